@@ -4,7 +4,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tiebreak.errors import TiebreakError
-from tiebreak.files import text
+from tiebreak.files import grid, text
 from tiebreak.files.numbers import read_numbers
 from tiebreak.files.reading import read_table
 
@@ -59,6 +59,19 @@ def test_rows_keep_their_lines_past_titles_blanks_and_quoted_newlines(read):
     assert "'Title'" in table.notes[0]
 
 
+def test_columns_stay_in_step_from_one_batch_to_the_next(read, monkeypatch):
+    monkeypatch.setattr(grid, "_BATCH_CELLS", 10)
+    rows = range(grid.HEAD_RECORDS + 50)
+    table = read("id,a,b,\n" + "".join(f"{n},a{n},b{n}{',' * (n % 2)}\n\n" for n in rows))
+    assert table.to_arrow().to_pylist() == [{"id": str(n), "a": f"a{n}", "b": f"b{n}"} for n in rows]
+    assert [table.place(n) for n in rows] == [f"line {2 * n + 2}" for n in rows]
+    assert table.notes == [f"Passed over {len(rows)} empty lines."]
+
+
+def test_a_quoted_cell_may_follow_a_space(read):
+    assert read('id, text\n1, "a, b"\n2, " c"\n')["text"].to_pylist() == ["a, b", " c"]
+
+
 def test_columns_are_found_whatever_their_case_and_spacing(read):
     table = read("ID,Model A,x,X\n1,2,3,4\n")
     assert (table.find("id"), table.find("model_a"), table.find("X")) == ("ID", "Model A", "X")
@@ -99,6 +112,7 @@ def test_long_cells_are_read_up_to_the_limit(read, monkeypatch):
         ("a.csv", "id,a,b\n" + "1,x,y\n" * 999 + "2,x,y,\n", "line 1001: it has 4 cells"),
         ("a.csv", "id,score\n1,0,5\n2,0,7\n3,0,9\n", "line 2: it has 3 cells"),
         ("a.csv", 'id,a\n1,x\n2,"open\n3,y\n', "line 3: a quoted cell"),
+        ("a.csv", 'id,a\n1,"open\n2,y\n3,"z"\n', "line 2: a quoted cell"),
         ("a.jsonl", '{"id": 1}\n\n{"id": \n', "line 3: this is not valid JSON"),
         ("a.jsonl", '{"id": 1}\n7\n', "line 2: '7' is not an object"),
         ("a.parquet", "id,a\n1,2\n", "damaged"),

@@ -2,8 +2,8 @@
 
 import re
 from array import array
-from collections.abc import Collection, Iterable, Sequence
-from itertools import chain, islice
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice, tee
 from pathlib import Path
 from statistics import median_high
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tiebreak.errors import TiebreakError
 from tiebreak.files.table import Table, heading_key
-from tiebreak.limits import MAX_ROWS, check_rows
+from tiebreak.limits import check_rows
 from tiebreak.phrases import counted, quoted
 
 Record = tuple[int, list[str]]
@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 def is_blank(cells: list[str]) -> bool:
-    return not any(map(str.strip, cells))
+    return not "".join(cells).strip()
 
 
 def names_any(cells: list[str], expected: Collection[str]) -> bool:
@@ -62,48 +62,44 @@ def header_position(head: Sequence[list[str]], expected: Collection[str]) -> int
 
 def grid_table(path: Path, records: Iterable[Record], expected: Collection[str], unit: str) -> Table:
     """The table below the header. Blank rows are passed over; a row of the wrong length is refused."""
-    records = iter(records)
-    start: list[Record] = []
-    head: list[Record] = []
-    for record in records:
-        start.append(record)
-        if not is_blank(record[1]):
-            head.append(record)
-            if len(head) == HEAD_RECORDS:
-                break
+    ahead, records = tee(records)
+    head = list(islice((record for record in ahead if not is_blank(record[1])), HEAD_RECORDS))
+    del ahead  # or tee would keep every row for it
     if not head:
         raise TiebreakError(f"{path} is empty. It needs a header and at least one row.")
     position = header_position([cells for _, cells in head], expected)
     header_line, header = head[position]
-    names = [name.strip() for name in header]
+    names, width = [name.strip() for name in header], len(header)
     named = max(place for place, name in enumerate(names) if name) + 1
     # Some programs end every row but the header with a separator.
     padded = len(head[position + 1][1]) if position + 1 < len(head) else 0
-
     lines, blanks = array("q"), 0
-    chunks: list[list[pa.Array]] = [[] for _ in names]
-    body = chain((record for record in start if record[0] > header_line), records)
-    while batch := list(islice(body, _BATCH_CELLS // len(names) + 1)):
-        kept = []
-        for line, cells in batch:
+
+    def rows() -> Iterator[list[str]]:
+        nonlocal blanks
+        for line, cells in dropwhile(lambda record: record[0] <= header_line, records):
             # In a table of one column, "" is how programs write a missing value.
-            if is_blank(cells) and not (len(names) == 1 and cells == [""]):
+            if is_blank(cells) and not (width == 1 and cells == [""]):
                 blanks += 1
                 continue
-            if len(cells) != len(names):
-                if not named <= len(cells) <= max(len(names), padded) or not is_blank(cells[len(names) :]):
+            if len(cells) != width:
+                if not named <= len(cells) <= max(width, padded) or not is_blank(cells[width:]):
                     raise TiebreakError(
                         f"{path}, {unit} {line}: it has {counted(len(cells), 'cell')}, and the header on "
                         f"{unit} {header_line} has {named}. Correct or remove it; a cell that holds "
                         "the separator needs double quotes around it."
                     )
-                cells = (cells + [""] * len(names))[: len(names)]
-            kept.append(cells)
+                cells = (cells + [""] * width)[:width]
             lines.append(line)
-        for chunk, values in zip(chunks, zip(*kept, strict=True), strict=False):
-            chunk.append(pa.array(values, pa.string()))
-        if len(lines) > MAX_ROWS:
-            check_rows(len(lines))
+            yield cells
+
+    # A batch is one flat list: with a list for each row, most of the time goes to garbage collection.
+    body = chain.from_iterable(rows())
+    chunks: list[list[pa.Array]] = [[] for _ in names]
+    while batch := list(islice(body, width * (_BATCH_CELLS // width + 1))):
+        check_rows(len(lines))
+        for place, chunk in enumerate(chunks):
+            chunk.append(pa.array(batch[place::width], pa.string()))
 
     found = []
     for place, (name, chunk) in enumerate(zip(names, chunks, strict=True), 1):

@@ -48,6 +48,7 @@ def read_delimited(path: Path, text: TextIO, expected: Collection[str]) -> Table
 
     def records(separator: str, **dialect: Any) -> Iterator[Record]:
         text.seek(0)
+        # Not pyarrow.csv: it lets an unclosed quote swallow rows, and sees no quote after a space.
         reader = csv.reader(text, delimiter=separator, skipinitialspace=separator != " ", **dialect)
         line = 1
         try:
