@@ -1,4 +1,8 @@
-"""Reading single keys, from a terminal or from a pipe."""
+"""Reading single keys, from a terminal or from a pipe.
+
+A stray key here is a saved label. prompt_toolkit and blessed turn an escape sequence that they do not know
+into letters and digits; readchar and click's getchar drop what is typed between two reads.
+"""
 
 import os
 import re
