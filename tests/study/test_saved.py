@@ -1,6 +1,12 @@
-"""Real study files from every format version. They are never regenerated: each must open whole for ever."""
+"""Real study files from every format version. They are never regenerated: each must open whole for ever.
+
+Together they depend on the constants behind the evidence, so a failure here means that a user's study has
+changed its meaning. Which row is asked next, which candidate leads and how `train` plans are free to change.
+saved/save.py writes the files. Only the public interface is used here, so that the internals can move.
+"""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -19,17 +25,41 @@ def saved(request, tmp_path):
     return shutil.copy(request.param, tmp_path), expected
 
 
-def test_a_saved_study_has_its_labels_its_evidence_and_its_next_questions(saved):
+def history(expected):
+    return [
+        (row, tiebreak.SKIP if label == "?" else label, by, at)
+        for by, at, lines in expected["history"]
+        for row, label in lines
+    ]
+
+
+def test_a_saved_study_has_its_labels_and_its_claim(saved):
     path, expected = saved
     study = tiebreak.load(path)
-    result = study.result().to_dict()
-    assert {name: result[name] for name in expected["result"]} == expected["result"]
-    assert [[row, str(label), by] for row, label, by, _ in study.history()] == expected["history"]
-    assert study.ask(5) == expected["asks"]
-    assert ("Verified" in run("verify", path).stdout) == result["certified"]
+    assert [tuple(line) for line in study.history()] == history(expected)
+    latest = {row: label for row, label, _, _ in history(expected)}
+    assert study.labels == {row: label for row, label in latest.items() if label is not None}
+    assert study.classes == expected["classes"]
+
+    result, pinned, leader = study.result().to_dict(), expected["result"], expected["leader"]
+    if all(result[name] == leader[name] for name in ("best", "cut") if name in leader):
+        pinned |= leader
+    assert {name: result[name] for name in pinned} == pinned
 
 
-def test_a_saved_study_can_be_finished(saved):
+def test_a_saved_study_verifies_with_the_same_digests(saved):
     path, expected = saved
-    result = tiebreak.load(path).run(lambda rows: [expected["truth"][row] for row in rows], batch=50)
-    assert result.certified
+    printed = run("verify", path).stdout
+    assert ("Verified" in printed) == expected["result"].get("certified", False)
+    assert dict(re.findall(r"(Input|Record) digest +(\w+)", printed)) == expected["digests"]
+
+
+def test_a_saved_study_can_be_continued(saved):
+    """To its end, or to a smaller target if it is certified. The truth repeats down a long pool."""
+    path, expected = saved
+    study, truth, before = tiebreak.load(path), expected["truth"], history(expected)
+    study.retarget(expected["next_target"], budget=expected["result"]["rows"])
+    result = study.run(lambda rows: [truth[row % len(truth)] for row in rows], batch=200)
+    assert result.status == expected["ends"]
+    assert [tuple(line) for line in study.history()[: len(before)]] == before
+    assert ("Verified" in run("verify", path).stdout) == result.certified

@@ -1,0 +1,96 @@
+"""Saves studies for test_saved.py, each with a JSON file of what this release finds in it.
+
+    python tests/study/saved/save.py PREFIX
+
+It writes any missing PREFIX-name.tiebreak and PREFIX-name.json, and never overwrites. Run it with a new
+prefix whenever new studies get another format or another test. It uses the public interface only.
+"""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from recipes import RECIPES
+
+import tiebreak
+
+ADVICE = ("statement", "warnings", "suggested_epsilon", "labels_left")
+LEADER = ("best", "twins", "cut", "flagged", "gap_bound", "status", "certified")
+
+
+def claims(result):
+    """The fields that must never change, and those that hold only while the same candidate leads."""
+    fields = {name: value for name, value in result.to_dict().items() if name not in ADVICE}
+    if result.certified:
+        return fields, {}
+    if result.job == "train":
+        if not result.audits or result.audits[-1]["status"] == "dropped":
+            del fields["model_counts"]  # no audit has frozen the predictions
+        return fields, {}
+    if result.method not in ("betting", "random"):
+        return fields, {}
+    return fields, {name: fields.pop(name) for name in LEADER if name in fields}
+
+
+def pins(path, truth):
+    """What is in the study at `path`, which is then continued to see how it ends."""
+    command = Path(sysconfig.get_path("scripts"), "tiebreak")
+    printed = subprocess.run([command, "verify", path], capture_output=True, text=True, check=True).stdout
+    study = tiebreak.load(path)
+    result = study.result()
+    fields, leader = claims(result)
+    history = [
+        [by, at, [[row, "?" if label is tiebreak.SKIP else label] for row, label, _, _ in lines]]
+        for (by, at), lines in groupby(study.history(), key=lambda line: line[2:])
+    ]
+    next_target = None
+    if result.certified:
+        bound = fields.get("gap_bound", fields.get("error_bound")) or result.epsilon
+        next_target = float(f"{0.85 * bound:.2g}")
+    study.retarget(next_target, budget=result.rows)
+    end = study.run(lambda rows: [truth[row % len(truth)] for row in rows], batch=200)
+    return {
+        "result": fields,
+        "leader": leader,
+        "digests": dict(re.findall(r"(\w+) digest +(\w+)", printed)),
+        "next_target": next_target,
+        "ends": end.status,
+        "classes": tiebreak.load(path).classes,
+        "history": history,
+        "truth": truth,
+    }
+
+
+def save(path, recipe):
+    expected = path.with_suffix(".json")
+    if path.exists() and expected.exists():
+        return
+    if expected.exists():
+        sys.exit(f"{expected} describes a study that is missing. Restore the study, or delete both.")
+    with TemporaryDirectory() as folder:
+        made, copy = Path(folder, "made.tiebreak"), Path(folder, "copy.tiebreak")
+        truth = recipe(made).tolist()
+        found = pins(shutil.copy(path if path.exists() else made, copy), truth)
+        if not path.exists():
+            shutil.copy(made, path)
+    write(expected, found)
+    print(f"Wrote {path.stem}: {found['result']['labels_used']} labels.")
+
+
+def write(path, found):
+    lines = [f'"{name}": {json.dumps(value, separators=(",", ":"))}' for name, value in found.items()]
+    with path.open("x") as file:
+        file.write("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or not sys.argv[1].isalnum():
+        sys.exit("Give one prefix of letters and digits, as in: python save.py 2")
+    for name, recipe in RECIPES.items():
+        save(Path(__file__).with_name(f"{sys.argv[1]}-{name}.tiebreak"), recipe)
