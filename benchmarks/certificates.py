@@ -6,14 +6,15 @@ from statistics import geometric_mean
 
 import numpy as np
 from joblib import Parallel, delayed
-from labelled_pools import BASELINES, choice_of, names, print_header, print_row, read
+from labelled_pools import EPSILONS, choice_of, names, print_header, print_row, read
 
-from tiebreak.learners.betting.learner import Betting
+from tiebreak.evidence.referee import Referee
+from tiebreak.policies.betting import Betting
+from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
 
 SEEDS = {"select": 101, "threshold": 41}
-# Batches of 20 overshoot these methods' thousands of labels by less than 1%.
-RIVALS = {
-    "random order": {"method": "random"},
+# These, like random order, run in batches of 20, which is little beside their thousands of labels.
+PAPERS = {
     "A², published": {"method": "a2", "bound": "published"},
     "DHM, published": {"method": "dhm", "bound": "published"},
 }
@@ -30,13 +31,13 @@ def confirm_the_best(folder, name, seed):
     """A floor for the test, not a method: it is handed the best candidate, with all of δ to itself."""
     pool = read(folder, name)
     state = pool.study(seed)._state
-    field = state.learner()._field
-    winners = field._models if pool.job == "select" else field._cuts
-    best = int(pool.mistakes(winners).argmin())
-    pairs = field.pairs(best)
-    field.leaders = lambda: iter([best])
-    field.pairs = lambda _: dataclasses.replace(pairs, weights=np.sign(pairs.weights))
-    learner = Betting(field, {}, epsilon=pool.epsilon, design_epsilon=pool.epsilon, delta=0.05)
+    candidates = state.learner().referee.candidates
+    best = int(pool.mistakes(candidates._models if pool.job == "select" else candidates._cuts).argmin())
+    pairs = candidates.pairs(best)
+    candidates.pairs = lambda _: dataclasses.replace(pairs, weights=np.sign(pairs.weights))
+    referee = Referee(candidates, epsilon=pool.epsilon, design_epsilon=pool.epsilon, delta=0.05)
+    next_rows = poorest_pairs_first if pool.job == "select" else earliest_rows
+    learner = Betting(referee, {}, lambda: iter([best]), next_rows)
     rows, used = np.empty(0, dtype=np.int64), 0
     while True:
         learner.tell(rows, state.space.codes(pool.truth[rows].tolist()))
@@ -49,7 +50,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the folder that holds select/ and threshold/")
     parser.add_argument("--seeds", type=int, help="by default 101 for select and 41 for threshold")
-    parser.add_argument("--rival-seeds", type=int, default=11, help="0 leaves out the rivals and the floor")
+    parser.add_argument(
+        "--rival-seeds", type=int, default=11, help="for the floor, random order and the papers"
+    )
+    parser.add_argument("--no-papers", action="store_true", help="leave out A² and DHM")
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--only", choices=("select", "threshold"))
     options = parser.parse_args()
@@ -60,28 +64,36 @@ def main():
         return round(np.median(labels)), sum(wrong)
 
     for job in [options.only] if options.only else ("select", "threshold"):
-        rivals = [*RIVALS, "told the best"] if options.rival_seeds else []
-        print_header(job, "rows", "ε", "Tiebreak", "wrong", "plain method", "ratio", *rivals)
-        ratios, seeds = [], options.seeds or SEEDS[job]
+        papers = [] if options.no_papers else list(PAPERS)
+        print_header(
+            job, "rows", "ε", "Tiebreak", "wrong", "floor", "÷ floor", "random order", "÷ random", *papers
+        )
+        to_floor, to_random, seeds = [], [], options.seeds or SEEDS[job]
         for name in names(options.data, job):
             labels, wrong = measure(certify, name, seeds)
-            epsilon, baseline = BASELINES[name]
-            ratios.append(labels / baseline)
-            others = []
-            if options.rival_seeds:
-                others = [measure(certify, name, options.rival_seeds, batch=20, **r) for r in RIVALS.values()]
-                others.append(measure(confirm_the_best, name, options.rival_seeds))
+            floor, _ = measure(confirm_the_best, name, options.rival_seeds)
+            in_turn, *others = (
+                measure(certify, name, options.rival_seeds, batch=20, **arguments)[0]
+                for arguments in ({"method": "random"}, *map(PAPERS.get, papers))
+            )
+            to_floor.append(labels / floor)
+            to_random.append(labels / in_turn)
             print_row(
                 name.split("/")[1],
                 f"{len(read(options.data, name).truth):,}",
-                epsilon,
+                EPSILONS[name],
                 f"**{labels:,}**",
                 f"{wrong} of {seeds}",
-                f"{baseline:,}",
-                f"{ratios[-1]:.2f}",
-                *(f"{median:,}" for median, _ in others),
+                f"{floor:,}",
+                f"{to_floor[-1]:.2f}",
+                f"{in_turn:,}",
+                f"{to_random[-1]:.2f}",
+                *(f"{median:,}" for median in others),
             )
-        print(f"\nGeometric mean of the ratios for {job}: {geometric_mean(ratios):.3f}")
+        print(
+            f"\nGeometric means for {job}: {geometric_mean(to_floor):.2f} of the floor, "
+            f"{geometric_mean(to_random):.2f} of random order."
+        )
 
 
 if __name__ == "__main__":

@@ -9,23 +9,22 @@ import pyarrow.parquet as pq
 
 import tiebreak
 
-# Each pool's ε, and the median labels of the plain method: six flat bets, even weights, no vote.
-BASELINES = {
-    "select/emocontext": (0.01, 151),
-    "select/flights_late": (0.01, 89),
-    "select/gas_drift": (0.01, 705),
-    "select/llmjudge_4grade": (0.01, 1492),
-    "select/llmjudge_binary": (0.01, 671),
-    "select/mmlu_pro": (0.01, 323),
-    "select/mmlu_pro_3close": (0.01, 1976),
-    "select/pacs": (0.01, 497),
-    "select/qnli": (0.01, 396),
-    "threshold/imdb_sentiment": (0.01, 704),
-    "threshold/tweets_sentiment": (0.01, 1374),
-    "threshold/compas_decile": (0.01, 1171),
-    "threshold/flights_late": (0.005, 857),
-    "threshold/tacred_employee": (0.002, 356),
-    "threshold/ontonotes_city": (0.002, 267),
+EPSILONS = {
+    "select/emocontext": 0.01,
+    "select/flights_late": 0.01,
+    "select/gas_drift": 0.01,
+    "select/llmjudge_4grade": 0.01,
+    "select/llmjudge_binary": 0.01,
+    "select/mmlu_pro": 0.01,
+    "select/mmlu_pro_3close": 0.01,
+    "select/pacs": 0.01,
+    "select/qnli": 0.01,
+    "threshold/imdb_sentiment": 0.01,
+    "threshold/tweets_sentiment": 0.01,
+    "threshold/compas_decile": 0.01,
+    "threshold/flights_late": 0.005,
+    "threshold/tacred_employee": 0.002,
+    "threshold/ontonotes_city": 0.002,
 }
 
 
@@ -62,7 +61,7 @@ class LabelledPool:
 
 
 def names(folder, job):
-    return [name for name in BASELINES if name.startswith(job) and Path(folder, f"{name}.parquet").exists()]
+    return [name for name in EPSILONS if name.startswith(job) and Path(folder, f"{name}.parquet").exists()]
 
 
 @cache
@@ -75,7 +74,7 @@ def read(folder, name):
         values = np.column_stack([table[column].to_numpy() for column in ["truth", *models]])
         codes = np.unique(values, return_inverse=True)[1].reshape(values.shape)
         truth, inputs = codes[:, 0], codes[:, 1:]
-    return LabelledPool(job, BASELINES[name][0], truth, inputs)
+    return LabelledPool(job, EPSILONS[name], truth, inputs)
 
 
 def choice_of(result):

@@ -12,13 +12,9 @@ import numpy as np
 import pyarrow.parquet as pq
 
 import tiebreak
-from tiebreak.jobs.plan import plan_select, plan_threshold
-from tiebreak.jobs.select import draft_select
-from tiebreak.jobs.threshold import draft_threshold
 
 EPSILONS = (0.02, 0.01, 0.005)
 BATCH = 5
-DEFAULTS = {"scope": "pool", "method": "betting", "bound": None, "classes": None, "ids": None}
 
 
 def runs(job: str, file: Path, seed: int, variant: bool) -> Iterator[tuple[int, int, int, int]]:
@@ -30,13 +26,11 @@ def runs(job: str, file: Path, seed: int, variant: bool) -> Iterator[tuple[int, 
         names = [name for name in table.column_names if name not in ("id", "truth")]
         data = table.select(random.permutation(names)[: random.integers(2, 7)].tolist() if variant else names)
         given = {"classes": np.unique(truth).tolist()}
-        plan: Any = plan_select(
-            draft_select(data, epsilon=0.01, loss=None, loss_range=None, **DEFAULTS), 0.05
-        )
+        plan = tiebreak.plan(data)
     else:
         data, cheaper = table["score"], random.choice([0.1, 0.3]) if variant else 1
         given = dict(zip(("fp_cost", "fn_cost"), random.permutation([1.0, cheaper]).tolist(), strict=True))
-        plan = plan_threshold(draft_threshold(data, epsilon=0.01, **given, **DEFAULTS), 0.05)
+        plan = tiebreak.plan(data, **given)
     for row in plan.forecasts:
         if row.epsilon in EPSILONS:
             study = getattr(tiebreak, job)(data, row.epsilon, seed=seed, **given)

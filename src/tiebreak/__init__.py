@@ -4,19 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tiebreak.api import load, select, threshold, train
-    from tiebreak.errors import StudyFileError, TiebreakError
-    from tiebreak.jobs.learn import learn
+    from tiebreak.api.plan import plan
+    from tiebreak.api.study import Study, load
+    from tiebreak.errors import StudyFileError, TiebreakError, TiebreakWarning, VerificationError
+    from tiebreak.jobs.select.api import select
+    from tiebreak.jobs.threshold.api import threshold
+    from tiebreak.jobs.train.api import train
     from tiebreak.labels import SKIP
-    from tiebreak.study.study import Study
+    from tiebreak.papers.learn import learn
 
 __all__ = [
     "SKIP",
     "Study",
     "StudyFileError",
     "TiebreakError",
+    "TiebreakWarning",
+    "VerificationError",
     "learn",
     "load",
+    "plan",
     "select",
     "threshold",
     "train",
@@ -25,23 +31,25 @@ __all__ = [
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
     "SKIP": "labels",
-    "Study": "study.study",
+    "Study": "api.study",
     "StudyFileError": "errors",
     "TiebreakError": "errors",
-    "learn": "jobs.learn",
-    "load": "api",
-    "select": "api",
-    "threshold": "api",
-    "train": "api",
+    "TiebreakWarning": "errors",
+    "VerificationError": "errors",
+    "learn": "papers.learn",
+    "load": "api.study",
+    "plan": "api.plan",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
-    if name not in _HOMES:
+    if name in ("bounds", "hypotheses", "theory"):
+        return import_module(f"{__name__}.{name}")
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'jobs.{name}.api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,6 @@
-"""The errors that users are meant to read."""
+"""The errors and warnings that users are meant to read."""
+
+from typing import Any
 
 
 class TiebreakError(ValueError):
@@ -7,6 +9,14 @@ class TiebreakError(ValueError):
 
 class StudyFileError(TiebreakError):
     """A study file could not be created, opened or written."""
+
+
+class UnknownTestError(StudyFileError):
+    """A study's evidence is weighed by a test that this release does not have."""
+
+
+class VerificationError(TiebreakError):
+    """A study's stored claim does not follow, or its file cannot support any. The message says why."""
 
 
 class IdError(TiebreakError):
@@ -26,3 +36,11 @@ class AnswerError(TiebreakError):
         self.fault, self.advice, self.row_id = fault, advice, row_id
         self.index = index
         """The answer's place in the batch."""
+
+
+class TiebreakWarning(UserWarning):
+    """Input that is allowed, but is probably a slip. `remedy` gives arguments that would mend it."""
+
+    def __init__(self, text: str, **remedy: list[Any]) -> None:
+        super().__init__(" ".join([text, *(f"{name}={values!r}" for name, values in remedy.items())]))
+        self.text, self.remedy = text, remedy

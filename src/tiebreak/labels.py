@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tiebreak.arrays import CANT_TELL
 from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.learners.protocol import CANT_TELL
 from tiebreak.limits import MAX_CLASSES
 from tiebreak.phrases import listed, quoted
 

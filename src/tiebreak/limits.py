@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
 from numbers import Integral, Rational, Real
 
 from tiebreak.errors import TiebreakError
@@ -46,6 +47,20 @@ def between(name: str, value: object, low: float, high: float = math.inf) -> flo
         allowed = f"above {low:g}" + (f" and below {high:g}" if high < math.inf else "")
         raise TiebreakError(f"{name} must be a number {allowed}; got {value!r}.")
     return float(value if isinstance(value, Rational) else str(value))  # a float32 0.01 means 0.01
+
+
+def read_share(text: str) -> float:
+    """The number in "0.01" or "1%". Raises ValueError for anything else."""
+    text = text.strip()
+    return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+
+
+def share(name: str, value: object, high: float = 1) -> float:
+    """A number above 0 and below `high`, which may be written as "1%"."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = read_share(value)
+    return between(name, value, 0, high)
 
 
 def whole_number(name: str, value: object, least: int = 0) -> int:

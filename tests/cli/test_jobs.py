@@ -210,7 +210,7 @@ def test_rare_positives_get_the_command_for_a_smaller_epsilon(pool):
 
 def test_a_slip_in_the_classes_is_pointed_out(pool):
     assert (
-        "often answer 'spam', which --classes lacks"
+        "often answer 'spam', which is not among the classes"
         in run("select", "pool.csv", "--classes", "ham,spma").stderr
     )
     changed(pool, 5, good="No idea")

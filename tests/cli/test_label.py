@@ -181,7 +181,7 @@ def test_options_that_cannot_work_are_refused(path, options, message):
 def test_the_demo_shows_digits_and_is_short(monkeypatch):
     from concurrent.futures import ThreadPoolExecutor
 
-    from tiebreak.cli.demo import demo_pool
+    from tiebreak.jobs.select.demo import demo_pool
 
     digits, run = demo_pool().truth, Server.run
 

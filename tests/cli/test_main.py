@@ -7,12 +7,12 @@ import pytest
 from commands import run
 
 import tiebreak
-from tiebreak.cli.main import COMMANDS, main
+from tiebreak.cli.main import main
 
 GUIDE = Path(__file__).parents[2] / "docs" / "command-line.md"
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", main.list_commands(None))
 def test_every_command_has_help_and_is_in_the_guide(name):
     command, guide = main.get_command(None, name), GUIDE.read_text(encoding="utf-8")
     assert command.help

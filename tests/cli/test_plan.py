@@ -69,5 +69,5 @@ def test_bad_input_names_its_cause(pool, words, cause):
 
 
 def test_planning_does_not_load_scipy():
-    code = "import sys, tiebreak.cli.plan, tiebreak.jobs.plan; sys.exit('scipy' in sys.modules)"
+    code = "import sys, tiebreak; tiebreak.plan([0.1, 0.9]); sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

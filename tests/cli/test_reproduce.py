@@ -2,8 +2,8 @@ import re
 
 from commands import refusal, run
 
-from tiebreak.reproduce import page
-from tiebreak.reproduce.findings import Check, Section
+from tiebreak.papers.reproduce import page
+from tiebreak.papers.reproduce.findings import Check, Section
 
 
 def test_the_quick_size_runs_every_experiment_and_observes_every_prediction(tmp_path):

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tiebreak.cli.roles import guess_models
 from tiebreak.errors import TiebreakError
 from tiebreak.files.table import Table
+from tiebreak.jobs.select.roles import guess_models
 
 ROWS = 600
 

@@ -3,23 +3,15 @@ import pytest
 from pools import noisy_models, noisy_scores
 
 import tiebreak
-from tiebreak.jobs import plan
-from tiebreak.jobs.select import draft_select
-from tiebreak.jobs.threshold import draft_threshold
-
-SHARED = {"epsilon": 0.01, "method": "betting", "bound": None, "classes": None, "ids": None}
+from tiebreak.jobs.select import plan
 
 
 def for_models(predictions, scope="pool"):
-    return plan.plan_select(
-        draft_select(predictions, scope=scope, loss=None, loss_range=None, **SHARED), 0.05
-    )
+    return tiebreak.plan(predictions, scope=scope)
 
 
 def for_cuts(scores, fn_cost=1, scope="pool"):
-    return plan.plan_threshold(
-        draft_threshold(scores, scope=scope, fp_cost=1, fn_cost=fn_cost, **SHARED), 0.05
-    )
+    return tiebreak.plan(scores, scope=scope, fn_cost=fn_cost)
 
 
 def median_labels(start, truth):

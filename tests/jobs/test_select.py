@@ -116,12 +116,15 @@ def test_rows_where_all_scorers_saturate_alike_need_no_label():
 @pytest.mark.parametrize(
     ("predictions", "arguments", "message"),
     [
-        *((COLUMNS, {"epsilon": bad}, "epsilon must be") for bad in (0, 1, -1, float("nan"), "0.1", None)),
+        *(
+            (COLUMNS, {"epsilon": bad}, "epsilon must be")
+            for bad in (0, 1, -1, float("nan"), "a tenth", None)
+        ),
         *((COLUMNS, {"delta": bad}, "delta must be") for bad in (0, 1, 5)),
         (COLUMNS, {"scope": "world"}, "scope must be one of pool, population"),
         (COLUMNS, {"method": "margin"}, "method must be one of"),
         (COLUMNS, {"seed": 1.5}, "seed must be"),
-        (COLUMNS, {"known": [1, 2]}, "known must be a dict"),
+        (COLUMNS, {"known": [1, 2]}, "known must be a column"),
         (COLUMNS, {"known": {1: 8}}, "Known labels: Row 1: 8 is not one of"),
         (COLUMNS, {"ids": [1, 2]}, "2 ids for 400 rows"),
         ({"a": [1, 2, 1]}, {"ids": ["x", "y", "x"]}, "'x' is used twice, by rows 0 and 2"),

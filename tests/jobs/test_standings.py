@@ -4,8 +4,8 @@ from error_rates import most_failures
 from pools import noisy_models
 
 import tiebreak
-from tiebreak.bounds import intervals
-from tiebreak.jobs.standings import standings
+from tiebreak.evidence import intervals
+from tiebreak.jobs.select.standings import standings
 
 RISK, RUNS, ROWS = 0.2, 150, 120
 
@@ -38,7 +38,7 @@ def test_intervals_hold_at_every_moment_and_those_for_a_fixed_sample_do_not(popu
 def table(study):
     state, labels = study._state, study.labels
     rows, codes = np.array(list(labels), dtype=np.int64), state.space.codes(list(labels.values()))
-    return standings(state.job, state.settings, state.store.data, rows, codes, study.result())
+    return standings(state.job, state.settings, rows, codes, study.result())
 
 
 def test_labels_picked_to_flatter_a_model_do_not_move_its_interval_off_the_truth():

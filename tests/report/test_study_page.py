@@ -7,10 +7,8 @@ from commands import refusal, run
 from saved_studies import FirstColumn, alter, finished, start
 
 import tiebreak
-from tiebreak.api import make_job
 from tiebreak.hypotheses import Thresholds
 from tiebreak.report import charts
-from tiebreak.study.verification import verify
 
 TRICKS = [
     "<script>alert(1)</script>",
@@ -94,7 +92,7 @@ def test_a_threshold_page_marks_its_curve_as_an_estimate_and_is_the_same_each_ti
 
 def test_a_train_page_shows_the_audits_and_classes_without_fitting_anything(path, monkeypatch):
     result = finished("train", path)[0].result()
-    monkeypatch.setattr("tiebreak.jobs.train.Train.guess", None)
+    monkeypatch.setattr("tiebreak.jobs.train.job.TrainJob.guess", None)
     text, audit = report(path).text, result.audits[-1]
     assert "All 400 rows are labelled, and at most 10% are wrong" in text
     assert f"passed {audit['labels_before']} {audit['sample']} {audit['read']} {audit['wrong']}" in text
@@ -157,7 +155,7 @@ def test_the_replay_gives_the_bounds_that_the_study_showed_on_its_way(path, monk
     while rows := study.ask(1):
         study.tell(rows, truth[rows])
         shown[study.labels_used] = getattr(study.result(), bound)
-    points = verify(path, make_job).record.replay()
+    points = tiebreak.load(path).verify().record.replay()
     assert len(points) > 10
     assert points == [(used, shown[used]) for used, _ in points]
 

@@ -1,1 +1,5 @@
-"""Confidence bounds and sequential tests: pure functions of numbers."""
+"""The public name of `papers.bounds`."""
+
+from tiebreak.bounds import uniform
+
+__all__ = ["uniform"]

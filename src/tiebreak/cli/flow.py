@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tiebreak import jobs
+from tiebreak.api.study import Study
+from tiebreak.cli.job_file import JobFile
 from tiebreak.cli.options import ORACLE_TIMEOUT
 from tiebreak.cli.output import command, note, say, say_json, sentences, working
-from tiebreak.cli.source import Source
+from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, IdError, TiebreakError
 from tiebreak.files.oracle import CommandOracle, OracleError
-from tiebreak.jobs.results import Result
 from tiebreak.phrases import counted, decimal, listed, quoted
-from tiebreak.study.study import Study
+from tiebreak.study.result import Result
 
 _CLASSES_TO_LIST = 30
 _ORACLE_BATCH = 10
@@ -19,7 +21,7 @@ _SHEET_ROWS = 50
 
 
 def run_job(
-    source: Source,
+    source: JobFile,
     start: Callable[..., Study[Any]],
     *,
     roles: Mapping[str, Sequence[str]],
@@ -56,11 +58,11 @@ def run_job(
 
 
 def _create(
-    source: Source, start: Callable[..., Study[Any]], shown: Sequence[str], classes: Sequence[Any] | None
+    source: JobFile, start: Callable[..., Study[Any]], shown: Sequence[str], classes: Sequence[Any] | None
 ) -> Study[Any]:
     options, table, known = source.options, source.table, source.known_labels()
     try:
-        with working("Setting up the study"):
+        with working("Setting up the study"), source.noting_warnings():
             return start(
                 classes=classes,
                 known=known,
@@ -170,10 +172,11 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
         larger = max(2 * result.labels_used, _SHEET_ROWS)
         return ["To go on, raise the budget:", command("continue", path, "--budget", larger)]
     steps = []
-    if advised := getattr(result, "suggested_epsilon", None):
+    if advised := result.suggested_target:
+        name = jobs.find(study.job).target_field
         steps = [
-            "To go on to that epsilon, keeping every label:",
-            command("continue", path, "--epsilon", decimal(advised)),
+            f"To go on to that {name}, keeping every label:",
+            command("continue", path, flag(name), decimal(advised)),
         ]
     return [
         *steps,

@@ -14,8 +14,8 @@ from tiebreak.cli.output import note, say
 from tiebreak.errors import TiebreakError
 
 if TYPE_CHECKING:
-    from tiebreak.jobs.results import Result
-    from tiebreak.study.study import Study
+    from tiebreak.api.study import Study
+    from tiebreak.study.result import Result
 
 port_option = click.option(
     "--port",
@@ -45,7 +45,7 @@ no_browser_option = click.option(
 @no_browser_option
 def label(path: Path, terminal: bool, by: str | None, no_browser: bool, **page: Any) -> None:
     """Label rows in your browser, or in the terminal."""
-    from tiebreak.api import load
+    from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, next_steps
 
     page = {name: value for name, value in page.items() if value is not None}

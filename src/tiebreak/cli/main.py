@@ -6,21 +6,17 @@ from typing import Any
 import click
 
 from tiebreak.cli.output import note
+from tiebreak.cli.wiring import wirings
 from tiebreak.errors import TiebreakError
 
-# Each command as "module:function" in this package, in the order that --help lists them.
-COMMANDS = {
-    "demo": "demo:demo",
-    "select": "select:select",
-    "threshold": "threshold:threshold",
-    "train": "train:train",
+# Each as "module:function" in this package, in the order that --help lists them after the jobs' own.
+_SHARED = {
     "label": "label:label",
     "ask": "sheets:ask",
     "tell": "sheets:tell",
     "status": "status:status",
     "continue": "status:continue_",
     "export": "sheets:export",
-    "predict": "train:predict",
     "report": "report:report",
     "verify": "report:verify",
     "plan": "plan:plan",
@@ -31,14 +27,18 @@ _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 
+def _jobs_commands() -> dict[str, click.Command]:
+    return {str(command.name): command for wiring in wirings().values() for command in wiring.commands}
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*_jobs_commands(), *_SHARED]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module, function = COMMANDS[cmd_name].split(":")
+        if cmd_name not in _SHARED:
+            return _jobs_commands().get(cmd_name)
+        module, function = _SHARED[cmd_name].split(":")
         return getattr(import_module(f"{__package__}.{module}"), function)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from tiebreak.errors import TiebreakError
-from tiebreak.limits import between
+from tiebreak.limits import between, read_share
 
 Command = Callable[..., Any]
 
@@ -24,11 +24,10 @@ class _Share(click.ParamType):
     name = "number"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> float:
-        text = str(value).strip()
         try:
-            return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+            return read_share(str(value))
         except ValueError:
-            self.fail(f"{text!r} is not a number. Write it like 0.01 or 1%.", param, ctx)
+            self.fail(f"{str(value).strip()!r} is not a number. Write it like 0.01 or 1%.", param, ctx)
 
 
 class _Names(click.ParamType):
@@ -52,7 +51,7 @@ def names_text(names: Iterable[object]) -> str:
     return line.getvalue().rstrip()
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     return lambda command: functools.reduce(lambda inner, wrap: wrap(inner), reversed(decorators), command)
 
 
@@ -63,7 +62,7 @@ budget_option = click.option(
     "--budget", type=click.IntRange(0), metavar="N", help="The most labels to ask for, in all."
 )
 
-oracle_options = _together(
+oracle_options = together(
     click.option("--oracle", metavar="COMMAND", help="A program that labels rows: JSON lines in and out."),
     click.option(
         "--oracle-timeout",
@@ -80,21 +79,6 @@ oracle_options = _together(
         help="Rows to ask about at a time.  [default: 10 for an oracle, 1 in a rehearsal]",
     ),
 )
-
-gap_options = _together(
-    click.option("--epsilon", type=SHARE, default=0.01, help="The gap to the best that you can accept."),
-    click.option(
-        "--scope",
-        type=click.Choice(["pool", "population"]),
-        default="pool",
-        help="Certify for these rows, or for the source that they were drawn from at random.",
-    ),
-    click.option(
-        "--method", metavar="NAME", default="betting", help="betting, random, a2, dhm, cal or passive."
-    ),
-    click.option("--bound", metavar="NAME", help="The bound for one of the papers' methods."),
-)
-"""What `select` and `threshold` share. Each is named as the Python argument that it fills."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +110,7 @@ class JobOptions:
         return self.study
 
 
-_job_options = _together(
+_job_options = together(
     click.argument("file", type=PATH),
     click.option("--study", type=PATH, help="The study file to create.  [default: FILE's name, .tiebreak]"),
     click.option("--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]"),

@@ -1,5 +1,7 @@
 """`tiebreak report` and `tiebreak verify`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,14 +9,12 @@ import click
 
 from tiebreak.cli.options import PATH, force_option, study_argument
 from tiebreak.cli.output import say, sentences, working
-from tiebreak.errors import TiebreakError
-from tiebreak.phrases import counted
+from tiebreak.errors import VerificationError
 
 if TYPE_CHECKING:
-    from tiebreak.study.verification import Verified
+    from tiebreak.study.verification import Verification
 
 _REFUTED = 1
-_MASTHEAD = b'<span class="brand">Tiebreak</span>'
 
 
 @click.command()
@@ -26,20 +26,11 @@ def report(path: Path, output: Path | None, force: bool) -> None:
 
     It verifies the study first, and writes nothing where that fails.
     """
-    from tiebreak.files.writing import atomic, check_destination
-    from tiebreak.report.study import study_page
+    from tiebreak.report.study import write_report
 
     output = output or Path(f"{path.stem}.html")
-    check_destination(output, (".html", ".htm"))
-    if not force and output.exists() and _MASTHEAD not in output.read_bytes():
-        raise TiebreakError(
-            f"{output} already exists and is not a report. Choose another name, or replace it with --force."
-        )
-    verified = _verified(path)
-    with working("Replaying the labels"):
-        page = study_page(verified)
-    with atomic(output) as file:
-        file.write(page.encode(errors="replace"))
+    with _refutation_explained(path), working("Replaying the labels"):
+        verified = write_report(output, lambda: _verified(path), force=force)
     say(*sentences(verified.result), f"Wrote {output}.")
 
 
@@ -51,28 +42,22 @@ def verify(path: Path) -> None:
     Exits 1 where the stored claim does not follow, 2 where the file is no study, and 0 otherwise, even if
     there is no certificate yet. The file is only read.
     """
-    verified = _verified(path)
-    record, claimed = verified.record, verified.claimed
-    if claimed is None:
-        say(f"There is no certificate to check in {path}. Its labels give:", *sentences(verified.result))
-    else:
-        say("Verified: the stored claim follows from the study's data, seed and labels.", *sentences(claimed))
-        if later := record.labels_used - claimed.labels_used:
-            say(f"With the {counted(later, 'label')} given since:", *sentences(verified.result))
-    say(
-        f"  Seed           {record.settings.seed}",
-        f"  Input digest   {record.store.digest()}",
-        f"  Record digest  {record.digest()}",
-    )
+    with _refutation_explained(path), working("Recomputing the evidence"):
+        verified = _verified(path)
+    say(str(verified))
 
 
-def _verified(path: Path) -> "Verified":
-    from tiebreak.api import make_job
+def _verified(path: Path) -> "Verification":
     from tiebreak.study import verification
+    from tiebreak.study.store import Store
 
+    return verification.verify(Store.open(path))
+
+
+@contextmanager
+def _refutation_explained(path: Path) -> Iterator[None]:
     try:
-        with working("Recomputing the evidence"):
-            return verification.verify(path, make_job)
-    except verification.Refuted as refusal:
+        yield
+    except VerificationError as refusal:
         say(f"NOT verified: {path} does not support its claim.", str(refusal))
         raise click.exceptions.Exit(_REFUTED) from None

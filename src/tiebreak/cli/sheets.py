@@ -8,20 +8,13 @@ import click
 
 from tiebreak.cli.options import PATH, force_option, json_option, study_argument
 from tiebreak.cli.output import command, note, printable, say
-from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.phrases import counted, listed, quoted
+from tiebreak.errors import TiebreakError
+from tiebreak.phrases import counted
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from tiebreak.study.study import Study
-
-_EVERY_NEW_LABEL = "*"
-_HARD_ROWS = (
-    "These rows were chosen because they are hard, so an accuracy computed from them misleads: "
-    "it is not the accuracy on the whole pool."
-)
-_HARD_HUMAN_ROWS = _HARD_ROWS.replace("These rows", "Most rows marked human")
+    from tiebreak.api.study import Study
 
 
 @click.command()
@@ -41,14 +34,15 @@ def ask(path: Path, count: int, output: Path | None, split: int, exclude: list[P
 
     Asking changes nothing: until you tell, it gives the same rows again.
     """
-    from tiebreak.api import load
+    from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude
-    from tiebreak.files.sheets import blank_sheet, check_replaceable, read_sheet, write_sheet
+    from tiebreak.files.exchange import deal, rows_to_deal
+    from tiebreak.files.sheets import blank_sheet
 
     if output is None and split > 1:
         raise TiebreakError("--split writes several files. Name them with -o, such as -o todo.csv.")
     study = load(path)
-    rows = study.ask(count, [row for sheet in exclude for row in read_sheet(study, sheet, blanks=True).rows])
+    rows = rows_to_deal(study, count, exclude)
     if not rows:
         note("There is nothing to label, so no sheet was written.")
         if output is not None:
@@ -57,14 +51,8 @@ def ask(path: Path, count: int, output: Path | None, split: int, exclude: list[P
     if output is None:
         print_table(blank_sheet(study, rows))
         return
-    numbered = (output.parent / f"{output.stem}-{n + 1}{output.suffix}" for n in range(min(split, len(rows))))
-    sheets = [output] if split == 1 else list(numbered)
-    for sheet in sheets:
-        check_replaceable(study, sheet, force=force)
-    for turn, sheet in enumerate(sheets):
-        # Dealt in turn, so that every labeller starts on the most urgent rows.
-        write_sheet(study, rows[turn::split], sheet)
-        say(f"Wrote {counted(len(rows[turn::split]), 'row')} to {sheet}.")
+    sheets = deal(study, rows, output, split, force=force)
+    say(*(f"Wrote {counted(size, 'row')} to {sheet}." for sheet, size in sheets.items()))
     if len(rows) < count:
         say("For now, the study needs no more rows than that, or its budget allows no more.")
     if output.suffix.lower() == ".json":
@@ -105,7 +93,7 @@ def print_table(table: "pa.Table") -> None:
     metavar="[NAME]",
     multiple=True,
     is_flag=False,
-    flag_value=_EVERY_NEW_LABEL,
+    flag_value="*",
     help="Accept this label as a new class; with no NAME, every unknown label in FILE.",
 )
 @json_option
@@ -116,40 +104,13 @@ def tell(
 
     An empty label is "not yet", and ? is "can't tell". One bad line refuses the whole file.
     """
-    from tiebreak.api import load
+    from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude
-    from tiebreak.files.sheets import check_same_rows, read_sheet
-    from tiebreak.labels import Classes
 
     study = load(path)
-    sheet = read_sheet(study, file)
-    check_same_rows(study, sheet)
-    labels, classes = study.labels, study.classes or []
-    new = sheet.labels if _EVERY_NEW_LABEL in new_classes else new_classes
-    try:
-        study.tell(sheet.rows, sheet.labels, by=by or sheet.by, replace=replace, new_classes=new)
-    except AnswerError as error:
-        raise sheet.located(error, Classes(classes).extended(new)) from None
-
-    told, now = set(sheet.rows), study.labels
-    fresh = len(told - labels.keys())
-    corrected = sum(labels[row] != now.get(row) for row in told & labels.keys())
-    others = {
-        "corrected": corrected,
-        "told before": len(told) - fresh - corrected,
-        "still empty": sheet.table.rows - len(sheet.rows) - sheet.guesses,
-    }
-    counts = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
-    note(*sheet.table.notes)
-    say(f"Saved {counted(fresh, 'new label')} from {file}{counts}.", err=as_json)
-    if sheet.guesses:
-        say(
-            f"Left out {counted(sheet.guesses, 'label')} whose source is 'model'. "
-            "Where you have checked or corrected one, change its source to 'human'.",
-            err=as_json,
-        )
-    if added := (study.classes or [])[len(classes) :]:
-        say(f"New classes: {listed([quoted(name) for name in added], 30)}.", err=as_json)
+    receipt = study.tell_sheet(file, by=by, replace=replace, new_classes=new_classes)
+    note(*receipt.notes)
+    say(str(receipt), err=as_json)
     conclude(study, study.result(), as_json=as_json)
 
 
@@ -161,26 +122,11 @@ def tell(
 @force_option
 def export(path: Path, output: Path | None, force: bool) -> None:
     """Write the labels, with who gave each and when."""
-    from tiebreak.api import load
-    from tiebreak.files.sheets import check_replaceable
-    from tiebreak.files.writing import write_table
+    from tiebreak.api.study import exported, load
 
-    study = load(path)
-    table, remarks = _exported(study)
+    table, remarks = exported(load(path), output, force=force)
     if output is None:
         print_table(table)
         note(*remarks)
     else:
-        check_replaceable(study, output, force=force)
-        write_table(table, output)
         say(f"Wrote {counted(len(table), 'row')} to {output}.", *remarks)
-
-
-def _exported(study: "Study[Any]") -> tuple["pa.Table", list[str]]:
-    """The table that this kind of study exports, and what its reader must be told."""
-    from tiebreak.files.sheets import labelled_table
-
-    if study.job == "train":
-        result = study.result()
-        return result.to_table(), [result.statement, *result.warnings, _HARD_HUMAN_ROWS]
-    return labelled_table(study), [_HARD_ROWS]

@@ -1,10 +1,13 @@
 """`tiebreak status` and `tiebreak continue`."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import click
 
+from tiebreak import jobs
 from tiebreak.cli.options import SHARE, budget_option, json_option, oracle_options, study_argument
+from tiebreak.cli.wiring import TargetOption, flag, wirings
 from tiebreak.errors import TiebreakError
 
 
@@ -13,42 +16,49 @@ from tiebreak.errors import TiebreakError
 @json_option
 def status(path: Path, as_json: bool) -> None:
     """Say what is proved so far, and what to do next."""
-    from tiebreak.api import load
+    from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude
 
     study = load(path)
     conclude(study, study.result(), as_json=as_json)
 
 
-@click.command("continue")
+def _target_options() -> list[click.Parameter]:
+    users: dict[TargetOption, list[str]] = defaultdict(list)
+    for job, wiring in wirings().items():
+        users[wiring.target].append(job)
+    return [
+        click.Option([flag(target.name)], type=SHARE, help=f"{target.help}, for {' and '.join(names)}.")
+        for target, names in users.items()
+    ]
+
+
+@click.command("continue", params=_target_options())
 @study_argument
-@click.option("--epsilon", type=SHARE, help="A new gap to certify, for select and threshold.")
-@click.option("--max-error", type=SHARE, help="A new share of wrong labels to certify, for train.")
 @budget_option
 @oracle_options
 @json_option
 def continue_(
     path: Path,
-    epsilon: float | None,
-    max_error: float | None,
     budget: int | None,
     oracle: str | None,
     oracle_timeout: float,
     batch: int | None,
     as_json: bool,
+    **targets: float | None,
 ) -> None:
     """Go on to a new target or budget, or with an oracle.
 
     Every label so far still counts.
     """
-    from tiebreak.api import load
+    from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, consult
 
     study = load(path)
-    target, other = (max_error, epsilon) if study.job == "train" else (epsilon, max_error)
-    if other is not None:
-        option = "--max-error" if study.job == "train" else "--epsilon"
-        raise TiebreakError(f"{path} is a {study.job} study, so set its target with {option}.")
+    name = jobs.find(study.job).target_field
+    target = targets.pop(name, None)
+    if any(other is not None for other in targets.values()):
+        raise TiebreakError(f"{path} is a {study.job} study, so set its target with {flag(name)}.")
     if target is not None or budget is not None:
         study.retarget(target, budget=budget)
     result = study.result() if oracle is None else consult(study, oracle, batch, oracle_timeout)

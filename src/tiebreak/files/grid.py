@@ -14,7 +14,7 @@ from tiebreak.files.table import Table, heading_key
 from tiebreak.limits import check_rows
 from tiebreak.phrases import counted, quoted
 
-Record = tuple[int, list[str]]
+GridRow = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 HEAD_RECORDS = 200
@@ -60,7 +60,7 @@ def header_position(head: Sequence[list[str]], expected: Collection[str]) -> int
     return 0
 
 
-def grid_table(path: Path, records: Iterable[Record], expected: Collection[str], unit: str) -> Table:
+def grid_table(path: Path, records: Iterable[GridRow], expected: Collection[str], unit: str) -> Table:
     """The table below the header. Blank rows are passed over; a row of the wrong length is refused."""
     ahead, records = tee(records)
     head = list(islice((record for record in ahead if not is_blank(record[1])), HEAD_RECORDS))

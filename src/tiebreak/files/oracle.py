@@ -13,7 +13,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.files.sheets import rows_table
 from tiebreak.files.writing import json_line
 from tiebreak.phrases import counted, decimal, listed, quoted
-from tiebreak.study.study import Study
+from tiebreak.study.loop import Loop
 
 _FORM = 'Print one {"id": ..., "label": ...} per line, with "?" for "can\'t tell", and nothing else.'
 
@@ -26,7 +26,7 @@ class OracleError(TiebreakError):
 class CommandOracle:
     """Runs `command` once per batch. The shell sees only the command as typed, never a row."""
 
-    study: Study[Any]
+    study: Loop[Any]
     command: str
     timeout: float
     relay: Callable[[str], None]

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tiebreak.errors import TiebreakError
-from tiebreak.files.grid import HEAD_RECORDS, Record, grid_table, is_blank, names_any
+from tiebreak.files.grid import HEAD_RECORDS, GridRow, grid_table, is_blank, names_any
 from tiebreak.files.table import Table
 from tiebreak.files.text import open_text, read_delimited, read_json
 from tiebreak.limits import check_rows
@@ -95,7 +95,7 @@ def _read_workbook(path: Path, expected: Collection[str]) -> Table:
     with path.open("rb") as file:
         workbook = CalamineWorkbook.from_filelike(file)
     visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    filled: dict[str, list[Record]] = {}
+    filled: dict[str, list[GridRow]] = {}
     for name in visible:
         rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
         records = [(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(rows, 1)]

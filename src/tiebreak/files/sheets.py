@@ -18,7 +18,7 @@ from tiebreak.files.table import Table, heading_key
 from tiebreak.files.writing import cell_text, check_destination, unguarded, write_table
 from tiebreak.labels import SKIP, Classes, key
 from tiebreak.phrases import listed, quoted
-from tiebreak.study.study import Study
+from tiebreak.study.loop import Loop
 
 _LINES_TO_COMPARE, _FEWEST_LINES = 50, 3
 _LETTERS_TO_COMPARE, _FEWEST_LETTERS = 80, 10
@@ -26,7 +26,7 @@ _LEAST_LIKENESS = 0.7
 _OWN_COLUMNS = {"id", "label", "by", "at"}
 
 
-def rows_table(study: Study[Any], rows: Sequence[int], last: Mapping[str, Any]) -> pa.Table:
+def rows_table(study: Loop[Any], rows: Sequence[int], last: Mapping[str, Any]) -> pa.Table:
     """These rows' ids and shown columns, and then the columns in `last`."""
     cells: dict[str, Any] = {"id": pa.array(study.ids[rows], pa.string())}
     shown = study.shown(rows)
@@ -39,11 +39,11 @@ def rows_table(study: Study[Any], rows: Sequence[int], last: Mapping[str, Any]) 
     return pa.table({**cells, **last})
 
 
-def blank_sheet(study: Study[Any], rows: Sequence[int]) -> pa.Table:
+def blank_sheet(study: Loop[Any], rows: Sequence[int]) -> pa.Table:
     return rows_table(study, rows, {"label": pa.nulls(len(rows), pa.string())})
 
 
-def write_sheet(study: Study[Any], rows: Sequence[int], path: Path) -> None:
+def write_sheet(study: Loop[Any], rows: Sequence[int], path: Path) -> None:
     if path.suffix.lower() == ".json":
         label_studio.write_tasks(rows_table(study, rows, {}), path)
     else:
@@ -51,7 +51,7 @@ def write_sheet(study: Study[Any], rows: Sequence[int], path: Path) -> None:
         write_table(blank_sheet(study, rows), path, choices)
 
 
-def labelled_table(study: Study[Any]) -> pa.Table:
+def labelled_table(study: Loop[Any]) -> pa.Table:
     """Every labelled row, with who gave its current label and when."""
     latest = {answer.row: answer for answer in study.history()}
     answers = [answer for _, answer in sorted(latest.items()) if answer.label is not None]
@@ -93,7 +93,7 @@ class Sheet:
         return refusal
 
 
-def read_sheet(study: Study[Any], path: Path, *, blanks: bool = False) -> Sheet:
+def read_sheet(study: Loop[Any], path: Path, *, blanks: bool = False) -> Sheet:
     """The answers in a file. Lines with no label yet are left out, unless `blanks` is set.
 
     So are the lines that `export` or `predict` marked as a model's: taken for answers, they would certify
@@ -129,7 +129,7 @@ def read_sheet(study: Study[Any], path: Path, *, blanks: bool = False) -> Sheet:
     return Sheet(table, places, rows, told, by, len(guessed))
 
 
-def _own_column(study: Study[Any], table: Table, name: str) -> list[str] | None:
+def _own_column(study: Loop[Any], table: Table, name: str) -> list[str] | None:
     """A column that an export adds, unless the one of that name is the user's."""
     is_shown = name in map(heading_key, study.shown([0])[0])
     made_way = {f"{name} (shown)", f"{name} (original)"} & set(map(heading_key, table))
@@ -137,7 +137,7 @@ def _own_column(study: Study[Any], table: Table, name: str) -> list[str] | None:
     return None if found is None else _texts(table, found)
 
 
-def check_same_rows(study: Study[Any], sheet: Sheet) -> None:
+def check_same_rows(study: Loop[Any], sheet: Sheet) -> None:
     """Refuse a sheet whose texts are mostly not those of its ids: row numbers alone fit any study."""
     shown = study.shown(sheet.rows[:_LINES_TO_COMPARE])
     for name in study.shown([0])[0]:
@@ -163,12 +163,12 @@ def _letters(value: Any) -> str:
     return re.sub("[^a-z]", "", cell_text(value).lower())[:_LETTERS_TO_COMPARE]
 
 
-def check_replaceable(study: Study[Any], path: Path, *, force: bool) -> None:
+def check_replaceable(study: Loop[Any], path: Path, *, force: bool) -> None:
     """Refuse to write over anything but a sheet whose labels the study already holds."""
     check_destination(path)
     if force or not path.exists() or path.stat().st_size == 0:
         return
-    way_out = "choose another name, or replace it with --force."
+    way_out = "choose another name, or replace it with --force (in Python, force=True)."
     try:
         sheet = read_sheet(study, path)
     except TiebreakError:

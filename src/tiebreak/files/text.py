@@ -14,7 +14,7 @@ from charset_normalizer import from_bytes
 
 from tiebreak import columns
 from tiebreak.errors import TiebreakError
-from tiebreak.files.grid import HEAD_RECORDS, Record, grid_table, header_position, is_blank, names_any
+from tiebreak.files.grid import HEAD_RECORDS, GridRow, grid_table, header_position, is_blank, names_any
 from tiebreak.files.table import Table
 from tiebreak.limits import MAX_CELL_CHARACTERS
 from tiebreak.phrases import quoted
@@ -46,7 +46,7 @@ def read_delimited(path: Path, text: TextIO, expected: Collection[str]) -> Table
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     declared = _SEPARATOR_LINE.fullmatch(text.readline(20))
 
-    def records(separator: str, **dialect: Any) -> Iterator[Record]:
+    def records(separator: str, **dialect: Any) -> Iterator[GridRow]:
         text.seek(0)
         # Not pyarrow.csv: it lets an unclosed quote swallow rows, and sees no quote after a space.
         reader = csv.reader(text, delimiter=separator, skipinitialspace=separator != " ", **dialect)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tiebreak.labels import SKIP, Label
-from tiebreak.study.study import Study
+from tiebreak.study.loop import Loop
+from tiebreak.study.result import Result
 
 MOST_CHARACTERS = 100_000
 _SUMMARY_CHARACTERS = 120
@@ -15,7 +16,7 @@ def label_text(label: Label | None) -> str:
     return "Can't tell" if label is SKIP else str(label)
 
 
-def fields(study: Study[Any], row: int) -> dict[str, str]:
+def fields(study: Loop[Any], row: int) -> dict[str, str]:
     """The row's shown columns, as text."""
     return {name: _text(value) for name, value in study.shown([row])[0].items()}
 
@@ -25,20 +26,14 @@ def summary(texts: list[str]) -> str:
     return " ".join(" · ".join(filter(None, texts))[:_SUMMARY_CHARACTERS].split())
 
 
-def title(study: Study[Any]) -> str:
+def title(study: Loop[Any]) -> str:
     return Path(study.path or study.job).stem
 
 
-def headline(result: Any) -> str:
-    if not result.certified:
-        return "The budget is spent" if result.status == "budget" else "No rows are left to ask about"
-    if result.job == "select":
-        return f"Choose {result.best}" if isinstance(result.best, str) else f"Choose model {result.best}"
-    if result.job == "threshold":
-        if result.flagged in (0, result.rows):
-            return "Flag every row" if result.flagged else "Flag no row"
-        return f"Cut at {result.cut!r}"
-    return f"All {result.rows:,} rows are labelled"
+def headline(result: Result) -> str:
+    if result.certified:
+        return result.headline
+    return "The budget is spent" if result.status == "budget" else "No rows are left to ask about"
 
 
 def _text(value: Any) -> str:

@@ -1,15 +1,9 @@
 """How far a study has come, in terms that give nothing away about which candidate leads."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from tiebreak.jobs.summary import measure
 from tiebreak.phrases import counted
-
-_LABELS_TO_ESTIMATE = 10
-# Between tied candidates, halving the gap takes up to four times the labels. Real leaders are ahead, so
-# it takes fewer; benchmarks/labels_left.py measures how well this one power does.
-_GROWTH = 2 / 3
+from tiebreak.study.result import Result
 
 
 @dataclass(frozen=True)
@@ -29,10 +23,10 @@ class Reading:
         return f"{self.measure} {self.bound_text}, target {self.target_text}; {used} so far{left}"
 
 
-def reading(result: Any) -> Reading:
-    measured = measure(result)
+def reading(result: Result) -> Reading:
+    measured = result.measure
     return Reading(
-        measure="Certified error bound" if result.job == "train" else "Certified gap",
+        measure=measured.gauge,
         bound=measured.bound,
         target=measured.target,
         bound_text=measured.bound_text,
@@ -42,13 +36,8 @@ def reading(result: Any) -> Reading:
     )
 
 
-def _labels_left(result: Any) -> int | None:
-    used = result.labels_used
+def _labels_left(result: Result) -> int | None:
     if result.status != "running":
         return 0
-    if result.job == "train":
-        guess = result.labels_left
-    else:
-        times_target = result.gap_bound / result.epsilon
-        guess = used * (times_target**_GROWTH - 1) if used >= _LABELS_TO_ESTIMATE else None
-    return None if guess is None else min(max(1, round(float(f"{guess:.2g}"))), result.rows - used)
+    guess, unlabelled = result.labels_to_go, result.rows - result.labels_used
+    return None if guess is None else min(max(1, round(float(f"{guess:.2g}"))), unlabelled)

@@ -8,23 +8,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tiebreak import jobs
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.labelling.leases import Leases
 from tiebreak.labels import Label
 from tiebreak.study.answers import positions
+from tiebreak.study.loop import Loop
 from tiebreak.study.store import Answer
-from tiebreak.study.study import Study
-
-# The row on show and those fetched ahead. `train` pauses to refit, so it needs more in hand.
-_HAND = 3
-_TRAIN_HAND = 6
 
 
 class Overtaken(TiebreakError):
     """The study has moved on, as when someone else answered first. Trying again would not help."""
 
 
-class Step(NamedTuple):
+class UndoStep(NamedTuple):
     """An answer that can be undone."""
 
     line: int
@@ -36,8 +33,8 @@ class Step(NamedTuple):
 class Session:
     """Serves any number of seats, from any thread. A seat is one tab or terminal, named by a word."""
 
-    def __init__(self, study: Study[Any]) -> None:
-        self.study = study
+    def __init__(self, study: Loop[Any]) -> None:
+        self.study, self.kind = study, jobs.find(study.job)
         if study.path is None:
             self._scratch = tempfile.TemporaryDirectory()
             folder = Path(self._scratch.name, "held")
@@ -45,12 +42,12 @@ class Session:
             folder = study.path.resolve().with_name(f".{study.path.resolve().name}.held")
         self._leases = Leases(folder)
         self._hands: dict[str, list[int]] = defaultdict(list)
-        self._steps: dict[str, list[Step]] = defaultdict(list)
+        self._steps: dict[str, list[UndoStep]] = defaultdict(list)
         self._lock = threading.RLock()
 
     @property
     def takes_new_classes(self) -> bool:
-        return self.study.job != "threshold" and self.study.classes is not None
+        return self.kind.takes_new_classes and self.study.classes is not None
 
     @property
     def finished(self) -> bool:
@@ -63,7 +60,7 @@ class Session:
         `keep` are rows that it shows already, as after a restart. With no rows, either the study is
         finished or other seats hold all that it needs.
         """
-        size = _TRAIN_HAND if self.study.job == "train" else _HAND
+        size = self.kind.hand
         with self._lock:
             others = {row for row, holder in self._leases.holders().items() if holder != seat}
             labels = self.study.labels
@@ -105,7 +102,7 @@ class Session:
                     "stands. To change it, use the history."
                 ) from None
 
-    def last_step(self, seat: str) -> Step | None:
+    def last_step(self, seat: str) -> UndoStep | None:
         with self._lock:
             return self._steps[seat][-1] if self._steps[seat] else None
 
@@ -157,7 +154,7 @@ class Session:
             # A label can reach the disk even though a later part of the call fails.
             latest = self._latest(row)
             if latest is not None and latest[0] >= lines:
-                self._steps[seat].append(Step(latest[0], row, earlier))
+                self._steps[seat].append(UndoStep(latest[0], row, earlier))
 
     def _latest(self, row: int) -> tuple[int, Answer] | None:
         history = self.study.history()

@@ -11,9 +11,9 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
+from tiebreak.arrays import CANT_TELL
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Classes, plain
-from tiebreak.learners.protocol import CANT_TELL
 from tiebreak.models.items import Items
 
 _CHUNK = 100_000

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tiebreak.arrays import CANT_TELL, Floats
 from tiebreak.labels import SKIP, Name
-from tiebreak.learners.protocol import CANT_TELL
-from tiebreak.learners.training.doubt import Floats, levels
 from tiebreak.models.items import Layout
+from tiebreak.policies.training.doubt import levels
 
 if TYPE_CHECKING:
     from tiebreak.models.classifier import Classifier

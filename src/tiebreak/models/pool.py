@@ -13,8 +13,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils import InputTags
 
+from tiebreak.arrays import Rows
 from tiebreak.labels import Classes
-from tiebreak.learners.protocol import Rows
 from tiebreak.models import classifier, custom
 from tiebreak.models.classifier import Classifier
 from tiebreak.models.embeddings import embed
@@ -75,8 +75,8 @@ class Reader:
         return self.inputs(items, automatic)
 
 
-class Pool:
-    """The learner's student."""
+class Fitter:
+    """Fits classifiers to some of the items, and applies them to all."""
 
     def __init__(
         self, items: Items, estimator: Any = None, embedder: str | None = None, embeddings: Any = None

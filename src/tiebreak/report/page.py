@@ -1,25 +1,30 @@
 """The shell of every page: one file with its styles inside, which runs no script and fetches nothing."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tiebreak import phrases
 
+TEMPLATES = Path(__file__).with_name("templates")
 
-def render(template: str, package: str = "tiebreak.report", **values: Any) -> str:
-    """Fill in a template from `package`'s `templates` folder. Every value is escaped unless it is Markup.
+
+def render(template: Path, **values: Any) -> str:
+    """Fill in a template. Every value is escaped unless it is Markup.
 
     A page extends "shell.html", is given a `title`, and fills the block `main`. page.css has its classes.
+    A template names those of this package plainly, and those of a neighbouring folder as "folder/name".
     """
-    return _environment(package).get_template(template).render(values)
+    folder = template.parent
+    return _environment(folder.parent).get_template(f"{folder.name}/{template.name}").render(values)
 
 
 @cache
-def _environment(package: str) -> Environment:
+def _environment(root: Path) -> Environment:
     environment = Environment(
-        loader=ChoiceLoader([PackageLoader(package), PackageLoader("tiebreak.report")]),
+        loader=FileSystemLoader([TEMPLATES, root]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

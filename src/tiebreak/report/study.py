@@ -1,129 +1,73 @@
 """A verified study as one page."""
 
-import math
 import shlex
-from collections.abc import Sequence
-from decimal import ROUND_FLOOR
+from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
 
 from tiebreak.columns import Ids
-from tiebreak.jobs.cost_curve import cost_curve
-from tiebreak.jobs.standings import Standing, standings
-from tiebreak.jobs.summary import STATUS_WORDS, Measure, key_figures, measure
+from tiebreak.errors import TiebreakError
+from tiebreak.files.writing import atomic, check_destination
 from tiebreak.labels import SKIP
 from tiebreak.phrases import decimal
-from tiebreak.report.charts import cost_chart, progress_chart, signed
-from tiebreak.report.page import render
-from tiebreak.study.record import Record
-from tiebreak.study.verification import Verified
+from tiebreak.report.charts import progress_chart
+from tiebreak.report.page import TEMPLATES, render
+from tiebreak.study.summary import STATUS_WORDS, key_figures
+from tiebreak.study.verification import Verification
 
-_RIVALS_IN_VIEW = 12
 _MOST_LINES = 200
 _LONGEST_NAME = 120
+_MASTHEAD = b'<span class="brand">Tiebreak</span>'
 
 
-def study_page(verified: Verified) -> str:
+def write_report(path: Path, verify: Callable[[], Verification], *, force: bool) -> Verification:
+    """Nothing is written unless `verify` returns."""
+    check_destination(path, (".html", ".htm"))
+    if not force and path.exists() and _MASTHEAD not in path.read_bytes():
+        raise TiebreakError(
+            f"{path} already exists and is not a report. "
+            "Choose another name, or replace it with --force (in Python, force=True)."
+        )
+    verified = verify()
+    page = study_page(verified)
+    with atomic(path) as file:
+        file.write(page.encode(errors="replace"))
+    return verified
+
+
+def study_page(verified: Verification) -> str:
     """The same study always gives the same page."""
     record, result = verified.record, verified.result
-    settings, measured = record.settings, measure(result)
+    settings, measured, part = record.settings, result.measure, record.job.report(record, result)
     labellers, changes = record.labellers()
     ids = record.store.data.get("ids")
-    name = record.path.name
-    evidence = _EVIDENCE[settings.job](record, result, measured)
-    points = [*record.replay(), (record.labels_used, measured.bound)]
+    name = record.store.path and record.store.path.name
+    points = [*record.replay(part.moments), (record.labels_used, measured.bound)]
     return render(
-        f"{settings.job}.html",
-        title=name,
+        part.template or TEMPLATES / "study.html",
+        title=name or f"{settings.job} study",
         result=result,
         claimed=verified.claimed,
         status=STATUS_WORDS[result.status],
         figures=key_figures(result),
         measure=measured,
         settings=settings,
+        test=record.job.test,
         known=len(record.known),
-        progress=progress_chart(points, measured, _audit_spans(record, result))
-        if record.labels_used
-        else None,
+        progress=progress_chart(points, measured, part.phase, part.phases) if record.labels_used else None,
         labellers=labellers,
         changes=changes,
         ids=Ids(settings.rows, None if ids is None else ids["id"]),
-        input_digest=record.store.digest(),
-        record_digest=record.digest(),
-        argument=shlex.quote(f"./{name}" if name.startswith("-") else name),
+        input_digest=verified.input_digest,
+        record_digest=verified.record_digest,
+        argument=name and shlex.quote(f"./{name}" if name.startswith("-") else name),
         version=version("tiebreak"),
         most_lines=_MOST_LINES,
         decimal=decimal,
         short=_short,
         when=_when,
-        **evidence,
+        **part.values,
     )
-
-
-def _select(record: Record, result: Any, measured: Measure) -> dict[str, Any]:
-    job: Any = record.job
-    table = standings(job, record.settings, record.store.data, *record.coded_labels(), result)
-    # A fold that hides only a row or two is not worth opening.
-    in_view = _RIVALS_IN_VIEW if len(table.rivals) > _RIVALS_IN_VIEW + 3 else len(table.rivals)
-    return {
-        "standings": table,
-        "closest": _bars(table.rivals[:in_view], measured),
-        "others": _bars(table.rivals[in_view:], measured),
-    }
-
-
-def _bars(rivals: Sequence[Standing], measured: Measure) -> dict[str, Any]:
-    """Intervals as texts, and as places on one scale, in percent of its width."""
-    left = min([-measured.target, *(rival.low for rival in rivals)])
-    right = max([measured.target, *(rival.high for rival in rivals)])
-
-    def place(value: float) -> float:
-        return round(100 * (value - left) / (right - left), 2)
-
-    lines = [
-        {
-            "rival": rival,
-            "low": signed(measured.limit_text(rival.low, ROUND_FLOOR)),
-            "high": signed(measured.limit_text(rival.high)),
-            "start": place(rival.low),
-            "end": place(rival.high),
-            "dot": None if rival.estimate is None else place(rival.estimate),
-        }
-        for rival in rivals
-    ]
-    return {"lines": lines, "zero": place(0)}
-
-
-def _threshold(record: Record, result: Any, measured: Measure) -> dict[str, Any]:
-    job: Any = record.job
-    curve = cost_curve(job, record.store.data, record.progress(result.status), result)
-    constant_rules = {math.inf: "Flagging no row", -math.inf: "Flagging every row"}
-    return {
-        "rule": constant_rules.get(result.cut, f"score ≥ {result.cut!r}"),
-        "curve": None if curve is None else cost_chart(curve, measured),
-    }
-
-
-def _train(record: Record, result: Any, measured: Measure) -> dict[str, Any]:
-    counts = [(name, human, result.model_counts[name]) for name, human in result.human_counts.items()]
-    counts.sort(key=lambda line: -line[1] - line[2])
-    return {
-        "counts": counts,
-        "largest": max([1, *(human + model for _, human, model in counts)]),
-        "told": len(record.labels),
-    }
-
-
-_EVIDENCE = {"select": _select, "threshold": _threshold, "train": _train}
-
-
-def _audit_spans(record: Record, result: Any) -> list[tuple[int, int]]:
-    """The labels used when each audit began, and about when it ended."""
-    spans = []
-    for audit in getattr(result, "audits", ()):
-        start = audit["labels_before"] - len(record.known)
-        spans.append((start, start + audit["read"] if audit["status"] == "dropped" else record.labels_used))
-    return spans
 
 
 def _short(name: object) -> str:

@@ -1,1 +1,1 @@
-"""The ask and tell loop, and the file that keeps it."""
+"""The ask and tell loop, the file that keeps it, and its verification. It knows no job by name."""

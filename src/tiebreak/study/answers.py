@@ -75,7 +75,7 @@ def labeller(by: str | None) -> str:
     return by or os.environ.get("USER") or os.environ.get("USERNAME") or "unknown"
 
 
-def signed(labels: Mapping[int, Label | None], by: str | Mapping[int, str] | None) -> list[Answer]:
+def as_answers(labels: Mapping[int, Label | None], by: str | Mapping[int, str] | None) -> list[Answer]:
     """Lines for the history. `by` is one name, or a name for each row."""
     names = by if isinstance(by, Mapping) else dict.fromkeys(labels, by)
     now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,25 +11,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tiebreak import columns
-from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.jobs.protocol import Data, Draft, Job, Settings
+from tiebreak import columns, jobs
+from tiebreak.errors import AnswerError, TiebreakError, UnknownTestError
 from tiebreak.labels import Classes
-from tiebreak.limits import between, whole_number
-from tiebreak.study.answers import new_labels, positions, signed
+from tiebreak.limits import share, whole_number
+from tiebreak.phrases import quoted
+from tiebreak.study.answers import as_answers, new_labels, positions
+from tiebreak.study.job import Job
+from tiebreak.study.settings import Draft, Settings
 from tiebreak.study.state import State, label_space
 from tiebreak.study.store import Store, already_exists
-from tiebreak.study.study import Study
 
 PathLike = str | os.PathLike[str]
-JobFactory = Callable[[Settings, Data], Job]
 
 
 @dataclass(kw_only=True)
 class Common:
     """The arguments that every job takes. What is cheap to check is checked at once."""
 
-    delta: float
+    delta: Any
     seed: int | None
     path: PathLike | None
     ids: Any
@@ -38,19 +38,15 @@ class Common:
     budget: int | None
 
     def __post_init__(self) -> None:
-        self.delta = between("delta", self.delta, 0, 1)
+        self.delta = share("delta", self.delta)
         self.seed = None if self.seed is None else whole_number("seed", self.seed)
         self.budget = None if self.budget is None else whole_number("budget", self.budget)
-        if self.known is not None and not isinstance(self.known, Mapping):
-            raise TiebreakError(
-                f"known must be a dict from a row's position to its label; got {type(self.known).__name__}."
-            )
         if self.path is not None and Path(self.path).exists():
             raise already_exists(Path(self.path))
 
 
-def create(draft: Draft, common: Common, make_job: JobFactory) -> Study[Any]:
-    data = dict(draft.data)
+def create(draft: Draft, common: Common, estimator: Any = None) -> State:
+    kind, data = jobs.find(draft.job), dict(draft.data)
     if common.ids is not None:
         data["ids"] = pa.table({"id": columns.id_column(common.ids, draft.rows)})
     if common.shown is not None and getattr(common.shown, "num_columns", None) != 0:
@@ -67,7 +63,7 @@ def create(draft: Draft, common: Common, make_job: JobFactory) -> Study[Any]:
         budget=common.budget,
         classes=draft.classes,
         open_classes=draft.open_classes,
-        options=draft.options,
+        options=draft.options | {"test": kind.tests[-1]},
     )
     given = common.known or {}
     space = label_space(settings)
@@ -86,20 +82,40 @@ def create(draft: Draft, common: Common, make_job: JobFactory) -> Study[Any]:
     data["known_rows"] = np.array(list(known), dtype=np.int64)
     data["known_codes"] = space.codes(list(known.values()))
 
-    job = make_job(settings, data)
+    job = _supplied(kind(settings, data), estimator)
     path = None if common.path is None else Path(common.path)
-    state = State(Store.create(path, settings, data, signed(known, "known")), job)
+    state = State(Store.create(path, settings, data, as_answers(known, "known")), job)
     try:
         state.save()
     except BaseException:
         if path is not None:
             path.unlink()
         raise
-    return Study(state)
+    return state
 
 
-def reopen(path: PathLike, make_job: JobFactory) -> Study[Any]:
+def reopen(path: PathLike, estimator: Any = None) -> State:
     store = Store.open(Path(path))
+    return State(store, _supplied(stored_job(store), estimator))
+
+
+def stored_job(store: Store) -> Job:
+    """Refuses a test that it does not know, since any other would weigh the same labels differently."""
     with store.transaction():
         settings = store.settings()
-    return Study(State(store, make_job(settings, store.data)))
+    kind = jobs.find(settings.job)
+    if "test" not in settings.options:
+        if store.version > 1:
+            raise store.damaged("it does not name its test")
+    elif (test := settings.options["test"]) not in kind.tests:
+        raise UnknownTestError(
+            f"{store.path} weighs its evidence by the test {quoted(test)}, which this release of Tiebreak "
+            f"does not know (it has {', '.join(kind.tests)}). Upgrade Tiebreak to open it."
+        )
+    return kind(settings, store.data)
+
+
+def _supplied(job: Job, estimator: Any) -> Job:
+    if estimator is not None:
+        job.supply(estimator)
+    return job

@@ -2,25 +2,24 @@
 
 import copy
 import json
+import math
 from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.jobs.protocol import Job
-from tiebreak.jobs.results import Result
+from tiebreak.arrays import Floats, Notes, Rows
 from tiebreak.labels import SKIP, Label
-from tiebreak.learners.protocol import Notes, Rows
-from tiebreak.learners.training.audit import standing_audit
+from tiebreak.learner import Learner
 from tiebreak.study import blobs
+from tiebreak.study.job import Job
+from tiebreak.study.result import Result
 from tiebreak.study.state import State, label_space
 from tiebreak.study.store import Answer, Store
 
-_REPLAY_POINTS, _FEWEST_REPLAY_POINTS, _REPLAY_WORK = 32, 8, 2e7
-_AUDITED = ("predicted", "trained_rows", "audits", "odds")
+_REPLAY_POINTS = 32
 
 
 @dataclass
@@ -48,19 +47,18 @@ class Record(State):
         super().__init__(store, job)
         self.notes: Notes = dict(self._saved_notes)
 
-    @property
-    def path(self) -> Path:
-        assert self.store.path is not None
-        return self.store.path
+    def _new_learner(self, notes: Notes) -> Learner:
+        return self.job.reader(self.settings, notes)
 
     def coded_labels(self) -> tuple[Rows, NDArray[Any]]:
         return np.array(list(self.labels), dtype=np.int64), self.space.codes(list(self.labels.values()))
 
     def digest(self) -> str:
-        """SHA-256 over the settings, but for the budget, the whole history, and what `train` audited."""
+        """SHA-256 over the settings but for the budget, the history, and the notes that are evidence."""
         settings = asdict(self.settings) | {"budget": None}
-        audited = [blobs.checksum(self.notes[name].tobytes()) for name in _AUDITED if name in self.notes]
-        content = json.dumps([settings, self.history, audited], sort_keys=True, default=lambda _: ["skip"])
+        notes = [self.notes[name] for name in self.job.evidence_notes if name in self.notes]
+        sums = [blobs.checksum(note.tobytes()) for note in notes]
+        content = json.dumps([settings, self.history, sums], sort_keys=True, default=lambda _: ["skip"])
         return blobs.checksum(content.encode())
 
     def result_after(self, lines: int, notes: Notes, classes: int | None = None) -> Result:
@@ -74,31 +72,22 @@ class Record(State):
         past._saved_notes = dict(notes)
         return past.result(self.settings.budget)
 
-    def replay(self) -> list[tuple[int, float]]:
+    def moments(self, most: float = math.inf) -> Floats:
+        """Numbers of labels before now, closer together at the start, where a bound moves fastest."""
+        return np.linspace(0, 1, int(min(most, _REPLAY_POINTS)), endpoint=False) ** 1.5 * self.labels_used
+
+    def replay(self, moments: Floats | None = None) -> list[tuple[int, float]]:
         """Labels used and the bound proved, at some moments before now, with each label as finally given."""
         rows, codes = self.coded_labels()
-        # A model's frozen predictions are kept only in the notes. Other learners need none.
-        notes = self.notes if "audits" in self.notes else {}
-        learner, told, points = self.job.learner(self.settings, notes), 0, []
-        for used in self._moments():
+        moments = self.moments() if moments is None else moments
+        # Other notes, such as the winner's name, would put today's knowledge into the past.
+        learner, told, points = self._new_learner(self.notes if self.job.evidence_notes else {}), 0, []
+        for used in np.unique(moments[moments < self.labels_used].astype(int)).tolist():
             stop = len(self.known) + used
             learner.tell(rows[told:stop], codes[told:stop])
             points.append((used, float(learner.verdict().bound)))
             told = stop
         return points
-
-    def _moments(self) -> list[int]:
-        """Closer together where the bound moves fastest: at the start, or in the audit that stands."""
-        now, options = self.labels_used, self.settings.options
-        # A threshold's challengers grow as 1/ε, and each moment costs a reading of every label by them all.
-        work = now * max(options["costs"]) / self.settings.target if "costs" in options else 0
-        count = min(_REPLAY_POINTS, max(_FEWEST_REPLAY_POINTS, int(_REPLAY_WORK / max(work, 1))))
-        steps = np.linspace(0, 1, count, endpoint=False)
-        moments = steps**1.5 * now
-        if standing := standing_audit(self.notes):
-            start = min(standing[0] - len(self.known), now)
-            moments = np.concatenate((steps[::3] * start, start + steps[::2] * (now - start)))
-        return [used for used in np.unique(moments.astype(int)).tolist() if used < now]
 
     def labellers(self) -> tuple[list[Labeller], list[Change]]:
         """Who answered, and what was changed. Labels known at the start are nobody's answers."""

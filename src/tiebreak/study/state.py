@@ -6,21 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from tiebreak.jobs.protocol import Job, Progress, Settings
-from tiebreak.jobs.results import Result, Status
+from tiebreak import jobs
+from tiebreak.arrays import Notes
 from tiebreak.labels import SKIP, Classes, Label, Numbers
-from tiebreak.learners.protocol import Learner
+from tiebreak.learner import Learner
+from tiebreak.study.job import Job
+from tiebreak.study.result import Result, Status
+from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.store import Answer, Shelf, Store
-
-_ADVICE = ("statement", "warnings", "suggested_epsilon", "labels_left")
 
 
 def label_space(settings: Settings) -> Classes | Numbers:
-    return (
-        Numbers()
-        if settings.classes is None
-        else Classes(settings.classes, may_grow=settings.job != "threshold")
-    )
+    if settings.classes is None:
+        return Numbers()
+    return Classes(settings.classes, may_grow=jobs.find(settings.job).takes_new_classes)
 
 
 class State:
@@ -113,7 +112,7 @@ class State:
         self._learner, self._untold = None, []  # one that fails midway must not be used again
         if rebuilt := learner is None:
             rows = list(self.labels)
-        learner = learner or self.job.learner(self.settings, self._saved_notes)
+        learner = learner or self._new_learner(self._saved_notes)
         if rows or rebuilt:
             self._was_certified = not rebuilt and learner.certified
             learner.tell(np.array(rows, dtype=np.int64), self.space.codes([self.labels[row] for row in rows]))
@@ -123,7 +122,7 @@ class State:
     def save(self) -> None:
         """Store the learner's new notes and its certificate, unless another program's came first."""
         while self._unsaved(learner := self.learner()):
-            claim = (self.claim or self._new_claim()) if learner.certified else self._standing_claim()
+            claim = (self.claim or self.result().claim()) if learner.certified else self._standing_claim()
             with self.changing():
                 if self._learner is learner:
                     self._in_flux = True
@@ -156,10 +155,8 @@ class State:
             classes=self.space if isinstance(self.space, Classes) else None,
         )
 
-    def _new_claim(self) -> dict[str, Any]:
-        """The result without its sentences and estimates, which a later release may improve."""
-        fields = self.result().to_dict()
-        return {name: value for name, value in fields.items() if name not in _ADVICE}
+    def _new_learner(self, notes: Notes) -> Learner:
+        return self.job.learner(self.settings, notes)
 
     def _standing_claim(self) -> Any:
         # A claim that a fresh learner cannot reproduce stays, so that `verify` can expose it.

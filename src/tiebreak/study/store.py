@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from tiebreak.errors import StudyFileError
-from tiebreak.jobs.protocol import Data, Settings
 from tiebreak.labels import SKIP, Label
 from tiebreak.study import blobs
+from tiebreak.study.settings import Data, Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"TieB")
 _LOCK_WAIT_SECONDS = 60
 
@@ -48,7 +48,8 @@ class Store:
     """An open study file, or the same database in memory. Not for two threads at once."""
 
     def __init__(self, path: Path | None) -> None:
-        self.path = path
+        self.path, self.version = path, FORMAT_VERSION
+        self._location = path and path.absolute()
         address = ":memory:" if path is None else f"{path.absolute().as_uri()}?mode=rw"
         with self._explained():
             self._db = sqlite3.connect(
@@ -99,7 +100,7 @@ class Store:
         with store.transaction():
             if store._value("PRAGMA application_id") != _APPLICATION_ID:
                 raise store._foreign()
-            version = store._value("PRAGMA user_version")
+            store.version = version = store._value("PRAGMA user_version")
             if version > FORMAT_VERSION:
                 raise StudyFileError(
                     f"{path} was saved by a newer release of Tiebreak (format {version}; this one reads "
@@ -108,6 +109,10 @@ class Store:
             if version < 1 or store._value("PRAGMA quick_check(1)") != "ok":
                 raise store.damaged("it fails SQLite's own check")
         return store
+
+    def afresh(self) -> "Store":
+        """The same study, with nothing taken over from earlier reading of its file."""
+        return self if self._location is None else Store.open(self._location)
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[None]:
@@ -142,10 +147,11 @@ class Store:
         self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
 
     def settings(self) -> Settings:
-        try:
-            return Settings(**self.fact("settings"))
-        except TypeError:
-            raise self.damaged("its settings are unreadable") from None
+        with suppress(TypeError):
+            settings = Settings(**self.fact("settings"))
+            if isinstance(settings.options, dict):
+                return settings
+        raise self.damaged("its settings are unreadable")
 
     def set_settings(self, settings: Settings) -> None:
         self.set_fact("settings", asdict(settings))
@@ -212,7 +218,7 @@ class Store:
 
     def _foreign(self) -> StudyFileError:
         return StudyFileError(
-            f"{self.path} is not a Tiebreak study. Give the file that select, threshold or train created."
+            f"{self.path} is not a Tiebreak study. Give a study's file, which usually ends in .tiebreak."
         )
 
     def _value(self, query: str) -> Any:

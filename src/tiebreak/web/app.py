@@ -45,7 +45,8 @@ def make_app(
         return HTMLResponse(
             template.render(
                 title=cards.title(study),
-                job=study.job,
+                job=session.kind,
+                gauge=views.gauge,
                 key=views.key,
                 by=default_name,
                 numbers=study.classes is None,

@@ -7,11 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from tiebreak.jobs.results import Result
 from tiebreak.labelling import cards
 from tiebreak.labelling.keys import class_keys
 from tiebreak.labelling.progress import reading
 from tiebreak.labelling.session import Session
+from tiebreak.study.result import Result
 from tiebreak.study.store import Store
 from tiebreak.web.images import image_file
 
@@ -32,6 +32,7 @@ class Views:
         rows = Store(place).digest() if place else first.rows
         self.key = hashlib.sha256(repr((place, first.seed, rows)).encode()).hexdigest()[:16]
         """Tells this study from another that is later served at the same address."""
+        self.gauge = first.measure.gauge
         self._trail = {first.labels_used: reading(first).bound}
         self._trail_lock = threading.Lock()
 

@@ -1,0 +1,1 @@
+"""What Python users call, whatever the job. The commands are thin wrappers around it."""

@@ -1,0 +1,52 @@
+"""Labels that users bring in a column, and columns that give the truth away."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak import columns
+from tiebreak.files.table import heading_key
+from tiebreak.labels import Name, distinct, key
+from tiebreak.phrases import counted, quoted
+
+_TRUTH_NAMES = {
+    *("truth", "ground truth", "groundtruth", "true label", "true class", "y true", "label", "labels"),
+    *("gold", "gold label", "gold answer", "correct answer", "human label", "actual", "expected", "target"),
+}
+
+
+def looks_like_truth(name: Any) -> bool:
+    return isinstance(name, str) and heading_key(name) in _TRUTH_NAMES
+
+
+class Factors:
+    """A column of labels as its distinct values, and each row's place among them."""
+
+    def __init__(self, values: Any, name: str) -> None:
+        what = f"Column {quoted(name)}"
+        self.values, self.places = columns.factorize(columns.column(values, what), what)
+
+    def classes(self) -> list[Name]:
+        return distinct((value, 1) for value in self.values)
+
+    def where(self, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+        """For each row, whether its value's key passes."""
+        return np.array([test(key(value)) for value in self.values])[self.places]
+
+
+def filled(labels: Any, name: str) -> dict[int, Any]:
+    """A column's labels by position, without its empty cells."""
+    known = Factors(labels, name)
+    return {row: known.values[known.places[row]] for row in np.flatnonzero(known.where(bool)).tolist()}
+
+
+def without_guesses(known: dict[int, Any], name: Any, table: Mapping[Any, Any]) -> tuple[dict[int, Any], str]:
+    """An export may hold a model's guesses too, and those are not known. Also says how many it dropped."""
+    if name != "label" or "source" not in table or "confidence" not in table:
+        return known, ""
+    guessed = Factors(table["source"], "source").where("model".__eq__)
+    kept = {row: label for row, label in known.items() if not guessed[row]}
+    dropped = len(known) - len(kept)
+    return kept, f"Left out {counted(dropped, 'label')} whose source is 'model'." if dropped else ""

@@ -1,0 +1,104 @@
+"""The study as users see it, and the two ways to get one."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from tiebreak.limits import whole_number
+from tiebreak.study.answers import as_list
+from tiebreak.study.creation import Common, PathLike, create, reopen
+from tiebreak.study.job import Export
+from tiebreak.study.loop import Loop, ResultType
+from tiebreak.study.settings import Draft
+from tiebreak.study.verification import Verification, verify
+
+if TYPE_CHECKING:
+    from tiebreak.files.exchange import Receipt
+
+_HARD_ROWS = (
+    "These rows were chosen because they are hard, so an accuracy computed from them misleads: "
+    "it is not the accuracy on the whole pool."
+)
+
+
+class Study(Loop[ResultType]):
+    """One job on one pool of rows, with its labels so far. Each job's function returns one, as does `load`.
+
+    Threads may share a study, and programs may share its file.
+    """
+
+    def verify(self) -> Verification:
+        """Recompute the certificate from the data, seed and labels. Writes nothing.
+
+        Raises VerificationError if the stored claim does not follow. The answer is false if there is no
+        certificate yet.
+        """
+        with self._lock:
+            return verify(self._state.store.afresh())
+
+    def report(self, path: PathLike, *, force: bool = False) -> None:
+        """Verify the study, and write one HTML page with the claim and its evidence.
+
+        Only another report is replaced, unless you `force` it.
+        """
+        from tiebreak.report.study import write_report
+
+        with self._lock:
+            write_report(Path(path), self.verify, force=force)
+
+    def export(self, path: PathLike | None = None, *, force: bool = False) -> pa.Table:
+        """The labels as a table, which is also written if you give a file: .csv, .xlsx, .parquet and so on.
+
+        The labelled rows were chosen because they are hard, so an accuracy computed from them misleads.
+        """
+        return exported(self, path, force=force).table
+
+    def ask_sheet(
+        self, path: PathLike, n: int = 50, *, split: int = 1, exclude: Any = (), force: bool = False
+    ) -> list[Path]:
+        """Write up to `n` rows to label to a sheet, or deal them onto `split` sheets. Changes no study.
+
+        `exclude` the sheets that someone still has. Returns the files written: none once the study is done.
+        """
+        from tiebreak.files.exchange import deal, rows_to_deal
+
+        rows = rows_to_deal(self, n, map(Path, as_list(exclude, "exclude")))
+        return list(deal(self, rows, Path(path), whole_number("split", split, 1), force=force))
+
+    def tell_sheet(
+        self, path: PathLike, *, replace: bool = False, by: str | None = None, new_classes: Any = ()
+    ) -> "Receipt":
+        """Keep the labels of a sheet or a Label Studio export: all of them, or none if one is refused."""
+        from tiebreak.files.exchange import take
+
+        return take(self, Path(path), by=by, replace=replace, new_classes=as_list(new_classes, "new_classes"))
+
+
+def exported(study: Study[Any], path: PathLike | None, *, force: bool) -> Export:
+    """As `Study.export`, with the remarks that the command prints."""
+    from tiebreak.files.sheets import check_replaceable, labelled_table
+    from tiebreak.files.writing import write_table
+
+    with study._lock:
+        export = study._state.job.export(study.result) or Export(labelled_table(study), [_HARD_ROWS])
+    if path is not None:
+        check_replaceable(study, Path(path), force=force)
+        write_table(export.table, Path(path))
+    return export
+
+
+def start(draft: Draft, common: Common, estimator: Any = None) -> Study[Any]:
+    """What each job's function ends with. Warnings point at whoever called that."""
+    for warning in draft.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return Study(create(draft, common, estimator))
+
+
+def load(path: PathLike, *, estimator: Any = None) -> Study[Any]:
+    """Open a saved study. It goes on as if it had never been closed.
+
+    A study needs its `estimator` again only if that holds code from outside scikit-learn.
+    """
+    return Study(reopen(path, estimator))

@@ -1,0 +1,155 @@
+"""A job's file, with the columns that every job treats alike: id, known, truth and shown."""
+
+import shlex
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.api.known import Factors, filled, looks_like_truth, without_guesses
+from tiebreak.cli.options import JobOptions, names_text
+from tiebreak.cli.output import command, note, working
+from tiebreak.cli.wiring import flag
+from tiebreak.errors import TiebreakError, TiebreakWarning
+from tiebreak.files.reading import read_table
+from tiebreak.files.table import heading_key
+from tiebreak.labels import SKIP, Classes, Label, Name, Numbers, key
+from tiebreak.phrases import counted, listed, quoted
+
+
+class JobFile:
+    """Reads the file. `expected` are the names of the columns that the job's own options mention."""
+
+    def __init__(self, options: JobOptions, expected: Iterable[str] = ()) -> None:
+        if options.study_path is not None and options.study_path.exists():
+            raise TiebreakError(
+                f"{options.study_path} already exists, and a study is never overwritten. To start afresh, "
+                f"delete it or name another with --study. To go on:\n{command('status', options.study_path)}"
+            )
+        self.options = options
+        named = [options.id or "id", options.known, options.truth, *(options.show or ()), *expected]
+        with working(f"Reading {options.file}"):
+            self.table = read_table(options.file, [name for name in named if name])
+        self._roles: dict[str, str] = {}
+        self.notes = list(self.table.notes)
+        self.truth = self._optional(options.truth, "--truth")
+        self.known = self._optional(options.known, "--known")
+        self.id = self._optional(options.id, "--id") or self.table.find("id")
+        if self.id is not None:
+            self._roles.setdefault(self.id, "--id")
+
+    def take(self, name: str, option: str) -> str:
+        """The column that an option names. It is then no longer free."""
+        found = self.table.require(name, option)
+        if (role := self._roles.setdefault(found, option)) != option:
+            raise TiebreakError(
+                f"The column {quoted(found)} cannot serve as both {role} and {option}. Change one."
+            )
+        return found
+
+    @property
+    def free(self) -> list[str]:
+        """The columns that have no role yet."""
+        return [name for name in self.table if name not in self._roles]
+
+    def set_aside_truths(self, names: Iterable[str], role: str) -> list[str]:
+        """`names` without those that are called as true labels usually are."""
+        kept = []
+        for name in names:
+            if looks_like_truth(name):
+                self._roles[name] = "the truth"
+                self.notes.append(
+                    f"Warning: the column {quoted(name)} looks like the true labels, so it is left out. "
+                    f"Rehearse with it (--truth), use its labels (--known), or name it in {role}."
+                )
+            else:
+                kept.append(name)
+        return kept
+
+    def shown(self, default: Sequence[str] | None = None) -> list[str]:
+        """The columns for labellers to see: those of --show, or `default`, or those left over."""
+        if self.options.show is None:
+            return self.set_aside_truths(self.free, "--show") if default is None else list(default)
+        names = list(dict.fromkeys(self.table.require(name, "--show") for name in self.options.show))
+        if self.truth in names:
+            raise TiebreakError(
+                f"Nobody may see the --truth column {quoted(self.truth)}. Take it off --show."
+            )
+        return names
+
+    @cached_property
+    def true_labels(self) -> Factors | None:
+        return None if self.truth is None else Factors(self.table[self.truth], self.truth)
+
+    @cached_property
+    def classes(self) -> list[Any] | None:
+        """Those of --classes, or in a rehearsal the truth's distinct values."""
+        if self.options.classes is not None or self.true_labels is None:
+            return self.options.classes
+        if not (found := self.true_labels.classes()):
+            raise TiebreakError(f"{self.table.path}: the --truth column {quoted(self.truth)} has no labels.")
+        return found
+
+    def matched_truth(self, classes: Iterable[Any] | None) -> list[Label]:
+        """What each distinct value of the truth means. An empty cell is "can't tell"."""
+        assert self.true_labels is not None
+        space = Numbers() if classes is None else Classes(classes)
+        labels = []
+        for place, value in enumerate(self.true_labels.values):
+            try:
+                labels.append(space.match(value) if key(value) else SKIP)
+            except TiebreakError:
+                row = int((self.true_labels.places == place).argmax())
+                allowed = "a number" if classes is None else f"one of {listed([quoted(c) for c in classes])}"
+                fault = f"the truth {quoted(value)} is not {allowed}. Correct it, or check --classes."
+                raise self.table.error(row, fault) from None
+        return labels
+
+    def true_codes(self, classes: Sequence[Name]) -> NDArray[Any]:
+        """The whole truth, in few bytes."""
+        assert self.true_labels is not None
+        codes = Classes(classes).codes(self.matched_truth(classes))
+        return codes.astype(np.min_scalar_type(-len(classes) - 1))[self.true_labels.places]
+
+    def known_labels(self) -> dict[int, Any] | None:
+        if self.known is None:
+            return None
+        known, remark = without_guesses(filled(self.table[self.known], self.known), self.known, self.table)
+        self.notes += [remark] if remark else []
+        return known
+
+    @contextmanager
+    def noting_warnings(self) -> Iterator[None]:
+        """Keep Python's warnings for `announce`, with their remedies as options."""
+        with warnings.catch_warnings(record=True, action="always", category=TiebreakWarning) as caught:
+            yield
+        for warning in (each.message for each in caught or ()):
+            if not isinstance(warning, TiebreakWarning):
+                self.notes.append(f"Warning: {warning}")
+            elif self.truth is None:  # a rehearsal takes its classes from the truth
+                self.notes.append(f"Warning: {warning.text[0].lower()}{warning.text[1:]}")
+                self.notes += [
+                    f"  {flag(name)} {shlex.quote(names_text(values))}"
+                    for name, values in warning.remedy.items()
+                ]
+
+    def announce(self, roles: Mapping[str, Sequence[str]], shown: Sequence[str]) -> None:
+        """Say on standard error what was read, and what each column was taken for."""
+        single = {"id": self.id, "known labels": self.known, "truth": self.truth}
+        every = {**roles, **{role: [name] for role, name in single.items() if name}, "shown": shown}
+        used = {name for names in every.values() for name in names}
+        every["not used"] = [name for name in self.table if name not in used]
+        parts = [f"{role}: {listed([quoted(n) for n in names])}" for role, names in every.items() if names]
+        if self.id is None:
+            likely = [name for name in self.free if "id" in heading_key(name).split()]
+            hint = f" (to use {quoted(likely[0])}, name it in --id)" if likely else ""
+            parts.append(f"no id column, so rows are numbered from 0{hint}")
+        rows = counted(self.table.rows, "row")
+        note(f"Read {rows} from {self.table.path}; {'; '.join(parts)}.", *self.notes)
+
+    def _optional(self, name: str | None, option: str) -> str | None:
+        return None if name is None else self.take(name, option)

@@ -1,0 +1,1 @@
+"""`select`: one of several models, within ε of the best of them."""

@@ -1,0 +1,26 @@
+"""What `select` hands back."""
+
+from dataclasses import dataclass
+
+from tiebreak.jobs.shared.gap import GapResult
+from tiebreak.labels import Name
+
+
+@dataclass(frozen=True, kw_only=True)
+class SelectResult(GapResult):
+    best: Name
+    """The model's column name, or its position in an array."""
+    twins: tuple[Name, ...]
+    """The other models that predict as `best` does on every row."""
+    invalid: dict[Name, int]
+    """For each model that has any, its number of predictions that are empty or outside the classes."""
+    loss: str | None
+    """None where the gap is in plain error."""
+
+    @property
+    def in_errors(self) -> bool:
+        return self.loss is None
+
+    @property
+    def headline(self) -> str:
+        return f"Choose {self.best}" if isinstance(self.best, str) else f"Choose model {self.best}"

@@ -1,0 +1,1 @@
+"""Parts that several jobs use. No job imports another."""

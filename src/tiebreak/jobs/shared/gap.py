@@ -1,0 +1,140 @@
+"""What `select` and `threshold` share: each certifies a gap to the best candidate."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from tiebreak.arrays import Notes
+from tiebreak.errors import TiebreakError, VerificationError
+from tiebreak.evidence.order import ShuffledRows
+from tiebreak.evidence.referee import Referee
+from tiebreak.learner import Verdict
+from tiebreak.limits import between, one_of
+from tiebreak.papers import bridge
+from tiebreak.phrases import counted, decimal, percent
+from tiebreak.policies.betting import Betting
+from tiebreak.policies.next_rows import EveryRowInTurn, NextRows
+from tiebreak.study.job import Job
+from tiebreak.study.record import Record
+from tiebreak.study.result import Result, confidence, cost, opening
+from tiebreak.study.settings import Progress
+from tiebreak.study.summary import Measure
+
+SCOPES = ("pool", "population")
+BETTING_METHODS = ("betting", "random")
+METHODS = (*BETTING_METHODS, *bridge.METHODS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GapResult(Result):
+    gap_bound: float
+    """How far behind the best candidate the reported one can be, as proved so far."""
+    epsilon: float
+    scope: str
+    method: str
+
+    @property
+    def measure(self) -> Measure:
+        return Measure("gap", self.gap_bound, self.epsilon, self.in_errors)
+
+    @property
+    @abstractmethod
+    def in_errors(self) -> bool:
+        """Whether the gap is a share of the rows, and not a cost or a loss per row."""
+
+
+class GapJob(Job):
+    target_field, bound_field = "epsilon", "gap_bound"
+
+    def shuffled_rows(self, rows: int) -> ShuffledRows:
+        return ShuffledRows(
+            rows,
+            self.key,
+            self.data["known_rows"],
+            population=self.options["scope"] == "population",
+            label_type=self.data["known_codes"].dtype.type,
+        )
+
+    def betting(
+        self, referee: Referee, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
+    ) -> Betting:
+        return Betting(
+            referee, notes, leaders, EveryRowInTurn() if self.options["method"] == "random" else next_rows
+        )
+
+    def check(self, record: Record) -> None:
+        options = self.options
+        first_epsilon = between("The stored first epsilon", options["design_epsilon"], 0, self.largest_target)
+        gap_options(first_epsilon, options["scope"], options["method"], options["bound"])
+
+    def check_shape(self, name: str, shape: list[int]) -> None:
+        if (found := list(self.data[name].shape)) != shape:
+            raise VerificationError(f"The settings call for {name} of shape {shape}, not {found}.")
+
+
+def gap_options(epsilon: float, scope: Any, method: Any, bound: Any) -> dict[str, Any]:
+    if one_of("method", method, METHODS) in BETTING_METHODS and bound is not None:
+        raise TiebreakError(
+            f"bound is for the papers' methods, and {method} has a test of its own. Leave it out."
+        )
+    if bound is not None:
+        bridge.check_bound(bound)
+    return {
+        "scope": one_of("scope", scope, SCOPES),
+        "method": method,
+        "bound": bound,
+        # Bets and grids are sized for the first ε, and stay so when the study goes on to another.
+        "design_epsilon": epsilon,
+    }
+
+
+def gap_fields(
+    verdict: Verdict,
+    progress: Progress,
+    *,
+    subject: str,
+    rival: str,
+    measure: str,
+    detail: str = "",
+    warnings: list[str],
+) -> dict[str, Any]:
+    """A GapResult's fields. Its statement says that `subject` is close to `rival` in `measure`."""
+    settings = progress.settings
+    on_pool = settings.options["scope"] == "pool"
+
+    def amount(gap: float) -> str:
+        if measure == "error":
+            whole_rows = math.floor(Fraction(str(gap)) * settings.rows)
+            rows = counted(whole_rows, "row") if whole_rows or not gap else "under one row"
+            if not on_pool:
+                rows = f"{decimal(gap * 1000)} {'row' if gap == 0.001 else 'rows'} in 1,000"
+            return f"{percent(gap)} ({rows})"
+        return f"{decimal(gap)} per row" + (f" ({gap * settings.rows:,.12g} in all)" if on_pool else "")
+
+    where = "on these rows" if on_pool else "on the source that these rows were drawn from"
+    certified = progress.status == "certified"
+    gap = settings.target if certified else float(verdict.bound)
+    sentences = [
+        f"{opening(progress.status)}: {'' if certified else 'so far, '}{subject} is within "
+        f"{amount(gap)} of {rival} in {measure} {where}, {confidence(settings.delta)}.",
+        "" if certified else f"The target is {amount(settings.target)}.",
+        detail,
+        cost(progress.labels_used, settings.rows),
+    ]
+    if progress.cant_tell:
+        answers = counted(progress.cant_tell, "answer was", "answers were")
+        warnings = [f'{answers} "can\'t tell", which counts against no candidate.', *warnings]
+    if progress.status == "exhausted" and not on_pool:
+        warnings = ["To certify for the source, bring more rows or raise epsilon.", *warnings]
+    return {
+        **progress.common_fields(),
+        "statement": " ".join(filter(None, sentences)),
+        "warnings": (*verdict.caveats, *warnings),
+        "gap_bound": float(verdict.bound),
+        "epsilon": settings.target,
+        "scope": settings.options["scope"],
+        "method": settings.options["method"],
+    }

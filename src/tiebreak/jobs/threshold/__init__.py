@@ -1,0 +1,1 @@
+"""`threshold`: a cut on a score, within ε of the best cut."""

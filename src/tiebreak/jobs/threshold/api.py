@@ -1,0 +1,88 @@
+"""Starting a `threshold` study."""
+
+from collections.abc import Iterable, Sequence, Set
+from typing import Any
+
+from tiebreak import columns
+from tiebreak.api.frames import Roles
+from tiebreak.api.study import Study, start
+from tiebreak.errors import TiebreakError
+from tiebreak.jobs.shared.gap import gap_options
+from tiebreak.jobs.threshold.result import ThresholdResult
+from tiebreak.labels import Classes
+from tiebreak.limits import between, check_rows, share
+from tiebreak.study.creation import PathLike
+from tiebreak.study.settings import Draft
+
+
+def threshold(
+    scores: Any,
+    epsilon: float | str = 0.01,
+    *,
+    score: Any = None,
+    fp_cost: float = 1,
+    fn_cost: float = 1,
+    delta: float | str = 0.05,
+    scope: str = "pool",
+    method: str = "betting",
+    bound: str | None = None,
+    classes: Iterable[Any] | None = None,
+    known: Any = None,
+    ids: Any = None,
+    shown: Any = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    path: PathLike | None = None,
+) -> Study[ThresholdResult]:
+    """Start a study that finds a rule `score >= cut` whose cost is within `epsilon` of the best cut's.
+
+    Args:
+        scores: One number per row; higher means more likely positive. Or a data frame, with `score`.
+        epsilon: The gap to certify, in cost per row.
+        score: The name of the column that holds the scores.
+        fp_cost: The cost of flagging a negative row.
+        fn_cost: The cost of missing a positive row.
+        classes: The negative label and then the positive one; 0 and 1 by default.
+
+    The other arguments are those of `select`.
+    """
+    roles = Roles(scores, "scores", ids=ids, shown=shown, known=known)
+    common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
+    draft = draft_threshold(
+        roles,
+        score,
+        epsilon=epsilon,
+        costs=(fp_cost, fn_cost),
+        scope=scope,
+        method=method,
+        bound=bound,
+        classes=classes,
+    )
+    return start(draft, common)
+
+
+def draft_threshold(
+    roles: Roles,
+    name: Any,
+    *,
+    epsilon: Any,
+    costs: Sequence[Any],
+    scope: Any,
+    classes: Any,
+    method: Any = "betting",
+    bound: Any = None,
+) -> Draft:
+    costs = [between("fp_cost", costs[0], 0, 1e100), between("fn_cost", costs[1], 0, 1e100)]
+    epsilon = share("epsilon", epsilon, max(costs))
+    options = gap_options(epsilon, scope, method, bound) | {"costs": costs}
+    if isinstance(classes, Set):
+        raise TiebreakError("A set has no order. Give classes as (negative, positive).")
+    names = Classes((0, 1) if classes is None else classes).names
+    if len(names) != 2:
+        raise TiebreakError(
+            f"A threshold has two classes, the negative and then the positive; got {len(names)}."
+        )
+    values = columns.column(roles.single(name, "score"), "scores")
+    check_rows(len(values))
+    data = {"scores": columns.numbers(values, "the score", roles.ids)}
+    return Draft("threshold", len(values), epsilon, names, options, data, warnings=roles.warnings)

@@ -1,0 +1,99 @@
+"""`tiebreak threshold`."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tiebreak
+from tiebreak.cli.options import JobOptions, job_options
+from tiebreak.cli.wiring import Planner, Wiring
+from tiebreak.errors import TiebreakError
+from tiebreak.jobs.shared.options import EPSILON, with_gap_options
+from tiebreak.phrases import listed, quoted
+
+if TYPE_CHECKING:
+    from tiebreak.cli.job_file import JobFile
+
+
+@click.command()
+@click.option("--score", metavar="COLUMN", required=True, help="The scores; higher is more likely positive.")
+@click.option("--fp-cost", type=float, default=1, help="The cost of flagging a negative row.")
+@click.option("--fn-cost", type=float, default=1, help="The cost of missing a positive row.")
+@with_gap_options
+@job_options
+def threshold(options: JobOptions, score: str, **settings: Any) -> None:
+    """Find a cut on a score within epsilon of the best cut.
+
+    FILE has one score per row. Labels are 0 and 1, unless you give --classes NEGATIVE,POSITIVE.
+    """
+    from tiebreak.cli.flow import run_job
+    from tiebreak.cli.job_file import JobFile
+    from tiebreak.files.numbers import read_numbers
+    from tiebreak.jobs.threshold.hindsight import cut_hindsight
+
+    source = JobFile(options, [score])
+    name = source.take(score, "--score")
+    run_job(
+        source,
+        # Read again for hindsight, so that a second copy of the scores is not held meanwhile.
+        lambda **common: tiebreak.threshold(read_numbers(source.table, name), **settings, **common),
+        roles={"score": [name]},
+        shown=source.shown(),
+        classes=_negative_and_positive(source, name),
+        hindsight=partial(cut_hindsight, source, name),
+    )
+
+
+def _negative_and_positive(source: "JobFile", score: str) -> list[Any]:
+    import numpy as np
+
+    from tiebreak.files.numbers import read_numbers
+    from tiebreak.labels import key
+
+    if source.options.classes is not None:
+        return source.options.classes
+    found = source.classes or []
+    keys = {key(name) for name in found}
+    # Beside both 0 and 1, another value is a slip, which is then refused by its line.
+    if keys <= {"0", "1"} or keys > {"0", "1"}:
+        return [0, 1]
+    if len(found) != 2:
+        raise TiebreakError(
+            f"A threshold has two classes, and the truth has {listed([quoted(name) for name in found])}. "
+            "Correct it, or give --classes NEGATIVE,POSITIVE."
+        )
+    truth, scores = source.true_labels, read_numbers(source.table, score).to_numpy()
+    assert truth is not None
+
+    def typical_score(name: Any) -> tuple[Any, Any]:
+        own = scores[truth.where(key(name).__eq__)]
+        return np.median(own), own.mean()
+
+    negative, positive = sorted(found, key=typical_score)
+    source.notes.append(
+        f"Took {quoted(positive)} for the positive class, since it scores higher, and {quoted(negative)} "
+        "for the negative. If that is backwards, give --classes NEGATIVE,POSITIVE."
+    )
+    return [negative, positive]
+
+
+def _for_plan(
+    source: "JobFile", score: str, **costs: float
+) -> tuple[Any, dict[str, Any], dict[str, list[str]]]:
+    from tiebreak.files.numbers import read_numbers
+
+    name = source.take(score, "--score")
+    return read_numbers(source.table, name), costs, {"score": [name]}
+
+
+_PLAN_OPTIONS = [
+    click.Option(["--score"], metavar="COLUMN", help="Plan for a threshold on this column instead."),
+    click.Option(
+        ["--fp-cost"], type=float, help="With --score: the cost of flagging a negative row.  [default: 1]"
+    ),
+    click.Option(
+        ["--fn-cost"], type=float, help="With --score: the cost of missing a positive row.  [default: 1]"
+    ),
+]
+WIRING = Wiring([threshold], EPSILON, Planner(_PLAN_OPTIONS, _for_plan))

@@ -1,0 +1,138 @@
+"""`threshold`'s learner, sentences and checks."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from tiebreak import jobs
+from tiebreak.arrays import Floats, Notes
+from tiebreak.evidence.cuts import Cuts, grids
+from tiebreak.evidence.referee import Referee
+from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
+from tiebreak.jobs.threshold.refining import Refining
+from tiebreak.jobs.threshold.result import ThresholdResult
+from tiebreak.learner import Learner, Verdict
+from tiebreak.limits import between
+from tiebreak.papers import bridge
+from tiebreak.phrases import decimal
+from tiebreak.policies.leaders import leading_cuts
+from tiebreak.policies.next_rows import earliest_rows
+from tiebreak.study.job import ReportPart
+from tiebreak.study.record import Record
+from tiebreak.study.settings import Progress, Settings
+
+_LABELS_TO_JUDGE_CONSTANTS = 50
+
+
+@jobs.register
+class ThresholdJob(GapJob):
+    name = "threshold"
+    tests = ("threshold-1",)
+    claim_fields = ("cut", "fp_cost", "fn_cost", "scope", "method")
+    takes_new_classes = False
+    hidden = "The scores"
+
+    @property
+    def costs(self) -> tuple[float, float]:
+        return self.options["costs"][0], self.options["costs"][1]
+
+    @property
+    def largest_target(self) -> float:
+        return max(self.costs)
+
+    @cached_property
+    def ordered_scores(self) -> Floats:
+        return np.sort(self.data["scores"])
+
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        scores = self.data["scores"]
+        if self.options["method"] not in BETTING_METHODS:
+            return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"])
+        learners = []
+        for design, part in grids(self.options["design_epsilon"], settings.target):
+            cuts = Cuts(self.shuffled_rows(settings.rows), scores, self.ordered_scores, self.costs, design)
+            referee = Referee(
+                cuts, epsilon=settings.target, design_epsilon=design, delta=settings.delta * part
+            )
+            learners.append(self.betting(referee, notes, partial(leading_cuts, cuts), earliest_rows))
+        return Refining(learners) if learners[1:] else learners[0]
+
+    def check(self, record: Record) -> None:
+        for each in self.options["costs"]:
+            between("A stored cost", each, 0)
+        super().check(record)
+        self.check_shape("scores", [record.settings.rows])
+
+    def hints(self, claim: Mapping[str, Any], notes: Notes) -> list[Notes]:
+        return [{"winner": np.array(float(claim["cut"]))}, {}]
+
+    def report(self, record: Record, result: ThresholdResult) -> ReportPart:
+        from tiebreak.jobs.threshold.report import report_part
+
+        return report_part(self, record, result)
+
+    def result(self, verdict: Verdict, progress: Progress) -> ThresholdResult:
+        cut, rows = float(verdict.choice), progress.settings.rows
+        flagged = rows - int(self.ordered_scores.searchsorted(cut))
+        constant_rules = {math.inf: "flagging no row", -math.inf: "flagging every row"}
+        warnings, suggested_epsilon = self._constant_rule_advice(flagged, progress)
+        fields = gap_fields(
+            verdict,
+            progress,
+            subject=constant_rules.get(cut, f"the rule score >= {cut!r}"),
+            rival="the best cut",
+            measure="error" if self.costs == (1, 1) else "cost",
+            detail=f"It flags {flagged:,} of {rows:,} rows.",
+            warnings=warnings,
+        )
+        return ThresholdResult(
+            **fields,
+            cut=cut,
+            flagged=flagged,
+            fp_cost=self.costs[0],
+            fn_cost=self.costs[1],
+            suggested_epsilon=suggested_epsilon,
+        )
+
+    def estimated_costs(self, progress: Progress, ranks: Any) -> Floats | None:
+        """A rough cost per row, not a bound, for the cuts that have these numbers of rows below them.
+
+        Each labelled row stands for the rows nearest to it by score, which undoes most of the bias in
+        which rows were asked about. None while there are no labels.
+        """
+        if not progress.labels or progress.classes is None:
+            return None
+        ordered, scores = self.ordered_scores, self.data["scores"][list(progress.labels)]
+        places = (ordered.searchsorted(scores) + ordered.searchsorted(scores, "right")) / 2
+        places, groups, sizes = np.unique(places, return_inverse=True, return_counts=True)
+        edges = np.concatenate(([0], (places[1:] + places[:-1]) / 2, [len(ordered)]))
+        codes = progress.classes.codes(list(progress.labels.values()))
+        negatives, positives = (
+            np.concatenate(([0], (np.bincount(groups, codes == code) / sizes * np.diff(edges)).cumsum()))
+            for code in (0, 1)
+        )
+        costs = (negatives[-1] - negatives) * self.costs[0] + positives * self.costs[1]
+        return np.interp(ranks, edges, costs) / len(ordered)
+
+    def _constant_rule_advice(self, flagged: int, progress: Progress) -> tuple[list[str], float | None]:
+        rows, epsilon = progress.settings.rows, progress.settings.target
+        if self.ordered_scores[0] == self.ordered_scores[-1]:
+            return ["All the scores are equal, so a constant rule is all that a cut can be."], None
+        if progress.status != "certified" and len(progress.labels) < _LABELS_TO_JUDGE_CONSTANTS:
+            return [], None
+        estimates = self.estimated_costs(progress, [rows, 0, rows - flagged])
+        leads = np.zeros(2) if estimates is None else estimates[:2] - estimates[2]
+        lead = min(leads)
+        # The estimate is rough, so the warning errs towards being given.
+        if lead > 2 * epsilon:
+            return [], None
+        rule = "no row" if flagged == 0 or (flagged < rows and leads[0] == lead) else "every row"
+        smaller = float(f"{min(epsilon / 5, lead / 5) if lead > 0 else epsilon / 10:.1g}")
+        return [
+            f"A constant rule, flagging {rule}, could also be within epsilon of the best cut, as happens "
+            "when one class is rare. For a cut that means more, use a smaller epsilon, "
+            f"such as {decimal(smaller)}."
+        ], smaller

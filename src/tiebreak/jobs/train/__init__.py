@@ -1,0 +1,1 @@
+"""`train`: a label for every row, with at most a stated share of them wrong."""

@@ -1,0 +1,118 @@
+"""Starting a `train` study."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tiebreak.api.frames import Roles, pandas_index
+from tiebreak.api.study import Study, start
+from tiebreak.errors import TiebreakError
+from tiebreak.jobs.train.result import TrainResult
+from tiebreak.labels import Classes
+from tiebreak.limits import MAX_TRAIN_CELLS, MAX_TRAIN_ROWS, check_rows, share
+from tiebreak.models.items import Items, read_items
+from tiebreak.study.answers import as_list
+from tiebreak.study.creation import PathLike
+from tiebreak.study.settings import Draft
+
+
+def train(
+    items: Any,
+    max_error: float | str = 0.05,
+    *,
+    features: Iterable[Any] | None = None,
+    estimator: Any = None,
+    text: str | Iterable[str] | None = None,
+    embed: PathLike | None = None,
+    delta: float | str = 0.05,
+    classes: Iterable[Any] | None = None,
+    known: Any = None,
+    ids: Any = None,
+    shown: Any = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    path: PathLike | None = None,
+) -> Study[TrainResult]:
+    """Start a study that labels every row, with at most `max_error` of all the labels wrong.
+
+    Args:
+        items: A data frame, an array, a sparse matrix or a list of texts.
+        max_error: The share of wrong labels to certify, over all rows.
+        features: The columns to learn from. By default, all but those that `ids` and `known` name.
+        estimator: A scikit-learn classifier, or a pipeline, which gets the items as they came.
+        text: Columns to read as free text, whatever they look like.
+        embed: A sentence embedding model in ONNX, as a hub name or a folder. Needs the `embed` extra.
+        classes: The possible labels. By default, each new label starts a class.
+        shown: Columns to show a labeller, or their names. By default, the features, unless the items are
+            an array or matrix.
+
+    The other arguments are those of `select`.
+    """
+    from tiebreak.models import custom
+
+    roles = Roles(items, "items", ids=ids, shown=shown, known=known)
+    common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
+    max_error = share("max_error", max_error)
+    names = [] if classes is None else Classes(classes).names
+    estimator = None if estimator is None else custom.checked(estimator)
+    texts = [text] if isinstance(text, str | int) else list(text or ())
+    given = roles.chosen(None if features is None else [*as_list(features, "features"), *texts], "features")
+    _check_size(given)
+    read = read_items(given, texts)
+    check_rows(len(read))
+    if read.layout.width == 0:
+        raise TiebreakError("The items have no columns. Give at least one to learn from.")
+
+    data = read.stored() | _stored_index(pandas_index(items))
+    options: dict[str, Any] = {"layout": asdict(read.layout), "estimator": None, "embed": None}
+    if read.is_table and shown is None:
+        data["shown"] = read.values
+    if estimator is not None:
+        options["estimator"] = " ".join(repr(estimator).split())
+        if path is not None and (content := custom.dump(estimator)) is not None:
+            data["estimator"] = content
+    if embed is not None:
+        if estimator is not None and custom.takes_raw_items(estimator):
+            raise TiebreakError(
+                "A pipeline gets the raw items, so it would not see embeddings. Give one only."
+            )
+        options["embed"], data["embeddings"] = _embedded(read, embed)
+    draft = Draft("train", len(read), max_error, names, options, data, classes is None, roles.warnings)
+    return start(draft, common, estimator)
+
+
+def _stored_index(index: Any) -> dict[str, pa.Table]:
+    if index is None:
+        return {}
+    try:
+        return {"index": pa.Table.from_pandas(index.to_frame()[[]], preserve_index=True)}
+    except (pa.ArrowException, ValueError):  # a mix of types, which Arrow can keep only as text
+        return _stored_index(index.map(str))
+
+
+def _check_size(given: Any) -> None:
+    shape = getattr(given, "shape", None) or (len(given) if isinstance(given, list | tuple) else 0,)
+    cells = given.nnz if hasattr(given, "tocsr") else np.prod(shape, dtype=float)
+    if shape[0] > MAX_TRAIN_ROWS or cells > MAX_TRAIN_CELLS:
+        raise TiebreakError(
+            f"{shape[0]:,} rows with {cells:,.0f} values are over train's limit of {MAX_TRAIN_ROWS:,} rows "
+            f"and {MAX_TRAIN_CELLS:,} values. Split the rows into parts, and run a study on each."
+        )
+
+
+def _embedded(items: Items, model: Any) -> tuple[str, NDArray[Any]]:
+    from tiebreak.models.embeddings import embed
+    from tiebreak.models.features import joined_text
+
+    if not isinstance(model, str | os.PathLike):
+        raise TiebreakError(f"embed must be a hub name or a folder; got {model!r}.")
+    if not items.layout.of_kind("text"):
+        raise TiebreakError("There is no column of free text to embed. Name one with --text, or text=.")
+    name = str(Path(model).resolve() if Path(model).is_dir() else model)
+    return name, embed(joined_text(items).to_pylist(), name)

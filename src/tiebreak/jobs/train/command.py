@@ -1,0 +1,129 @@
+"""`tiebreak train` and `tiebreak predict`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tiebreak
+from tiebreak.cli.options import NAMES, PATH, SHARE, JobOptions, force_option, job_options, study_argument
+from tiebreak.cli.output import note, say, working
+from tiebreak.cli.wiring import TargetOption, Wiring
+from tiebreak.errors import TiebreakError
+from tiebreak.phrases import counted, quoted
+
+if TYPE_CHECKING:
+    from tiebreak.api.study import Study
+    from tiebreak.cli.job_file import JobFile
+    from tiebreak.jobs.train.result import TrainResult
+
+_ROLES = {"number": "numbers", "date": "dates", "category": "categories", "text": "text"}
+_NOT_CERTIFIED = (
+    "These rows are not certified: the bound covers only the study's own rows, people's labels included, "
+    "and the model alone is usually wrong more often."
+)
+
+
+@click.command()
+@click.option("--text", type=NAMES, help="Columns to read as free text.  [default: those that look like it]")
+@click.option("--features", type=NAMES, help="The columns to learn from.  [default: those left over]")
+@click.option("--max-error", type=SHARE, default=0.05, help="The share of wrong labels to certify.")
+@click.option(
+    "--embed", metavar="MODEL", help="Add text embeddings from this ONNX model: a hub name or folder."
+)
+@job_options
+def train(options: JobOptions, text: list[str] | None, features: list[str] | None, **settings: Any) -> None:
+    """Label every row, with at most a stated share wrong.
+
+    FILE has one row per item: texts, numbers, categories or dates, with gaps or without.
+    """
+    from tiebreak.cli.flow import run_job
+    from tiebreak.cli.job_file import JobFile
+    from tiebreak.models.items import read_items
+
+    source = JobFile(options, [*(text or ()), *(features or ())])
+    texts = [source.table.require(name, "--text") for name in text or ()]
+    if features is None:
+        features = source.set_aside_truths((name for name in source.free if name not in texts), "--features")
+    shown = source.shown(default=source.free)
+    taken = {source.take(name, "--text or --features") for name in (*texts, *features)}
+    if not taken:
+        raise TiebreakError(
+            f"{options.file} has no column to learn from. Add one, or name it with --features."
+        )
+    items = source.table.only(name for name in source.table if name in taken).to_arrow()
+    layout = read_items(items, texts).layout
+    run_job(
+        source,
+        partial(tiebreak.train, items, features=items.column_names, text=texts, **settings),
+        roles={role: layout.of_kind(kind) for kind, role in _ROLES.items()},
+        shown=shown,
+        classes=source.classes,
+        hindsight=partial(_hindsight, source),
+    )
+
+
+def _hindsight(source: "JobFile", study: "Study[Any]", result: "TrainResult") -> str:
+    import numpy as np
+
+    assert source.true_labels is not None
+    truth = np.array(source.matched_truth(study.classes), dtype=object)[source.true_labels.places]
+    return f"By the whole truth column, {(result.labels != truth).mean():.2%} of the labels are wrong."
+
+
+@click.command()
+@study_argument
+@click.argument("file", type=PATH)
+@click.option(
+    "-o", "--output", type=PATH, help="The file: .csv, .tsv, .xlsx, .jsonl or .parquet.  [default: print CSV]"
+)
+@click.option("--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]")
+@force_option
+def predict(path: Path, file: Path, output: Path | None, id: str | None, force: bool) -> None:
+    """Label the rows of a new file with a train study's model.
+
+    FILE needs the columns that the study learned from. These labels are not certified.
+    """
+    import numpy as np
+    import pyarrow as pa
+
+    from tiebreak.api.study import load
+    from tiebreak.cli.sheets import print_table
+    from tiebreak.columns import Ids
+    from tiebreak.files.reading import read_table
+    from tiebreak.files.writing import check_destination, write_table
+    from tiebreak.jobs.train.result import labelled_rows
+
+    study = load(path)
+    if study.job != "train":
+        raise TiebreakError(
+            f"{path} is a {study.job} study, which has no model. Give one that train created."
+        )
+    if output is not None:
+        check_destination(output)
+        if output.exists() and not force:
+            raise TiebreakError(f"{output} already exists. Choose another name, or replace it with --force.")
+    model = study.result().model
+    table = read_table(file, [id or "id", *model.columns])
+    id_name = table.find("id") if id is None else table.require(id, "--id")
+    names = {name: table.require(name, f"the model of {quoted(str(path))}") for name in model.columns}
+    if not model.columns:
+        names = {name: name for name in table if name != id_name}
+    with working("Predicting"):
+        items = pa.table({name: table[found] for name, found in names.items()})
+        labels, chances = model.predict_with_confidence(items)
+
+    ids = Ids(table.rows, None).column() if id_name is None else table.ids(id_name)
+    cells = {name: table[name] for name in table if name != id_name}
+    rows = labelled_rows(ids, cells, labels, np.full(table.rows, "model"), chances)
+    note(*table.notes)
+    if output is None:
+        print_table(rows)
+        note(_NOT_CERTIFIED)
+    else:
+        write_table(rows, output)
+        say(f"Wrote {counted(table.rows, 'row')} to {output}.", _NOT_CERTIFIED)
+
+
+WIRING = Wiring((train, predict), TargetOption("max_error", "A new share of wrong labels to certify"))

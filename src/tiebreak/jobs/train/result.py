@@ -1,0 +1,176 @@
+"""What `train` hands back: the labels, the model, and what must be said about them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tiebreak.arrays import UNLABELLED
+from tiebreak.columns import Ids
+from tiebreak.evidence.audits import AuditRecord, allowed_errors
+from tiebreak.labels import SKIP, Name
+from tiebreak.learner import Verdict
+from tiebreak.models.model import Model, named
+from tiebreak.phrases import counted, listed, percent, quoted
+from tiebreak.study.result import ADVICE, PER_ROW, Result, confidence, opening
+from tiebreak.study.settings import Progress
+from tiebreak.study.summary import Measure
+
+
+class UsersColumns(NamedTuple):
+    ids: pa.ChunkedArray | None
+    cells: Mapping[str, Any]
+    pandas_index: pa.Table | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainResult(Result):
+    error_bound: float
+    """The largest share of all the labels that can be wrong, as proved so far."""
+    max_error: float
+    human_counts: dict[Name, int]
+    """People's labels by class. "Can't tell" is a class like any other, and is listed as "?"."""
+    model_counts: dict[Name, int]
+    audits: tuple[AuditRecord, ...]
+    labels_left: int | None = field(metadata=ADVICE)
+    """A rough estimate of the labels still needed, once there is a model."""
+    labels: NDArray[Any] = field(metadata=PER_ROW, compare=False, repr=False)
+    """One per row: a person's where there is one, and the model's otherwise. None before there is a model."""
+    human: NDArray[np.bool_] = field(metadata=PER_ROW, compare=False, repr=False)
+    confidence: NDArray[np.float64] = field(metadata=PER_ROW, compare=False, repr=False)
+    """A rough, uncertified chance that the model's label is right. NaN for people's labels."""
+    model: Model = field(metadata=PER_ROW, compare=False, repr=False)
+    _users_columns: Callable[[], UsersColumns] = field(metadata=PER_ROW, compare=False, repr=False)
+
+    @property
+    def measure(self) -> Measure:
+        return Measure("error", self.error_bound, self.max_error, True, "Certified error bound")
+
+    @property
+    def headline(self) -> str:
+        return f"All {self.rows:,} rows are labelled"
+
+    @property
+    def labels_to_go(self) -> int | None:
+        return self.labels_left
+
+    def to_pandas(self) -> Any:
+        """`to_table` as a pandas frame, with the index that the items had."""
+        frame, index = self.to_table().to_pandas(), self._users_columns().pandas_index
+        return frame if index is None else frame.set_axis(index.to_pandas().index)
+
+    def to_table(self) -> pa.Table:
+        """Each row's id and columns, then its `label`, `source` and `confidence`."""
+        ids, cells, _ = self._users_columns()
+        sources = np.where(self.human, "human", "model")
+        return labelled_rows(Ids(self.rows, ids).column(), cells, self.labels, sources, self.confidence)
+
+
+def labelled_rows(
+    ids: Any, cells: Mapping[str, Any], labels: NDArray[Any], sources: NDArray[Any], chances: NDArray[Any]
+) -> pa.Table:
+    missing = np.zeros(len(labels), dtype=bool)
+    if labels.dtype == object:
+        missing = np.array([label is None for label in labels], dtype=bool)
+        labels = np.array([str(label) for label in labels], dtype=object)
+    last = {
+        "label": pa.array(labels, mask=missing),
+        "source": pa.array(sources, pa.string(), mask=missing),
+        "confidence": pa.array(chances.round(3), mask=missing | np.isnan(chances)),
+    }
+    table = {"id": ids}
+    for name, values in cells.items():
+        while name in table or name.strip().casefold() in ("id", *last):
+            name += " (original)"
+        table[name] = values
+    return pa.table(table | last)
+
+
+def train_result(
+    verdict: Verdict,
+    progress: Progress,
+    codes: NDArray[np.int32],
+    chances: NDArray[np.float64],
+    model: Model,
+    users_columns: Callable[[], UsersColumns],
+) -> TrainResult:
+    settings = progress.settings
+    names = settings.classes or []
+    human = np.isnan(chances)
+    human_counts, model_counts = (_counts(codes[rows], names) for rows in (human, ~human))
+    if not progress.cant_tell and not model_counts[SKIP.value] and SKIP.value not in names:
+        del human_counts[SKIP.value], model_counts[SKIP.value]
+    return TrainResult(
+        **progress.common_fields(),
+        statement=_statement(verdict, progress, human_counts, model_counts),
+        warnings=tuple(_warnings(progress, human_counts, model_counts)),
+        error_bound=float(verdict.bound),
+        max_error=settings.target,
+        human_counts=human_counts,
+        model_counts=model_counts,
+        audits=verdict.choice.audits,
+        labels_left=verdict.choice.labels_left,
+        labels=named(codes, names),
+        human=human,
+        confidence=chances,
+        model=model,
+        _users_columns=users_columns,
+    )
+
+
+def _counts(codes: NDArray[np.int32], names: list[Name]) -> dict[Name, int]:
+    _, cant_tell, *counts = np.bincount(codes - UNLABELLED, minlength=len(names) - UNLABELLED).tolist()
+    by_name = dict(zip(names, counts, strict=True))
+    return by_name | {SKIP.value: cant_tell + by_name.get(SKIP.value, 0)}
+
+
+def _statement(
+    verdict: Verdict, progress: Progress, by_people: dict[Name, int], by_model: dict[Name, int]
+) -> str:
+    settings, told = progress.settings, len(progress.labels)
+    target = f"{percent(settings.target)} ({counted(allowed_errors(settings.target, settings.rows), 'row')})"
+    known = f" ({told - progress.labels_used:,} known at the start)" if told > progress.labels_used else ""
+    if progress.status == "certified":
+        claim = (
+            f"all {settings.rows:,} rows are labelled, {told:,} of them by you{known}; "
+            f"at most {target} are wrong, {confidence(settings.delta)}."
+        )
+    else:
+        most = round(verdict.bound * settings.rows)
+        share = percent(-(-1000 * most // settings.rows) / 1000)
+        claim = (
+            f"you have labelled {told:,} of {counted(settings.rows, 'row')}{known}, and up to {share} "
+            f"({counted(most, 'row')}) of all the labels could be wrong. The target is {target}."
+        )
+    counts = [f"{quoted(name)} ({count:,} + {by_model[name]:,})" for name, count in by_people.items()]
+    by_class = f" Your labels + the model's, by class: {listed(counts)}." if told else ""
+    return f"{opening(progress.status)}: {claim}{by_class}"
+
+
+def _warnings(progress: Progress, by_people: dict[Name, int], by_model: dict[Name, int]) -> list[str]:
+    settings = progress.settings
+    totals = {name: count + by_model[name] for name, count in by_people.items()}
+    if not any(by_model.values()):
+        return []
+    warnings = []
+    if settings.open_classes and progress.status == "running":
+        warnings.append("No classes were declared, so each new label starts one, even a typo.")
+    if sum(total > 0 for total in totals.values()) == 1:
+        warnings.append(
+            f"All rows have one label. A class rarer than {percent(settings.target)} may have been missed."
+        )
+    allowed = allowed_errors(settings.target, settings.rows)
+    if rare := [quoted(name) for name, total in totals.items() if total <= allowed and name != SKIP.value]:
+        warnings.append(
+            f"Rarer than {percent(settings.target)} of the rows, so the bound would hold even if the model "
+            f"missed all of one: {listed(rare)}. Lower max_error if such a class matters."
+        )
+    if SKIP.value in totals:
+        warnings.append(
+            f'"Can\'t tell" is treated as a class: you gave it to {counted(by_people[SKIP.value], "row")}, '
+            f"and the model to {by_model[SKIP.value]:,}."
+        )
+    return warnings

@@ -1,1 +1,0 @@
-"""Algorithms that choose rows and weigh their labels. None reads or writes a file."""

@@ -1,1 +1,0 @@
-"""Training by any heuristic, certified by audits."""

@@ -1,0 +1,1 @@
+"""The papers' confidence bounds: pure functions of numbers."""

@@ -1,0 +1,1 @@
+"""The disagreement coefficient, and the theorems' formulas for the number of labels."""

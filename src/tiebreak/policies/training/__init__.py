@@ -1,0 +1,1 @@
+"""How a model is trained for its audits: any heuristic will do."""

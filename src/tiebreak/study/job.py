@@ -1,0 +1,111 @@
+"""What a job must offer, so that a study, its labellers and its report need not know which one it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import pyarrow as pa
+
+from tiebreak.arrays import Floats, Notes
+from tiebreak.errors import TiebreakError
+from tiebreak.evidence.shuffle import shuffle_key
+from tiebreak.labels import Name
+from tiebreak.learner import Learner, Verdict
+from tiebreak.study.result import Result
+from tiebreak.study.settings import Data, Progress, Settings
+
+if TYPE_CHECKING:
+    from tiebreak.study.record import Record
+
+
+@dataclass(frozen=True)
+class ReportPart:
+    """What a job adds to the report."""
+
+    template: Path | None = None
+    """Extends the report's "study.html", and may fill any of its blocks."""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    moments: Floats | None = None
+    """The numbers of labels at which to replay the bound, if not the usual ones."""
+    phase: str = ""
+    phases: Sequence[tuple[int, int]] = ()
+    """Stretches of labels to shade in the chart of the bound, each called `phase` and a number."""
+
+
+class Export(NamedTuple):
+    table: pa.Table
+    remarks: Sequence[str]
+    """What its reader must be told."""
+
+
+class Job(ABC):
+    """One kind of claim, on one study's data. Only what has no default here has to be written."""
+
+    name: ClassVar[str]
+    tests: ClassVar[Sequence[str]]
+    """Each way in which this job has weighed evidence, oldest first. A new study takes the last."""
+    target_field: ClassVar[str]
+    bound_field: ClassVar[str]
+    """The result's fields for the target, and for the bound that has to meet it."""
+    claim_fields: ClassVar[Sequence[str]] = ()
+    """Further fields without which a stored claim means nothing."""
+    evidence_notes: ClassVar[Sequence[str]] = ()
+    """The learner's notes that a certificate rests on. The record's digest covers them."""
+
+    takes_new_classes: ClassVar[bool] = True
+    hand: ClassVar[int] = 3
+    """How many rows a labeller holds: the one on show, and those fetched ahead."""
+    hidden: ClassVar[str] = "The predictions"
+    """What labellers are told that they do not see."""
+    gauge_note: ClassVar[str] = ""
+    """What labellers should know about how the bound moves."""
+
+    def __init__(self, settings: Settings, data: Data) -> None:
+        self.data, self.options, self._seed = data, settings.options, settings.seed
+        # Format 1 names no test, and goes on with the first for ever.
+        self.test: str = self.options.get("test", self.tests[0])
+
+    @cached_property
+    def key(self) -> str:
+        """Names the study's shuffles."""
+        return shuffle_key(self._seed, self.data["known_rows"], self.data["known_codes"])
+
+    @abstractmethod
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        """A learner that has been told nothing yet. Its first `tell` includes the known labels."""
+
+    @abstractmethod
+    def result(self, verdict: Verdict, progress: Progress) -> Result: ...
+
+    @property
+    def largest_target(self) -> float:
+        return 1
+
+    def supply(self, estimator: Any) -> None:
+        """Take the user's own code, which a study file cannot keep."""
+        raise TiebreakError(f"A {self.name} study has no estimator. Leave it out.")
+
+    def reader(self, settings: Settings, notes: Notes) -> Learner:
+        """A learner for those who only check a study. It must not make new evidence, as by an audit."""
+        return self.learner(settings, notes)
+
+    def check(self, record: "Record") -> None:  # noqa: B027
+        """Raise a TiebreakError if the options, data or notes are not such as a study would keep."""
+
+    def hints(self, claim: Mapping[str, Any], notes: Notes) -> list[Notes]:
+        """Notes to try a reader with. It tests whatever they point to, so they cannot make a claim true."""
+        return [notes]
+
+    def classes_at(self, claim: Mapping[str, Any], classes: Sequence[Name]) -> int | None:
+        """How many of the classes there were when the claim was made, if it depends on that."""
+        return None
+
+    def report(self, record: "Record", result: Any) -> ReportPart:
+        return ReportPart()
+
+    def export(self, result: Callable[[], Any]) -> Export | None:
+        """What to export in place of the labelled rows."""
+        return None

@@ -1,0 +1,211 @@
+"""Asking for labels and taking them in."""
+
+import dataclasses
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+from tiebreak.columns import Ids
+from tiebreak.errors import StudyFileError, TiebreakError
+from tiebreak.labels import Classes, Label, Name
+from tiebreak.limits import share, whole_number
+from tiebreak.study.answers import as_answers, as_list, new_labels, positions
+from tiebreak.study.result import Result
+from tiebreak.study.state import State
+from tiebreak.study.store import Answer
+
+ResultType = TypeVar("ResultType", bound=Result)
+
+
+class Loop(Generic[ResultType]):
+    """The part of a study that asks, tells and gives results. Threads may share it."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._lock = threading.RLock()
+        self._last_run: tuple[int, int | None] | None = None
+
+    def __repr__(self) -> str:
+        place = "in memory" if self.path is None else f"at {self.path}"
+        return f"<Study of {self.job} on {len(self.ids):,} rows, {self.labels_used:,} labels used, {place}>"
+
+    @property
+    def job(self) -> str:
+        return self._state.settings.job
+
+    @property
+    def path(self) -> Path | None:
+        return self._state.store.path
+
+    @cached_property
+    def ids(self) -> Ids:
+        """Each row's id, as text."""
+        with self._lock:
+            stored = self._state.store.data.get("ids")
+            return Ids(self._state.settings.rows, None if stored is None else stored["id"])
+
+    @property
+    def classes(self) -> list[Name] | None:
+        """None where the labels are real numbers."""
+        with self._current() as state:
+            return None if state.settings.classes is None else list(state.settings.classes)
+
+    @property
+    def labels(self) -> dict[int, Label]:
+        """The current label of each labelled row, known ones included. Fit to pass as `known`."""
+        with self._current() as state:
+            return dict(state.labels)
+
+    @property
+    def labels_used(self) -> int:
+        with self._current() as state:
+            return state.labels_used
+
+    def history(self) -> list[Answer]:
+        """Every answer, correction and withdrawal in turn, with who gave it and when."""
+        with self._current() as state:
+            return list(state.history)
+
+    def shown(self, rows: Any) -> list[dict[str, Any]]:
+        """What a labeller sees of each row, by column."""
+        with self._current() as state:
+            rows = positions(rows, state.settings.rows)
+            table = state.store.data.get("shown")
+            return [{} if table is None else table.slice(row, 1).to_pylist()[0] for row in rows]
+
+    def ask(self, n: int = 1, exclude: Any = ()) -> list[int]:
+        """The positions of up to `n` rows to label next; none once the study is done.
+
+        Asking changes nothing. To serve a second labeller, `exclude` the rows that the first one holds.
+        """
+        with self._current() as state:
+            return self._ask(whole_number("n", n), exclude, state.settings.budget)
+
+    def tell(
+        self,
+        rows: Any,
+        labels: Any,
+        *,
+        replace: bool = False,
+        by: str | Mapping[int, str] | None = None,
+        new_classes: Any = (),
+    ) -> None:
+        """Keep labels for any rows, in any order: all of them, or none if one is refused.
+
+        Changing a row's label needs `replace`. A label outside the classes must be among `new_classes`.
+        """
+        with self._lock:
+            state = self._state
+            rows, labels = positions(rows, state.settings.rows), as_list(labels, "labels")
+            with state.changing():
+                space = self._widened(as_list(new_classes, "new_classes"), labels)
+                told = new_labels(rows, labels, space, state.labels, replace=replace, ids=lambda: self.ids)
+                if isinstance(space, Classes) and space is not state.space:
+                    state.update(dataclasses.replace(state.settings, classes=space.names))
+                state.record(as_answers(told, by))
+            state.save()
+
+    def withdraw(self, rows: Any, *, by: str | None = None) -> None:
+        """Take back these rows' labels, as if they had not been told. The history keeps both steps."""
+        with self._lock:
+            state = self._state
+            rows = positions(rows, state.settings.rows)
+            with state.changing():
+                for index, row in enumerate(rows):
+                    if row in state.known:
+                        message = (
+                            "its label was known at the start, so it can be corrected but not withdrawn."
+                        )
+                        raise self.ids.refusal(row, index, message)
+                state.record(as_answers({row: None for row in rows if row in state.labels}, by))
+            state.save()
+
+    def retarget(self, target: float | str | None = None, *, budget: int | None = None) -> None:
+        """Go on, with all the evidence, to another target, such as a smaller `epsilon`, or budget."""
+        with self._lock:
+            state = self._state
+            with state.changing():
+                settings = state.settings
+                if target is not None:
+                    target = share(state.job.target_field, target, state.job.largest_target)
+                    settings = dataclasses.replace(settings, target=target)
+                if budget is not None:
+                    settings = dataclasses.replace(settings, budget=whole_number("budget", budget))
+                state.update(settings)
+            self._last_run = None
+            state.save()
+
+    def result(self) -> ResultType:
+        """What is proved so far. Valid at any moment."""
+        with self._current() as state:
+            self._catch_up()
+            budget = state.settings.budget
+            if self._last_run is not None and self._last_run[0] == len(state.history):
+                budget = self._last_run[1]
+            return cast(ResultType, state.result(budget))
+
+    def waiting_on(self) -> list[int]:
+        """The unanswered rows that keep later labels from counting."""
+        with self._current() as state:
+            return list(state.learner().verdict().waiting_on)
+
+    def run(
+        self,
+        oracle: Callable[[list[int]], Any],
+        batch: int = 1,
+        budget: int | None = None,
+        *,
+        by: str = "oracle",
+    ) -> ResultType:
+        """Ask and tell until the study is done, or has used `budget` labels in all.
+
+        `oracle(rows)` returns those rows' labels. If it raises, every earlier label is kept.
+        """
+        if not callable(oracle):
+            raise TiebreakError(
+                f"oracle must be a function from rows to labels; got {type(oracle).__name__}."
+            )
+        batch = whole_number("batch", batch, 1)
+        budget = self._state.settings.budget if budget is None else whole_number("budget", budget)
+        while rows := self._ask(batch, (), budget):
+            self.tell(rows, oracle(list(rows)), by=by)
+        self._last_run = len(self._state.history), budget
+        return self.result()
+
+    @contextmanager
+    def _current(self) -> Iterator[State]:
+        with self._lock:
+            self._state.recover()
+            self._state.refresh()
+            yield self._state
+
+    def _catch_up(self) -> None:
+        # This finishes a tell that was cut short; a file that is only readable can do without.
+        with suppress(StudyFileError):
+            self._state.save()
+        self._state.recover()
+        self._state.refresh()
+
+    def _ask(self, count: int, exclude: Any, budget: int | None) -> list[int]:
+        with self._current() as state:
+            self._catch_up()
+            held = {
+                row
+                for row in positions(() if exclude is None else exclude, state.settings.rows)
+                if row not in state.labels
+            }
+            if budget is not None:
+                count = min(count, budget - state.labels_used - len(held))
+            count = min(count, state.settings.rows)
+            return state.learner().ask(count, held).tolist() if count > 0 else []
+
+    def _widened(self, new_classes: list[Any], labels: list[Any]) -> Any:
+        space, settings = self._state.space, self._state.settings
+        if not isinstance(space, Classes) or not space.may_grow:
+            if new_classes:
+                raise TiebreakError("This study cannot take a new class: its labels are fixed by its kind.")
+            return space
+        return space.extended([*new_classes, *labels] if settings.open_classes else new_classes)

@@ -1,0 +1,102 @@
+"""What every result has."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Literal
+
+from tiebreak.phrases import counted, percent
+from tiebreak.study.summary import Measure, notebook_card
+
+Status = Literal["running", "certified", "budget", "exhausted"]
+
+PER_ROW = {"per_row": True}
+"""Metadata for a result's field that `to_dict` leaves out."""
+ADVICE = {"advice": True}
+"""Metadata for a sentence or an estimate. A stored claim leaves it out, so a later release may improve it."""
+
+_LABELS_TO_ESTIMATE = 10
+# Between tied candidates, halving the gap takes up to four times the labels. Real leaders are ahead, so
+# it takes fewer; benchmarks/labels_left.py measures how well this one power does.
+_GROWTH = 2 / 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(ABC):
+    job: str
+    status: Status
+    certified: bool
+    labels_used: int
+    cant_tell: int
+    rows: int
+    delta: float
+    seed: int
+    statement: str = field(metadata=ADVICE)
+    """What is proved and what it cost."""
+    warnings: tuple[str, ...] = field(metadata=ADVICE)
+
+    row_noun: ClassVar[str] = "rows"
+
+    @property
+    @abstractmethod
+    def measure(self) -> Measure: ...
+
+    @property
+    def headline(self) -> str:
+        """What to do with a certified result, in a few words."""
+        return "The claim is proved"
+
+    @property
+    def suggested_target(self) -> float | None:
+        """A target that a warning advises going on to."""
+        return None
+
+    @property
+    def labels_to_go(self) -> float | None:
+        """A rough estimate with no guarantee. None while there is nothing to base one on."""
+        used, times_target = self.labels_used, self.measure.bound / self.measure.target
+        return used * (times_target**_GROWTH - 1) if used >= _LABELS_TO_ESTIMATE else None
+
+    def __str__(self) -> str:
+        return " ".join((self.statement, *self.warnings))
+
+    def _repr_html_(self) -> str:
+        return notebook_card(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as strict JSON, without the per-row ones."""
+        kept = (field.name for field in fields(self) if field.metadata != PER_ROW)
+        return {name: _strict_json(getattr(self, name)) for name in kept}
+
+    def claim(self) -> dict[str, Any]:
+        """What a study stores of a certified result."""
+        advice = {field.name for field in fields(self) if field.metadata == ADVICE}
+        return {name: value for name, value in self.to_dict().items() if name not in advice}
+
+
+def _strict_json(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if isinstance(value, dict):
+        return {str(name): _strict_json(item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_strict_json(item) for item in value]
+    return value
+
+
+def opening(status: Status) -> str:
+    """The words that a statement starts with."""
+    return {
+        "certified": "Certified",
+        "running": "Not certified yet",
+        "budget": "Not certified, as the budget is spent",
+        "exhausted": "Not certified, and no rows are left to ask about",
+    }[status]
+
+
+def confidence(delta: float) -> str:
+    return f"with {percent(1 - delta)} confidence"
+
+
+def cost(labels_used: int, rows: int) -> str:
+    return f"Used {counted(labels_used, 'label')} for {counted(rows, 'row')}."

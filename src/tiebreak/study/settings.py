@@ -1,0 +1,74 @@
+"""What a study is set up with, and where it stands."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tiebreak.errors import TiebreakWarning
+from tiebreak.labels import Classes, Label, Name
+from tiebreak.study.result import Status
+
+Data = Mapping[str, Any]
+"""A study's fixed input by name: NumPy arrays, Arrow tables or bytes.
+
+Every job has the arrays `known_rows` and `known_codes`, and may have the tables `ids` and `shown`.
+"""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A study's settings, all plain JSON. Only `target`, `budget` and `classes` ever change."""
+
+    job: str
+    rows: int
+    target: float
+    """What the result's bound has to come down to."""
+    delta: float
+    seed: int
+    budget: int | None
+    classes: list[Name] | None
+    """None where the labels are real numbers."""
+    open_classes: bool
+    """Whether an unknown label starts a new class, and is not a typo."""
+    options: dict[str, Any]
+    """What only this kind of job has, and from format 2 on the name of the study's `test`."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a job makes of a user's input: its part of the settings, and its data."""
+
+    job: str
+    rows: int
+    target: float
+    classes: list[Name] | None
+    options: dict[str, Any]
+    data: Data
+    open_classes: bool = False
+    warnings: Sequence[TiebreakWarning] = ()
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a study stands, apart from its learner's verdict."""
+
+    settings: Settings
+    status: Status
+    labels: Mapping[int, Label]
+    """The current label of every labelled row, known ones included."""
+    labels_used: int
+    cant_tell: int
+    classes: Classes | None
+
+    def common_fields(self) -> dict[str, Any]:
+        """The fields that every result has, but for its sentences."""
+        return {
+            "job": self.settings.job,
+            "status": self.status,
+            "certified": self.status == "certified",
+            "labels_used": self.labels_used,
+            "cant_tell": self.cant_tell,
+            "rows": self.settings.rows,
+            "delta": self.settings.delta,
+            "seed": self.settings.seed,
+        }

@@ -1,0 +1,80 @@
+"""A result at a glance: its headline figures, and the card that a notebook shows."""
+
+from decimal import ROUND_CEILING, Context
+from html import escape
+from typing import Any, NamedTuple
+
+from tiebreak.phrases import decimal, percent
+
+STATUS_WORDS = {
+    "certified": "Certified",
+    "running": "Not certified yet",
+    "budget": "Not certified: budget spent",
+    "exhausted": "Not certified: no rows left",
+}
+
+
+class KeyFigure(NamedTuple):
+    name: str
+    value: str
+    remark: str
+
+
+class Measure(NamedTuple):
+    """What a result bounds."""
+
+    name: str
+    bound: float
+    target: float
+    is_share: bool
+    """Whether it is a share of the rows, and not a cost or a loss per row."""
+    gauge: str = "Certified gap"
+    """The bound's title for a labeller."""
+
+    def text(self, value: float) -> str:
+        return percent(value) if self.is_share else decimal(value)
+
+    def limit_text(self, value: float, rounding: str = ROUND_CEILING) -> str:
+        """To three digits, rounded so as to claim less."""
+        return self.text(_rounded(value, rounding))
+
+    @property
+    def bound_text(self) -> str:
+        """Rounding must not make a bound that meets its target look as if it did not."""
+        rounded = _rounded(self.bound, ROUND_CEILING)
+        return self.text(self.target if self.bound <= self.target < rounded else rounded)
+
+
+def _rounded(value: float, rounding: str) -> float:
+    return float(Context(3, rounding).create_decimal(decimal(value))) + 0.0
+
+
+def key_figures(result: Any) -> list[KeyFigure]:
+    measured = result.measure
+    bound = measured.bound_text
+    rows = f"{result.rows:,} {result.row_noun}"
+    return [
+        KeyFigure(f"{measured.name.capitalize()} at most", bound, f"target {measured.text(measured.target)}"),
+        KeyFigure("Confidence", percent(1 - result.delta), f"δ = {decimal(result.delta)}"),
+        KeyFigure("Labels used", f"{result.labels_used:,}", f"for {rows}"),
+    ]
+
+
+def notebook_card(result: Any) -> str:
+    """Styled inline and from the text's own colour, so that it suits any notebook's theme."""
+    colour = "#1a9c6b" if result.certified else "#c98200"
+    figures = "".join(
+        f'<div><div style="opacity:.7;font-size:.85em">{escape(figure.name)}</div>'
+        f'<b style="font-size:1.4em">{escape(figure.value)}</b> '
+        f'<span style="opacity:.7;font-size:.85em">{escape(figure.remark)}</span></div>'
+        for figure in key_figures(result)
+    )
+    warnings = "".join(f'<div style="margin-top:.5em">⚠ {escape(text)}</div>' for text in result.warnings)
+    # The classes keep a notebook from typesetting whatever stands between two dollar signs.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" style="max-width:46em;padding:.9em 1.2em;line-height:1.5;'
+        f'overflow-wrap:anywhere;border:1px solid #8884;border-left:4px solid {colour};border-radius:8px">'
+        f'<b style="color:{colour}">{STATUS_WORDS[result.status]}</b>'
+        f'<div style="display:flex;flex-wrap:wrap;gap:.5em 2.5em;margin:.5em 0 .7em">{figures}</div>'
+        f"<div>{escape(result.statement)}</div>{warnings}</div>"
+    )
