@@ -1,0 +1,55 @@
+"""Evidence that only a study too large to keep here would reach. The figures are those of format 1."""
+
+import numpy as np
+import pytest
+
+from tiebreak.bounds.uniform import NormalisedVC, Occam, Rademacher, Trial
+from tiebreak.evidence.audit_wealth import AuditTest
+from tiebreak.evidence.models import Models, count_disagreements
+from tiebreak.evidence.order import ShuffledRows
+from tiebreak.hypotheses import Capacity, Thresholds
+from tiebreak.papers.algorithms.dhm import excess_bound, most_plausible
+from tiebreak.papers.bounds.binomial import anytime_upper_limit
+
+
+def weight_among_near_equals(models):
+    """Each model errs on one row of its own, and nearly half on a shared row too."""
+    predictions = np.eye(models, models + 1, dtype=np.int8)
+    predictions[: models // 2 - 1, -1] = 1
+    rows = ShuffledRows(models + 1, "", np.empty(0, dtype=np.int64), population=False)
+    return Models(rows, predictions, count_disagreements(predictions)).pairs(0).weights[-1]
+
+
+def figures():
+    cuts = Trial(50_000, 0.01, Thresholds().capacity, lambda vectors: 0.01)
+    margin = NormalisedVC().margin(cuts)
+    return [
+        AuditTest(10_000, odds=2, risk=0.05).log_wealth(3_000, np.arange(500) % 5 == 0),
+        *map(weight_among_near_equals, (190, 210)),
+        Rademacher().margin(cuts).floor,
+        Rademacher().margin(Trial(500, 0.01, Capacity(3, size=8))).floor,
+        *Occam().margin(cuts),
+        margin.slope,
+        most_plausible(0.1, margin),
+        excess_bound(0.1, 0, margin),
+        anytime_upper_limit(3, 5, 0.01),
+    ]
+
+
+RELEASED = [
+    8.007761855,
+    0.005291005291,
+    0.004784688995,
+    0.08207667396,
+    0.6729604255,
+    0.002148167973,
+    0.02378585682,
+    0.04875283184,
+    0.1357569189,
+    0.1183880474,
+    0.9869140625,
+]
+
+
+def test_the_formulas_give_what_they_gave():
+    assert figures() == pytest.approx(RELEASED, rel=1e-8)
