@@ -1,4 +1,4 @@
-"""Names for the kinds of array that the packages hand to each other."""
+"""The kinds of array that the packages hand to each other."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,9 +1,12 @@
 """The sizes that Tiebreak accepts, and the checks on numeric arguments."""
 
 import math
+import os
 from collections.abc import Collection
 from contextlib import suppress
 from numbers import Integral, Rational, Real
+from pathlib import Path
+from typing import Any
 
 from tiebreak.errors import TiebreakError
 
@@ -67,6 +70,12 @@ def whole_number(name: str, value: object, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise TiebreakError(f"{name} must be a whole number, {least} or more; got {value!r}.")
     return int(value)
+
+
+def file_path(name: str, value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise TiebreakError(f"{name} must be a file's path; got {type(value).__name__}.")
+    return Path(value)
 
 
 def one_of(name: str, value: object, allowed: Collection[str]) -> str:

@@ -51,12 +51,24 @@ def test_a_series_is_known_by_index_and_a_dict_by_position(frame):
         assert tiebreak.select(frame[MODELS], known=known).labels == seen(frame)
         assert tiebreak.threshold(frame["score"], classes=["ham", "spam"], known=known).labels == seen(frame)
     assert tiebreak.select(frame[MODELS], known={0: "ham"}).labels == {0: "ham"}
-    assert tiebreak.select(frame[MODELS].to_numpy(), known=pd.Series({7: "ham"})).labels == {7: "ham"}
+
+
+def test_a_series_is_refused_where_there_is_no_index_to_match(frame):
+    for data in (frame[MODELS].to_numpy(), {"a": frame["good"], "b": frame["fair"].sort_index()}):
+        with pytest.raises(TiebreakError, match="no one index"):
+            tiebreak.select(data, known=frame["seen"])
+        assert tiebreak.select(data, known=frame["seen"].reset_index(drop=True)).labels == seen(frame)
+
+
+def test_shown_rows_in_another_order_are_warned_of(frame):
+    with pytest.warns(TiebreakWarning, match="shown is matched to the rows by position"):
+        tiebreak.select(frame[MODELS], shown=frame[["text"]].sort_index())
 
 
 def test_a_series_indexed_by_the_id_column_is_matched_to_it(frame):
     known = frame.set_index("id")["seen"].dropna()
     assert tiebreak.select(pl.from_pandas(frame), models=MODELS, ids="id", known=known).labels == seen(frame)
+    assert tiebreak.select(frame[MODELS], ids=frame["id"], known=known).labels == seen(frame)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +79,7 @@ def test_a_series_indexed_by_the_id_column_is_matched_to_it(frame):
         ({"known": ["ham"]}, "known must be"),
         ({"models": ["good", "best"]}, "no column 'best'.*'fair'"),
         ({"shown": ["body"]}, "no column 'body'"),
+        ({"models": [["good", "fair"]]}, "must name columns"),
         ({"known": "good"}, "both known and models"),
         ({"epsilon": "one percent"}, "epsilon"),
         ({"epsilon": "100%"}, "epsilon"),
@@ -147,3 +160,5 @@ def test_an_exports_guesses_are_not_known(frame):
         with warnings.catch_warnings(record=True, action="always") as caught:
             assert tiebreak.train(labelled, features=["score"], known=known).labels == study.labels
         assert any("source is 'model'" in str(each.message) for each in caught)
+    with pytest.raises(TiebreakError, match="a model's guesses"):
+        tiebreak.train(frame[["score"]], known=labelled["label"])

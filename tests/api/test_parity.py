@@ -84,3 +84,11 @@ def test_verify_finds_its_file_from_another_folder(frame, monkeypatch):
     study.run(lambda rows: frame["truth"][rows], batch=20)
     monkeypatch.chdir("..")
     assert study.verify()
+
+
+def test_slips_are_refused_by_name(frame):
+    assert tiebreak.plan(frame, models=MODELS, seed=1) == tiebreak.plan(frame, models=MODELS)
+    with pytest.raises(TiebreakError, match="not loss"):
+        tiebreak.plan(frame, models=MODELS, loss="hinge")
+    with pytest.raises(TiebreakError, match="exclude must be a file's path"):
+        selecting(frame).ask_sheet("todo.csv", exclude=[1, 2])

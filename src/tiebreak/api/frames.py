@@ -1,6 +1,6 @@
 """A user's data frame, with its columns sorted by the roles that the arguments give them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pyarrow as pa
-from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_index, is_pandas_series
 
 from tiebreak import columns
 from tiebreak.api.known import filled, looks_like_truth, without_guesses
@@ -26,14 +26,15 @@ class Roles:
         self._data, self._what = data, what
         self._roles: dict[Any, str] = {}
         self.warnings: list[TiebreakWarning] = []
-        self.ids = self.take(ids, "ids") if isinstance(ids, str) else ids
-        self.known = self._known(known, ids)
-        self.shown = shown
-        self.shown_names = [shown] if isinstance(shown, str) else []
-        if isinstance(shown, list | tuple) and all(isinstance(name, str) for name in shown):
-            self.shown_names, self.shown = list(shown), pa.table({})
-        if self.shown_names:
-            self.shown = {name: self._column(name, "shown") for name in self.shown_names}
+        self.ids = self.take(ids, "ids") if isinstance(ids, str) else self._by_position(ids, "ids")
+        self.known = self._known(known, ids if isinstance(ids, str) else getattr(ids, "name", None))
+        self.shown_names: list[str] = []
+        is_flat = isinstance(shown, str | list | tuple) or is_pandas_index(shown)
+        if is_flat and all(isinstance(name, str) for name in as_list(shown, "shown")):
+            self.shown_names = as_list(shown, "shown")
+            self.shown = {name: self._column(name, "shown") for name in self.shown_names} or pa.table({})
+        else:
+            self.shown = self._by_position(shown, "shown")
 
     @cached_property
     def columns(self) -> Mapping[Any, Any]:
@@ -66,13 +67,20 @@ class Roles:
             )
         return self._data
 
-    def chosen(self, names: Any, argument: str, *, but: Collection[Any] = ()) -> Any:
-        """The data with only these columns or, for None, those that have no role and are not in `but`."""
+    def chosen(
+        self, names: Any, argument: str, *, but: Collection[Any] = (), also: Sequence[Any] = ()
+    ) -> Any:
+        """The data with only these columns or, for None, those that have no role and are not in `but`.
+
+        Those in `also` are taken either way.
+        """
         if names is None:
-            names = self._without_truths(argument, but)
+            names = self._without_truths(argument, but, also)
             if names is None:
                 return self._data
-        names = list(dict.fromkeys(as_list(names, argument)))
+        names = list(
+            dict.fromkeys(_check_name(name, argument) for name in [*as_list(names, argument), *also])
+        )
         for name in names:
             if name in self._roles or name not in self.columns:
                 self.take(name, argument)
@@ -85,16 +93,18 @@ class Roles:
             return [{name: row.get(name) for name in names} for row in self._data]
         return {name: self.columns[name] for name in names}
 
-    def _without_truths(self, argument: str, but: Collection[Any]) -> list[Any] | None:
+    def _without_truths(self, argument: str, but: Collection[Any], also: Sequence[Any]) -> list[Any] | None:
         """None for all of the data, which is what a call that names no column means."""
         if not self.names_columns:
-            for name in filter(looks_like_truth, _headings(self._data)):
+            for name in filter(
+                looks_like_truth, [name for name in _headings(self._data) if name not in also]
+            ):
                 self._doubt(
                     name,
                     f"but is taken for one of the {argument}. To leave it out, list those in {argument}=.",
                 )
             return None
-        free = [name for name in self.columns if name not in self._roles and name not in but]
+        free = [name for name in self.columns if name not in self._roles and name not in [*but, *also]]
         for name in filter(looks_like_truth, free):
             self._doubt(name, f"so it is left out. Use its labels with known=, or list it in {argument}=.")
         return [name for name in free if not looks_like_truth(name)]
@@ -105,6 +115,7 @@ class Roles:
         )
 
     def _column(self, name: Any, argument: str) -> Any:
+        _check_name(name, argument)
         if not _headings(self._data) and isinstance(name, str):
             raise TiebreakError(
                 f"{argument} names the column {quoted(name)}, but {self._what} has no named columns. "
@@ -115,22 +126,38 @@ class Roles:
             raise TiebreakError(f"There is no column {quoted(name)} for {argument}. The columns are {found}.")
         return self.columns[name]
 
-    def _known(self, known: Any, ids: Any) -> Mapping[int, Any] | None:
+    def _by_position(self, values: Any, argument: str) -> Any:
+        own, index = pandas_index(values), pandas_index(self._data)
+        if own is not None and index is not None and not own.equals(index) and set(own) == set(index):
+            text = f"{argument} is matched to the rows by position, but its index is in another order."
+            self.warnings.append(
+                TiebreakWarning(f"{text} Put it in the data's order, with .loc[data.index].")
+            )
+        return values
+
+    def _known(self, known: Any, id_name: Any) -> Mapping[int, Any] | None:
         if known is None or isinstance(known, Mapping):
             return known
+        table = self.columns if _headings(self._data) else {}
         if isinstance(known, str):
             name, labels = known, filled(self.take(known, "known"), known)
         elif is_pandas_series(known):
             index = pandas_index(self._data)
-            if isinstance(ids, str) and known.index.name == ids:
+            if id_name is not None and known.index.name == id_name:
                 index = import_module("pandas").Index(columns.column(self.ids, "ids").to_pylist())
-            name, labels = known.name, _by_position(known, index)
+            name, labels = known.name, _by_index(known, index)
+            rows = len(known if index is None else index)
+            if name == "label" and len(labels) == rows and "source" not in table:
+                raise TiebreakError(
+                    "known labels every row and is called 'label', as in an export, where most labels are a "
+                    "model's guesses. Give only the rows whose source is 'human', or rename it if all are."
+                )
         else:
             raise TiebreakError(
                 "known must be a column's name, a pandas Series, or a dict from a row's position to its "
-                f"label; got {type(known).__name__}."
+                f"label; got {type(known).__module__.partition('.')[0]}'s {type(known).__name__}."
             )
-        labels, remark = without_guesses(labels, name, self.columns if _headings(self._data) else {})
+        labels, remark = without_guesses(labels, name, table)
         self.warnings += [TiebreakWarning(remark)] if remark else []
         return labels
 
@@ -145,19 +172,23 @@ def pandas_index(data: Any) -> Any:
     return indexes[0] if indexes and all(map(indexes[0].equals, indexes)) else None
 
 
-def _by_position(known: Any, index: Any) -> dict[int, Any]:
-    """Without an `index` to match, the Series's own holds positions."""
+def _by_index(known: Any, index: Any) -> dict[int, Any]:
+    """A Series's labels by position, for data with this index."""
     labels = filled(known, "known")
-    if index is not None and index.equals(known.index):
+    if known.index.equals(import_module("pandas").RangeIndex(len(known)) if index is None else index):
         return labels
     names = known.index[list(labels)]
-    if not names.is_unique or (index is not None and not index.is_unique):
+    if index is None:
+        raise TiebreakError(
+            "known is matched to the rows by its index, and the data has no one index to match. If it is in "
+            "the rows' order, give known.reset_index(drop=True). If its index holds positions, give a dict."
+        )
+    if not (names.is_unique and index.is_unique):
         raise TiebreakError(
             "known is matched to the rows by its index, and an index has repeats. "
             "Put the labels in a column and give its name, or give a dict by position."
         )
-    rows = names.tolist() if index is None else index.get_indexer(names).tolist()
-    if index is not None and -1 in rows:
+    if -1 in (rows := index.get_indexer(names).tolist()):
         raise TiebreakError(
             f"known has a label for {quoted(plain(names[rows.index(-1)]))}, which the data's index lacks. "
             "Leave it out, or give a dict by position."
@@ -165,10 +196,18 @@ def _by_position(known: Any, index: Any) -> dict[int, Any]:
     return dict(zip(rows, labels.values(), strict=True))
 
 
+def _check_name(name: Any, argument: str) -> Any:
+    if not isinstance(name, Hashable) or hasattr(name, "to_arrow"):
+        raise TiebreakError(f"{argument} must name columns; got {type(name).__name__} in place of a name.")
+    return name
+
+
 def _headings(data: Any) -> list[Any]:
     """The names of a table's columns, without reading any. Nothing for other data."""
     if isinstance(data, Sequence) and data and isinstance(data[0], Mapping):
         data = data[0]
+    if is_pandas_series(data):
+        return []
     if isinstance(data, np.ndarray):
         return list(data.dtype.names or ())
     return list(

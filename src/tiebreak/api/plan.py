@@ -1,8 +1,12 @@
 """Forecasting a study of whichever job the arguments describe."""
 
+import inspect
 from typing import Any
 
 from tiebreak import jobs
+from tiebreak.errors import TiebreakError
+
+_IRRELEVANT = ("budget", "path", "seed")
 
 
 def plan(data: Any, epsilon: float | str = 0.01, **arguments: Any) -> Any:
@@ -11,7 +15,11 @@ def plan(data: Any, epsilon: float | str = 0.01, **arguments: Any) -> Any:
     Give the data and the arguments that would start the study, such as `models=` or `score=`. Print the
     answer, or read its `forecasts`.
     """
-    # The first job takes whatever no later one claims.
-    first, *later = jobs.parts("plan").values()
-    planner = next((module for module in later if module.is_meant(data, arguments)), first)
-    return planner.plan(data, epsilon, **arguments)
+    # As on the command line, the first job is meant unless a later one's input is given.
+    (first, _), *later = (planners := jobs.parts("plan")).items()
+    job = next((name for name, module in later if module.is_meant(data, arguments)), first)
+    arguments = {name: value for name, value in arguments.items() if name not in _IRRELEVANT}
+    taken = list(inspect.signature(planners[job].plan).parameters)[2:]
+    if unknown := [name for name in arguments if name not in taken]:
+        raise TiebreakError(f"A plan for {job} takes {', '.join(taken)}, and not {unknown[0]}. Leave it out.")
+    return planners[job].plan(data, epsilon, **arguments)

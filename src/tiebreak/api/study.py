@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from tiebreak.limits import whole_number
+from tiebreak.limits import file_path, whole_number
 from tiebreak.study.answers import as_list
 from tiebreak.study.creation import Common, PathLike, create, reopen
 from tiebreak.study.job import Export
@@ -46,7 +46,7 @@ class Study(Loop[ResultType]):
         from tiebreak.report.study import write_report
 
         with self._lock:
-            write_report(Path(path), self.verify, force=force)
+            write_report(file_path("path", path), self.verify, force=force)
 
     def export(self, path: PathLike | None = None, *, force: bool = False) -> pa.Table:
         """The labels as a table, which is also written if you give a file: .csv, .xlsx, .parquet and so on.
@@ -64,8 +64,10 @@ class Study(Loop[ResultType]):
         """
         from tiebreak.files.exchange import deal, rows_to_deal
 
-        rows = rows_to_deal(self, n, map(Path, as_list(exclude, "exclude")))
-        return list(deal(self, rows, Path(path), whole_number("split", split, 1), force=force))
+        rows = rows_to_deal(
+            self, n, [file_path("Each of exclude", each) for each in as_list(exclude, "exclude")]
+        )
+        return list(deal(self, rows, file_path("path", path), whole_number("split", split, 1), force=force))
 
     def tell_sheet(
         self, path: PathLike, *, replace: bool = False, by: str | None = None, new_classes: Any = ()
@@ -73,7 +75,13 @@ class Study(Loop[ResultType]):
         """Keep the labels of a sheet or a Label Studio export: all of them, or none if one is refused."""
         from tiebreak.files.exchange import take
 
-        return take(self, Path(path), by=by, replace=replace, new_classes=as_list(new_classes, "new_classes"))
+        return take(
+            self,
+            file_path("path", path),
+            by=by,
+            replace=replace,
+            new_classes=as_list(new_classes, "new_classes"),
+        )
 
 
 def exported(study: Study[Any], path: PathLike | None, *, force: bool) -> Export:
@@ -84,7 +92,7 @@ def exported(study: Study[Any], path: PathLike | None, *, force: bool) -> Export
     with study._lock:
         export = study._state.job.export(study.result) or Export(labelled_table(study), [_HARD_ROWS])
     if path is not None:
-        check_replaceable(study, Path(path), force=force)
+        check_replaceable(study, file_path("path", path), force=force)
         write_table(export.table, Path(path))
     return export
 

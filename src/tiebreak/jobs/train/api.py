@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +13,11 @@ from numpy.typing import NDArray
 
 from tiebreak.api.frames import Roles, pandas_index
 from tiebreak.api.study import Study, start
-from tiebreak.errors import TiebreakError
+from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.jobs.train.result import TrainResult
 from tiebreak.labels import Classes
 from tiebreak.limits import MAX_TRAIN_CELLS, MAX_TRAIN_ROWS, check_rows, share
 from tiebreak.models.items import Items, read_items
-from tiebreak.study.answers import as_list
 from tiebreak.study.creation import PathLike
 from tiebreak.study.settings import Draft
 
@@ -62,14 +62,14 @@ def train(
     names = [] if classes is None else Classes(classes).names
     estimator = None if estimator is None else custom.checked(estimator)
     texts = [text] if isinstance(text, str | int) else list(text or ())
-    given = roles.chosen(None if features is None else [*as_list(features, "features"), *texts], "features")
+    given = roles.chosen(features, "features", also=texts)
     _check_size(given)
     read = read_items(given, texts)
     check_rows(len(read))
     if read.layout.width == 0:
         raise TiebreakError("The items have no columns. Give at least one to learn from.")
 
-    data = read.stored() | _stored_index(pandas_index(items))
+    data = read.stored() | _stored_index(pandas_index(items), roles.warnings)
     options: dict[str, Any] = {"layout": asdict(read.layout), "estimator": None, "embed": None}
     if read.is_table and shown is None:
         data["shown"] = read.values
@@ -87,13 +87,17 @@ def train(
     return start(draft, common, estimator)
 
 
-def _stored_index(index: Any) -> dict[str, pa.Table]:
+def _stored_index(index: Any, warnings: list[TiebreakWarning]) -> dict[str, pa.Table]:
     if index is None:
         return {}
     try:
-        return {"index": pa.Table.from_pandas(index.to_frame()[[]], preserve_index=True)}
-    except (pa.ArrowException, ValueError):  # a mix of types, which Arrow can keep only as text
-        return _stored_index(index.map(str))
+        frame = import_module("pandas").DataFrame(index=index)
+        return {"index": pa.Table.from_pandas(frame, preserve_index=True)}
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        warnings.append(
+            TiebreakWarning("The index cannot be stored as it is, so to_pandas() gives it as text.")
+        )
+        return _stored_index(index.map(str), warnings)
 
 
 def _check_size(given: Any) -> None:
