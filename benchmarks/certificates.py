@@ -31,7 +31,7 @@ def confirm_the_best(folder, name, seed):
     """A floor for the test, not a method: it is handed the best candidate, with all of δ to itself."""
     pool = read(folder, name)
     state = pool.study(seed)._state
-    candidates = state.learner().referee.candidates
+    candidates = state.learner().referees[0].candidates
     best = int(pool.mistakes(candidates._models if pool.job == "select" else candidates._cuts).argmin())
     pairs = candidates.pairs(best)
     candidates.pairs = lambda _: dataclasses.replace(pairs, weights=np.sign(pairs.weights))

@@ -22,6 +22,10 @@ class Verdict:
     """Sentences that the result must repeat, such as an extra assumption."""
     waiting_on: tuple[int, ...] = ()
     """Unanswered rows that keep later labels from counting."""
+    condition: str = ""
+    """What `bound` assumes without proof, as words that follow "if". It is then not certified."""
+    worst_bound: float | None = None
+    """The bound if every "can't tell" went against `choice`. None if there is no such answer."""
 
 
 class Learner(Protocol):

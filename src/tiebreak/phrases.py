@@ -1,7 +1,7 @@
 """Numbers and lists as they read in a sentence."""
 
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import ROUND_CEILING, Context, Decimal
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -25,3 +25,8 @@ def listed(items: Sequence[str], most: int = 12) -> str:
 def quoted(value: object, most: int = 60) -> str:
     """A user's value, short enough for a message."""
     return repr(value[:most] + "…" if isinstance(value, str) and len(value) > most else value)
+
+
+def rounded(value: float, digits: int, rounding: str = ROUND_CEILING) -> float:
+    """To so many significant digits, by default upwards."""
+    return float(Context(digits, rounding).create_decimal(decimal(value))) + 0.0

@@ -180,11 +180,11 @@ def test_models_that_are_named_like_the_truth_are_pointed_out_and_can_be_named(p
     )
 
 
-def test_one_model_beside_a_text_is_found_and_so_is_a_likely_id(pool):
+def test_one_named_model_is_taken_and_a_likely_id_is_pointed_out(pool):
     write_csv(
         "a.csv", [{"Ticket ID": row["id"], "text": row["text"], "gpt": row["good"]} for row in pool[:4]]
     )
-    done = run("select", "a.csv")
+    done = run("select", "a.csv", "--models", "gpt")
     assert "models: 'gpt'" in done.stderr
     assert "to use 'Ticket ID', name it in --id" in done.stderr
     assert "only one model" in done.stdout

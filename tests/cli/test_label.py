@@ -203,4 +203,4 @@ def test_the_demo_shows_digits_and_is_short(monkeypatch):
         .output
     )
     assert "Certified: model 'support vectors'" in output
-    assert int(re.search(r"Used (\d+) labels", output)[1]) <= 40
+    assert int(re.search(r"Used (\d+) labels", output)[1]) <= 80

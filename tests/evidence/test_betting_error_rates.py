@@ -20,7 +20,7 @@ PAST_EPSILON = int(EPSILON * ROWS) + 1
 
 def a_loser_settles(study, truth, is_loser, best=None):
     """Whether any loser ever settles against the best challenger: what the proof bounds, whoever leads."""
-    referee = study._state.learner().referee
+    referee = study._state.learner().referees[0]
     candidates = referee.candidates
     rest = np.flatnonzero(~candidates.pool.labelled)
     candidates.pool.labelled[rest], candidates.pool.labels[rest] = True, truth[rest]

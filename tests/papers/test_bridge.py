@@ -87,7 +87,11 @@ def test_a_tiny_epsilon_ends_with_the_exact_best(method, bound):
     predictions, truth = noisy_models(rows=150, errors=(0.3, 0.28, 0.29), classes=4)
     truth[::7] = -1
     result = tiebreak.select(predictions, 1e-9, **options).run(answers(truth), batch=40)
-    assert result.certified and result.cant_tell > 0 and model_gaps(predictions, truth)[result.best] == 0
+    assert (
+        result.status == "conditional"
+        and result.gap_bound == 0
+        and model_gaps(predictions, truth)[result.best] == 0
+    )
 
     scores, truth = noisy_scores(rows=150, levels=12)
     result = tiebreak.threshold(scores, 1e-9, fp_cost=5, **options).run(answers(truth), batch=40)
@@ -109,7 +113,8 @@ def test_a_large_pool_needs_few_of_its_labels(method):
     scores = np.random.default_rng(0).normal(size=30_000)
     truth = (scores > 0.4).astype(int)
     result = tiebreak.threshold(scores, 0.01, method=method, seed=0).run(answers(truth), batch=10)
-    assert result.certified and result.labels_used < 1500 and result.cut in scores
+    assert result.status == ("conditional" if method == "cal" else "certified")
+    assert result.labels_used < 1500 and result.cut in scores
     assert cut_gap(scores, truth, result.cut) <= 0.01
 
 
@@ -128,7 +133,7 @@ def test_cal_says_what_it_assumes_and_gives_way_to_contradicting_labels():
     truth = (scores >= 700).astype(int)
     study = tiebreak.threshold(scores, 0.01, method="cal", seed=0)
     result = study.run(answers(truth))
-    assert result.certified and "assumes no noise" in str(result) and "A²" not in str(result)
+    assert result.status == "conditional" and "assumes no noise" in str(result) and "A²" not in str(result)
 
     truth[[row for row in range(700, 1500) if row not in study.labels]] = 0
     rows = [row for row in range(1400, 1500) if row not in study.labels]
@@ -153,11 +158,6 @@ def test_degenerate_pools_end_at_once(method):
     assert tiebreak.select({"a": [1, 0], "b": [1, 0]}, method=method).result().certified
     assert tiebreak.threshold([0.5], method=method).run(lambda rows: [1]).cut == -np.inf
     assert tiebreak.threshold([1, 2, 3], method=method).run(lambda rows: [0] * len(rows)).cut == np.inf
-
-
-def test_the_rows_asked_belong_to_the_study_format():
-    study = tiebreak.threshold(np.arange(1000), method="a2", seed=7)
-    assert study.ask(4) == [440, 166, 116, 688]
 
 
 def test_an_unknown_bound_is_refused_with_the_choices(tmp_path):

@@ -85,13 +85,13 @@ def test_a_reloaded_study_asks_what_the_live_one_would(tmp_path_factory, case, b
 
 
 @given(cases(scopes=["pool"]), st.integers(1, 30), st.sampled_from([1, 0.6, 0.01]))
-def test_a_pool_scope_study_always_ends_certified(case, batch, shrink):
+def test_a_pool_scope_study_always_meets_its_target(case, batch, shrink):
     start, labels, true_gap = case
     study = start(delta=1e-9)
     study.retarget(study.result().epsilon * shrink)
     asked = []
     result = study.run(lambda rows: asked.extend(rows) or labels[rows], batch)
-    assert result.certified
+    assert result.certified or (result.status == "conditional" and result.worst_gap_bound > result.epsilon)
     assert len(asked) == len(set(asked)) == result.labels_used
     assert true_gap(result) - 1e-12 <= result.gap_bound <= result.epsilon
 
@@ -101,7 +101,7 @@ def test_the_gap_bound_is_the_least_epsilon_that_is_certified(case, budget):
     start, labels, _ = case
     study = start()
     gap = study.run(lambda rows: labels[rows], 8, budget).gap_bound
-    learner = study._state.learner()
+    learner = study._state.learner().inner
     candidate = learner._contest.candidate
     assert learner.referee.new_contest(candidate, gap).advance().won
     assert gap < 1e-8 or not learner.referee.new_contest(candidate, gap * 0.998).advance().won

@@ -67,7 +67,7 @@ def _create(
                 classes=classes,
                 known=known,
                 ids=None if source.id is None else table.ids(source.id),
-                shown=table.only(shown).to_arrow() if shown else None,
+                shown=table.only(shown).to_arrow(),
                 delta=options.delta,
                 seed=options.seed,
                 budget=options.budget,

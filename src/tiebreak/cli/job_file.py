@@ -70,10 +70,10 @@ class JobFile:
                 kept.append(name)
         return kept
 
-    def shown(self, default: Sequence[str] | None = None) -> list[str]:
-        """The columns for labellers to see: those of --show, or `default`, or those left over."""
+    def shown(self) -> list[str]:
+        """The columns for labellers to see: those of --show, or those left over."""
         if self.options.show is None:
-            return self.set_aside_truths(self.free, "--show") if default is None else list(default)
+            return self.set_aside_truths(self.free, "--show")
         names = list(dict.fromkeys(self.table.require(name, "--show") for name in self.options.show))
         if self.truth in names:
             raise TiebreakError(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import UNLABELLED, Codes, Notes, Rows
 from tiebreak.evidence.audit import Audit
 from tiebreak.evidence.audit_wealth import audit_risk
+from tiebreak.evidence.fingerprints import fingerprint
 
 
 class AuditRecord(TypedDict):
@@ -42,9 +43,14 @@ class Audits:
     audits: a line for each ever started: labels before it, planned sample, and once it is dropped the
         rows read and wrong, which are -1 while it stands.
     odds, passed_at: what the last audit bets on, and the rows that it had read when it passed.
+
+    With `keyed`, an audit's shuffle depends on its predictions, so no model can be fitted to it beforehand.
     """
 
-    def __init__(self, notes: Notes, *, rows: int, key: str, max_error: float, delta: float) -> None:
+    def __init__(
+        self, notes: Notes, *, rows: int, key: str, max_error: float, delta: float, keyed: bool = True
+    ) -> None:
+        self._keyed = keyed
         self.key, self.max_error, self._delta = key, max_error, delta
         self.allowed = allowed_errors(max_error, rows)
         self.codes = np.full(rows, UNLABELLED, dtype=np.int32)
@@ -126,8 +132,13 @@ class Audits:
         notes, number = self.notes, len(self.notes["audits"])
         if standing_audit(notes) is None:
             return None
+        key = f"{self.key}/audit/{number}"
+        if self._keyed:
+            key += (
+                f"/{fingerprint(notes['predicted'].astype(np.int32), notes['trained_rows'].astype(np.int64))}"
+            )
         return Audit(
-            f"{self.key}/audit/{number}",
+            key,
             notes["predicted"],
             notes["trained_rows"],
             self.codes,

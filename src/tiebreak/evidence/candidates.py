@@ -51,6 +51,9 @@ class Candidates(Protocol):
     def worst_totals(self, candidate: int, pairs: Indices) -> Integers:
         """The difference summed over the pool, if every unlabelled row went against the candidate."""
 
+    def count_differing(self, candidate: int, rows: Rows) -> Integers:
+        """For each pair, on how many of these rows it may differ."""
+
     def region(self, candidate: int, pairs: Indices, start: int, stop: int) -> Indices:
         """The positions from `start` to `stop` that any of these pairs may differ on."""
 

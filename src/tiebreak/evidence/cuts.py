@@ -151,6 +151,11 @@ class Cuts:
         unlabelled = self._below[stop] - self._below[start] - self._tally[2, stop] + self._tally[2, start]
         return self._totals(self._tally, candidate, pairs) + unlabelled * self._losing[wrong_on]
 
+    def count_differing(self, candidate: int, rows: Rows) -> Integers:
+        start, stop, _ = self._spans(candidate, np.arange(len(self._own)))
+        segments = np.sort(self._segments(rows))
+        return segments.searchsorted(stop) - segments.searchsorted(start)
+
     def region(self, candidate: int, pairs: Indices, start: int, stop: int) -> Indices:
         first, last, _ = self._spans(candidate, pairs)
         segments = self._head.upto(stop)[start:stop]

@@ -118,13 +118,16 @@ class Models:
     def worst_totals(self, candidate: int, pairs: Indices) -> Integers:
         counted, labelled = self._labelled_disagreements.get(candidate, (0, self.losses * 0))
         if counted < len(self._labelled_rows):
-            predicted = self._predicted(self._labelled_rows[counted:])
-            labelled = labelled + (predicted != predicted[candidate]).sum(axis=1)
+            labelled = labelled + self.count_differing(candidate, np.array(self._labelled_rows[counted:]))
             self._labelled_disagreements[candidate] = len(self._labelled_rows), labelled
         unlabelled = self._disagreements[candidate] - labelled
         return (self.losses[candidate] - self.losses + self._rounding * labelled + self.scale * unlabelled)[
             pairs
         ]
+
+    def count_differing(self, candidate: int, rows: Rows) -> Integers:
+        predicted = self._predicted(rows)
+        return (predicted != predicted[candidate]).sum(axis=1)
 
     def region(self, candidate: int, pairs: Indices, start: int, stop: int) -> Indices:
         head = self._head.upto(stop)[:, start:stop]

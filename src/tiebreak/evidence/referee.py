@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Indices, Rows
 from tiebreak.evidence.candidates import Candidates, Pairs
+from tiebreak.evidence.cant_tell import AgainstOne
 from tiebreak.evidence.contest import Contest
 
 _CONTESTS_KEPT = 32
@@ -50,6 +51,16 @@ class Referee:
             delta=self._delta,
             among=among,
         )
+
+    def worst_gap(self, choice: Any) -> float:
+        """The gap that is proved for this choice if every "can't tell" went against it."""
+        if (candidate := self.candidates.candidate(choice)) is None:
+            return math.inf
+        against = AgainstOne(self.candidates, candidate)
+        harsh = Referee(
+            against, epsilon=self._epsilon, design_epsilon=self._design_epsilon, delta=self._delta
+        )
+        return harsh.gap(harsh.contest(candidate))
 
     def gap(self, live: Contest) -> float:
         """The least ε, to four digits, at which all of this contest's pairs settle."""

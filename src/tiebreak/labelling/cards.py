@@ -33,7 +33,8 @@ def title(study: Loop[Any]) -> str:
 def headline(result: Result) -> str:
     if result.certified:
         return result.headline
-    return "The budget is spent" if result.status == "budget" else "No rows are left to ask about"
+    endings = {"budget": "The budget is spent", "conditional": "The result is conditional"}
+    return endings.get(result.status, "No rows are left to ask about")
 
 
 def _text(value: Any) -> str:

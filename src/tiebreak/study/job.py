@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from tiebreak.arrays import Floats, Notes
 from tiebreak.errors import TiebreakError
+from tiebreak.evidence.fingerprints import fingerprint
 from tiebreak.evidence.shuffle import shuffle_key
 from tiebreak.labels import Name
 from tiebreak.learner import Learner, Verdict
@@ -67,11 +68,20 @@ class Job(ABC):
         self.data, self.options, self._seed = data, settings.options, settings.seed
         # Format 1 names no test, and goes on with the first for ever.
         self.test: str = self.options.get("test", self.tests[0])
+        self.version = self.tests.index(self.test) + 1
 
     @cached_property
     def key(self) -> str:
         """Names the study's shuffles."""
-        return shuffle_key(self._seed, self.data["known_rows"], self.data["known_codes"])
+        key = shuffle_key(self._seed, self.data["known_rows"], self.data["known_codes"])
+        return f"{key}/{fingerprint(*steering)}" if (steering := self.steering()) else key
+
+    def steering(self) -> list[Any]:
+        """Arrays and JSON values for whatever the test depends on besides the labels, such as predictions.
+
+        They join the key. So if they are changed in the light of one shuffle, the same seed gives another.
+        """
+        return []
 
     @abstractmethod
     def learner(self, settings: Settings, notes: Notes) -> Learner:

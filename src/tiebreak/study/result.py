@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 from tiebreak.phrases import counted, percent
 from tiebreak.study.summary import Measure, notebook_card
 
-Status = Literal["running", "certified", "budget", "exhausted"]
+Status = Literal["running", "certified", "conditional", "budget", "exhausted"]
 
 PER_ROW = {"per_row": True}
 """Metadata for a result's field that `to_dict` leaves out."""
@@ -89,6 +89,7 @@ def opening(status: Status) -> str:
     return {
         "certified": "Certified",
         "running": "Not certified yet",
+        "conditional": "Not certified, as the result is conditional",
         "budget": "Not certified, as the budget is spent",
         "exhausted": "Not certified, and no rows are left to ask about",
     }[status]

@@ -136,14 +136,16 @@ class State:
 
     def result(self, budget: int | None = None) -> Result:
         learner = self.learner()
+        verdict = learner.verdict()
         status: Status = "running"
         if learner.certified:
             status = "certified"
         elif len(learner.ask(1)) == 0:
-            status = "exhausted"
+            met = verdict.bound <= self.settings.target
+            status = "conditional" if met and verdict.condition else "exhausted"
         elif budget is not None and self.labels_used >= budget:
             status = "budget"
-        return self.job.result(learner.verdict(), self.progress(status))
+        return self.job.result(verdict, self.progress(status))
 
     def progress(self, status: Status) -> Progress:
         return Progress(

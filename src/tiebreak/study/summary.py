@@ -1,14 +1,15 @@
 """A result at a glance: its headline figures, and the card that a notebook shows."""
 
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING
 from html import escape
 from typing import Any, NamedTuple
 
-from tiebreak.phrases import decimal, percent
+from tiebreak.phrases import decimal, percent, rounded
 
 STATUS_WORDS = {
     "certified": "Certified",
     "running": "Not certified yet",
+    "conditional": "Not certified: conditional",
     "budget": "Not certified: budget spent",
     "exhausted": "Not certified: no rows left",
 }
@@ -36,17 +37,13 @@ class Measure(NamedTuple):
 
     def limit_text(self, value: float, rounding: str = ROUND_CEILING) -> str:
         """To three digits, rounded so as to claim less."""
-        return self.text(_rounded(value, rounding))
+        return self.text(rounded(value, 3, rounding))
 
     @property
     def bound_text(self) -> str:
         """Rounding must not make a bound that meets its target look as if it did not."""
-        rounded = _rounded(self.bound, ROUND_CEILING)
-        return self.text(self.target if self.bound <= self.target < rounded else rounded)
-
-
-def _rounded(value: float, rounding: str) -> float:
-    return float(Context(3, rounding).create_decimal(decimal(value))) + 0.0
+        shown = rounded(self.bound, 3)
+        return self.text(self.target if self.bound <= self.target < shown else shown)
 
 
 def key_figures(result: Any) -> list[KeyFigure]:

@@ -116,7 +116,7 @@ def draft_select(
             f"No prediction is one of the classes ({listed([quoted(name) for name in found.names])}). "
             "Spell the classes as the models do."
         )
-    slips = strays.rare_classes if classes is None else strays.forgotten_classes
+    slips = strays.undeclared_classes if classes is None else strays.forgotten_classes
     warnings = [*roles.warnings, *slips(answers, found)]
     return Draft(
         "select", array.shape[1], epsilon, found.names, options, {"predictions": array}, warnings=warnings

@@ -84,6 +84,12 @@ def _guessed_models(source: "JobFile") -> list[str]:
     try:
         with working("Looking for the models' columns"):
             guess = guess_models(source.table.only(candidates), source.classes)
+        if len(guess.models) == 1:
+            raise TiebreakError(
+                f"Only the column {quoted(guess.models[0])} of {source.table.path} looks like a model's "
+                "predictions, so there is nothing to compare. Give each model a column of its own, and name "
+                "them with --models."
+            )
     except TiebreakError as error:
         for remark in source.notes:  # a column that was set aside may be the cause
             error.add_note(remark)

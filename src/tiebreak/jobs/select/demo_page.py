@@ -36,7 +36,7 @@ def label_digits(
         )
         say(
             f"Which of {len(predictions)} models reads {len(files):,} handwritten digits best? Press the "
-            "digit that you see, or ? if you can't tell. It takes about 30 answers, and keeps no file."
+            "digit that you see, or ? if you can't tell. It takes a few dozen answers, and keeps no file."
         )
         serve(study, lambda result: own_data, no_browser=no_browser, port=port, images=folder)
         result = study.result()

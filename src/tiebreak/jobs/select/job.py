@@ -9,6 +9,7 @@ import numpy as np
 from tiebreak import jobs
 from tiebreak.arrays import Integers, Notes
 from tiebreak.errors import VerificationError
+from tiebreak.evidence.fingerprints import predictions_fingerprint
 from tiebreak.evidence.losses import Loss, ScoredModels
 from tiebreak.evidence.models import Models, count_disagreements
 from tiebreak.evidence.referee import Referee
@@ -28,7 +29,7 @@ from tiebreak.study.settings import Progress, Settings
 @jobs.register
 class SelectJob(GapJob):
     name = "select"
-    tests = ("select-1",)
+    tests = ("select-1", "select-2")
     claim_fields = ("best", "scope", "method")
     hidden = "The models' predictions"
 
@@ -40,10 +41,13 @@ class SelectJob(GapJob):
     def disagreements(self) -> Integers:
         return count_disagreements(self.data["predictions"])
 
-    def learner(self, settings: Settings, notes: Notes) -> Learner:
+    def candidates_fingerprint(self) -> str:
+        return predictions_fingerprint(self.data["predictions"])
+
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Referee]]:
         predictions = self.data["predictions"]
         if self.options["method"] not in BETTING_METHODS:
-            return bridge.among_models(predictions, settings, self.key, self.data["known_rows"])
+            return bridge.among_models(predictions, settings, self.key, self.data["known_rows"]), []
         arguments = self.shuffled_rows(settings.rows), predictions, self.disagreements
         models = Models(*arguments) if self.loss is None else ScoredModels(*arguments, self.loss)
         referee = Referee(
@@ -52,7 +56,7 @@ class SelectJob(GapJob):
             design_epsilon=self.options["design_epsilon"],
             delta=settings.delta,
         )
-        return self.betting(referee, notes, partial(leading_models, models), poorest_pairs_first)
+        return self.betting(referee, notes, partial(leading_models, models), poorest_pairs_first), [referee]
 
     def check(self, record: Record) -> None:
         super().check(record)

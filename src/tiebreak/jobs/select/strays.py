@@ -4,11 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from tiebreak.errors import TiebreakWarning
+from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.labels import Classes, Name, key, number
 from tiebreak.phrases import listed, quoted
 
 _SHARE_OF_A_CLASS, _SHARE_OF_ALL_CLASSES = 0.02, 0.5
+# Open-ended answers: so many of them that hardly recur, making up this share of all.
+_ONE_OFFS, _SHARE_OF_ONE_OFFS = 10, 0.2
+_WORDS_OF_A_TEXT, _LETTERS_OF_A_TEXT = 4, 40
 
 Answers = Sequence[tuple[Name | None, int]]
 """Predicted values, each with how often it is given. A value may be listed more than once."""
@@ -20,8 +23,30 @@ def outside(answers: Answers, classes: Classes) -> list[str]:
     return [text for text, _ in strays.most_common(1000) if len(text) <= 200]
 
 
-def rare_classes(answers: Answers, classes: Classes) -> list[TiebreakWarning]:
-    """For when nobody declared the classes, and a prompt's odd sentences have become some."""
+def undeclared_classes(answers: Answers, classes: Classes) -> list[TiebreakWarning]:
+    """For when nobody declared the classes. Free text is refused, since no label would ever match it."""
+    counts = _counts(answers)
+    one_offs = [text for text, count in counts.items() if count == 1]
+    if len(one_offs) < max(_ONE_OFFS, _SHARE_OF_ONE_OFFS * counts.total()):
+        return _rare_classes(answers, classes)
+    found = f"The predictions hold {len(counts):,} different answers"
+    texts = [
+        text for text in one_offs if len(text.split()) >= _WORDS_OF_A_TEXT or len(text) > _LETTERS_OF_A_TEXT
+    ]
+    if len(texts) >= _SHARE_OF_ONE_OFFS * counts.total():
+        raise TiebreakError(
+            f"{found}, such as {quoted(texts[0])}. That is free text, which cannot be compared with a label "
+            "letter for letter. If there are classes, list them in --classes (in Python, classes=)."
+        )
+    text = (
+        f"{found}, and each became a class. One counts as right only if it is spelt as the label is. If "
+        "these are not short, exact answers, list the classes, or check that every column is a model's."
+    )
+    return [TiebreakWarning(text)]
+
+
+def _rare_classes(answers: Answers, classes: Classes) -> list[TiebreakWarning]:
+    """For when a prompt's odd sentences have become classes."""
     if len(classes.names) <= 2 or not any(math.isnan(number(name)) for name in classes.names):
         return []
     common = _common(answers)

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -11,7 +11,8 @@ from tiebreak.arrays import Notes
 from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.evidence.order import ShuffledRows
 from tiebreak.evidence.referee import Referee
-from tiebreak.learner import Verdict
+from tiebreak.jobs.shared.conditions import CANT_TELL_TIES, Conditional
+from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between, one_of
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted, decimal, percent
@@ -19,19 +20,25 @@ from tiebreak.policies.betting import Betting
 from tiebreak.policies.next_rows import EveryRowInTurn, NextRows
 from tiebreak.study.job import Job
 from tiebreak.study.record import Record
-from tiebreak.study.result import Result, confidence, cost, opening
-from tiebreak.study.settings import Progress
+from tiebreak.study.result import ADVICE, Result, confidence, cost, opening
+from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.summary import Measure
 
 SCOPES = ("pool", "population")
 BETTING_METHODS = ("betting", "random")
 METHODS = (*BETTING_METHODS, *bridge.METHODS)
+_UNSEEN_ROWS = (
+    "This holds for the source only if no candidate was fitted or tuned on these rows, as after an earlier "
+    "study of them. No shuffle can guard against that: use fresh rows."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class GapResult(Result):
     gap_bound: float
     """How far behind the best candidate the reported one can be, as proved so far."""
+    worst_gap_bound: float | None = field(metadata=ADVICE)
+    """The same if every "can't tell" went against it. None if there is no such answer."""
     epsilon: float
     scope: str
     method: str
@@ -48,6 +55,24 @@ class GapResult(Result):
 
 class GapJob(Job):
     target_field, bound_field = "epsilon", "gap_bound"
+
+    def steering(self) -> list[Any]:
+        sizes_bets = self.options["design_epsilon"] if self.options["method"] in BETTING_METHODS else None
+        chosen = [sizes_bets, self.options.get("costs"), self.options.get("loss")]
+        return [] if self.version == 1 else [self.candidates_fingerprint(), chosen]
+
+    @abstractmethod
+    def candidates_fingerprint(self) -> str:
+        """Of the predictions or scores, whatever the format that they came in."""
+
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        inner, referees = self.testing(settings, notes)
+        known = self.data["known_rows"]
+        return Conditional(inner, referees, settings, known, self.largest_target, strict=self.version > 1)
+
+    @abstractmethod
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Referee]]:
+        """A learner that takes "can't tell" for a tie, and its referees if it bets."""
 
     def shuffled_rows(self, rows: int) -> ShuffledRows:
         return ShuffledRows(
@@ -115,26 +140,46 @@ def gap_fields(
         return f"{decimal(gap)} per row" + (f" ({gap * settings.rows:,.12g} in all)" if on_pool else "")
 
     where = "on these rows" if on_pool else "on the source that these rows were drawn from"
-    certified = progress.status == "certified"
-    gap = settings.target if certified else float(verdict.bound)
+    met = progress.status in ("certified", "conditional")
+    gap = settings.target if met else float(verdict.bound)
+    condition = f", if {verdict.condition}" if verdict.condition else ""
     sentences = [
-        f"{opening(progress.status)}: {'' if certified else 'so far, '}{subject} is within "
-        f"{amount(gap)} of {rival} in {measure} {where}, {confidence(settings.delta)}.",
-        "" if certified else f"The target is {amount(settings.target)}.",
-        detail,
-        cost(progress.labels_used, settings.rows),
+        f"{opening(progress.status)}: {'' if met else 'so far, '}{subject} is within "
+        f"{amount(gap)} of {rival} in {measure} {where}, {confidence(settings.delta)}{condition}."
     ]
-    if progress.cant_tell:
+    if verdict.worst_bound is not None:
         answers = counted(progress.cant_tell, "answer was", "answers were")
-        warnings = [f'{answers} "can\'t tell", which counts against no candidate.', *warnings]
-    if progress.status == "exhausted" and not on_pool:
-        warnings = ["To certify for the source, bring more rows or raise epsilon.", *warnings]
+        ties = "" if CANT_TELL_TIES in condition else ", which counts against no candidate"
+        sentences.append(
+            f'{answers} "can\'t tell"{ties}; if every such row went against it, the gap could be '
+            f"{amount(verdict.worst_bound)}."
+        )
+    sentences += ["" if met else f"The target is {amount(settings.target)}.", detail]
+    sentences.append(cost(progress.labels_used, settings.rows))
     return {
         **progress.common_fields(),
         "statement": " ".join(filter(None, sentences)),
-        "warnings": (*verdict.caveats, *warnings),
+        "warnings": (
+            *verdict.caveats,
+            *_ways_on(verdict, progress),
+            *warnings,
+            *([] if on_pool else [_UNSEEN_ROWS]),
+        ),
         "gap_bound": float(verdict.bound),
+        "worst_gap_bound": verdict.worst_bound,
         "epsilon": settings.target,
         "scope": settings.options["scope"],
         "method": settings.options["method"],
     }
+
+
+def _ways_on(verdict: Verdict, progress: Progress) -> Iterator[str]:
+    if progress.status == "exhausted" and progress.settings.options["scope"] != "pool":
+        yield "To certify for the source, bring more rows or raise epsilon."
+    if progress.status == "conditional" and CANT_TELL_TIES in verdict.condition:
+        yield (
+            'For a certificate, have the "can\'t tell" rows labelled: export them, fill them in, and tell '
+            "them with --replace (in Python, replace=True). The study then goes on if it needs to."
+        )
+    if progress.status == "conditional" and verdict.condition != CANT_TELL_TIES:
+        yield "For a certificate, start a study with the default method, and give it these labels as known."

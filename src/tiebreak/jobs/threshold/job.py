@@ -10,6 +10,7 @@ import numpy as np
 from tiebreak import jobs
 from tiebreak.arrays import Floats, Notes
 from tiebreak.evidence.cuts import Cuts, grids
+from tiebreak.evidence.fingerprints import scores_fingerprint
 from tiebreak.evidence.referee import Referee
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
 from tiebreak.jobs.threshold.refining import Refining
@@ -30,7 +31,7 @@ _LABELS_TO_JUDGE_CONSTANTS = 50
 @jobs.register
 class ThresholdJob(GapJob):
     name = "threshold"
-    tests = ("threshold-1",)
+    tests = ("threshold-1", "threshold-2")
     claim_fields = ("cut", "fp_cost", "fn_cost", "scope", "method")
     takes_new_classes = False
     hidden = "The scores"
@@ -47,10 +48,13 @@ class ThresholdJob(GapJob):
     def ordered_scores(self) -> Floats:
         return np.sort(self.data["scores"])
 
-    def learner(self, settings: Settings, notes: Notes) -> Learner:
+    def candidates_fingerprint(self) -> str:
+        return scores_fingerprint(self.data["scores"], self.ordered_scores)
+
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Referee]]:
         scores = self.data["scores"]
         if self.options["method"] not in BETTING_METHODS:
-            return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"])
+            return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"]), []
         learners = []
         for design, part in grids(self.options["design_epsilon"], settings.target):
             cuts = Cuts(self.shuffled_rows(settings.rows), scores, self.ordered_scores, self.costs, design)
@@ -58,7 +62,7 @@ class ThresholdJob(GapJob):
                 cuts, epsilon=settings.target, design_epsilon=design, delta=settings.delta * part
             )
             learners.append(self.betting(referee, notes, partial(leading_cuts, cuts), earliest_rows))
-        return Refining(learners) if learners[1:] else learners[0]
+        return Refining(learners) if learners[1:] else learners[0], [each.referee for each in learners]
 
     def check(self, record: Record) -> None:
         for each in self.options["costs"]:

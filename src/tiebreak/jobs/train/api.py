@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tiebreak.api.frames import Roles, pandas_index
+from tiebreak.api.known import looks_like_truth
 from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.jobs.train.result import TrainResult
@@ -71,8 +72,9 @@ def train(
 
     data = read.stored() | _stored_index(pandas_index(items), roles.warnings)
     options: dict[str, Any] = {"layout": asdict(read.layout), "estimator": None, "embed": None}
-    if read.is_table and shown is None:
-        data["shown"] = read.values
+    visible = [name for name in read.layout.kinds if not looks_like_truth(name)]
+    if visible and shown is None:
+        data["shown"] = read.values.select(visible)
     if estimator is not None:
         options["estimator"] = " ".join(repr(estimator).split())
         if path is not None and (content := custom.dump(estimator)) is not None:

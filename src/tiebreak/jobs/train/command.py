@@ -38,6 +38,7 @@ def train(options: JobOptions, text: list[str] | None, features: list[str] | Non
 
     FILE has one row per item: texts, numbers, categories or dates, with gaps or without.
     """
+    from tiebreak.api.known import looks_like_truth
     from tiebreak.cli.flow import run_job
     from tiebreak.cli.job_file import JobFile
     from tiebreak.models.items import read_items
@@ -46,8 +47,11 @@ def train(options: JobOptions, text: list[str] | None, features: list[str] | Non
     texts = [source.table.require(name, "--text") for name in text or ()]
     if features is None:
         features = source.set_aside_truths((name for name in source.free if name not in texts), "--features")
-    shown = source.shown(default=source.free)
     taken = {source.take(name, "--text or --features") for name in (*texts, *features)}
+    others = source.shown()
+    # Even a feature stays hidden if it looks like the truth, unless --show names it.
+    visible = {*others, *(name for name in taken if not looks_like_truth(name))}
+    shown = others if options.show is not None else [name for name in source.table if name in visible]
     if not taken:
         raise TiebreakError(
             f"{options.file} has no column to learn from. Add one, or name it with --features."

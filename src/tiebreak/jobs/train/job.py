@@ -40,7 +40,7 @@ class TrainJob(Job):
     """Also the learner's student. scikit-learn and the features load only when a fit is due."""
 
     name = "train"
-    tests = ("train-1",)
+    tests = ("train-1", "train-2")
     target_field, bound_field = "max_error", "error_bound"
     claim_fields = ("human_counts", "audits")
     evidence_notes = ("predicted", "trained_rows", "audits", "odds")
@@ -150,7 +150,12 @@ class TrainJob(Job):
 
     def _audits(self, settings: Settings, notes: Notes) -> Audits:
         return Audits(
-            notes, rows=settings.rows, key=self.key, max_error=settings.target, delta=settings.delta
+            notes,
+            rows=settings.rows,
+            key=self.key,
+            max_error=settings.target,
+            delta=settings.delta,
+            keyed=self.version > 1,
         )
 
     def _users_columns(self) -> UsersColumns:

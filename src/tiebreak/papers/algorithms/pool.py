@@ -63,7 +63,15 @@ class OnPool:
             rows = np.flatnonzero(self._matters)
             hypothesis, gap = self._exact_best(run, run.space, rows, self._driver.codes[rows]), 0.0
         waiting_on = () if self.certified else self._driver.waiting_on(self._known)
-        return Verdict(self._report(hypothesis), gap, self.certified, self._caveats + run.caveats, waiting_on)
+        assumes = self._faultless is not None and (self._pool.population or self._untold_that_matter > 0)
+        return Verdict(
+            self._report(hypothesis),
+            gap,
+            self.certified,
+            self._caveats + run.caveats,
+            waiting_on,
+            condition="some candidate is right on every row" if assumes else "",
+        )
 
     def _begin(self, method: str) -> None:
         run = self._start()

@@ -1,0 +1,46 @@
+"""The same comparison, with every "can't tell" counted against one candidate."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Mask
+from tiebreak.evidence.candidates import Candidates, Pairs
+
+
+def is_cant_tell(codes: NDArray[Any]) -> Mask:
+    """Class codes have a code for it, and real numbers NaN."""
+    return np.isnan(codes) if codes.dtype.kind == "f" else codes == CANT_TELL
+
+
+class AgainstOne:
+    """Candidates as they stand now, but on a "can't tell" row this one loses all that it can.
+
+    No true label could make a difference larger, so what is proved here holds whatever those labels are.
+    """
+
+    def __init__(self, candidates: Candidates, candidate: int) -> None:
+        self._candidates, pool = candidates, candidates.pool
+        skipped = np.flatnonzero(pool.labelled & is_cant_tell(pool.labels))
+        pairs = candidates.pairs(candidate)
+        self._lost = pairs.highest * candidates.count_differing(candidate, skipped)
+        known = pairs.highest * candidates.count_differing(candidate, skipped[pool.outside[skipped]])
+        self._pairs = replace(pairs, known_totals=pairs.known_totals + known)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._candidates, name)
+
+    def pairs(self, candidate: int) -> Pairs:
+        return self._pairs
+
+    def worst_totals(self, candidate: int, pairs: Indices) -> Integers:
+        return self._candidates.worst_totals(candidate, pairs) + self._lost[pairs]
+
+    def differences(
+        self, candidate: int, pairs: Indices, positions: Indices
+    ) -> tuple[Integers, Floats | None]:
+        differences, guesses = self._candidates.differences(candidate, pairs, positions)
+        skipped = is_cant_tell(self.pool.labels[self.pool.order[positions]])
+        return np.where(skipped, self._pairs.highest[pairs, None], differences), guesses

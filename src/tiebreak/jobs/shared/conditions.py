@@ -1,0 +1,91 @@
+"""Keeping "certified" from a result that rests on an assumption, or on rows that nobody could judge."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tiebreak.arrays import Notes, Rows
+from tiebreak.evidence.cant_tell import is_cant_tell
+from tiebreak.evidence.referee import Referee
+from tiebreak.learner import Learner, Verdict
+from tiebreak.phrases import rounded
+from tiebreak.study.settings import Settings
+
+_MOST_CANT_TELL = Fraction(5, 100)
+CANT_TELL_TIES = 'rows answered "can\'t tell" count against no candidate'
+
+
+class Conditional:
+    """A learner that stops where the inner one does, but is certified only if no condition remains.
+
+    `referees` are the inner learner's. Without `strict`, as in the first test, conditions are not held
+    against it.
+    """
+
+    def __init__(
+        self,
+        inner: Learner,
+        referees: Sequence[Referee],
+        settings: Settings,
+        known: Rows,
+        largest_loss: float,
+        *,
+        strict: bool,
+    ) -> None:
+        self.inner, self.referees = inner, referees
+        self._settings, self._known, self._largest_loss, self._strict = (
+            settings,
+            set(known.tolist()),
+            largest_loss,
+            strict,
+        )
+        self._told = 0
+        self._skipped: list[int] = []
+        self._verdict: Verdict | None = None
+
+    @property
+    def notes(self) -> Notes:
+        return self.inner.notes
+
+    @property
+    def certified(self) -> bool:
+        return self.inner.certified and self.verdict().certified
+
+    def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
+        return self.inner.ask(count, exclude)
+
+    def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
+        self.inner.tell(rows, labels)
+        self._told += len(rows)
+        self._skipped += rows[is_cant_tell(labels)].tolist()
+        self._verdict = None
+
+    def verdict(self) -> Verdict:
+        if self._verdict is None:
+            found = self.inner.verdict()
+            worst = max(self._worst_gap(found), found.bound) if self._skipped else None
+            conditions = [found.condition]
+            if worst is not None and worst > self._settings.target and self._too_many_skips():
+                conditions.append(CANT_TELL_TIES)
+            condition = " and ".join(filter(None, conditions)) if self._strict else ""
+            self._verdict = replace(
+                found, certified=found.certified and not condition, condition=condition, worst_bound=worst
+            )
+        return self._verdict
+
+    def _too_many_skips(self) -> bool:
+        # Known labels can be many, and must not hide that the labellers skip much of what they are asked.
+        asked, skipped = self._told - len(self._known), sum(row not in self._known for row in self._skipped)
+        return len(self._skipped) > _MOST_CANT_TELL * self._told or skipped > _MOST_CANT_TELL * asked
+
+    def _worst_gap(self, found: Verdict) -> float:
+        gaps = [self._largest_loss, *(referee.worst_gap(found.choice) for referee in self.referees)]
+        if not self.referees and self._settings.options["scope"] == "pool":
+            # The papers' methods have no such test, and any unlabelled row might be a "can't tell" too.
+            rows = self._settings.rows
+            unsure = Fraction(rows - self._told + len(self._skipped), rows)
+            gaps.append(rounded(found.bound + self._largest_loss * float(unsure), 4))
+        return min(gaps)
