@@ -1,6 +1,6 @@
 """The disagreement coefficient: its closed forms, and what it does to the cost."""
 
-from typing import Any
+import math
 
 import numpy as np
 from numpy.random import Generator
@@ -9,7 +9,6 @@ from tiebreak.papers.hypotheses import Halfspaces, Intervals, Thresholds
 from tiebreak.papers.reproduce.findings import Check, Section, anchored, grows, lines
 from tiebreak.papers.reproduce.lab import DELTA, Lab
 from tiebreak.papers.reproduce.problems import Outcome, all_negative, median_labels, run, spikes
-from tiebreak.papers.theory import growth
 from tiebreak.papers.theory.estimates import estimate_coefficient
 from tiebreak.papers.theory.exact import interval_coefficient, sphere_coefficient, threshold_coefficient
 
@@ -56,14 +55,12 @@ def on_spikes(random: Generator, method: str, count: int) -> Outcome:
 
 
 def cost_of_the_coefficient(lab: Lab) -> Section:
-    thetas, methods = lab.size((2, 4, 8, 16, 32, 64), (2, 8)), {"A²": "a2", "DHM": "dhm", "CAL": "cal"}
+    thetas, methods = lab.size((2, 4, 8, 16, 32, 64), (2, 32)), {"A²": "a2", "DHM": "dhm", "CAL": "cal"}
     found = lab.repeat(on_spikes, [(m, theta) for m in methods.values() for theta in thetas], lab.size(9, 2))
     labels = {
         name: [median_labels(found[method, theta]) for theta in thetas] for name, method in methods.items()
     }
-    shared: dict[str, Any] = {"epsilon": _EPSILON, "noise": 0, "vc": 1}
-    a2 = [growth.a2(delta=DELTA, coefficient=theta, **shared) for theta in thetas]
-    dhm = [growth.dhm(coefficient=theta, **shared) for theta in thetas]
+    a2 = [theta * math.log(theta / DELTA) for theta in thetas]
     span = f"From θ = {thetas[0]} to {thetas[-1]},"
     return Section(
         "Labels against the coefficient",
@@ -76,15 +73,18 @@ def cost_of_the_coefficient(lab: Lab) -> Section:
                 "labels",
                 {name: dict(zip(thetas, each, strict=True)) for name, each in labels.items()},
                 {
-                    "A²'s rate, θ²": dict(zip(thetas, anchored(a2, labels["A²"]), strict=True)),
-                    "DHM's rate, θ": dict(zip(thetas, anchored(dhm, labels["DHM"]), strict=True)),
+                    "A²'s rate, θ ln(θ/δ)": dict(zip(thetas, anchored(a2, labels["A²"]), strict=True)),
+                    "DHM's rate, θ": dict(zip(thetas, anchored(thetas, labels["DHM"]), strict=True)),
                 },
             )
         ],
         ["θ", *labels],
         list(zip(thetas, *labels.values(), strict=True)),
         [
-            grows("BBL B.1", f"{span} A²'s labels", a2, labels["A²"]),
-            grows("Notes, Theorem 4", f"{span} DHM's labels", dhm, labels["DHM"]),
+            grows("BBL B.1, sharpened", f"{span} A²'s labels", a2, labels["A²"], tight=True),
+            grows("Notes, Theorem 4", f"{span} DHM's labels", thetas, labels["DHM"], tight=True),
         ],
+        "BBL's θ² is a worst case, which almost any learner would meet here. Each rival errs on 1/θ of the "
+        "disputed points, so ruling them all out takes about θ ln(θ/δ) labels, and A² is held to that. Both "
+        "rates are lower limits too: passive learning costs much the same at every θ, and fails them.",
     )

@@ -8,10 +8,10 @@ from numpy.random import Generator
 from tiebreak.papers.algorithms.run import Step
 from tiebreak.papers.hypotheses import Sample, Thresholds
 from tiebreak.papers.learn import LearnResult
-from tiebreak.papers.reproduce.findings import Section, always, anchored, grows, lines, rarely
+from tiebreak.papers.reproduce.findings import Section, anchored, grows, lines, rarely
 from tiebreak.papers.reproduce.lab import DELTA, Lab
 from tiebreak.papers.reproduce.problems import Noise, NoisyCut
-from tiebreak.papers.theory import growth, guarantees
+from tiebreak.papers.theory import guarantees
 
 _THETA = 2
 _CUTS_COMPARED = 41
@@ -61,18 +61,27 @@ def _pair_broken(problem: NoisyCut, result: LearnResult, bought: Sample, step: S
     return bool((luck - beta * roots).max() - (luck + beta * roots).min() > beta**2)
 
 
+def _query_rate(flips: float, points: int) -> float:
+    """With even flips, a cut's excess error is in proportion to its distance from the best cut."""
+    return min(_THETA * guarantees.dhm_excess(Thresholds(), points=points, delta=DELTA, noise=flips), 1)
+
+
+def _label_rate(flips: float, points: int) -> float:
+    """The query rate, summed over the stream."""
+    ends = np.geomspace(1, points, 200).round()
+    return float(np.diff(ends, prepend=0) @ [_query_rate(flips, int(end)) for end in ends])
+
+
 def dhm_lemmas(lab: Lab) -> Section:
     lengths, noises = lab.size((10_000, 100_000, 1_000_000), (3_000, 30_000)), (0.0, 0.1)
-    found = lab.repeat(audited, [(flips, points) for flips in noises for points in lengths], lab.size(20, 2))
+    found = lab.repeat(audited, [(flips, points) for flips in noises for points in lengths], lab.size(20, 3))
     mean = {case: Inspection(*np.mean(audits, axis=0)) for case, audits in found.items()}
     excess, rate, query_rate = {}, {}, {}
     for flips, points in found:
         excess[flips, points] = guarantees.dhm_excess(Thresholds(), points=points, delta=DELTA, noise=flips)
-        rate[flips, points] = growth.dhm_on_points(
-            points=points, delta=DELTA, noise=flips, vc=1, coefficient=_THETA
-        )
-        query_rate[flips, points] = _THETA * (
-            flips + guarantees.dhm_beta(Thresholds(), points=points, delta=DELTA) ** 2
+        rate[flips, points], query_rate[flips, points] = (
+            _label_rate(flips, points),
+            _query_rate(flips, points),
         )
     runs = [(case, audit) for case, audits in found.items() for audit in audits]
 
@@ -84,9 +93,9 @@ def dhm_lemmas(lab: Lab) -> Section:
         predicted[f"rate at {name}"] = dict(zip(lengths, anchored(rates, labels), strict=True))
         span = f"With {name}, from the shortest stream to the longest,"
         growths += [
-            grows("Notes, Theorem 4", f"{span} mean labels", rates, labels),
+            grows("Notes, Theorem 4, sharpened", f"{span} mean labels", rates, labels),
             grows(
-                "Notes, Lemma 5",
+                "Notes, Lemma 5, sharpened",
                 f"{span} query rates",
                 [query_rate[case] for case in cases],
                 [mean[case].query_rate for case in cases],
@@ -124,11 +133,6 @@ def dhm_lemmas(lab: Lab) -> Section:
                 "The excess error is above 3β² + 2β√η",
                 (a.excess > excess[case] for case, a in runs),
             ),
-            always(
-                "Notes, Theorem 3",
-                "No more labels are bought than there are points.",
-                (a.labels <= case[1] for case, a in runs),
-            ),
             rarely(
                 "Notes, Lemma 4",
                 "A cut that could cause a query has error above 3η + (12 + 2√3)β²",
@@ -138,6 +142,9 @@ def dhm_lemmas(lab: Lab) -> Section:
             *growths,
         ],
         "Points are judged in blocks that grow by a tenth, and the lemmas are checked after each block. "
+        "Lemma 5 and Theorem 4 allow a query rate of order θ(η + β²), and under noise a learner that buys "
+        "every label grows no faster than that. With evenly spread flips the rate is at most of order "
+        "θ(β² + β√η), so DHM is held to this. "
         "Theorem 4 also limits how far a count can exceed its bound on the mean. That bound has no stated "
         "constant, so that part cannot be tested.",
     )

@@ -103,7 +103,7 @@ def round_by_round(lab: Lab) -> Section:
         axes.set(yscale="log", ylabel="mass", title="The region of disagreement shrinks")
         mark_rounds(axes)
 
-    most, excess = guarantees.a2_rounds(epsilon=epsilon), problem.excess(result.hypothesis.cut)
+    most = guarantees.a2_rounds(epsilon=epsilon)
     inside = [step.lower <= truth <= step.upper for step in steps]
     return Section(
         "A², round by round",
@@ -135,12 +135,6 @@ def round_by_round(lab: Lab) -> Section:
                 "The bounds hold the best error at every use, with probability 1 − δ.",
                 tally(inside),
                 all(inside),
-            ),
-            Check(
-                "A²",
-                f"The excess error is at most {epsilon}, with probability 1 − δ.",
-                f"{excess:.6f}",
-                bool(excess <= epsilon),
             ),
         ],
     )

@@ -4,7 +4,16 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from tiebreak.papers.reproduce import coefficient, dhm, legality, noise, realisable, sphere, thresholds
+from tiebreak.papers.reproduce import (
+    coefficient,
+    dhm,
+    legality,
+    noise,
+    realisable,
+    rivals,
+    sphere,
+    thresholds,
+)
 from tiebreak.papers.reproduce.findings import GROWTH_TOLERANCE, SIGNIFICANCE, Section, figure
 from tiebreak.papers.reproduce.lab import DELTA, Lab
 from tiebreak.report.page import render
@@ -13,6 +22,7 @@ EXPERIMENTS: tuple[Callable[[Lab], Section], ...] = (
     thresholds.labels_against_epsilon,
     noise.round_by_round,
     noise.cal_under_noise,
+    rivals.close_rivals,
     thresholds.noise_at_the_boundary,
     thresholds.nothing_to_save,
     sphere.sphere_by_dimension,

@@ -72,7 +72,7 @@ def run(
 class Outcome(NamedTuple):
     labels: int
     wrong: bool
-    """Certified, though more than ε behind the best."""
+    """Not certified, or more than ε behind the best."""
     lost: bool = False
     """Whether the best hypothesis was ever ruled out."""
     mass: float = 1.0
@@ -84,7 +84,7 @@ def on_cut(random: Generator, noise: Noise, method: str, bound: str | None, epsi
     result = problem.learn(method, epsilon, bound=bound)
     return Outcome(
         result.labels_used,
-        result.certified and problem.excess(result.hypothesis.cut) > epsilon,
+        not result.certified or problem.excess(result.hypothesis.cut) > epsilon,
         any(not step.survivors.low <= problem.cut <= step.survivors.high for step in result.trace),
         result.trace[-1].mass,
     )

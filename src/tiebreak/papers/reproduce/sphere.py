@@ -13,8 +13,7 @@ from tiebreak.papers.hypotheses.linear import unit
 from tiebreak.papers.reproduce.findings import Check, Section, anchored, figure, grows, lines, rarely, steady
 from tiebreak.papers.reproduce.lab import DELTA, Lab
 from tiebreak.papers.reproduce.problems import Outcome, angle_between, median_labels, run
-from tiebreak.papers.theory import growth
-from tiebreak.papers.theory.exact import band_mass
+from tiebreak.papers.theory.exact import band_mass, sphere_coefficient
 
 
 def on_sphere(random: Generator, dimension: int, epsilon: float) -> Outcome:
@@ -37,12 +36,12 @@ def on_sphere(random: Generator, dimension: int, epsilon: float) -> Outcome:
 
 def sphere_by_dimension(lab: Lab) -> Section:
     dimensions, epsilons = lab.size(
-        ((2, 3, 5, 10, 20, 40), (0.01, 0.001, 0.0001)), ((2, 3, 10), (0.1, 0.01, 0.001))
+        ((2, 3, 5, 10, 20, 40), (0.01, 0.001, 0.0001)), ((2, 3, 10, 20), (0.1, 0.01, 0.001))
     )
-    found = lab.repeat(on_sphere, [(d, epsilon) for d in dimensions for epsilon in epsilons], lab.size(9, 1))
+    found = lab.repeat(on_sphere, [(d, epsilon) for d in dimensions for epsilon in epsilons], lab.size(9, 3))
     labels = {case: median_labels(each) for case, each in found.items()}
     finest, capped = epsilons[-1], dimensions[1:]
-    rate = [growth.a2_sphere(epsilon=finest, delta=DELTA, dimension=dimension) for dimension in capped]
+    rate = [sphere_coefficient(d) * (d + math.log(1 / DELTA)) for d in capped]
     observed = [labels[dimension, finest] for dimension in capped]
     ratios = [
         band_mass(d, gamma / math.sqrt(d)) / gamma for d in range(2, 500) for gamma in (0.001, 0.1, 0.5, 1)
@@ -57,7 +56,7 @@ def sphere_by_dimension(lab: Lab) -> Section:
                 "dimension",
                 "labels",
                 {f"ε = {figure(e)}": {d: labels[d, e] for d in capped} for e in reversed(epsilons)},
-                {"the theorem's rate": dict(zip(capped, anchored(rate, observed), strict=True))},
+                {"θ(d + ln(1/δ))": dict(zip(capped, anchored(rate, observed), strict=True))},
             )
         ],
         [
@@ -71,7 +70,7 @@ def sphere_by_dimension(lab: Lab) -> Section:
                 steady("BBL 4.3", f"At d = {d}, each tenfold step in ε", [labels[d, e] for e in epsilons])
                 for d in (2, 10)
             ),
-            grows("BBL 4.3", f"From d = {capped[0]} to {capped[-1]}, labels", rate, observed),
+            grows("BBL 4.3, sharpened", f"From d = {capped[0]} to {capped[-1]}, labels", rate, observed),
             rarely(
                 "BBL 4.3",
                 "A run fails to certify, or ends more than ε away,",
@@ -86,5 +85,7 @@ def sphere_by_dimension(lab: Lab) -> Section:
         ],
         "The theorem is about A² with the VC bound, which beyond the plane needs a search that is not "
         "tractable. So d = 2 runs A² with the default bound, and higher dimensions run the outer cap, a "
-        "relative of A². These runs show the theorem's rate being met; they do not test its algorithm.",
+        "relative of A². These runs show the theorem's rate being met; they do not test its algorithm. "
+        "The theorem allows growth like d² ln d. The cap is held to the slower θ(d + ln(1/δ)), the order of "
+        "the sample that it takes in a round.",
     )

@@ -15,7 +15,7 @@ def labels_against_epsilon(lab: Lab) -> Section:
     clean, runs = Noise(), lab.size(9, 1)
     # The published bounds and passive learning stop earlier, where they still take seconds.
     methods = {
-        "A², VC bound": (clean, "a2", "vc", lab.size(epsilons[:3], ())),
+        "A², VC bound": (clean, "a2", "vc", epsilons[:3]),
         "passive": (clean, "passive", None, epsilons[:4]),
         "DHM": (clean, "dhm", None, epsilons[:4]),
         "A², 10% flips": (Noise(0.1), "a2", None, epsilons[:4]),
@@ -27,12 +27,12 @@ def labels_against_epsilon(lab: Lab) -> Section:
         found = lab.repeat(
             on_cut, [(noise, method, bound, e) for e in reach], min(runs, 3) if bound else runs
         )
-        if found:
-            labels[name] = {setting[-1]: median_labels(each) for setting, each in found.items()}
+        labels[name] = {setting[-1]: median_labels(each) for setting, each in found.items()}
         outcomes += [outcome for each in found.values() for outcome in each]
 
     passive = labels["passive"]
     rate = [growth.passive(epsilon=e, noise=0, vc=1) * math.log(1 / (e * DELTA)) for e in passive]
+    dhm_rate = [growth.dhm(epsilon=e, noise=0, vc=1, coefficient=2) for e in labels["DHM"]]
     sources = {
         "A², VC bound": "BBL 4.1",
         "A²": "BBL 4.1, default bound",
@@ -49,7 +49,12 @@ def labels_against_epsilon(lab: Lab) -> Section:
             *(
                 steady(source, f"For {name}, each tenfold step in ε", list(labels[name].values()))
                 for name, source in sources.items()
-                if name in labels
+            ),
+            grows(
+                "Notes, Theorem 4",
+                "At the rate ln²(1/ε), DHM's labels",
+                dhm_rate,
+                list(labels["DHM"].values()),
             ),
             grows(
                 "Passive ERM",
@@ -58,13 +63,13 @@ def labels_against_epsilon(lab: Lab) -> Section:
                 list(passive.values()),
                 tight=True,
             ),
-            rarely("All four learners", "A certified cut is more than ε behind", (o.wrong for o in outcomes)),
+            rarely("All four learners", "A run fails to certify a cut within ε", (o.wrong for o in outcomes)),
         ],
     )
 
 
 def noise_at_the_boundary(lab: Lab) -> Section:
-    noises, epsilons = lab.size(((0.04, 0.16), (0.008, 0.004, 0.002)), ((0.1, 0.2), (0.02, 0.01)))
+    noises, epsilons = (0.04, 0.16), lab.size((0.008, 0.004, 0.002), (0.01, 0.005))
     settings = [(Noise.coin_flips(noise), "a2", None, epsilon) for noise in noises for epsilon in epsilons]
     found = lab.repeat(on_cut, settings, lab.size(3, 1))
     outcomes = {(noise.patch[1], epsilon): each for (noise, _, _, epsilon), each in found.items()}
