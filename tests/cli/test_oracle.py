@@ -1,9 +1,11 @@
 import json
+import os
 import shlex
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -88,3 +90,48 @@ def test_ctrl_c_keeps_earlier_labels(pool, truth):
     assert "tiebreak continue pool.tiebreak" in said
     assert "Traceback" not in said
     assert tiebreak.load("pool.tiebreak").labels_used == 4
+
+
+@pytest.mark.parametrize(("command", "stream"), [("yes junk", "output"), ("yes junk >&2", "error")])
+def test_endless_output_is_stopped(truth, command, stream):
+    said = refusal("continue", "pool.tiebreak", "--oracle", command)
+    assert "more than the limit of 20,00" in said
+    assert f"mostly to standard {stream}" in said
+    assert len(said) < 100_000
+
+
+@pytest.fixture
+def child(pool):
+    """Shell words that start a program which keeps the oracle's output open."""
+    yield "sleep 600 & echo $! >> children;"
+    for pid in Path("children").read_text().split():
+        with suppress(ProcessLookupError):
+            os.kill(int(pid), signal.SIGKILL)
+
+
+def test_an_oracle_that_leaves_a_child_running_keeps_its_batch(pool, truth, child):
+    write_oracle(pool)
+    words = "--oracle", f"{child} {ORACLE}", "--batch", 4, "--budget", 8, "--oracle-timeout", 20
+    assert result_of("continue", "pool.tiebreak", *words)["labels_used"] == 8
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"), [("exit 3", "exit status 3"), ("true", "without answering every row")]
+)
+def test_a_child_does_not_hide_why_an_oracle_failed(truth, child, rest, message):
+    assert message in refusal(
+        "continue", "pool.tiebreak", "--oracle", f"{child} {rest}", "--oracle-timeout", 2
+    )
+
+
+def test_answers_may_come_from_a_child_after_the_oracle_has_exited(pool, truth):
+    write_oracle(pool)
+    words = "--oracle", f"cat > rows; (sleep 0.3; {ORACLE} < rows) &", "--batch", 4, "--budget", 4
+    assert result_of("continue", "pool.tiebreak", *words)["labels_used"] == 4
+
+
+def test_a_batch_larger_than_a_pipe_reaches_an_oracle_that_starts_slowly(pool):
+    write_csv("pool.csv", [row | {"text": "long " * 10_000} for row in pool])
+    write_oracle(pool)
+    words = "--oracle", f"sleep 0.3; {ORACLE}", "--show", "text", "--batch", 8, "--budget", 8
+    assert result_of("select", "pool.csv", *words, "--seed", 1)["labels_used"] == 8

@@ -2,8 +2,11 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
+import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,9 +15,12 @@ from typing import Any
 from tiebreak.errors import TiebreakError
 from tiebreak.files.sheets import rows_table
 from tiebreak.files.writing import json_line
+from tiebreak.limits import MAX_ORACLE_BYTES
 from tiebreak.phrases import counted, decimal, listed, quoted
 from tiebreak.study.loop import Loop
 
+_GLANCE_SECONDS = 0.05
+_BYTES_TO_RELAY = 20_000
 _FORM = 'Print one {"id": ..., "label": ...} per line, with "?" for "can\'t tell", and nothing else.'
 
 
@@ -30,37 +36,70 @@ class CommandOracle:
     command: str
     timeout: float
     relay: Callable[[str], None]
-    """Takes whatever the program writes to its standard error."""
+    """Takes each line of the program's standard error."""
 
     def __call__(self, rows: list[int]) -> list[Any]:
         questions = rows_table(self.study, rows, {}).to_pylist()
-        output = self._run("".join(f"{json_line(question)}\n" for question in questions))
+        output = self._run("".join(f"{json_line(question)}\n" for question in questions).encode(), len(rows))
         return _labels(output, [question["id"] for question in questions])
 
-    def _run(self, questions: str) -> str:
+    def _run(self, questions: bytes, count: int) -> str:
         pipe = subprocess.PIPE
-        with subprocess.Popen(
-            self.command, shell=True, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-        ) as process:
-            try:
-                output, remarks = process.communicate(questions.encode(), self.timeout)
-            except BaseException as error:
-                _stop(process)
-                if not isinstance(error, subprocess.TimeoutExpired):
+        # Not a pipe, because `communicate` does not go on writing to one after its first timeout.
+        with tempfile.TemporaryFile() as source:
+            source.write(questions)
+            source.seek(0)
+            with subprocess.Popen(
+                self.command, shell=True, stdin=source, stdout=pipe, stderr=pipe, start_new_session=True
+            ) as process:
+                try:
+                    output = self._listen(process, count, MAX_ORACLE_BYTES + 2 * len(questions))
+                except BaseException:
+                    _stop(process)
                     raise
-                self._relay(error.stderr)
-                raise OracleError(
-                    f"The oracle timed out after {decimal(self.timeout)} seconds. "
-                    "Raise --oracle-timeout, or lower --batch."
-                ) from None
-        self._relay(remarks)
         if process.returncode:
             raise OracleError(f"The oracle failed with exit status {process.returncode}.")
         return output.decode("utf-8-sig", errors="replace")
 
-    def _relay(self, remarks: bytes | None) -> None:
-        for line in (remarks or b"").decode(errors="replace").splitlines():
+    def _listen(self, process: subprocess.Popen[bytes], count: int, most_bytes: int) -> bytes:
+        """The standard output. A child may keep that open, so an exit with `count` answers also ends it."""
+        deadline, remarks = time.monotonic() + self.timeout, b""
+        try:
+            while True:
+                # Asked before reading, so that the read has all that was written before the exit.
+                status, closed = process.poll(), True
+                try:
+                    output, remarks = process.communicate(timeout=_GLANCE_SECONDS)
+                except subprocess.TimeoutExpired as so_far:
+                    output, remarks, closed = so_far.stdout or b"", so_far.stderr or b"", False
+                if len(output) + len(remarks) > most_bytes:
+                    stream = "output" if len(output) > len(remarks) else "error"
+                    raise OracleError(
+                        f"The oracle was stopped: it printed more than the limit of {most_bytes:,} bytes for "
+                        f"this batch, mostly to standard {stream}. Make it print less, or lower --batch."
+                    )
+                if closed or status or (status == 0 and _has_answers(output, count)):
+                    return output
+                if time.monotonic() > deadline:
+                    cause = (
+                        "Raise --oracle-timeout, or lower --batch."
+                        if process.poll() is None
+                        else "It had exited without answering every row, and left a program running."
+                    )
+                    raise OracleError(f"The oracle timed out after {decimal(self.timeout)} seconds. {cause}")
+        finally:
+            self._relay(remarks)
+
+    def _relay(self, remarks: bytes) -> None:
+        if len(remarks) > _BYTES_TO_RELAY:
+            self.relay(f"Only the last {_BYTES_TO_RELAY:,} bytes of the oracle's standard error follow.")
+        for line in remarks[-_BYTES_TO_RELAY:].decode(errors="replace").splitlines():
             self.relay(f"oracle: {line}")
+
+
+def _has_answers(output: bytes, count: int) -> bool:
+    """Whether there are that many whole lines, right or wrong."""
+    return len(re.findall(rb"\S[ \t\r]*\n|\}[ \t\r]*\Z", output)) >= count
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
