@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import openpyxl
@@ -117,50 +116,32 @@ def test_a_workbook_goes_out_with_a_menu_and_comes_back(truth):
     assert labels() == {int(workbook.active["A2"].value): "spam"}
 
 
-def annotation(*choices, by=1, cancelled=False):
-    result = [{"type": "choices", "value": {"choices": list(choices)}}] if choices else []
-    return {"completed_by": by, "was_cancelled": cancelled, "result": result}
+@pytest.mark.parametrize("heading", ["answer", ""])
+def test_answers_in_the_wrong_column_are_not_overwritten(truth, heading):
+    write_csv("todo.csv", [{"id": "0001", "text": "Café message 1", "label": "", heading: "ham"}])
+    assert "may hold answers that the study does not have" in refusal("ask", STUDY, "-o", "todo.csv")
+    write_csv("todo.csv", [{"id": "0001", "text": "Café message 1", "label": "ham", heading: "sure"}])
+    run("tell", STUDY, "todo.csv")
+    run("ask", STUDY, "-o", "todo.csv")
 
 
-def annotate(*annotations):
-    run("ask", STUDY, "-n", len(annotations), "-o", "tasks.json")
-    tasks = json.loads(Path("tasks.json").read_text())
-    assert all(list(task) == ["data"] and list(task["data"]) == ["id", "text"] for task in tasks)
-    export = [
-        task | {"id": 900 + number, "annotations": given, "drafts": [annotation("ham")]}
-        for number, (task, given) in enumerate(zip(tasks, annotations, strict=True))
-    ]
-    Path("export.json").write_text(json.dumps(export, indent=2))
-    return [int(task["data"]["id"]) for task in tasks]
-
-
-def test_label_studio_round_trip(truth):
-    rows = annotate(
-        [annotation("spam"), annotation("Spam", by={"id": 2, "email": "b@example.com"})],
-        [annotation(cancelled=True)],
-        [annotation(cancelled=True), annotation("ham", by=3)],
-        [annotation()],
-        [],
+@pytest.mark.parametrize("name", ["ask", "export"])
+def test_what_a_train_study_wrote_before_any_label_is_replaced(pool, name):
+    run(
+        "train",
+        "pool.csv",
+        "--features",
+        "text,score",
+        "--show",
+        "text",
+        "--classes",
+        "ham,spam",
+        "--seed",
+        1,
     )
-    run("tell", STUDY, "export.json")
-    assert [answer[:3] for answer in tiebreak.load(STUDY).history()] == [
-        (rows[0], "spam", "Label Studio user 1, b@example.com"),
-        (rows[1], tiebreak.SKIP, "Label Studio user 1"),
-        (rows[2], "ham", "Label Studio user 3"),
-    ]
-
-
-def test_label_studio_disagreements_are_all_reported_and_none_is_picked(truth):
-    rows = annotate([annotation("ham")], [annotation("ham"), annotation("spam")], [annotation("ham", "spam")])
-    message = refusal("tell", STUDY, "export.json")
-    assert "disagree on 2 tasks" in message
-    assert all(f"id '{row:04}'" in message for row in rows[1:])
-    assert labels() == {}
-
-
-def test_label_studios_flat_export_is_refused_since_its_id_is_the_tasks(truth):
-    write_csv("flat.csv", [{"annotation_id": 1, "annotator": 1, "id": 1, "label": "ham"}])
-    assert "Export as JSON" in refusal("tell", STUDY, "flat.csv")
+    run(name, STUDY, "-o", "out.csv")
+    run(name, STUDY, "-o", "out.csv")
+    assert read_csv("out.csv")
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])

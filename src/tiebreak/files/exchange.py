@@ -68,7 +68,8 @@ def take(study: Loop[Any], path: Path, *, by: str | None, replace: bool, new_cla
     labels, classes = study.labels, study.classes or []
     new = sheet.labels if EVERY_NEW_LABEL in new_classes else new_classes
     try:
-        study.tell(sheet.rows, sheet.labels, by=by or sheet.by, replace=replace, new_classes=new)
+        told_labels, may_replace = (sheet.labels, True) if replace else sheet.beside(labels)
+        study.tell(sheet.rows, told_labels, by=by or sheet.by, replace=may_replace, new_classes=new)
     except AnswerError as error:
         raise sheet.located(error, Classes(classes).extended(new)) from None
 

@@ -16,7 +16,7 @@ from tiebreak.files.ids import find_rows
 from tiebreak.files.reading import read_table
 from tiebreak.files.table import Table, heading_key
 from tiebreak.files.writing import cell_text, check_destination, unguarded, write_table
-from tiebreak.labels import SKIP, Classes, key
+from tiebreak.labels import SKIP, Classes, Label, Skip, key
 from tiebreak.phrases import listed, quoted
 from tiebreak.study.loop import Loop
 
@@ -78,6 +78,19 @@ class Sheet:
     """Who labelled each row, where the file says."""
     guesses: int
     """The lines left out because their label is a model's."""
+    export: label_studio.Annotations | None
+    """What else Label Studio said, if the file is in its format."""
+
+    def beside(self, held: Mapping[int, Label]) -> tuple[list[Any], bool | Skip]:
+        """The labels to tell a study that has `held`, and which of those they may replace unasked.
+
+        A skip in Label Studio gives way to an answer, whichever of the two reaches the study first.
+        """
+        if self.export is None:
+            return self.labels, False
+        lines = zip(self.places, self.rows, self.labels, strict=True)
+        skipped = self.export.skipped
+        return [held.get(row, label) if place in skipped else label for place, row, label in lines], SKIP
 
     def located(self, error: AnswerError, classes: Classes) -> TiebreakError:
         """The refusal by its line. One for a typo names the later typos too, to save a round for each."""
@@ -101,8 +114,8 @@ def read_sheet(study: Loop[Any], path: Path, *, blanks: bool = False) -> Sheet:
     """
     table = read_table(path, ("id", "label"), needs_rows=False)
     label_studio.refuse_flat_export(table)
-    if from_label_studio := label_studio.is_tasks(table):
-        table = label_studio.annotations(table)
+    export = label_studio.read_export(table, study.classes) if label_studio.is_tasks(table) else None
+    table = export.table if export else table
     ids, labels = (_texts(table, table.require(name, f"the rows' {name}s")) for name in ("id", "label"))
     places = [place for place, label in enumerate(labels) if label.strip() or (blanks and ids[place].strip())]
     sources = _own_column(study, table, "source") or []
@@ -124,9 +137,9 @@ def read_sheet(study: Loop[Any], path: Path, *, blanks: bool = False) -> Sheet:
         text if classes.code(text) is not None else unguarded(text)
         for text in map(labels.__getitem__, places)
     ]
-    names = _texts(table, "by") if from_label_studio else _own_column(study, table, "by")
+    names = _texts(table, "by") if export else _own_column(study, table, "by")
     by = {row: unguarded(names[place]) for row, place in zip(rows, places, strict=True)} if names else None
-    return Sheet(table, places, rows, told, by, len(guessed))
+    return Sheet(table, places, rows, told, by, len(guessed), export)
 
 
 def _own_column(study: Loop[Any], table: Table, name: str) -> list[str] | None:
@@ -171,14 +184,34 @@ def check_replaceable(study: Loop[Any], path: Path, *, force: bool) -> None:
     way_out = "choose another name, or replace it with --force (in Python, force=True)."
     try:
         sheet = read_sheet(study, path)
-    except TiebreakError:
-        raise TiebreakError(f"{path} already exists and is not a sheet of this study: {way_out}") from None
+    except TiebreakError as error:
+        refusal = TiebreakError(f"{path} already exists and is not a sheet of this study: {way_out}")
+        refusal.add_note(f"Reading it as one gave: {error}")
+        raise refusal from None
     held = {(answer.row, key(answer.label)) for answer in study.history()}
-    for place, row, label in zip(sheet.places, sheet.rows, sheet.labels, strict=True):
+    for place, row, label in zip(sheet.places, sheet.rows, sheet.beside(study.labels)[0], strict=True):
         if (row, key(label)) not in held:
             raise sheet.table.error(
                 place, f"the study does not have this label yet. Use `tiebreak tell` first, {way_out}"
             )
+    if unread := sheet.export.unread if sheet.export else _beside_empty_labels(study, sheet.table):
+        raise TiebreakError(f"{path} may hold answers that the study does not have, in {unread}: {way_out}")
+
+
+def _beside_empty_labels(study: Loop[Any], table: Table) -> str | None:
+    """Where a line with no label has something in an added column, which may be a misplaced answer."""
+    if _own_column(study, table, "source") is not None and "confidence" in table:
+        return None  # An export of every row also has the user's columns that are not shown.
+    empty = [
+        place for place, label in enumerate(_texts(table, table.require("label", ""))) if not label.strip()
+    ]
+    written = {"id", "label", *map(heading_key, study.shown([0])[0])}
+    for name in table if empty else ():
+        if heading_key(name) not in written and not name.endswith((" (shown)", " (original)")):
+            cells = _texts(table, name)
+            if filled := [place for place in empty if cells[place].strip()]:
+                return f"the column {quoted(name)} ({table.place(filled[0])})"
+    return None
 
 
 def _texts(table: Table, name: str) -> list[str]:

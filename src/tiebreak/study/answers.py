@@ -9,7 +9,7 @@ import numpy as np
 
 from tiebreak.columns import Ids
 from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.labels import Classes, Label, Numbers, plain
+from tiebreak.labels import SKIP, Classes, Label, Numbers, Skip, plain
 from tiebreak.phrases import counted, quoted
 from tiebreak.study.store import Answer
 
@@ -45,7 +45,7 @@ def new_labels(
     space: Classes | Numbers,
     current: Mapping[int, Label],
     *,
-    replace: bool,
+    replace: bool | Skip,
     ids: Callable[[], Ids],
 ) -> dict[int, Label]:
     """The matched labels that change something. One bad answer refuses them all; only then are `ids` read."""
@@ -60,7 +60,8 @@ def new_labels(
             if told.setdefault(row, label) != label:
                 fault = f"it is labelled both {quoted(told[row])} and {quoted(label)}."
                 raise AnswerError(fault, advice="Keep one.")
-            if not replace and current.get(row, label) != label:
+            may_change = current.get(row) is SKIP if replace is SKIP else replace
+            if not may_change and current.get(row, label) != label:
                 raise AnswerError(
                     f"it already has the label {quoted(current[row])}, not {quoted(label)}.",
                     advice="Leave it out to keep that, or use --replace (in Python, replace=True).",

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
-from tiebreak.labels import Classes, Label, Name
+from tiebreak.labels import Classes, Label, Name, Skip
 from tiebreak.limits import share, whole_number
 from tiebreak.study.answers import as_answers, as_list, new_labels, positions
 from tiebreak.study.result import Result
@@ -89,13 +89,14 @@ class Loop(Generic[ResultType]):
         rows: Any,
         labels: Any,
         *,
-        replace: bool = False,
+        replace: bool | Skip = False,
         by: str | Mapping[int, str] | None = None,
         new_classes: Any = (),
     ) -> None:
         """Keep labels for any rows, in any order: all of them, or none if one is refused.
 
-        Changing a row's label needs `replace`. A label outside the classes must be among `new_classes`.
+        Changing a row's label needs `replace`; with `replace=SKIP`, only "can't tell" may change.
+        A label outside the classes must be among `new_classes`.
         """
         with self._lock:
             state = self._state
