@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: .venv/base-installed
 	$(BIN)/tiebreak demo
 
 test: .venv/dev-installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
+
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/python -c "import importlib.util as u; assert not u.find_spec('pandas'), 'pandas must stay optional'"
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/pytest --disable-warnings \
+		tests/test_end_to_end.py tests/models/test_embeddings.py
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -23,4 +29,13 @@ $(BIN)/python:
 
 .venv/dev-installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable ".[dev,embed]"
+	touch $@
+
+# The oldest wheel that pyproject.toml allows of each dependency. uv does not read pip's settings:
+# behind a mirror, set UV_DEFAULT_INDEX.
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet hypothesis pytest uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		--editable ".[embed]"
 	touch $@

@@ -105,7 +105,7 @@ def make_app(
                 for path, act in actions.items()
             ),
         ],
-        middleware=[Middleware(Guard, access)],
+        middleware=[Middleware(Guard, access=access)],
         exception_handlers={TiebreakError: _explain, ClientDisconnect: _explain},
     )
 
