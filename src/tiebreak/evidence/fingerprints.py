@@ -49,7 +49,7 @@ def predictions_fingerprint(predictions: NDArray[Any]) -> str:
 
 
 def _renumbered(predictions: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """Each model's codes, with the classes in order of the first row that has them, and then of how many do."""
+    """Each model's codes, with classes in order of the first row that has them, then of how many do."""
     head = np.sort(predictions[:, :_ROWS_TO_RANK_CLASSES].T, axis=1)
     rows, places = np.nonzero((head >= 0) & (np.diff(head, axis=1, prepend=-1) != 0))
     codes, firsts, counts = np.unique(head[rows, places], return_index=True, return_counts=True)
