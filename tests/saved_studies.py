@@ -9,6 +9,7 @@ from pools import noisy_models, noisy_scores
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 import tiebreak
+from tiebreak.study import seals
 from tiebreak.study.store import Store
 
 MODELS = ("fair", "good", "poor")
@@ -51,8 +52,13 @@ def finished(job, path, **options):
 
 
 def sql(path, statement, *values):
+    """Any change gets checksums that fit it, as a forger's would."""
     with closing(sqlite3.connect(path)) as database, database:
-        return database.execute(statement, values).fetchall()
+        found = database.execute(statement, values).fetchall()
+        if database.total_changes and database.execute("PRAGMA table_info(seals)").fetchall():
+            database.execute("DELETE FROM seals")
+            database.executemany("INSERT INTO seals VALUES (?, ?)", seals.computed(database).items())
+        return found
 
 
 def fact(path, name):

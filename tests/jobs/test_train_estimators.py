@@ -4,12 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
+from sklearn.svm import SVC
+from sklearn.tree import ExtraTreeClassifier
 
 import tiebreak
 
@@ -80,3 +85,51 @@ def test_new_rows_are_read_as_the_studys_were_or_refused():
     assert [by_size.predict({"size": [cell]})[0] for cell in ("3,100", "3.1", "7,100")] == [0, 0, 1]
     with pytest.raises(tiebreak.TiebreakError, match=r"'size' should hold numbers.*'hello'"):
         by_size.predict({"size": ["hello"]})
+
+
+def by_pairs():
+    return SVC(decision_function_shape="ovo")
+
+
+@pytest.mark.parametrize("classes", [3, 5])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda *_: by_pairs(),
+        lambda *_: make_pipeline(PCA(), by_pairs()),
+        lambda *_: GridSearchCV(SVC(), {"decision_function_shape": ["ovo"]}, cv=2),
+        lambda *data: FrozenEstimator(by_pairs().fit(*data)),
+        lambda *data: FrozenEstimator(GridSearchCV(by_pairs(), {"C": [1]}, cv=2).fit(*data)),
+    ],
+)
+def test_an_svm_that_scores_pairs_of_classes_predicts_its_classes(make, classes):
+    truth = np.arange(600) % classes
+    points = POINTS[:, :classes] + 8 * np.eye(classes)[truth]
+    estimator = make(points, truth)
+    before = repr(estimator)
+    assert (run(points, estimator, truth, 40, classes=range(classes)).labels == truth).mean() > 0.98
+    assert repr(estimator) == before
+
+
+def test_scores_that_are_not_one_for_each_class_are_refused():
+    class Pairs(SVC):
+        def decision_function(self, items):
+            return np.zeros((len(items), 6))
+
+    with pytest.raises(tiebreak.TiebreakError, match="6 scores for 4 classes"):
+        run(POINTS, Pairs(), np.arange(600) % 4)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        CalibratedClassifierCV(SVC(), cv=KFold(2, shuffle=True)),
+        CalibratedClassifierCV(SVC(), cv=ShuffleSplit(2, test_size=0.5)),
+        GridSearchCV(make_pipeline(SVC()), {"svc": [ExtraTreeClassifier(max_depth=3)]}, cv=2),
+        make_pipeline(TargetEncoder(), LogisticRegression()),
+    ],
+)
+def test_a_reloaded_study_repeats_the_fit_whatever_was_left_unseeded(estimator, tmp_path):
+    points, path = POINTS[:, :3].round(), tmp_path / "study.tiebreak"
+    first = run(points, estimator, budget=40, path=path).model.predict_proba(points)
+    np.testing.assert_array_equal(tiebreak.load(path).result().model.predict_proba(points), first)

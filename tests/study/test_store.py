@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from labellers import tell_every, tell_forever
 from pools import noisy_models
+from saved_studies import sql
 
 import tiebreak
 from tiebreak import StudyFileError
@@ -68,9 +69,9 @@ def test_a_study_is_never_overwritten_and_a_refused_one_leaves_no_file(path):
         (lambda path: path.unlink(), "no study file"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
         (lambda path: execute(path, "DROP TABLE answers"), "damaged"),
-        (lambda path: execute(path, "UPDATE facts SET json = '{' WHERE name = 'settings'"), "damaged"),
+        (lambda path: sql(path, "UPDATE facts SET json = '{' WHERE name = 'settings'"), "damaged"),
         (lambda path: execute(path, "UPDATE parts SET zstd = x'00' WHERE name = 'predictions'"), "damaged"),
-        (lambda path: execute(path, "INSERT INTO answers VALUES (1, 0, 'label', '9', '', '')"), "damaged"),
+        (lambda path: sql(path, "INSERT INTO answers VALUES (1, 0, 'label', '9', '', '')"), "damaged"),
     ],
 )
 def test_each_kind_of_unusable_file_gets_its_own_message(path, change, message):

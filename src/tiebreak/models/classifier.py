@@ -58,6 +58,11 @@ class Classifier:
         if hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(_unwrapped(inputs))), True
         values = np.asarray(self.estimator.decision_function(_unwrapped(inputs)))
+        if values.ndim > 1 and values.shape[1] != len(self.codes):
+            raise TiebreakError(
+                f"The estimator's decision_function gives {values.shape[1]:,} scores for {len(self.codes):,} "
+                "classes. Give one that scores each class, or that has predict_proba."
+            )
         return (np.column_stack((-values, values)) if values.ndim == 1 else values), False
 
 

@@ -1,5 +1,6 @@
 """Items as a matrix of numbers. Nothing here sees a label."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,8 +16,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler, normalize
 
 from tiebreak.models import kinds
+from tiebreak.models.cache import Arrays
 from tiebreak.models.items import Items
 
+# Raise this with any change to the features, so that those in caches are computed again.
+REVISION = 1
 _ROWS_TO_FIT = 50_000
 _CHARACTERS_TO_FIT = 8_000_000
 _HUGE = 1e100  # Its square is still finite.
@@ -34,7 +38,8 @@ _TOKEN = rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+"
 class Features:
     """The first `dense_columns` of a matrix suit trees. The rest, if any, are sparse counts of text."""
 
-    def __init__(self, items: Items) -> None:
+    def __init__(self, items: Items, kept: Arrays | None = None) -> None:
+        """`kept` is what `stored` gave for the same items."""
         self._layout = layout = items.layout
         sample = items.take(np.arange(0, len(items), len(items) // _ROWS_TO_FIT + 1))
         self._scaler = self._encoder = self._text = None
@@ -47,7 +52,11 @@ class Features:
             self._encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False, dtype=np.float32)
             self._encoder.fit(self._categories(sample))
         if layout.of_kind("text"):
-            self._text = _Text(joined_text(items))
+            self._text = _Text(joined_text(items)) if kept is None else _Text.restored(kept)
+
+    def stored(self) -> Arrays:
+        """The part that is slow to fit."""
+        return {} if self._text is None else self._text.stored()
 
     def transform(self, items: Items, embeddings: NDArray[Any] | None = None) -> tuple[Any, int]:
         """The matrix, and its number of dense columns."""
@@ -127,6 +136,28 @@ class _Text:
         if small and min(counts.shape) > 2 * _TOPICS:
             self._topics = TruncatedSVD(_TOPICS, n_iter=2, random_state=0).fit(counts)
         self._fitted_on = (texts, counts) if step == 1 else None
+
+    def stored(self) -> Arrays:
+        arrays = {} if self._topics is None else {"topics": self._topics.components_}
+        for vectorizer in self._vectorizers:
+            terms = json.dumps(vectorizer.get_feature_names_out().tolist()).encode()
+            arrays[f"{vectorizer.analyzer}_terms"] = np.frombuffer(terms, np.uint8)
+            arrays[f"{vectorizer.analyzer}_idf"] = vectorizer.idf_
+        return arrays
+
+    @classmethod
+    def restored(cls, kept: Arrays) -> "_Text":
+        text = cls.__new__(cls)
+        text._vectorizers, text._topics, text._fitted_on = [], None, None
+        for vectorizer in _vectorizers(0, with_characters=True):
+            if (terms := kept.get(f"{vectorizer.analyzer}_terms")) is not None:
+                vectorizer.set_params(vocabulary=json.loads(terms.tobytes()))
+                vectorizer.idf_ = kept[f"{vectorizer.analyzer}_idf"]
+                text._vectorizers.append(vectorizer)
+        if "topics" in kept:
+            text._topics = TruncatedSVD(_TOPICS)
+            text._topics.components_ = kept["topics"]
+        return text
 
     def transform(self, texts: pa.ChunkedArray) -> tuple[Any, NDArray[Any]]:
         # Counting is the slow part, and the first call is usually for the texts just fitted on.

@@ -1,11 +1,15 @@
-"""A study's items with their features, computed once and only when a fit needs them."""
+"""A study's items with their features, computed only when a fit needs them."""
 
+import json
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import sklearn
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.cluster import KMeans
@@ -16,14 +20,17 @@ from sklearn.utils import InputTags
 from tiebreak.arrays import Rows
 from tiebreak.labels import Classes
 from tiebreak.models import classifier, custom
+from tiebreak.models.cache import Arrays, Cache
 from tiebreak.models.classifier import Classifier
 from tiebreak.models.embeddings import embed
 from tiebreak.models.estimators import Blend, text_estimator
-from tiebreak.models.features import Features, finite, joined_text, numbers
+from tiebreak.models.features import REVISION, Features, finite, joined_text, numbers
 from tiebreak.models.items import Items, Layout, read_like
 
 _MOST_TO_VARY = 100
 _CONFIRMED = 0.9
+# Fewer values than this take well under a second to compute.
+_FEWEST_TO_KEEP = 250_000
 
 
 class Reader:
@@ -79,12 +86,18 @@ class Fitter:
     """Fits classifiers to some of the items, and applies them to all."""
 
     def __init__(
-        self, items: Items, estimator: Any = None, embedder: str | None = None, embeddings: Any = None
+        self,
+        items: Items,
+        estimator: Any = None,
+        embedder: str | None = None,
+        embeddings: Any = None,
+        cache: Cache | None = None,
     ) -> None:
-        self._items, self._embeddings = items, embeddings
+        self._items = items
         self._given = None if estimator is None else custom.prepared(estimator)
-        self._features = Features(items)
-        self.reader = Reader(items, self._features, self._given, embedder)
+        # An array or matrix is scaled about as quickly as a copy of it is read.
+        features, self._automatic = _featured(items, embeddings, cache if items.is_table else None)
+        self.reader = Reader(items, features, self._given, embedder)
 
     def fit(self, rows: Rows, codes: NDArray[np.int32], classes: Classes) -> Classifier:
         """The same labels give the same classifier, so a study keeps the labels and not the fit."""
@@ -126,10 +139,6 @@ class Fitter:
         return np.concatenate((ranked[chosen], np.delete(ranked, chosen)))
 
     @cached_property
-    def _automatic(self) -> tuple[Any, int]:
-        return self._features.transform(self._items, self._embeddings)
-
-    @cached_property
     def _inputs(self) -> Any:
         return self.reader.inputs(self._items, lambda: self._automatic)
 
@@ -149,3 +158,31 @@ class Fitter:
         prints = matrix @ direction if sparse.issparse(matrix) else np.einsum("ij,j->i", matrix, direction)
         distinct, groups = np.unique(prints, return_inverse=True)
         return groups if len(distinct) < len(groups) else None
+
+
+def _featured(items: Items, embeddings: Any, cache: Cache | None) -> tuple[Features, tuple[Any, int]]:
+    """The fitted features, and what they make of the items. Both are the same to the bit from a cache."""
+    recipe = json.dumps([REVISION, sklearn.__version__, asdict(items.layout)])
+    if cache is not None and (kept := cache.read(recipe)) is not None:
+        with suppress(KeyError, TypeError, ValueError):
+            return Features(items, kept), (_restored_matrix(kept), int(kept["dense_columns"]))
+    features = Features(items)
+    matrix, dense_columns = features.transform(items, embeddings)
+    if cache is not None and matrix.size >= _FEWEST_TO_KEEP:
+        width = np.array(dense_columns)
+        cache.write(recipe, {**features.stored(), **_stored_matrix(matrix), "dense_columns": width})
+    return features, (matrix, dense_columns)
+
+
+def _stored_matrix(matrix: Any) -> Arrays:
+    if not sparse.issparse(matrix):
+        return {"matrix": matrix}
+    return {part: np.asarray(getattr(matrix, part)) for part in ("data", "indices", "indptr", "shape")}
+
+
+def _restored_matrix(kept: Arrays) -> Any:
+    if "matrix" in kept:
+        return kept["matrix"]
+    matrix = sparse.csr_matrix((kept["data"], kept["indices"], kept["indptr"]), shape=tuple(kept["shape"]))
+    matrix.check_format()
+    return matrix

@@ -15,6 +15,7 @@ from tiebreak import columns, jobs
 from tiebreak.errors import AnswerError, TiebreakError, UnknownTestError
 from tiebreak.labels import Classes
 from tiebreak.limits import share, whole_number
+from tiebreak.models.cache import Cache
 from tiebreak.phrases import quoted
 from tiebreak.study.answers import as_answers, new_labels, positions
 from tiebreak.study.job import Job
@@ -84,24 +85,34 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
 
     job = _supplied(kind(settings, data), estimator)
     path = None if common.path is None else Path(common.path)
-    state = State(Store.create(path, settings, data, as_answers(known, "known")), job)
+    state = _working(Store.create(path, settings, data, as_answers(known, "known")), job)
     try:
         state.save()
     except BaseException:
         if path is not None:
             path.unlink()
+        if job.cache is not None:
+            job.cache.remove()
         raise
     return state
 
 
 def reopen(path: PathLike, estimator: Any = None) -> State:
     store = Store.open(Path(path))
-    return State(store, _supplied(stored_job(store), estimator))
+    return _working(store, _supplied(stored_job(store), estimator))
+
+
+def _working(store: Store, job: Job) -> State:
+    """Only a study that is worked on gets a cache, so `verify` neither reads nor writes one."""
+    if store.path is not None:
+        job.cache = Cache(store.path, store.digest())
+    return State(store, job)
 
 
 def stored_job(store: Store) -> Job:
     """Refuses a test that it does not know, since any other would weigh the same labels differently."""
     with store.transaction():
+        store.check_seals()
         settings = store.settings()
     kind = jobs.find(settings.job)
     if "test" not in settings.options:

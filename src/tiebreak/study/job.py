@@ -15,6 +15,7 @@ from tiebreak.evidence.fingerprints import fingerprint
 from tiebreak.evidence.shuffle import shuffle_key
 from tiebreak.labels import Name
 from tiebreak.learner import Learner, Verdict
+from tiebreak.models.cache import Cache
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Data, Progress, Settings
 
@@ -63,6 +64,8 @@ class Job(ABC):
     """What labellers are told that they do not see."""
     gauge_note: ClassVar[str] = ""
     """What labellers should know about how the bound moves."""
+    cache: Cache | None = None
+    """A place for what is slow to compute from the data. No evidence may depend on it."""
 
     def __init__(self, settings: Settings, data: Data) -> None:
         self.data, self.options, self._seed = data, settings.options, settings.seed

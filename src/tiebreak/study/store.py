@@ -12,12 +12,13 @@ import pyarrow as pa
 
 from tiebreak.errors import StudyFileError
 from tiebreak.labels import SKIP, Label
-from tiebreak.study import blobs
+from tiebreak.phrases import quoted
+from tiebreak.study import blobs, seals
+from tiebreak.study.connection import connect, error_code
 from tiebreak.study.settings import Data, Settings
 
 FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"TieB")
-_LOCK_WAIT_SECONDS = 60
 
 _SCHEMA = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
@@ -30,6 +31,7 @@ _SCHEMA = (
     """CREATE TABLE parts (
         shelf TEXT, name TEXT, part INTEGER, size INTEGER NOT NULL, zstd BLOB NOT NULL,
         PRIMARY KEY (shelf, name, part))""",
+    seals.TABLE,
 )
 
 
@@ -50,11 +52,8 @@ class Store:
     def __init__(self, path: Path | None) -> None:
         self.path, self.version = path, FORMAT_VERSION
         self._location = path and path.absolute()
-        address = ":memory:" if path is None else f"{path.absolute().as_uri()}?mode=rw"
         with self._explained():
-            self._db = sqlite3.connect(
-                address, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-            )
+            self._db = connect(path)
             self._db.execute("PRAGMA synchronous = EXTRA")
             self._db.execute("PRAGMA trusted_schema = OFF")
         self.data: Data = Shelf(self, "data")
@@ -106,9 +105,22 @@ class Store:
                     f"{path} was saved by a newer release of Tiebreak (format {version}; this one reads "
                     f"up to {FORMAT_VERSION}). Upgrade Tiebreak to open it."
                 )
-            if version < 1 or store._value("PRAGMA quick_check(1)") != "ok":
+            # SQLite misses a cut within the last page, and reads zeros for what is gone.
+            pages, rest = divmod(path.stat().st_size, store._value("PRAGMA page_size"))
+            if rest and pages < store._value("PRAGMA page_count"):
+                raise store.damaged("it was cut short")
+            if version < 1 or store._value("PRAGMA integrity_check(1)") != "ok":
                 raise store.damaged("it fails SQLite's own check")
         return store
+
+    @property
+    def _sealed(self) -> bool:
+        return self.version > 1
+
+    def check_seals(self) -> None:
+        with self.transaction():
+            if self._sealed and (names := seals.broken(self._db)):
+                raise self.damaged(f"the checksum of its {quoted(names[0])} does not match")
 
     def afresh(self) -> "Store":
         """The same study, with nothing taken over from earlier reading of its file."""
@@ -144,7 +156,10 @@ class Store:
         return self._parse(found[0]) if found else None
 
     def set_fact(self, name: str, value: Any) -> None:
-        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+        text = json.dumps(value)
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, text))
+        if self._sealed:
+            seals.replace(self._db, f"facts/{name}", [text])
 
     def settings(self) -> Settings:
         with suppress(TypeError):
@@ -172,7 +187,10 @@ class Store:
             label = json.dumps(answer.label) if kind == "label" else None
             return answer.row, kind, label, answer.by, answer.at
 
-        self._db.executemany("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?)", map(line, answers))
+        lines = list(map(line, answers))
+        self._db.executemany("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?)", lines)
+        if self._sealed:
+            seals.extend(self._db, seals.ANSWERS, lines)
 
     def checksums(self, shelf: str) -> dict[str, str]:
         with self.transaction():
@@ -196,15 +214,18 @@ class Store:
     def put(self, shelf: str, name: str, value: Any) -> None:
         format, content = blobs.serialize(value)
         self.remove(shelf, name)
-        self._db.execute(
-            "INSERT INTO blobs VALUES (?, ?, ?, ?)", (shelf, name, format, blobs.checksum(content))
-        )
+        entry = format, blobs.checksum(content)
+        self._db.execute("INSERT INTO blobs VALUES (?, ?, ?, ?)", (shelf, name, *entry))
+        if self._sealed:
+            seals.replace(self._db, f"{shelf}/{name}", entry)
         parts = ((shelf, name, number, *part) for number, part in enumerate(blobs.split(content)))
         self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?)", parts)
 
     def remove(self, shelf: str, name: str) -> None:
         for table in ("blobs", "parts"):
             self._db.execute(f"DELETE FROM {table} WHERE shelf = ? AND name = ?", (shelf, name))
+        if self._sealed:
+            seals.remove(self._db, f"{shelf}/{name}")
 
     def digest(self) -> str:
         """SHA-256 over the checksums of the stored input."""
@@ -235,7 +256,7 @@ class Store:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            code = error_code(error)
             if code == sqlite3.SQLITE_NOTADB:
                 raise self._foreign() from None
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):

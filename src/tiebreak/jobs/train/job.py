@@ -139,9 +139,9 @@ class TrainJob(Job):
             raise self._estimator_needed()
         estimator = self._estimator
         if estimator is None and self.options["estimator"] is not None:
-            estimator = custom.restore(self.data["estimator"])
+            estimator = custom.restore(self.data["estimator"], self.options["estimator"])
         items = Items.restored(self.data, self.layout)
-        return Fitter(items, estimator, self.options["embed"], self.data.get("embeddings"))
+        return Fitter(items, estimator, self.options["embed"], self.data.get("embeddings"), self.cache)
 
     def _fit(self, rows: Rows, codes: NDArray[np.int32]) -> "Fitted":
         if len(rows) == 0:
