@@ -87,6 +87,13 @@ def test_new_rows_are_read_as_the_studys_were_or_refused():
         by_size.predict({"size": ["hello"]})
 
 
+def test_a_reloaded_study_keeps_its_frozen_model(tmp_path):
+    fitted, path = LogisticRegression().fit(POINTS, TRUTH), tmp_path / "study.tiebreak"
+    run(POINTS, FrozenEstimator(fitted), budget=20, path=path)
+    reloaded = tiebreak.load(path).result().model
+    np.testing.assert_array_equal(reloaded.predict_proba(POINTS), fitted.predict_proba(POINTS))
+
+
 def by_pairs():
     return SVC(decision_function_shape="ovo")
 

@@ -59,6 +59,11 @@ def test_a_changed_or_lost_entry_is_refused_on_opening(path, statement):
     assert "damaged" in run("verify", path, code=1).stdout
 
 
+def test_a_damaged_schema_is_refused(path):
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE facts", b"CREATE \xd4ABLE facts"))
+    assert "damaged" in refusal("status", path)
+
+
 def test_a_later_label_does_not_hide_damage(path):
     study = tiebreak.load(path)
     damage(path, "UPDATE answers SET by = 'x' WHERE number = 9")

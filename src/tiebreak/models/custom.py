@@ -138,7 +138,8 @@ def restore(content: bytes, description: str) -> Any:
         # A pipeline's cache is a folder of pickles, and a vectorizer can be set to open its texts as files.
         unsafe = {"memory": None, "input": "content"}
         names = [name for name in _parameters(estimator) if any(_is(name, last) for last in unsafe)]
-        return estimator.set_params(**{name: unsafe[name.rpartition("__")[2]] for name in names})
+        estimator.set_params(**{name: unsafe[name.rpartition("__")[2]] for name in names})
+        return estimator  # A frozen estimator's set_params returns None.
     except Exception as error:
         raise StudyFileError(
             f"The study's estimator cannot be restored safely ({error}). "

@@ -19,6 +19,8 @@ class _Patient(sqlite3.Connection):
             except sqlite3.OperationalError as error:
                 if error_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
+            except UnicodeDecodeError:  # SQLite's message quotes the damaged bytes.
+                raise sqlite3.DatabaseError("its list of tables is unreadable") from None
 
     def commit(self) -> None:
         if self.in_transaction:
