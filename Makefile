@@ -13,7 +13,7 @@ test: .venv/dev-installed
 test-lowest: $(LOWEST)/installed
 	$(LOWEST)/bin/python -c "import importlib.util as u; assert not u.find_spec('pandas'), 'pandas must stay optional'"
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/pytest --disable-warnings \
-		tests/test_end_to_end.py tests/models/test_embeddings.py
+		tests/test_end_to_end.py tests/models/test_embeddings.py tests/papers/test_classes.py
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
