@@ -145,3 +145,8 @@ def test_a_thin_margin_is_not_a_conflict():
     assert disjoint_conflicts(np.empty((0, 3)), thin, 5) == 0
     assert Halfspaces(3).best(Sample(thin, np.ones(2))).mistakes == 0
     assert disjoint_conflicts(np.empty((0, 3)), np.vstack((thin, [0, -1, 0])), 5) == 1
+
+
+def test_no_halfspace_disputes_the_origin():
+    cone = Halfspaces(2).within(Sample(np.array([[1.0, 0.0]]), np.array([1])), 0)
+    assert cone.disputed(np.array([[0.0, 0.0], [0.0, 1.0]])).tolist() == [False, True]
