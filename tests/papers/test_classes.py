@@ -148,5 +148,5 @@ def test_a_thin_margin_is_not_a_conflict():
 
 
 def test_no_halfspace_disputes_the_origin():
-    cone = Halfspaces(2).within(Sample(np.array([[1.0, 0.0]]), np.array([1])), 0)
-    assert cone.disputed(np.array([[0.0, 0.0], [0.0, 1.0]])).tolist() == [False, True]
+    cone = Halfspaces(3).within(Sample(np.array([[1.0, 0.0, 0.0]]), np.array([1])), 0)
+    assert cone.disputed(np.array([[0.0, 0.0, 0.0], [0.0, 1.0, 0.0]])).tolist() == [False, True]

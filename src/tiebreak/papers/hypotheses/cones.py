@@ -91,7 +91,7 @@ class Cone:
             if residual < _TOLERANCE:
                 forced[first], support = True, self.walls[weights > 0]
                 shares = others @ np.linalg.pinv(support)
-                settled = (shares >= 0).all(axis=1)
+                settled = shares.min(axis=1, initial=0) >= 0
                 settled[settled] = abs(shares[settled] @ support - others[settled]).sum(axis=1) < _TOLERANCE
                 forced[unsettled[settled]] = True
             else:
