@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tiebreak.cell_types import everyday, single_values
 from tiebreak.errors import AnswerError, IdError, TiebreakError
 from tiebreak.labels import Name, number, plain
 from tiebreak.phrases import quoted
@@ -91,6 +92,7 @@ def table(data: Any, what: str) -> pa.Table:
 
 def factorize(values: pa.ChunkedArray, what: str) -> tuple[list[Name | None], NDArray[Any]]:
     """A column's distinct values, and for each row the position of its own among them, in few bytes."""
+    values = single_values(everyday(values))
     if pa.types.is_nested(values.type):
         raise TiebreakError(f"{what} holds lists or records. Give one plain value per row.")
     if pa.types.is_null(values.type):
@@ -180,7 +182,7 @@ def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     kinds = (pa.types.is_string, pa.types.is_large_string, pa.types.is_floating)
     if any(is_kind(values.type) for is_kind in kinds):
         return values.cast(pa.large_string())
-    texts = [None if value is None else str(plain(value)) for value in values.to_pylist()]
+    texts = [None if value is None else str(plain(value)) for value in everyday(values).to_pylist()]
     return pa.chunked_array([texts], pa.large_string())
 
 

@@ -18,7 +18,10 @@ MAX_ORACLE_BYTES = 20_000_000
 MAX_TRAIN_ROWS = 5_000_000
 MAX_TRAIN_CELLS = 500_000_000
 MAX_CELL_CHARACTERS = 10_000_000
+MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_SPARSE_CELLS, _LEAST_FILLED = 1_000_000, 0.02
 
+SPARSE_LIMIT = f"the limit of {MAX_SPARSE_CELLS:,} cells for a table that is under {_LEAST_FILLED:.0%} filled"
 SAMPLING_ADVICE = (
     "Draw a uniform random sample of the rows and run on that with population scope, "
     "which certifies for the whole source."
@@ -43,6 +46,18 @@ def check_models(count: int, rows: int) -> None:
             f"{rows:,} rows by {count:,} models are over the limit of {MAX_PREDICTIONS:,} predictions. "
             + SAMPLING_ADVICE
         )
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise TiebreakError(
+            f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. Save it as Parquet."
+        )
+
+
+def is_too_sparse(cells: int, filled: int) -> bool:
+    """Whether a small file would become a huge table of empty cells."""
+    return cells > MAX_SPARSE_CELLS and filled < _LEAST_FILLED * cells
 
 
 def between(name: str, value: object, low: float, high: float = math.inf) -> float:

@@ -1,3 +1,5 @@
+import gzip
+
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -201,10 +203,84 @@ def test_a_doubtful_number_is_refused_by_line_and_value(read, first, second, mes
         read_numbers(read(f"id;score\na;{first}\nb;{second}\n"), "score")
 
 
-def test_a_row_of_totals_is_kept_but_warned_of(read):
-    table = read("id,score\n1,2\n2,3\nTotal,5\n")
-    assert table.rows == 3
-    assert "line 4 starts with 'Total'" in table.notes[0]
+@pytest.mark.parametrize("closing", ["Total,5,", ",Grand total:,12", "TOTAL,,", "Sum,5,1\nAverage,2.5,50%"])
+def test_closing_totals_are_left_out(read, closing):
+    table = read(f"id,score,n\n1,2,1\n2,3,0\n{closing}\n")
+    assert (table.rows, table["score"].to_pylist()) == (2, ["2", "3"])
+    assert table.notes[-1].startswith("Left out line 4")
+
+
+def test_a_last_row_that_may_be_an_item_is_kept(read):
+    assert read("rating,score\naverage,2\ngood,3\naverage,5\n").rows == 3
+    table = read("word,answer\nkind,yes\nmean,no\n")
+    assert table.rows == 2
+    assert "line 3 starts with 'mean'" in table.notes[0]
+
+
+LONE_QUOTES = 'title,text\na,"Urgent\nb,late\nc,by 5"\nd,fine\n'
+
+
+def test_two_lone_quotes_do_not_swallow_rows_unnoticed(read):
+    assert read(LONE_QUOTES.replace(",", "\t"))["text"].to_pylist() == ['"Urgent', "late", 'by 5"', "fine"]
+    assert "a quote on line 2" in read(LONE_QUOTES).notes[0]
+    assert read('id\ttext\n1\t"two\nlines"\n')["text"].to_pylist() == ["two\nlines"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [["Late, again", "Fine", '"Never', "a, b, c"], ["Late, again", "Fine, thanks"], ["Late", "Fine"]],
+)
+@pytest.mark.parametrize("header", ["", "text\n"])
+def test_a_txt_file_may_hold_one_text_a_line(read, header, texts):
+    table = read(header + "\r\n\r\n".join(texts), "a.txt", ["id"])
+    assert table.to_arrow().to_pydict() == {"text": texts}
+
+
+@pytest.mark.parametrize("expected", [(), ("id",)])
+@pytest.mark.parametrize("separator", ",\t;")
+def test_a_txt_file_may_hold_a_table(read, separator, expected):
+    assert read(CLEAN.replace(",", separator), "a.txt", expected).to_arrow().to_pydict() == CELLS
+
+
+RIS = (
+    "TY  - JOUR\nTI  - An α\nblocker\nAB  - Works.\nAU  - A\nAU  - B\nER  - \n\n"
+    "TY  - BOOK\nT1  - Two\nZZ  - x\nER  -\n"
+)
+
+
+@pytest.mark.parametrize("name", ["a.ris", "a.txt"])
+def test_ris_gives_one_row_per_reference(read, name):
+    table = read(RIS.replace("blocker", "TI  - blocker").replace("\n", "\r\n").encode("utf-8-sig"), name)
+    assert table.to_arrow().to_pydict() == {
+        "title": ["An α blocker", "Two"],
+        "abstract": ["Works.", ""],
+        "authors": ["A; B", ""],
+    }
+    assert table.place(1) == "line 9"
+    assert read(RIS, name)["title"][0].as_py() == "An α blocker"
+    with pytest.raises(TiebreakError, match="line 9: this reference has no closing line"):
+        read(RIS.removesuffix("ER  -\n"), name)
+
+
+def test_gzip_is_unpacked_up_to_a_limit(read, monkeypatch):
+    packed = gzip.compress(CLEAN.encode())
+    assert read(packed, "a.csv.gz").to_arrow().to_pydict() == CELLS
+    assert read(gzip.compress(b'{"id": 1}\n{"id": 2}'), "a.jsonl.gz")["id"].to_pylist() == [1, 2]
+    with pytest.raises(TiebreakError, match="damaged"):
+        read(packed[:-12], "a.csv.gz")
+    monkeypatch.setattr("tiebreak.limits.MAX_UNPACKED_BYTES", 20)
+    with pytest.raises(TiebreakError, match="unpacks to more than the limit of 20 bytes"):
+        read(packed, "a.csv.gz")
+
+
+def test_a_list_of_one_value_is_that_value(read):
+    table = read('{"a": ["x"]}\n{"a": []}\n{"a": ["x", "y"]}\n{"a": "z"}', "a.jsonl")
+    assert table["a"].to_pylist() == ["x", None, '["x", "y"]', "z"]
+
+
+def test_json_lines_that_each_have_their_own_key_are_refused_early(read):
+    with pytest.raises(TiebreakError, match="line 1000: the rows so far have 1,001 different keys"):
+        read("".join(f'{{"id": {n}, "k{n}": 1}}\n' for n in range(10_000)), "a.jsonl")
 
 
 def test_the_limit_on_a_cell_holds_in_other_formats_too(read, monkeypatch):

@@ -70,7 +70,13 @@ class Study(Loop[ResultType]):
         return list(deal(self, rows, file_path("path", path), whole_number("split", split, 1), force=force))
 
     def tell_sheet(
-        self, path: PathLike, *, replace: bool = False, by: str | None = None, new_classes: Any = ()
+        self,
+        path: PathLike,
+        *,
+        replace: bool = False,
+        by: str | None = None,
+        new_classes: Any = (),
+        encoding: str | None = None,
     ) -> "Receipt":
         """Keep the labels of a sheet or a Label Studio export: all of them, or none if one is refused."""
         from tiebreak.files.exchange import take
@@ -81,6 +87,7 @@ class Study(Loop[ResultType]):
             by=by,
             replace=replace,
             new_classes=as_list(new_classes, "new_classes"),
+            encoding=encoding,
         )
 
 

@@ -8,17 +8,23 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tiebreak import columns
 from tiebreak.api.known import Factors, filled, looks_like_truth, without_guesses
 from tiebreak.cli.options import JobOptions, names_text
 from tiebreak.cli.output import command, note, working
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.files.reading import read_table
-from tiebreak.files.table import heading_key
+from tiebreak.files.table import heading_key, is_text
 from tiebreak.labels import SKIP, Classes, Label, Name, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
+
+# What R, pandas, databases and a spreadsheet's failed look-up write for a missing value.
+_MISSING = ("NA", "<NA>", "NaN", "nan", "NULL", "\\N", "#N/A")
 
 
 class JobFile:
@@ -33,12 +39,12 @@ class JobFile:
         self.options = options
         named = [options.id or "id", options.known, options.truth, *(options.show or ()), *expected]
         with working(f"Reading {options.file}"):
-            self.table = read_table(options.file, [name for name in named if name])
+            self.table = read_table(options.file, [name for name in named if name], encoding=options.encoding)
         self._roles: dict[str, str] = {}
         self.notes = list(self.table.notes)
         self.truth = self._optional(options.truth, "--truth")
         self.known = self._optional(options.known, "--known")
-        self.id = self._optional(options.id, "--id") or self.table.find("id")
+        self.id = self._optional(options.id, "--id") or self.table.id_name()
         if self.id is not None:
             self._roles.setdefault(self.id, "--id")
 
@@ -83,7 +89,7 @@ class JobFile:
 
     @cached_property
     def true_labels(self) -> Factors | None:
-        return None if self.truth is None else Factors(self.table[self.truth], self.truth)
+        return None if self.truth is None else Factors(self._labels(self.truth), self.truth)
 
     @cached_property
     def classes(self) -> list[Any] | None:
@@ -118,7 +124,7 @@ class JobFile:
     def known_labels(self) -> dict[int, Any] | None:
         if self.known is None:
             return None
-        known, remark = without_guesses(filled(self.table[self.known], self.known), self.known, self.table)
+        known, remark = without_guesses(filled(self._labels(self.known), self.known), self.known, self.table)
         self.notes += [remark] if remark else []
         return known
 
@@ -150,6 +156,25 @@ class JobFile:
             parts.append(f"no id column, so rows are numbered from 0{hint}")
         rows = counted(self.table.rows, "row")
         note(f"Read {rows} from {self.table.path}; {'; '.join(parts)}.", *self.notes)
+
+    def _labels(self, name: str) -> pa.ChunkedArray:
+        """A column of labels, in which a word for "missing" is an empty cell unless it is in --classes."""
+        classes = self.options.classes or ()
+        self.table.refuse_errors(name, [*classes, *_MISSING])
+        values = columns.column(self.table[name], f"Column {quoted(name)}")
+        if not is_text(values):
+            return values
+        declared = set(map(key, classes))
+        words = pa.array([word for word in _MISSING if key(word) not in declared], values.type)
+        missing = pc.is_in(pc.utf8_trim_whitespace(values), words)
+        if not (count := pc.sum(missing).as_py()):
+            return values
+        word = values.filter(missing)[0].as_py()
+        self.notes.append(
+            f"Took {quoted(word)} in the column {quoted(name)} for no label, on {counted(count, 'row')}. "
+            "If it is a class, list it in --classes."
+        )
+        return pc.if_else(missing, None, values)
 
     def _optional(self, name: str | None, option: str) -> str | None:
         return None if name is None else self.take(name, option)

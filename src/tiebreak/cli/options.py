@@ -58,6 +58,9 @@ def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], C
 study_argument = click.argument("path", metavar="STUDY", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 force_option = click.option("--force", is_flag=True, help="Replace the output file, whatever it holds.")
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="FILE's text encoding, such as cp1252.  [default: detected]"
+)
 budget_option = click.option(
     "--budget", type=click.IntRange(0), metavar="N", help="The most labels to ask for, in all."
 )
@@ -97,6 +100,7 @@ class JobOptions:
     oracle_timeout: float
     batch: int | None
     as_json: bool
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.truth is not None and self.oracle is not None:
@@ -106,7 +110,7 @@ class JobOptions:
     def study_path(self) -> Path | None:
         """None for a rehearsal that is not to be kept."""
         if self.study is None and self.truth is None:
-            return Path(f"{self.file.stem}.tiebreak")
+            return Path(f"{Path(self.file.name.removesuffix('.gz')).stem}.tiebreak")
         return self.study
 
 
@@ -122,6 +126,7 @@ _job_options = together(
     budget_option,
     click.option("--truth", metavar="COLUMN", help="Rehearse: let this column answer the questions."),
     oracle_options,
+    encoding_option,
     json_option,
 )
 

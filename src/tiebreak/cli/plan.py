@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import tiebreak
-from tiebreak.cli.options import NAMES, PATH, SHARE, JobOptions, json_option
+from tiebreak.cli.options import NAMES, PATH, SHARE, JobOptions, encoding_option, json_option
 from tiebreak.cli.output import say, say_json, working
 from tiebreak.cli.wiring import flag, wirings
 from tiebreak.errors import TiebreakError
@@ -32,6 +32,7 @@ class _WithoutStudy(JobOptions):
 @click.option("--classes", type=NAMES, help="The possible labels.")
 @click.option("--known", metavar="COLUMN", help="A column of labels, to leave out.")
 @click.option("--truth", metavar="COLUMN", help="A column of true labels, to leave out.")
+@encoding_option
 @json_option
 def plan(epsilon: float, scope: str, known: str | None, truth: str | None, **given: Any) -> None:
     """Forecast how many labels a study will need. Uses no labels.

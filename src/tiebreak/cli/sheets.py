@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tiebreak.cli.options import PATH, force_option, json_option, study_argument
+from tiebreak.cli.options import PATH, encoding_option, force_option, json_option, study_argument
 from tiebreak.cli.output import command, note, printable, say
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted
@@ -96,9 +96,16 @@ def print_table(table: "pa.Table") -> None:
     flag_value="*",
     help="Accept this label as a new class; with no NAME, every unknown label in FILE.",
 )
+@encoding_option
 @json_option
 def tell(
-    path: Path, file: Path, by: str | None, replace: bool, new_classes: list[str], as_json: bool
+    path: Path,
+    file: Path,
+    by: str | None,
+    replace: bool,
+    new_classes: list[str],
+    encoding: str | None,
+    as_json: bool,
 ) -> None:
     """Take in the labels of a sheet or a Label Studio export.
 
@@ -108,7 +115,7 @@ def tell(
     from tiebreak.cli.flow import conclude
 
     study = load(path)
-    receipt = study.tell_sheet(file, by=by, replace=replace, new_classes=new_classes)
+    receipt = study.tell_sheet(file, by=by, replace=replace, new_classes=new_classes, encoding=encoding)
     note(*receipt.notes)
     say(str(receipt), err=as_json)
     conclude(study, study.result(), as_json=as_json)

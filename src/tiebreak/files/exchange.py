@@ -61,9 +61,17 @@ class Receipt:
         return "\n".join(lines)
 
 
-def take(study: Loop[Any], path: Path, *, by: str | None, replace: bool, new_classes: list[Any]) -> Receipt:
+def take(
+    study: Loop[Any],
+    path: Path,
+    *,
+    by: str | None,
+    replace: bool,
+    new_classes: list[Any],
+    encoding: str | None,
+) -> Receipt:
     """Keep all of the sheet's labels, or none if one is refused."""
-    sheet = read_sheet(study, path)
+    sheet = read_sheet(study, path, encoding=encoding)
     check_same_rows(study, sheet)
     labels, classes = study.labels, study.classes or []
     new = sheet.labels if EVERY_NEW_LABEL in new_classes else new_classes

@@ -8,9 +8,10 @@ from pathlib import Path
 from statistics import median_high
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tiebreak.errors import TiebreakError
-from tiebreak.files.table import Table, heading_key
+from tiebreak.files.table import Table, first_error, heading_key
 from tiebreak.limits import check_rows
 from tiebreak.phrases import counted, quoted
 
@@ -20,7 +21,10 @@ GridRow = tuple[int, list[str]]
 HEAD_RECORDS = 200
 _MOST_TITLE_ROWS = 30
 _BATCH_CELLS = 200_000
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|average|mean", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand |sub)?totals?|sum|average|mean|summe|gesamt|totale?|合计|合計|итого) ?:?", re.IGNORECASE
+)
+_FIGURE = re.compile(r"[-+−$€£]?[\d.,\s'’]*(e[-+]?\d+)?[%€]?|[=#].*|\d+ (rows|items|records)", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
@@ -112,6 +116,33 @@ def grid_table(path: Path, records: Iterable[GridRow], expected: Collection[str]
         notes.append(f"Took {unit} {header_line} for the header, and what is above it for a title: {title}.")
     if blanks:
         notes.append(f"Passed over {counted(blanks, 'empty ' + unit)}.")
-    if lines and _TOTAL.fullmatch(last := found[0][1][-1].as_py().strip()):
-        notes.append(f"Warning: {unit} {lines[-1]} starts with {quoted(last)}. If it is no item, remove it.")
+    while (total := _closing_total([values for _, values in found])) is not None:
+        word, is_certain = total
+        if not is_certain:
+            notes.append(
+                f"Warning: {unit} {lines[-1]} starts with {quoted(word)}. If it is no item, remove it."
+            )
+            break
+        notes.append(
+            f"Left out {unit} {lines.pop()}, which starts with {quoted(word)} and sums up the others."
+        )
+        found = [(name, values[:-1]) for name, values in found]
+    for name, values in found:
+        if (row := first_error(values)) is not None:
+            notes.append(
+                f"Warning: the column {quoted(name)} holds a spreadsheet's errors, such as "
+                f"{values[row].as_py()} on {unit} {lines[row]}."
+            )
     return Table(path, [name for name, _ in found], len(lines), dict(found).__getitem__, lines, unit, notes)
+
+
+def _closing_total(columns: Sequence[pa.ChunkedArray]) -> tuple[str, bool] | None:
+    """The word such as Total that starts the last row, and whether that row is surely no item."""
+    if len(columns[0]) < 2:
+        return None
+    filled = [(values, cell) for values in columns if (cell := values[-1].as_py().strip())]
+    if not filled or not _TOTAL.fullmatch(word := filled[0][1]):
+        return None
+    if pc.index(filled[0][0][:-1], word).as_py() >= 0:  # a value like any other, such as the class "average"
+        return None
+    return word, len(columns) > 1 and all(_FIGURE.fullmatch(cell) for _, cell in filled[1:])

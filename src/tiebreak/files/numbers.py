@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiebreak import columns
-from tiebreak.files.table import Table, is_text
+from tiebreak.files.table import SPREADSHEET_ERRORS, Table, is_text
 from tiebreak.phrases import quoted
 
 
@@ -43,6 +43,10 @@ def _refusal(table: Table, name: str, written: pa.ChunkedArray, row: int, fault:
     value = written[row].as_py()
     if value is None or str(value).strip().lower() in ("", "nan"):
         fault = "is missing or NaN. Fill it in, or remove the row."
+    elif value in SPREADSHEET_ERRORS:
+        fault = (
+            f"is {value}, which a spreadsheet writes where a formula failed. Correct it, or remove the row."
+        )
     else:
         fault = f"is {quoted(value)}, {fault or 'not a finite number. Correct it, or remove the row.'}"
     id_name = table.find("id")

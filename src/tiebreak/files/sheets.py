@@ -106,17 +106,18 @@ class Sheet:
         return refusal
 
 
-def read_sheet(study: Loop[Any], path: Path, *, blanks: bool = False) -> Sheet:
+def read_sheet(study: Loop[Any], path: Path, *, blanks: bool = False, encoding: str | None = None) -> Sheet:
     """The answers in a file. Lines with no label yet are left out, unless `blanks` is set.
 
     So are the lines that `export` or `predict` marked as a model's: taken for answers, they would certify
     the model by its own word.
     """
-    table = read_table(path, ("id", "label"), needs_rows=False)
+    table = read_table(path, ("id", "label"), needs_rows=False, encoding=encoding)
     label_studio.refuse_flat_export(table)
     export = label_studio.read_export(table, study.classes) if label_studio.is_tasks(table) else None
     table = export.table if export else table
     ids, labels = (_texts(table, table.require(name, f"the rows' {name}s")) for name in ("id", "label"))
+    table.refuse_errors(table.require("label", "the rows' labels"), study.classes or ())
     places = [place for place, label in enumerate(labels) if label.strip() or (blanks and ids[place].strip())]
     sources = _own_column(study, table, "source") or []
     guessed = {place for place in places if sources and key(sources[place]) == "model"}

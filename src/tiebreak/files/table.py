@@ -1,18 +1,46 @@
 """A user's file as named Arrow columns."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from python_calamine import CalamineError
 
 from tiebreak import columns
 from tiebreak.errors import TiebreakError
 from tiebreak.limits import MAX_CELL_CHARACTERS
 from tiebreak.phrases import listed, quoted
+
+FORMATS = "CSV, TSV, JSON Lines, Parquet or xlsx"
+# What a spreadsheet shows, and saves to CSV, where a formula failed.
+SPREADSHEET_ERRORS = (
+    *("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!", "#ERROR!"),
+    *("#NV", "#WERT!", "#BEZUG!", "#VALEUR!", "#NOM?", "#N/D", "#¡VALOR!", "#¡REF!"),
+)
+_DAMAGE = (EOFError, UnicodeError, zlib.error, BadZipFile, ParseError, pa.ArrowException, CalamineError)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise TiebreakError(f"There is no file at {path}. Check the name.") from None
+    except (OSError, *_DAMAGE) as error:
+        if reason := getattr(error, "strerror", None):
+            raise TiebreakError(f"Cannot read {path}: {reason}.") from None
+        raise TiebreakError(
+            f"{path} is damaged, or is not the format that it seems ({str(error).strip()}). "
+            f"Save it again as {FORMATS}."
+        ) from None
 
 
 def heading_key(name: str) -> str:
@@ -33,6 +61,8 @@ class Table(Mapping[str, pa.ChunkedArray]):
     unit: str = "row"
     notes: list[str] = field(default_factory=list)
     """Sentences on what was passed over in reading."""
+    index: str | None = None
+    """The column that the file itself marks as its rows' ids."""
 
     def __post_init__(self) -> None:
         seen = set()
@@ -85,6 +115,20 @@ class Table(Mapping[str, pa.ChunkedArray]):
             raise TiebreakError(f"In {self.path}, {quoted(name)} could be the column {options}. Rename one.")
         return alike[0] if alike else None
 
+    def id_name(self) -> str | None:
+        """The column of ids, for a user who names none."""
+        return self.find("id") or self.index
+
+    def refuse_errors(self, name: str, allowed: Collection[object] = ()) -> None:
+        """Refuse a cell such as #N/A, unless it is `allowed`: it is nobody's answer."""
+        values = self[name]
+        if (row := first_error(values, allowed)) is not None:
+            raise self.error(
+                row,
+                f"the {quoted(name)} is {values[row].as_py()}, which a spreadsheet writes where a formula "
+                "failed. Correct the formula, or empty the cell if there is no answer.",
+            )
+
     def require(self, name: str, purpose: str) -> str:
         found = self.find(name)
         if found is None:
@@ -119,6 +163,15 @@ class Table(Mapping[str, pa.ChunkedArray]):
             row = int(repeats.argmax())
             first = self.place(int(codes[row]))
             raise self.error(row, f"the id {quoted(texts[row].as_py())} is a duplicate of {first}. {advice}")
+
+
+def first_error(values: pa.ChunkedArray, allowed: Collection[object] = ()) -> int | None:
+    """The first row that holds a spreadsheet's error."""
+    if not is_text(values):
+        return None
+    errors = pa.array([error for error in SPREADSHEET_ERRORS if error not in allowed], values.type)
+    row = pc.index(pc.is_in(values, errors), True).as_py()
+    return None if row < 0 else row
 
 
 def is_text(values: pa.ChunkedArray) -> bool:

@@ -16,6 +16,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tiebreak.cell_types import everyday_table
 from tiebreak.errors import TiebreakError
 from tiebreak.files.reading import is_database
 
@@ -116,7 +117,7 @@ def cell_text(value: Any) -> str:
 
 
 def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    for batch in table.to_batches(10_000):
+    for batch in everyday_table(table).to_batches(10_000):
         yield from zip(*(values.to_pylist() for values in batch.columns), strict=True)
 
 

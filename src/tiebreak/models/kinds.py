@@ -12,7 +12,7 @@ from tiebreak.phrases import quoted
 
 Kind = Literal["number", "date", "category", "text", "unused"]
 
-_MISSING = pa.array(["", "na", "n/a", "nan", "null", "none", "?", "-"], pa.large_string())
+_MISSING = pa.array(["", "na", "n/a", "nan", "#n/a", "null", "none", "?", "-"], pa.large_string())
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%d %b %Y", "%b %d, %Y")
 _DATE_FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S")]

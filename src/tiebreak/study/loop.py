@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
+from tiebreak.cell_types import everyday_table
 from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labels import Classes, Label, Name, Skip
@@ -74,7 +75,9 @@ class Loop(Generic[ResultType]):
         with self._current() as state:
             rows = positions(rows, state.settings.rows)
             table = state.store.data.get("shown")
-            return [{} if table is None else table.slice(row, 1).to_pylist()[0] for row in rows]
+            return [
+                {} if table is None else everyday_table(table.slice(row, 1)).to_pylist()[0] for row in rows
+            ]
 
     def ask(self, n: int = 1, exclude: Any = ()) -> list[int]:
         """The positions of up to `n` rows to label next; none once the study is done.

@@ -73,6 +73,8 @@ def _predictions(source: "JobFile", models: list[str] | None) -> "Table":
     names = [
         source.take(name, "--models") for name in (_guessed_models(source) if models is None else models)
     ]
+    for name in names:
+        source.table.refuse_errors(name, source.options.classes or ())
     return source.table.only(dict.fromkeys(names))
 
 

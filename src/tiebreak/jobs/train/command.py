@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tiebreak
-from tiebreak.cli.options import NAMES, PATH, SHARE, JobOptions, force_option, job_options, study_argument
+from tiebreak.cli.options import (
+    NAMES,
+    PATH,
+    SHARE,
+    JobOptions,
+    encoding_option,
+    force_option,
+    job_options,
+    study_argument,
+)
 from tiebreak.cli.output import note, say, working
 from tiebreak.cli.wiring import TargetOption, Wiring
 from tiebreak.errors import TiebreakError
@@ -83,8 +92,11 @@ def _hindsight(source: "JobFile", study: "Study[Any]", result: "TrainResult") ->
     "-o", "--output", type=PATH, help="The file: .csv, .tsv, .xlsx, .jsonl or .parquet.  [default: print CSV]"
 )
 @click.option("--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]")
+@encoding_option
 @force_option
-def predict(path: Path, file: Path, output: Path | None, id: str | None, force: bool) -> None:
+def predict(
+    path: Path, file: Path, output: Path | None, id: str | None, encoding: str | None, force: bool
+) -> None:
     """Label the rows of a new file with a train study's model.
 
     FILE needs the columns that the study learned from. These labels are not certified.
@@ -109,8 +121,8 @@ def predict(path: Path, file: Path, output: Path | None, id: str | None, force: 
         if output.exists() and not force:
             raise TiebreakError(f"{output} already exists. Choose another name, or replace it with --force.")
     model = study.result().model
-    table = read_table(file, [id or "id", *model.columns])
-    id_name = table.find("id") if id is None else table.require(id, "--id")
+    table = read_table(file, [id or "id", *model.columns], encoding=encoding)
+    id_name = table.id_name() if id is None else table.require(id, "--id")
     names = {name: table.require(name, f"the model of {quoted(str(path))}") for name in model.columns}
     if not model.columns:
         names = {name: name for name in table if name != id_name}
