@@ -27,7 +27,10 @@ def serialize(value: Any) -> tuple[str, memoryview]:
 def deserialize(format: str, content: io.BytesIO) -> Any:
     if format == "npy":
         return np.load(content, allow_pickle=False)
-    return pq.read_table(content) if format == "parquet" else content.getvalue()
+    if format == "parquet":
+        # One of Arrow's threads could still hold `content` when Python exits, which aborts the program.
+        return pq.ParquetFile(content, pre_buffer=False).read(use_threads=False)
+    return content.getvalue()
 
 
 def checksum(content: bytes | memoryview) -> str:
