@@ -108,6 +108,11 @@ def test_a_table_that_is_not_in_utf_8():
     assert read_table(Path("old.csv"))["text"].to_pylist() == texts * 10
 
 
+def test_a_reference_managers_export():
+    Path("papers.ris").write_text("TY  - JOUR\nTI  - On labels\nAB  - Few are needed.\nER  - \n")
+    assert read_table(Path("papers.ris"))["title"].to_pylist() == ["On labels"]
+
+
 def test_the_page_is_served_and_takes_a_label(pool):
     Image.new("RGB", (4, 4)).save("dot.png")
     write_csv("pool.csv", [row | {"image": "dot.png"} for row in pool])
