@@ -218,7 +218,9 @@ class Ids(Sequence[str]):
     def __getitem__(self, rows: Any) -> str | list[str]:
         if isinstance(rows, slice) or np.ndim(rows):
             return [self[row] for row in (self._rows[rows] if isinstance(rows, slice) else rows)]
-        row = self._rows[rows]
+        return self.text(self._rows[rows])
+
+    def text(self, row: int) -> str:
         return str(row if self._values is None else self._values[row].as_py())
 
     def __iter__(self) -> Iterator[str]:

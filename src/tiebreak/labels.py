@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import CANT_TELL
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.limits import MAX_CLASSES
-from tiebreak.phrases import listed, quoted
+from tiebreak.phrases import decimal, listed, quoted
 
 
 class Skip(Enum):
@@ -160,6 +160,9 @@ class Classes:
 class Numbers:
     """Labels that are real numbers and not classes. A learner takes "can't tell" as NaN."""
 
+    def __init__(self, low: float = -math.inf, high: float = math.inf) -> None:
+        self.low, self.high = low, high
+
     def match(self, value: Any) -> Label:
         text = key(value)
         if text == SKIP.value:
@@ -168,6 +171,11 @@ class Numbers:
             raise _empty_label()
         if not math.isfinite(label := number(text)):
             raise AnswerError(f"{quoted(plain(value))} is not a number, as this study's labels must be.")
+        if not self.low <= label <= self.high:
+            scale = f"from {decimal(self.low)} to {decimal(self.high)}"
+            raise AnswerError(
+                f"{decimal(label)} is not on this study's scale, {scale}.", advice="Correct it."
+            )
         return label
 
     def codes(self, labels: Sequence[Label]) -> NDArray[Any]:

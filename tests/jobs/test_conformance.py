@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from commands import read_csv, refusal, result_of, run, write_csv
+from graded import graded_outputs, graded_study
+from pools import noisy_models
 from saved_studies import alter, fact, sql, start
 from sklearn.tree import DecisionTreeClassifier
 from starlette.testclient import TestClient
@@ -17,6 +19,7 @@ from toy_job import census
 import tiebreak
 from tiebreak import StudyFileError, TiebreakError, VerificationError, jobs
 from tiebreak.labelling.session import Session
+from tiebreak.study.loop import job_of
 from tiebreak.web.app import make_app
 from tiebreak.web.guard import Access
 
@@ -29,6 +32,9 @@ def start_census(path, **options):
 STARTERS = {
     **{name: partial(start, name) for name in ("select", "threshold", "loss")},
     "train": partial(start, "train", estimator=DecisionTreeClassifier()),
+    "grades": graded_study,
+    "range of grades": partial(graded_study, grade_range=(0, 1), guess=graded_outputs()[1]),
+    "guess": partial(start, "select", guess=noisy_models()[1]),
     "census": start_census,
 }
 
@@ -171,7 +177,7 @@ def test_the_labelling_page_finishes_it(begin):
     client = TestClient(app, "http://127.0.0.1")
     page = html.unescape(client.get("/").text)
     assert study.result().measure.gauge in page
-    assert f"{jobs.find(study.job).hidden} are hidden" in page
+    assert f"{job_of(study).hidden} are hidden" in page
 
     def post(action, **body):
         response = client.post(

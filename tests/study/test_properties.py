@@ -102,6 +102,6 @@ def test_the_gap_bound_is_the_least_epsilon_that_is_certified(case, budget):
     study = start()
     gap = study.run(lambda rows: labels[rows], 8, budget).gap_bound
     learner = study._state.learner().inner
-    candidate = learner._contest.candidate
+    candidate = learner.contest.candidate
     assert learner.referee.new_contest(candidate, gap).advance().won
     assert gap < 1e-8 or not learner.referee.new_contest(candidate, gap * 0.998).advance().won

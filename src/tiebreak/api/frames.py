@@ -26,7 +26,7 @@ class Roles:
         self._data, self._what = data, what
         self._roles: dict[Any, str] = {}
         self.warnings: list[TiebreakWarning] = []
-        self.ids = self.take(ids, "ids") if isinstance(ids, str) else self._by_position(ids, "ids")
+        self.ids = self.take(ids, "ids") if isinstance(ids, str) else self.by_position(ids, "ids")
         self.known = self._known(known, ids if isinstance(ids, str) else getattr(ids, "name", None))
         self.shown_names: list[str] = []
         is_flat = isinstance(shown, str | list | tuple) or is_pandas_index(shown)
@@ -34,7 +34,7 @@ class Roles:
             self.shown_names = as_list(shown, "shown")
             self.shown = {name: self._column(name, "shown") for name in self.shown_names} or pa.table({})
         else:
-            self.shown = self._by_position(shown, "shown")
+            self.shown = self.by_position(shown, "shown")
 
     @cached_property
     def columns(self) -> Mapping[Any, Any]:
@@ -126,7 +126,7 @@ class Roles:
             raise TiebreakError(f"There is no column {quoted(name)} for {argument}. The columns are {found}.")
         return self.columns[name]
 
-    def _by_position(self, values: Any, argument: str) -> Any:
+    def by_position(self, values: Any, argument: str) -> Any:
         own, index = pandas_index(values), pandas_index(self._data)
         if own is not None and index is not None and not own.equals(index) and set(own) == set(index):
             text = f"{argument} is matched to the rows by position, but its index is in another order."

@@ -10,7 +10,7 @@ from tiebreak.limits import file_path, whole_number
 from tiebreak.study.answers import as_list
 from tiebreak.study.creation import Common, PathLike, create, reopen
 from tiebreak.study.job import Export
-from tiebreak.study.loop import Loop, ResultType
+from tiebreak.study.loop import Loop, ResultType, job_of
 from tiebreak.study.settings import Draft
 from tiebreak.study.verification import Verification, verify
 
@@ -97,7 +97,7 @@ def exported(study: Study[Any], path: PathLike | None, *, force: bool) -> Export
     from tiebreak.files.writing import write_table
 
     with study._lock:
-        export = study._state.job.export(study.result) or Export(labelled_table(study), [_HARD_ROWS])
+        export = job_of(study).export(study.result) or Export(labelled_table(study), [_HARD_ROWS])
     if path is not None:
         check_replaceable(study, file_path("path", path), force=force)
         write_table(export.table, Path(path))

@@ -1,13 +1,16 @@
 """What the tests by betting need to know about the models or cuts that they compare."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import Any
 
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
 from tiebreak.evidence.order import ShuffledRows
+from tiebreak.evidence.wealth import PoolWealth, Wealth
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Pairs:
     guess_totals: Floats
 
 
-class Candidates(Protocol):
+class Candidates(ABC):
     """The candidates that may win, and their challengers.
 
     Differences in loss are whole numbers of `unit`, rounded against the candidate, so sums are exact.
@@ -38,28 +41,55 @@ class Candidates(Protocol):
     variance: float
     """The mean square of difference / scale that a tie would give. It only sizes bets."""
 
+    pool_wealth: Callable[..., Wealth] = PoolWealth
+
+    @abstractmethod
     def record(self, rows: Rows, labels: NDArray[Any]) -> None: ...
 
+    def ready(self, candidate: int, pairs: Indices, positions: Indices) -> Mask:
+        """Whether each pair has the labels that it needs. `positions` broadcast against a column of pairs."""
+        return self.pool.labelled[self.pool.order[positions]]
+
+    def needs(self, candidate: int, pairs: Indices, rows: Rows) -> Rows:
+        """What these pairs still need labelled on these rows, in turn."""
+        return self.unlabelled(rows)
+
+    def rows_of(self, labelled: Rows) -> Rows:
+        """The rows that these labels would belong to."""
+        return labelled
+
+    def unlabelled(self, rows: NDArray[Any]) -> Rows:
+        """All that could still be labelled on these rows."""
+        return rows[~self.pool.labelled[rows]]
+
+    @abstractmethod
     def choice(self, candidate: int) -> Any:
         """The candidate as the job knows it."""
 
+    @abstractmethod
     def candidate(self, choice: Any) -> int | None:
         """The inverse of `choice`, or None if no such candidate may win."""
 
+    @abstractmethod
     def pairs(self, candidate: int) -> Pairs: ...
 
+    @abstractmethod
     def worst_totals(self, candidate: int, pairs: Indices) -> Integers:
         """The difference summed over the pool, if every unlabelled row went against the candidate."""
 
-    def count_differing(self, candidate: int, rows: Rows) -> Integers:
-        """For each pair, on how many of these rows it may differ."""
+    @abstractmethod
+    def harsh(self, candidate: int) -> "Candidates":
+        """The same as they stand now, with every "can't tell" counted against this candidate."""
 
+    @abstractmethod
     def region(self, candidate: int, pairs: Indices, start: int, stop: int) -> Indices:
         """The positions from `start` to `stop` that any of these pairs may differ on."""
 
+    @abstractmethod
     def disagreement(self, candidate: int, pairs: Indices, positions: Indices) -> Mask:
         """Whether each pair may differ at each position."""
 
+    @abstractmethod
     def differences(
         self, candidate: int, pairs: Indices, positions: Indices
     ) -> tuple[Integers, Floats | None]:

@@ -1,12 +1,13 @@
 """The same comparison, with every "can't tell" counted against one candidate."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Mask
+from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Mask, Rows
 from tiebreak.evidence.candidates import Candidates, Pairs
 
 
@@ -15,18 +16,27 @@ def is_cant_tell(codes: NDArray[Any]) -> Mask:
     return np.isnan(codes) if codes.dtype.kind == "f" else codes == CANT_TELL
 
 
-class AgainstOne:
+def against_one(
+    candidates: Candidates, candidate: int, count_differing: Callable[[Rows], Integers]
+) -> Candidates:
+    """`count_differing` says for each pair on how many of some rows it may differ."""
+    return cast(Candidates, _AgainstOne(candidates, candidate, count_differing))
+
+
+class _AgainstOne:
     """Candidates as they stand now, but on a "can't tell" row this one loses all that it can.
 
     No true label could make a difference larger, so what is proved here holds whatever those labels are.
     """
 
-    def __init__(self, candidates: Candidates, candidate: int) -> None:
+    def __init__(
+        self, candidates: Candidates, candidate: int, count_differing: Callable[[Rows], Integers]
+    ) -> None:
         self._candidates, pool = candidates, candidates.pool
         skipped = np.flatnonzero(pool.labelled & is_cant_tell(pool.labels))
         pairs = candidates.pairs(candidate)
-        self._lost = pairs.highest * candidates.count_differing(candidate, skipped)
-        known = pairs.highest * candidates.count_differing(candidate, skipped[pool.outside[skipped]])
+        self._lost = pairs.highest * count_differing(skipped)
+        known = pairs.highest * count_differing(skipped[pool.outside[skipped]])
         self._pairs = replace(pairs, known_totals=pairs.known_totals + known)
 
     def __getattr__(self, name: str) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tiebreak.arrays import Floats, Indices, Rows
 from tiebreak.evidence.candidates import Candidates, Pairs
-from tiebreak.evidence.wealth import Block, PoolWealth, PopulationWealth
+from tiebreak.evidence.wealth import Block, PopulationWealth, Wealth
 
 _BLOCK_CELLS = 30_000
 _GROUP_PAIRS = 200
@@ -42,8 +42,10 @@ class Contest:
         per_row = Fraction(str(epsilon)) / candidates.unit
         design = float(Fraction(design_epsilon) / candidates.unit) / scale
         self._allowance = math.floor(per_row * pool.rows)
+        self.allowances = (float(per_row * pool.rows) - pairs.known_totals) / scale
+        """The most that each pair's differences in the shuffle may sum to."""
         risks = np.maximum(delta * pairs.weights, 1e-300)
-        self._wealth: PoolWealth | PopulationWealth
+        self._wealth: Wealth
         if pool.population:
             self.unsettled = self.unsettled[pairs.highest[self.unsettled] > math.floor(per_row)]
             self._wealth = PopulationWealth(
@@ -54,9 +56,9 @@ class Contest:
                 risks=risks,
             )
         else:
-            self._wealth = PoolWealth(
+            self._wealth = candidates.pool_wealth(
                 sizes=pairs.sizes.astype(float),
-                allowances=(float(per_row * pool.rows) - pairs.known_totals) / scale,
+                allowances=self.allowances,
                 design_allowance=design * pool.rows,
                 highest=pairs.highest / scale,
                 variance=candidates.variance,
@@ -77,6 +79,10 @@ class Contest:
         """Each unsettled pair's wealth as a share of its goal."""
         return self._wealth.progress(self.unsettled, self.positions[self.unsettled])
 
+    def outlook(self) -> tuple[Floats, Floats, Floats]:
+        """For each unsettled pair: the rows read, their sum, and a guess at the mean of the rest."""
+        return self._wealth.outlook(self.unsettled)
+
     def advance(self) -> "Contest":
         """Read as far as the labels now allow."""
         pool = self.candidates.pool
@@ -85,7 +91,7 @@ class Contest:
             self.unsettled = self.unsettled[worst > self._allowance]
         ready = self.unsettled[self.positions[self.unsettled] < len(pool.order)]
         if self._started:
-            ready = ready[pool.labelled[pool.order[self.positions[ready]]]]
+            ready = ready[self.candidates.ready(self.candidate, ready, self.positions[ready, None])[:, 0]]
         if len(ready):
             settled = np.zeros(len(self.positions), dtype=bool)
             # Neighbouring pairs share their rows, so a long first reading wastes less in groups.
@@ -111,7 +117,7 @@ class Contest:
 
             ahead = candidates.disagreement(self.candidate, pairs, positions)
             ahead &= positions >= self.positions[pairs, None]
-            labelled = pool.labelled[pool.order[positions]]
+            labelled = candidates.ready(self.candidate, pairs, positions)
             waits_at = np.where(ahead & ~labelled, positions, stop).min(axis=1, initial=stop)
             read = ahead & (positions < waits_at[:, None])
             if (used := read.any(axis=0)).any():

@@ -8,13 +8,15 @@ falls in the cell does better. A winner is the first segment that it flags.
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
-from tiebreak.evidence.candidates import Pairs
+from tiebreak.evidence.candidates import Candidates, Pairs
+from tiebreak.evidence.cant_tell import against_one
 from tiebreak.evidence.order import Head, ShuffledRows
 
 # A stand-in's lead over the cuts of its cell is meant to be about this share of ε, where the best cut lies.
@@ -38,7 +40,7 @@ def grids(first_epsilon: float, epsilon: float) -> list[tuple[float, float]]:
     return found
 
 
-class Cuts:
+class Cuts(Candidates):
     """Label 1 is positive and 0 is negative."""
 
     def __init__(
@@ -91,6 +93,7 @@ class Cuts:
         return np.searchsorted(self._separators, scores) + np.searchsorted(self._separators, scores, "right")
 
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
+        self.pool.labelled[rows], self.pool.labels[rows] = True, labels
         segments = self._segments(rows)
         for tally, among in ((self._tally, rows >= 0), (self._known_tally, self.pool.outside[rows])):
             for counts, kind in zip(tally, (labels == 0, labels == 1, True), strict=True):
@@ -151,7 +154,10 @@ class Cuts:
         unlabelled = self._below[stop] - self._below[start] - self._tally[2, stop] + self._tally[2, start]
         return self._totals(self._tally, candidate, pairs) + unlabelled * self._losing[wrong_on]
 
-    def count_differing(self, candidate: int, rows: Rows) -> Integers:
+    def harsh(self, candidate: int) -> Candidates:
+        return against_one(self, candidate, partial(self._count_differing, candidate))
+
+    def _count_differing(self, candidate: int, rows: Rows) -> Integers:
         start, stop, _ = self._spans(candidate, np.arange(len(self._own)))
         segments = np.sort(self._segments(rows))
         return segments.searchsorted(stop) - segments.searchsorted(start)

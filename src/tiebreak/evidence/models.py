@@ -1,14 +1,15 @@
 """Models as candidates: every one may win, and every other one challenges it."""
 
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Mask, Rows
-from tiebreak.evidence.candidates import Pairs
+from tiebreak.evidence.candidates import Candidates, Pairs
+from tiebreak.evidence.cant_tell import against_one
 from tiebreak.evidence.order import Head, ShuffledRows
 
 _ROWS_PER_CHUNK = 1 << 16
@@ -38,7 +39,24 @@ def _bit_planes(chunk: NDArray[Any]) -> NDArray[np.uint64]:
     return np.stack([np.packbits(codes & (1 << bit) != 0, axis=1).view(np.uint64) for bit in bits])
 
 
-class Models:
+def consensus_prior(disagreements: Integers, *, even: bool) -> Floats:
+    """Weights that favour the models that agree with the others. They use no label."""
+    prior = equal = np.full(len(disagreements), 1 / len(disagreements))
+    if even or len(prior) < 3:
+        return equal
+    # In the second round, agreeing with a favoured model counts for more.
+    for _ in range(2):
+        dissent = disagreements @ prior / (1 - prior)
+        dissent -= dissent.min()
+        # Less than this is rounding, or too little to go by.
+        if (typical := np.median(dissent)) < 0.01:
+            break
+        tilted = np.exp(-_TILT * dissent / typical)
+        prior = _EVEN_SHARE * equal + (1 - _EVEN_SHARE) * tilted / tilted.sum()
+    return prior
+
+
+class Models(Candidates):
     """Predictions are class codes, models by rows. A mistake costs 1."""
 
     unit = Fraction(1)
@@ -56,7 +74,7 @@ class Models:
         disagreements = disagreements[np.ix_(self._models, self._models)]
         self._disagreements = disagreements
         self._sizes = disagreements - count_disagreements(self._predicted(np.flatnonzero(pool.outside)))
-        self.prior = self._consensus_prior()
+        self.prior = consensus_prior(disagreements, even=pool.population)
         self._votes = lru_cache(_VOTES_KEPT)(self._count_votes)
         self.losses = np.zeros(len(self._models), dtype=np.int64)
         """Each candidate's loss on the labelled rows."""
@@ -70,23 +88,8 @@ class Models:
     def _loss(self, predicted: NDArray[Any], labels: NDArray[Any]) -> Integers:
         return ((predicted != labels) & (labels != CANT_TELL)).astype(np.int64)
 
-    def _consensus_prior(self) -> Floats:
-        """Weights that favour the models that agree with the others. They use no label."""
-        prior = even = np.full(len(self._models), 1 / len(self._models))
-        if self.pool.population or len(prior) < 3:
-            return even
-        # In the second round, agreeing with a favoured model counts for more.
-        for _ in range(2):
-            dissent = self._disagreements @ prior / (1 - prior)
-            dissent -= dissent.min()
-            # Less than this is rounding, or too little to go by.
-            if (typical := np.median(dissent)) < 0.01:
-                break
-            tilted = np.exp(-_TILT * dissent / typical)
-            prior = _EVEN_SHARE * even + (1 - _EVEN_SHARE) * tilted / tilted.sum()
-        return prior
-
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
+        self.pool.labelled[rows], self.pool.labels[rows] = True, labels
         for start in range(0, len(rows), 4096):
             piece = slice(start, start + 4096)
             losses = self._loss(self._predicted(rows[piece]), labels[piece])
@@ -118,14 +121,17 @@ class Models:
     def worst_totals(self, candidate: int, pairs: Indices) -> Integers:
         counted, labelled = self._labelled_disagreements.get(candidate, (0, self.losses * 0))
         if counted < len(self._labelled_rows):
-            labelled = labelled + self.count_differing(candidate, np.array(self._labelled_rows[counted:]))
+            labelled = labelled + self._count_differing(candidate, np.array(self._labelled_rows[counted:]))
             self._labelled_disagreements[candidate] = len(self._labelled_rows), labelled
         unlabelled = self._disagreements[candidate] - labelled
         return (self.losses[candidate] - self.losses + self._rounding * labelled + self.scale * unlabelled)[
             pairs
         ]
 
-    def count_differing(self, candidate: int, rows: Rows) -> Integers:
+    def harsh(self, candidate: int) -> Candidates:
+        return against_one(self, candidate, partial(self._count_differing, candidate))
+
+    def _count_differing(self, candidate: int, rows: Rows) -> Integers:
         predicted = self._predicted(rows)
         return (predicted != predicted[candidate]).sum(axis=1)
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Indices, Rows
 from tiebreak.evidence.candidates import Candidates, Pairs
-from tiebreak.evidence.cant_tell import AgainstOne
 from tiebreak.evidence.contest import Contest
 
 _CONTESTS_KEPT = 32
@@ -27,8 +26,6 @@ class Referee:
         self._contests = lru_cache(_CONTESTS_KEPT)(self.new_contest)
 
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
-        pool = self.candidates.pool
-        pool.labelled[rows], pool.labels[rows] = True, labels
         self.candidates.record(rows, labels)
 
     def contest(self, candidate: int) -> Contest:
@@ -56,7 +53,7 @@ class Referee:
         """The gap that is proved for this choice if every "can't tell" went against it."""
         if (candidate := self.candidates.candidate(choice)) is None:
             return math.inf
-        against = AgainstOne(self.candidates, candidate)
+        against = self.candidates.harsh(candidate)
         harsh = Referee(
             against, epsilon=self._epsilon, design_epsilon=self._design_epsilon, delta=self._delta
         )

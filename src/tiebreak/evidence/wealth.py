@@ -6,6 +6,7 @@ larger allowance never lowers the wealth. Sums run row by row, so batching canno
 """
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -36,13 +37,24 @@ class Block:
     """A guess in [-1, 1] at each difference, made without labels."""
 
 
-def _running(start: Floats, steps: Floats) -> Floats:
+def running(start: Floats, steps: Floats) -> Floats:
     """Totals along the last axis: before each step, and after the last."""
     return np.concatenate((start[..., None], steps), axis=-1).cumsum(axis=-1)
 
 
-def _mixture(log_wealth: Floats) -> Floats:
+def mixture(log_wealth: Floats) -> Floats:
     return np.exp(np.minimum(log_wealth, 50)).sum(axis=0)
+
+
+class Wealth(Protocol):
+    def bet(self, pairs: Indices, block: Block) -> Mask:
+        """Whether each pair's wealth reaches its goal within the block."""
+
+    def progress(self, pairs: Indices, positions: Indices) -> Floats:
+        """Each pair's wealth as a share of its goal, having read every row before its position."""
+
+    def outlook(self, pairs: Indices) -> tuple[Floats, Floats, Floats]:
+        """For policies: the rows that each pair has read, their sum, and a guess at the mean of the rest."""
 
 
 class PoolWealth:
@@ -67,10 +79,9 @@ class PoolWealth:
         self._margins = _TIE_MULTIPLES * design_allowance + _LEADS * variance / highest * sizes
 
     def bet(self, pairs: Indices, block: Block) -> Mask:
-        """Whether each pair's wealth reaches its goal within the block."""
         d, g = block.differences, block.guesses
         terms = (block.read, d, d * d) if g is None else (block.read, d, d * d, g, d * g, g * g)
-        sums = _running(self._sums[: len(terms), pairs], np.array(terms))
+        sums = running(self._sums[: len(terms), pairs], np.array(terms))
         self._sums[: len(terms), pairs] = sums[..., -1]
         count, sum_d, sum_dd = sums[:3, :, :-1]
         size, allowance, highest, guess_total = self._constants[:, pairs, None]
@@ -95,13 +106,16 @@ class PoolWealth:
             self._margins[:, pairs, None] / np.maximum(unread * squares / seen, 1e-9),
             _MOST_AT_RISK / np.maximum(worst_loss, 1e-9),
         )
-        log_wealth = _running(self._log_wealth[:, pairs], np.log1p(stakes * gain))
+        log_wealth = running(self._log_wealth[:, pairs], np.log1p(stakes * gain))
         self._log_wealth[:, pairs] = log_wealth[..., -1]
-        return _mixture(log_wealth).max(axis=1) >= 1
+        return mixture(log_wealth).max(axis=1) >= 1
 
     def progress(self, pairs: Indices, positions: Indices) -> Floats:
-        """Each pair's wealth as a share of its goal."""
-        return _mixture(self._log_wealth[:, pairs])
+        return mixture(self._log_wealth[:, pairs])
+
+    def outlook(self, pairs: Indices) -> tuple[Floats, Floats, Floats]:
+        count, total = self._sums[:2, pairs]
+        return count, total, total / (count + _PRIOR_ROWS)
 
 
 class PopulationWealth:
@@ -120,15 +134,22 @@ class PopulationWealth:
         self._stakes = timid * (boldest / timid) ** np.linspace(0, 1, 8)[:, None]
         self._drift = np.log1p(self._stakes * epsilon)
         self._log_wealth = np.log(np.broadcast_to(risks / len(self._stakes), self._stakes.shape))
+        self._sums = np.zeros((2, len(risks)))
 
     def bet(self, pairs: Indices, block: Block) -> Mask:
         """Whether each pair's wealth reaches its goal just before a row that it reads, where it peaks."""
+        self._sums[:, pairs] = running(self._sums[:, pairs], np.array((block.read, block.differences)))[
+            ..., -1
+        ]
         stakes, drift = self._stakes[:, pairs, None], self._drift[:, pairs, None]
         steps = (np.log1p(stakes * (self._epsilon - block.differences)) - drift) * block.read
-        log_wealth = _running(self._log_wealth[:, pairs], steps)
+        log_wealth = running(self._log_wealth[:, pairs], steps)
         self._log_wealth[:, pairs] = log_wealth[..., -1]
-        return (_mixture(log_wealth[..., :-1] + drift * block.positions) * block.read).max(axis=1) >= 1
+        return (mixture(log_wealth[..., :-1] + drift * block.positions) * block.read).max(axis=1) >= 1
 
     def progress(self, pairs: Indices, positions: Indices) -> Floats:
-        """Each pair's wealth as a share of its goal, having read every row before its position."""
-        return _mixture(self._log_wealth[:, pairs] + self._drift[:, pairs] * positions)
+        return mixture(self._log_wealth[:, pairs] + self._drift[:, pairs] * positions)
+
+    def outlook(self, pairs: Indices) -> tuple[Floats, Floats, Floats]:
+        count, total = self._sums[:, pairs]
+        return count, total, total / (count + _PRIOR_ROWS)

@@ -8,12 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tiebreak import jobs
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.labelling.leases import Leases
 from tiebreak.labels import Label
 from tiebreak.study.answers import positions
-from tiebreak.study.loop import Loop
+from tiebreak.study.loop import Loop, job_of, takes_new_classes
 from tiebreak.study.store import Answer
 
 
@@ -34,7 +33,7 @@ class Session:
     """Serves any number of seats, from any thread. A seat is one tab or terminal, named by a word."""
 
     def __init__(self, study: Loop[Any]) -> None:
-        self.study, self.kind = study, jobs.find(study.job)
+        self.study, self.job = study, job_of(study)
         if study.path is None:
             self._scratch = tempfile.TemporaryDirectory()
             folder = Path(self._scratch.name, "held")
@@ -47,7 +46,7 @@ class Session:
 
     @property
     def takes_new_classes(self) -> bool:
-        return self.kind.takes_new_classes and self.study.classes is not None
+        return takes_new_classes(self.study)
 
     @property
     def finished(self) -> bool:
@@ -60,7 +59,7 @@ class Session:
         `keep` are rows that it shows already, as after a restart. With no rows, either the study is
         finished or other seats hold all that it needs.
         """
-        size = self.kind.hand
+        size = self.job.hand
         with self._lock:
             others = {row for row, holder in self._leases.holders().items() if holder != seat}
             labels = self.study.labels

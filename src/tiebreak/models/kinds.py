@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import quoted
 
-Kind = Literal["number", "date", "category", "text", "unused"]
+ColumnKind = Literal["number", "date", "category", "text", "unused"]
 
 _MISSING = pa.array(["", "na", "n/a", "nan", "#n/a", "null", "none", "?", "-"], pa.large_string())
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$"
@@ -21,7 +21,7 @@ _READABLE_SHARE = 0.95
 MOST_CATEGORIES = 100
 
 
-def describe(name: str, values: pa.ChunkedArray) -> tuple[Kind, str]:
+def describe(name: str, values: pa.ChunkedArray) -> tuple[ColumnKind, str]:
     """A column's kind, and for dates in text their format."""
     if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
         raise TiebreakError(

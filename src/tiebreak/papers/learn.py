@@ -4,7 +4,7 @@ import math
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,8 +43,6 @@ class LearnResult(Result):
     """Every use of a bound, in turn."""
     inferred: Sample = field(metadata=PER_ROW, repr=False)
     """The points that DHM labelled for itself. Their labels are the best member's, not the oracle's."""
-
-    row_noun: ClassVar[str] = "points drawn"
 
     @property
     def measure(self) -> Measure:
@@ -111,6 +109,7 @@ def learn(
     heuristic = getattr(space, "heuristic", False)
     return LearnResult(
         job="learn",
+        row_noun="points drawn",
         status=status,
         certified=learner.certified,
         labels_used=used,

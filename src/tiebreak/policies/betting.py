@@ -23,11 +23,11 @@ class Betting:
         self._leaders, self._next_rows = leaders, next_rows
         self._labels_told = 0
         self._verdict: Verdict | None = None
-        self._contest: Contest
+        self.contest: Contest
 
     @property
     def certified(self) -> bool:
-        return self._contest.won
+        return self.contest.won
 
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
         referee = self.referee
@@ -39,21 +39,21 @@ class Betting:
         if "winner" in self.notes:
             winner = referee.candidates.candidate(self.notes["winner"].item())
             if winner is not None and (contest := referee.contest(winner)).won:
-                self._contest = contest
+                self.contest = contest
                 return
         for leader in self._leaders():
-            self._contest = referee.contest(leader)
-            if not self._contest.lost:
+            self.contest = referee.contest(leader)
+            if not self.contest.lost:
                 break
         self.notes = {"winner": np.array(referee.candidates.choice(leader))} if self.certified else {}
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
         request = Request(count, exclude, self._labels_told)
-        return np.array([] if self.certified else self._next_rows(self._contest, request), dtype=np.int64)
+        return np.array([] if self.certified else self._next_rows(self.contest, request), dtype=np.int64)
 
     def verdict(self) -> Verdict:
         if self._verdict is None:
-            contest = self._contest
+            contest = self.contest
             self._verdict = Verdict(
                 self.referee.candidates.choice(contest.candidate),
                 self.referee.gap(contest),

@@ -1,12 +1,14 @@
-"""Which candidate to try for a certificate. Each rule ends with the least loss, which cannot lose."""
+"""Which candidate to try for a certificate. Each rule goes on to one that cannot lose."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from tiebreak.arrays import Floats
 from tiebreak.evidence.cuts import Cuts
 from tiebreak.evidence.models import Models
+from tiebreak.evidence.referee import Referee
 
 # A model whose prior is e times as large is forgiven this many mistakes.
 _PRIOR_MISTAKES = 2.0
@@ -14,6 +16,8 @@ _PRIOR_MISTAKES = 2.0
 _MISTAKE_WEIGHT = 0.7
 # The leading cut lies this near the centre of the plausible ones, as a share of their spread.
 _CENTRE = 0.4
+# In comparing two models, a prior e times as large is worth this many rows, among at least this many.
+_PRIOR_ROWS, _DOUBT_ROWS = 2.0, 40.0
 
 
 def leading_models(models: Models) -> Iterator[int]:
@@ -33,3 +37,30 @@ def leading_cuts(cuts: Cuts) -> Iterator[int]:
     # A new leader has to read every label again, so the same few, the round numbers, are preferred.
     yield int(central[np.argmax(central & -central)])
     yield int(np.flatnonzero(least)[least.sum() // 2])
+
+
+def climbing(referee: Referee, prior: Floats) -> Iterator[int]:
+    """From the favourite, step to a rival that looks better by what their pair has read, until none does.
+
+    Unlike a count of mistakes, this is not misled by which rows were labelled, or for which models.
+    """
+    leader, tried = int(prior.argmax()), set()
+    while leader not in tried:
+        tried.add(leader)
+        contest = referee.contest(leader)
+        if contest.won:
+            break
+        rivals, (read, total, rest) = contest.unsettled, contest.outlook()
+        unread = np.maximum(contest.pairs.sizes[rivals] - read, 0)
+        known = contest.pairs.known_totals[rivals] / referee.candidates.scale
+        handicap = (
+            _PRIOR_ROWS
+            * referee.candidates.variance
+            * np.log(prior[leader] / prior[rivals])
+            / (read + _DOUBT_ROWS)
+        )
+        behind = known + total + unread * (rest - handicap)
+        if behind.max() > 0:
+            leader = int(rivals[behind.argmax()])
+    yield leader
+    yield from np.argsort(-prior, kind="stable").tolist()

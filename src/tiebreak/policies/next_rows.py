@@ -1,21 +1,22 @@
 """Which rows to label for a contest that is not yet won."""
 
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tiebreak.arrays import Indices
 from tiebreak.evidence.contest import Contest
-from tiebreak.evidence.order import ShuffledRows
 
 _PAIRS_PER_BATCH = 12
 # What one more label is expected to add to a pair's log wealth, when a batch is shared between pairs.
 _GAIN_PER_LABEL = 0.1
 # One label in so many goes to the earliest row of any pair, so that the gap closes against all of them.
 _EARLIEST_EVERY = 4
+# A pair is given up once its sum is this many times the root of its rows, and a few more, over its due.
+_SURE, _FEW_ROWS = 1.5, 10
 
 
 class Request(NamedTuple):
@@ -44,18 +45,17 @@ def poorest_pairs_first(contest: Contest, request: Request) -> list[int]:
 
 
 class EveryRowInTurn:
-    """Random sampling, as a yardstick: it asks whether or not any pair needs the row."""
+    """Random sampling, as a yardstick: it asks whether or not any pair needs the label."""
 
-    _first_unlabelled = 0
+    _start = 0
 
     def __call__(self, contest: Contest, request: Request) -> list[int]:
-        pool = contest.candidates.pool
-        while self._first_unlabelled < len(pool.order) and pool.labelled[pool.order[self._first_unlabelled]]:
-            self._first_unlabelled += 1
-        pieces = (
-            pool.order[start : start + 64] for start in range(self._first_unlabelled, len(pool.order), 64)
-        )
-        return _unlabelled(pool, pieces, request.size, request.exclude)
+        order, unlabelled = contest.candidates.pool.order, contest.candidates.unlabelled
+        while self._start < len(order) and not len(unlabelled(order[self._start : self._start + 1])):
+            self._start += 1
+        pieces = (unlabelled(order[start : start + 64]) for start in range(self._start, len(order), 64))
+        rows = (row for piece in pieces for row in piece.tolist() if row not in request.exclude)
+        return list(islice(rows, request.size))
 
 
 def blocking_rows(contest: Contest) -> tuple[int, ...]:
@@ -64,12 +64,13 @@ def blocking_rows(contest: Contest) -> tuple[int, ...]:
     found: dict[int, None] = {}
     for pairs in (poorest, contest.unsettled):
         rows = next(contest.ahead(pairs, 500), np.empty(0, dtype=np.int64))
-        labelled = contest.candidates.pool.labelled[rows]
+        needs = partial(contest.candidates.needs, contest.candidate, pairs)
+        labelled = ~np.isin(rows, contest.candidates.rows_of(needs(rows)))
         # Over a quarter labelled, as when one sheet of three is back, and by more than two stray rows.
         lead = np.cumsum(np.where(labelled, 3, -1))
         if lead.max(initial=0) > 6:
             stretch = slice(int(lead.argmax()))
-            found.update(dict.fromkeys(rows[stretch][~labelled[stretch]].tolist()))
+            found.update(dict.fromkeys(needs(rows[stretch]).tolist()))
     return tuple(found)
 
 
@@ -84,15 +85,25 @@ def _for_poorest_pairs(contest: Contest, count: int, exclude: Collection[int]) -
 
 
 def _wanted(contest: Contest, pairs: Indices, count: int, exclude: Collection[int]) -> list[int]:
-    """The earliest unlabelled rows that any of these pairs needs."""
-    pool, first = contest.candidates.pool, int(contest.positions[pairs].min())
-    if count == 1 and not exclude and first < len(pool.order):
-        return [int(pool.order[first])]
-    return _unlabelled(pool, contest.ahead(pairs, 2 * count + len(exclude)), count, exclude)
+    """The earliest labels that any of these pairs needs."""
+    order, first = contest.candidates.pool.order, int(contest.positions[pairs].min())
+    pieces: Iterable[Any] = contest.ahead(pairs, 2 * count + len(exclude))
+    if count == 1 and not exclude and first < len(order):
+        pieces = [order[first : first + 1]]
+    return _needed(contest, pairs, pieces, count, exclude)
 
 
-def _unlabelled(
-    pool: ShuffledRows, pieces: Iterable[NDArray[Any]], count: int, exclude: Collection[int]
+def _needed(
+    contest: Contest, pairs: Indices, pieces: Iterable[Any], count: int, exclude: Collection[int]
 ) -> list[int]:
-    rows = (row for piece in pieces for row in piece[~pool.labelled[piece]].tolist())
-    return list(islice((row for row in rows if row not in exclude), count))
+    needs = partial(contest.candidates.needs, contest.candidate, pairs)
+    return list(
+        islice((row for piece in pieces for row in needs(piece).tolist() if row not in exclude), count)
+    )
+
+
+def hopeless(contest: Contest) -> bool:
+    """Whether some pair looks sure to fail, so that more labels would be wasted."""
+    read, total, _ = contest.outlook()
+    allowed = contest.allowances[contest.unsettled] / np.maximum(contest.pairs.sizes[contest.unsettled], 1)
+    return contest.lost or bool((total - allowed * read > _SURE * np.sqrt(read + _FEW_ROWS)).any())

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
-from tiebreak.columns import Ids
 from tiebreak.errors import TiebreakError
 from tiebreak.files.writing import atomic, check_destination
 from tiebreak.labels import SKIP
@@ -40,7 +39,6 @@ def study_page(verified: Verification) -> str:
     record, result = verified.record, verified.result
     settings, measured, part = record.settings, result.measure, record.job.report(record, result)
     labellers, changes = record.labellers()
-    ids = record.store.data.get("ids")
     name = record.store.path and record.store.path.name
     points = [*record.replay(part.moments), (record.labels_used, measured.bound)]
     return render(
@@ -57,7 +55,7 @@ def study_page(verified: Verification) -> str:
         progress=progress_chart(points, measured, part.phase, part.phases) if record.labels_used else None,
         labellers=labellers,
         changes=changes,
-        ids=Ids(settings.rows, None if ids is None else ids["id"]),
+        ids=record.job.units.ids,
         input_digest=verified.input_digest,
         record_digest=verified.record_digest,
         argument=name and shlex.quote(f"./{name}" if name.startswith("-") else name),

@@ -20,7 +20,7 @@ from tiebreak.phrases import quoted
 from tiebreak.study.answers import as_answers, new_labels, positions
 from tiebreak.study.job import Job
 from tiebreak.study.settings import Draft, Settings
-from tiebreak.study.state import State, label_space
+from tiebreak.study.state import State
 from tiebreak.study.store import Store, already_exists
 
 PathLike = str | os.PathLike[str]
@@ -48,12 +48,13 @@ class Common:
 
 def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     kind, data = jobs.find(draft.job), dict(draft.data)
+    items = draft.items or draft.rows
     if common.ids is not None:
-        data["ids"] = pa.table({"id": columns.id_column(common.ids, draft.rows)})
+        data["ids"] = pa.table({"id": columns.id_column(common.ids, items)})
     if common.shown is not None and getattr(common.shown, "num_columns", None) != 0:
         data["shown"] = columns.table(common.shown, "shown")
-        if len(data["shown"]) != draft.rows:
-            raise TiebreakError(f"shown has {len(data['shown']):,} rows, and the pool has {draft.rows:,}.")
+        if len(data["shown"]) != items:
+            raise TiebreakError(f"shown has {len(data['shown']):,} rows, and the pool has {items:,}.")
 
     settings = Settings(
         job=draft.job,
@@ -67,11 +68,12 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
         options=draft.options | {"test": kind.tests[-1]},
     )
     given = common.known or {}
-    space = label_space(settings)
+    blank = kind(settings, data)
+    space = blank.label_space(settings)
     if isinstance(space, Classes) and draft.open_classes:
         space = space.extended(given.values())
         settings = dataclasses.replace(settings, classes=space.names)
-    ids = columns.Ids(draft.rows, data["ids"]["id"] if "ids" in data else None)
+    ids = blank.units.ids
     try:
         rows = positions(list(given), draft.rows)
         known = new_labels(rows, list(given.values()), space, current={}, replace=False, ids=lambda: ids)

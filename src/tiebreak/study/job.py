@@ -13,11 +13,12 @@ from tiebreak.arrays import Floats, Notes
 from tiebreak.errors import TiebreakError
 from tiebreak.evidence.fingerprints import fingerprint
 from tiebreak.evidence.shuffle import shuffle_key
-from tiebreak.labels import Name
+from tiebreak.labels import Classes, Name, Numbers
 from tiebreak.learner import Learner, Verdict
 from tiebreak.models.cache import Cache
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Data, Progress, Settings
+from tiebreak.study.units import Units
 
 if TYPE_CHECKING:
     from tiebreak.study.record import Record
@@ -58,9 +59,10 @@ class Job(ABC):
     """The learner's notes that a certificate rests on. The record's digest covers them."""
 
     takes_new_classes: ClassVar[bool] = True
+    takes_guess: ClassVar[bool] = False
     hand: ClassVar[int] = 3
     """How many rows a labeller holds: the one on show, and those fetched ahead."""
-    hidden: ClassVar[str] = "The predictions"
+    hidden: str = "The predictions"
     """What labellers are told that they do not see."""
     gauge_note: ClassVar[str] = ""
     """What labellers should know about how the bound moves."""
@@ -69,9 +71,22 @@ class Job(ABC):
 
     def __init__(self, settings: Settings, data: Data) -> None:
         self.data, self.options, self._seed = data, settings.options, settings.seed
+        self.rows = settings.rows
         # Format 1 names no test, and goes on with the first for ever.
         self.test: str = self.options.get("test", self.tests[0])
         self.version = self.tests.index(self.test) + 1
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.data, self.rows)
+
+    def label_space(self, settings: Settings) -> Classes | Numbers:
+        """What a label may be."""
+        return (
+            Numbers()
+            if settings.classes is None
+            else Classes(settings.classes, may_grow=self.takes_new_classes)
+        )
 
     @cached_property
     def key(self) -> str:

@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
-from tiebreak.cell_types import everyday_table
 from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labels import Classes, Label, Name, Skip
 from tiebreak.limits import share, whole_number
 from tiebreak.study.answers import as_answers, as_list, new_labels, positions
+from tiebreak.study.job import Job
 from tiebreak.study.result import Result
 from tiebreak.study.state import State
 from tiebreak.study.store import Answer
@@ -45,8 +45,7 @@ class Loop(Generic[ResultType]):
     def ids(self) -> Ids:
         """Each row's id, as text."""
         with self._lock:
-            stored = self._state.store.data.get("ids")
-            return Ids(self._state.settings.rows, None if stored is None else stored["id"])
+            return self._state.job.units.ids
 
     @property
     def classes(self) -> list[Name] | None:
@@ -73,11 +72,7 @@ class Loop(Generic[ResultType]):
     def shown(self, rows: Any) -> list[dict[str, Any]]:
         """What a labeller sees of each row, by column."""
         with self._current() as state:
-            rows = positions(rows, state.settings.rows)
-            table = state.store.data.get("shown")
-            return [
-                {} if table is None else everyday_table(table.slice(row, 1)).to_pylist()[0] for row in rows
-            ]
+            return state.job.units.shown(positions(rows, state.settings.rows))
 
     def ask(self, n: int = 1, exclude: Any = ()) -> list[int]:
         """The positions of up to `n` rows to label next; none once the study is done.
@@ -213,3 +208,12 @@ class Loop(Generic[ResultType]):
                 raise TiebreakError("This study cannot take a new class: its labels are fixed by its kind.")
             return space
         return space.extended([*new_classes, *labels] if settings.open_classes else new_classes)
+
+
+def job_of(study: Loop[Any]) -> Job:
+    """For the package's own use."""
+    return study._state.job
+
+
+def takes_new_classes(study: Loop[Any]) -> bool:
+    return isinstance(space := study._state.space, Classes) and space.may_grow

@@ -16,7 +16,7 @@ from tiebreak.learner import Learner
 from tiebreak.study import blobs
 from tiebreak.study.job import Job
 from tiebreak.study.result import Result
-from tiebreak.study.state import State, label_space
+from tiebreak.study.state import State
 from tiebreak.study.store import Answer, Store
 
 _REPLAY_POINTS = 32
@@ -66,7 +66,7 @@ class Record(State):
         past = copy.copy(self)
         if classes is not None:
             past.settings = replace(self.settings, classes=(self.settings.classes or [])[:classes])
-            past.space = label_space(past.settings)
+            past.space = self.job.label_space(past.settings)
         past._forget()
         past._note(self.history[:lines])
         past._saved_notes = dict(notes)

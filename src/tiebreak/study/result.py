@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from tiebreak.phrases import counted, percent
 from tiebreak.study.summary import Measure, notebook_card
@@ -11,7 +11,7 @@ from tiebreak.study.summary import Measure, notebook_card
 Status = Literal["running", "certified", "conditional", "budget", "exhausted"]
 
 PER_ROW = {"per_row": True}
-"""Metadata for a result's field that `to_dict` leaves out."""
+"""Metadata for a result's field that `to_dict` leaves out, such as an array."""
 ADVICE = {"advice": True}
 """Metadata for a sentence or an estimate. A stored claim leaves it out, so a later release may improve it."""
 
@@ -35,7 +35,7 @@ class Result(ABC):
     """What is proved and what it cost."""
     warnings: tuple[str, ...] = field(metadata=ADVICE)
 
-    row_noun: ClassVar[str] = "rows"
+    row_noun: str = field(default="rows", metadata=PER_ROW, repr=False)
 
     @property
     @abstractmethod

@@ -46,6 +46,8 @@ class Draft:
     data: Data
     open_classes: bool = False
     warnings: Sequence[TiebreakWarning] = ()
+    items: int | None = None
+    """The rows of the user's table, which `ids` and `shown` describe, if they are not what is labelled."""
 
 
 @dataclass(frozen=True)

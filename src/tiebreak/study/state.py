@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tiebreak import jobs
 from tiebreak.arrays import Notes
-from tiebreak.labels import SKIP, Classes, Label, Numbers
+from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
 from tiebreak.study.job import Job
 from tiebreak.study.result import Result, Status
 from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.store import Answer, Shelf, Store
 
-
-def label_space(settings: Settings) -> Classes | Numbers:
-    if settings.classes is None:
-        return Numbers()
-    return Classes(settings.classes, may_grow=jobs.find(settings.job).takes_new_classes)
+_NEARLY_ALL = 0.9
 
 
 class State:
@@ -65,7 +61,7 @@ class State:
         self._in_flux = True
         with self.store.transaction():
             self.settings = self.store.settings()
-            self.space = label_space(self.settings)
+            self.space = self.job.label_space(self.settings)
             answers = self.store.answers(after=len(self.history))
             self._check(answers)
             self._note(answers)
@@ -104,7 +100,7 @@ class State:
         elif settings.classes != self.settings.classes:
             self._learner = None
             self._publish(self.claim)
-        self.settings, self.space = settings, label_space(settings)
+        self.settings, self.space = settings, self.job.label_space(settings)
 
     def learner(self) -> Learner:
         """The learner, told every label. `save` stores what that led to."""
@@ -145,7 +141,21 @@ class State:
             status = "conditional" if met and verdict.condition else "exhausted"
         elif budget is not None and self.labels_used >= budget:
             status = "budget"
-        return self.job.result(verdict, self.progress(status))
+        result = self.job.result(verdict, self.progress(status))
+        if len(self.known) < _NEARLY_ALL * self.settings.rows:
+            return result
+        return replace(result, warnings=(self._known_as_truth(), *result.warnings))
+
+    def _known_as_truth(self) -> str:
+        remark = (
+            f"{len(self.known):,} of the {self.settings.rows:,} labels were known at the start, "
+            "and are taken as the truth."
+        )
+        advice = (
+            "If a model or an LLM gave them, start again with them as --guess (in Python, guess=), "
+            "which is never trusted."
+        )
+        return f"{remark} {advice}" if self.job.takes_guess else remark
 
     def progress(self, status: Status) -> Progress:
         return Progress(

@@ -45,7 +45,7 @@ def make_app(
         return HTMLResponse(
             template.render(
                 title=cards.title(study),
-                job=session.kind,
+                job=session.job,
                 gauge=views.gauge,
                 key=views.key,
                 by=default_name,

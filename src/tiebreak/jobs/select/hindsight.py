@@ -9,7 +9,7 @@ from tiebreak.api.study import Study
 from tiebreak.arrays import CANT_TELL
 from tiebreak.cli.job_file import JobFile
 from tiebreak.jobs.select.result import SelectResult
-from tiebreak.jobs.shared.predictions import class_codes
+from tiebreak.jobs.shared.kinds.predictions import class_codes
 from tiebreak.labels import Classes
 from tiebreak.phrases import quoted
 

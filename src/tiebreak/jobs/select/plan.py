@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tiebreak.api.frames import Roles
 from tiebreak.evidence.models import count_disagreements
-from tiebreak.jobs.select.api import draft_select
 from tiebreak.jobs.select.forecast import forecast_models
+from tiebreak.jobs.shared.gap import gap_options
+from tiebreak.jobs.shared.kinds import read_answers
 from tiebreak.jobs.shared.plan import Plan, plan_fields, rough_percent
 from tiebreak.labels import Name
+from tiebreak.limits import share
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted, quoted
 from tiebreak.study.settings import Draft
@@ -64,8 +65,9 @@ def plan(
     ids: Any = None,
     shown: Any = None,
 ) -> SelectPlan:
-    roles = Roles(predictions, "predictions", ids=ids, shown=shown, known=known)
-    draft = draft_select(roles, models, epsilon=epsilon, scope=scope, classes=classes)
+    epsilon = share("epsilon", epsilon)
+    answers = read_answers(predictions, models=models, ids=ids, shown=shown, known=known, classes=classes)
+    draft = answers.draft("select", epsilon, gap_options(epsilon, scope, "betting", None))
     for warning in draft.warnings:
         warnings.warn(warning, stacklevel=3)
     return _plan(draft, delta)

@@ -22,6 +22,7 @@ def report_part(job: SelectJob, record: Record, result: SelectResult) -> ReportP
     in_view = _RIVALS_IN_VIEW if len(table.rivals) > _RIVALS_IN_VIEW + 3 else len(table.rivals)
     values = {
         "standings": table,
+        "quantity": job.kind.shortfall,
         "closest": _bars(table.rivals[:in_view], result.measure),
         "others": _bars(table.rivals[in_view:], result.measure),
     }

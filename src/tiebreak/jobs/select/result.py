@@ -1,9 +1,10 @@
 """What `select` hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tiebreak.jobs.shared.gap import GapResult
 from tiebreak.labels import Name
+from tiebreak.study.result import ADVICE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +16,9 @@ class SelectResult(GapResult):
     invalid: dict[Name, int]
     """For each model that has any, its number of predictions that are empty or outside the classes."""
     loss: str | None
-    """None where the gap is in plain error."""
+    """None where the gap is in plain error or in grades."""
+    items: int = field(metadata=ADVICE)
+    """The rows of the table. With grades, `rows` counts their distinct outputs."""
 
     @property
     def in_errors(self) -> bool:

@@ -5,13 +5,17 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
 from tiebreak.evidence.cant_tell import is_cant_tell
+from tiebreak.evidence.contest import Contest
 from tiebreak.evidence.referee import Referee
 from tiebreak.learner import Learner, Verdict
 from tiebreak.phrases import rounded
+from tiebreak.policies.betting import Betting
+from tiebreak.policies.next_rows import Request, earliest_rows, hopeless
 from tiebreak.study.settings import Settings
 
 _MOST_CANT_TELL = Fraction(5, 100)
@@ -89,3 +93,50 @@ class Conditional:
             unsure = Fraction(rows - self._told + len(self._skipped), rows)
             gaps.append(rounded(found.bound + self._largest_loss * float(unsure), 4))
         return min(gaps)
+
+
+class SkipsAgainst:
+    """Certifies only with every "can't tell" counted against the winner, and asks on for that while it may.
+
+    `lenient` takes such answers for ties. It chooses the winner, which they would otherwise mislead.
+    """
+
+    def __init__(self, lenient: Betting, harsh: Referee) -> None:
+        self.lenient, self.harsh = lenient, harsh
+        self._any_skips = False
+        self._verdict: Verdict | None = None
+
+    @property
+    def notes(self) -> Notes:
+        return self.lenient.notes
+
+    @property
+    def certified(self) -> bool:
+        return self.lenient.certified and (not self._any_skips or self._contest.won)
+
+    @property
+    def _contest(self) -> Contest:
+        return self.harsh.contest(self.lenient.contest.candidate)
+
+    def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
+        if not self.lenient.certified or self.certified or hopeless(self._contest):
+            return self.lenient.ask(count, exclude)
+        return np.array(earliest_rows(self._contest, Request(count, exclude, 0)), dtype=np.int64)
+
+    def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
+        self.lenient.tell(rows, labels)
+        self._any_skips |= bool(is_cant_tell(labels).any())
+        self._verdict = None
+
+    def verdict(self) -> Verdict:
+        if self._verdict is None:
+            self._verdict = found = self.lenient.verdict()
+            if self._any_skips:
+                worst = self.harsh.gap(self._contest)
+                if found.certified and not self.certified and not len(self.ask(1)):
+                    self._verdict = replace(
+                        found, certified=False, condition=CANT_TELL_TIES, worst_bound=worst
+                    )
+                else:
+                    self._verdict = replace(found, certified=self.certified, bound=max(worst, found.bound))
+        return self._verdict

@@ -1,26 +1,24 @@
 """What `select` and `threshold` share: each certifies a gap to the best candidate."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 from tiebreak.arrays import Notes
-from tiebreak.errors import TiebreakError, VerificationError
+from tiebreak.errors import TiebreakError
 from tiebreak.evidence.order import ShuffledRows
 from tiebreak.evidence.referee import Referee
 from tiebreak.jobs.shared.conditions import CANT_TELL_TIES, Conditional
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between, one_of
 from tiebreak.papers import bridge
-from tiebreak.phrases import counted, decimal, percent
+from tiebreak.phrases import counted
 from tiebreak.policies.betting import Betting
 from tiebreak.policies.next_rows import EveryRowInTurn, NextRows
 from tiebreak.study.job import Job
 from tiebreak.study.record import Record
-from tiebreak.study.result import ADVICE, Result, confidence, cost, opening
+from tiebreak.study.result import ADVICE, Result, confidence, opening
 from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.summary import Measure
 
@@ -95,10 +93,6 @@ class GapJob(Job):
         first_epsilon = between("The stored first epsilon", options["design_epsilon"], 0, self.largest_target)
         gap_options(first_epsilon, options["scope"], options["method"], options["bound"])
 
-    def check_shape(self, name: str, shape: list[int]) -> None:
-        if (found := list(self.data[name].shape)) != shape:
-            raise VerificationError(f"The settings call for {name} of shape {shape}, not {found}.")
-
 
 def gap_options(epsilon: float, scope: Any, method: Any, bound: Any) -> dict[str, Any]:
     if one_of("method", method, METHODS) in BETTING_METHODS and bound is not None:
@@ -123,6 +117,9 @@ def gap_fields(
     subject: str,
     rival: str,
     measure: str,
+    amount: Callable[[float], str],
+    price: str,
+    rows: str = "rows",
     detail: str = "",
     warnings: list[str],
 ) -> dict[str, Any]:
@@ -130,16 +127,7 @@ def gap_fields(
     settings = progress.settings
     on_pool = settings.options["scope"] == "pool"
 
-    def amount(gap: float) -> str:
-        if measure == "error":
-            whole_rows = math.floor(Fraction(str(gap)) * settings.rows)
-            rows = counted(whole_rows, "row") if whole_rows or not gap else "under one row"
-            if not on_pool:
-                rows = f"{decimal(gap * 1000)} {'row' if gap == 0.001 else 'rows'} in 1,000"
-            return f"{percent(gap)} ({rows})"
-        return f"{decimal(gap)} per row" + (f" ({gap * settings.rows:,.12g} in all)" if on_pool else "")
-
-    where = "on these rows" if on_pool else "on the source that these rows were drawn from"
+    where = f"on these {rows}" if on_pool else f"on the source that these {rows} were drawn from"
     met = progress.status in ("certified", "conditional")
     gap = settings.target if met else float(verdict.bound)
     condition = f", if {verdict.condition}" if verdict.condition else ""
@@ -147,15 +135,17 @@ def gap_fields(
         f"{opening(progress.status)}: {'' if met else 'so far, '}{subject} is within "
         f"{amount(gap)} of {rival} in {measure} {where}, {confidence(settings.delta)}{condition}."
     ]
-    if verdict.worst_bound is not None:
-        answers = counted(progress.cant_tell, "answer was", "answers were")
+    answers = counted(progress.cant_tell, "answer was", "answers were")
+    if progress.cant_tell and verdict.worst_bound is None:
+        sentences.append(f'{answers} "can\'t tell", and each such answer counts against it.')
+    elif verdict.worst_bound is not None:
         ties = "" if CANT_TELL_TIES in condition else ", which counts against no candidate"
         sentences.append(
             f'{answers} "can\'t tell"{ties}; if every such row went against it, the gap could be '
             f"{amount(verdict.worst_bound)}."
         )
     sentences += ["" if met else f"The target is {amount(settings.target)}.", detail]
-    sentences.append(cost(progress.labels_used, settings.rows))
+    sentences.append(price)
     return {
         **progress.common_fields(),
         "statement": " ".join(filter(None, sentences)),
@@ -166,7 +156,9 @@ def gap_fields(
             *([] if on_pool else [_UNSEEN_ROWS]),
         ),
         "gap_bound": float(verdict.bound),
-        "worst_gap_bound": verdict.worst_bound,
+        "worst_gap_bound": verdict.bound
+        if progress.cant_tell and verdict.worst_bound is None
+        else verdict.worst_bound,
         "epsilon": settings.target,
         "scope": settings.options["scope"],
         "method": settings.options["method"],

@@ -9,9 +9,11 @@ import numpy as np
 
 from tiebreak import jobs
 from tiebreak.arrays import Floats, Notes
+from tiebreak.errors import VerificationError
 from tiebreak.evidence.cuts import Cuts, grids
 from tiebreak.evidence.fingerprints import scores_fingerprint
 from tiebreak.evidence.referee import Referee
+from tiebreak.jobs.shared.amounts import in_rows, per_row
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
 from tiebreak.jobs.threshold.refining import Refining
 from tiebreak.jobs.threshold.result import ThresholdResult
@@ -23,6 +25,7 @@ from tiebreak.policies.leaders import leading_cuts
 from tiebreak.policies.next_rows import earliest_rows
 from tiebreak.study.job import ReportPart
 from tiebreak.study.record import Record
+from tiebreak.study.result import cost
 from tiebreak.study.settings import Progress, Settings
 
 _LABELS_TO_JUDGE_CONSTANTS = 50
@@ -68,7 +71,8 @@ class ThresholdJob(GapJob):
         for each in self.options["costs"]:
             between("A stored cost", each, 0)
         super().check(record)
-        self.check_shape("scores", [record.settings.rows])
+        if (found := list(self.data["scores"].shape)) != [self.rows]:
+            raise VerificationError(f"The settings call for scores of shape {[self.rows]}, not {found}.")
 
     def hints(self, claim: Mapping[str, Any], notes: Notes) -> list[Notes]:
         return [{"winner": np.array(float(claim["cut"]))}, {}]
@@ -89,6 +93,8 @@ class ThresholdJob(GapJob):
             subject=constant_rules.get(cut, f"the rule score >= {cut!r}"),
             rival="the best cut",
             measure="error" if self.costs == (1, 1) else "cost",
+            amount=partial(in_rows if self.costs == (1, 1) else per_row, progress.settings),
+            price=cost(progress.labels_used, rows),
             detail=f"It flags {flagged:,} of {rows:,} rows.",
             warnings=warnings,
         )

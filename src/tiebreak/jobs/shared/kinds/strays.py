@@ -1,4 +1,4 @@
-"""Answers that were probably not meant as classes, and classes that were probably forgotten."""
+"""Tallies that were probably not meant as classes, and classes that were probably forgotten."""
 
 import math
 from collections import Counter
@@ -13,17 +13,17 @@ _SHARE_OF_A_CLASS, _SHARE_OF_ALL_CLASSES = 0.02, 0.5
 _ONE_OFFS, _SHARE_OF_ONE_OFFS = 10, 0.2
 _WORDS_OF_A_TEXT, _LETTERS_OF_A_TEXT = 4, 40
 
-Answers = Sequence[tuple[Name | None, int]]
+Tallies = Sequence[tuple[Name | None, int]]
 """Predicted values, each with how often it is given. A value may be listed more than once."""
 
 
-def outside(answers: Answers, classes: Classes) -> list[str]:
+def outside(answers: Tallies, classes: Classes) -> list[str]:
     """The keys of the commonest answers that are none of the classes."""
     strays = _counts((value, count) for value, count in answers if classes.code(value) is None)
     return [text for text, _ in strays.most_common(1000) if len(text) <= 200]
 
 
-def undeclared_classes(answers: Answers, classes: Classes) -> list[TiebreakWarning]:
+def undeclared_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarning]:
     """For when nobody declared the classes. Free text is refused, since no label would ever match it."""
     counts = _counts(answers)
     one_offs = [text for text, count in counts.items() if count == 1]
@@ -36,7 +36,8 @@ def undeclared_classes(answers: Answers, classes: Classes) -> list[TiebreakWarni
     if len(texts) >= _SHARE_OF_ONE_OFFS * counts.total():
         raise TiebreakError(
             f"{found}, such as {quoted(texts[0])}. That is free text, which cannot be compared with a label "
-            "letter for letter. If there are classes, list them in --classes (in Python, classes=)."
+            "letter for letter. To grade each output, add --grades fail,pass. If there are classes, list "
+            "them in --classes. (In Python, use grades= or classes=.)"
         )
     text = (
         f"{found}, and each became a class. One counts as right only if it is spelt as the label is. If "
@@ -45,7 +46,7 @@ def undeclared_classes(answers: Answers, classes: Classes) -> list[TiebreakWarni
     return [TiebreakWarning(text)]
 
 
-def _rare_classes(answers: Answers, classes: Classes) -> list[TiebreakWarning]:
+def _rare_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarning]:
     """For when a prompt's odd sentences have become classes."""
     if len(classes.names) <= 2 or not any(math.isnan(number(name)) for name in classes.names):
         return []
@@ -60,7 +61,7 @@ def _rare_classes(answers: Answers, classes: Classes) -> list[TiebreakWarning]:
     return [TiebreakWarning(text, classes=[name for name in classes.names if key(name) in common])]
 
 
-def forgotten_classes(answers: Answers, classes: Classes) -> list[TiebreakWarning]:
+def forgotten_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarning]:
     """For when the declared classes have a slip, which would count a whole class's predictions as wrong."""
     missing = [quoted(text) for text in sorted(_common(answers) - {key(name) for name in classes.names})]
     text = (
@@ -78,7 +79,7 @@ def _counts(answers: Iterable[tuple[Name | None, int]]) -> Counter[str]:
     return counts
 
 
-def _common(answers: Answers) -> set[str]:
+def _common(answers: Tallies) -> set[str]:
     """The keys of the few answers that make up most of the predictions, if there are such."""
     counts = _counts(answers)
     total = counts.total()

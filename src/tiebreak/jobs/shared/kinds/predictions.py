@@ -11,12 +11,13 @@ from tiebreak.errors import TiebreakError
 from tiebreak.evidence.losses import Loss
 from tiebreak.labels import Classes, Name, distinct
 from tiebreak.limits import check_models, check_rows
+from tiebreak.phrases import listed, quoted
 
 NO_ANSWER = -2
 """The code of an empty prediction, or of one outside the classes. No label has it, so it is always wrong."""
 
 
-def _checked_columns(models: Mapping[Any, Any]) -> Any:
+def checked_columns(models: Mapping[Any, Any]) -> Any:
     """Each model's name and column. They are fetched one at a time, so a lazy mapping stays lazy."""
     if not models:
         raise TiebreakError("There are no models. Give at least one column of predictions.")
@@ -41,7 +42,7 @@ def class_codes(
     """The predictions' codes, the classes, and how often each model gives each of its answers."""
     factorized: list[Any] = []
     counted_values: list[tuple[Name | None, int]] = []
-    for name, values in _checked_columns(models):
+    for name, values in checked_columns(models):
         found, places = columns.factorize(values, f"Model {name!r}")
         counted_values += zip(found, columns.tally(places).tolist(), strict=True)
         factorized.append((found, places))
@@ -65,8 +66,20 @@ def class_codes(
 def scaled_scores(models: Mapping[Any, Any], loss: Loss, ids: Any) -> tuple[NDArray[np.float64], int]:
     """Real-valued predictions, clipped and scaled as the loss takes them, and how many were clipped."""
     scaled, clipped = [], 0
-    for name, values in _checked_columns(models):
+    for name, values in checked_columns(models):
         scores = columns.numbers(values, f"the prediction of model {name!r}", ids)
         clipped += int(np.count_nonzero((scores < loss.low) | (scores > loss.high)))
         scaled.append(loss.scaled(scores))
     return np.stack(scaled), clipped
+
+
+def guessed_classes(guess: Any, classes: Classes, rows: int) -> NDArray[Any]:
+    """A guess's codes. One that is empty or outside the classes is no guess."""
+    values = columns.column(guess, "guess")
+    if len(values) != rows:
+        raise TiebreakError(f"There are {len(values):,} guesses for {rows:,} rows. Give one for each row.")
+    codes = class_codes({"guess": values}, classes)[0][0]
+    if (codes == NO_ANSWER).all():
+        names = listed([quoted(name) for name in classes.names])
+        raise TiebreakError(f"No guess is one of the classes ({names}). Spell them as the labels are spelt.")
+    return codes

@@ -1,0 +1,56 @@
+"""The kinds of label by which models' answers are judged, one to a file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tiebreak import columns
+from tiebreak.api.frames import Roles
+from tiebreak.errors import TiebreakError
+from tiebreak.jobs.shared.kinds.base import Answers, Kind
+from tiebreak.jobs.shared.kinds.classes import ClassKind, read_classes
+from tiebreak.jobs.shared.kinds.grades import GradeKind, read_grades
+from tiebreak.jobs.shared.kinds.numbers import NumberKind, read_numbers_by_loss
+from tiebreak.labels import plain
+from tiebreak.study.settings import Data
+
+
+def read_answers(
+    data: Any,
+    *,
+    models: Any,
+    ids: Any,
+    shown: Any,
+    known: Any,
+    guess: Any = None,
+    classes: Any = None,
+    grades: Any = None,
+    grade_range: Any = None,
+    loss: Any = None,
+    loss_range: Any = None,
+) -> Answers:
+    graded, by_loss = (
+        grades is not None or grade_range is not None,
+        loss is not None or loss_range is not None,
+    )
+    if graded + by_loss + (classes is not None) > 1:
+        raise TiebreakError("Labels are classes, grades, or numbers with a loss. Give only one of the three.")
+    if by_loss and guess is not None:
+        raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
+    roles = Roles(data, "predictions", ids=ids, shown=shown, known=None if graded else known)
+    if isinstance(guess, str) and not graded:
+        guess = roles.take(guess, "guess")
+
+    answers = columns.named_columns(roles.chosen(models, "models", but=roles.shown_names), "predictions")
+    if graded:
+        found = read_grades(roles, answers, grades=grades, grade_range=grade_range, guess=guess, known=known)
+    elif by_loss:
+        found = read_numbers_by_loss(roles, answers, loss=loss, loss_range=loss_range)
+    else:
+        found = read_classes(roles, answers, classes=classes, guess=guess)
+    found.options["models"] = [plain(name) for name in answers]
+    return found
+
+
+def kind_of(options: Mapping[str, Any], data: Data, units: int) -> Kind:
+    kind = GradeKind if "grades" in options else NumberKind if "loss" in options else ClassKind
+    return kind(options, data, units)

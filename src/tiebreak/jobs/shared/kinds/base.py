@@ -1,0 +1,121 @@
+"""What each kind of label offers the jobs that compare or measure models."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tiebreak.api.frames import Roles
+from tiebreak.arrays import Floats, Integers
+from tiebreak.errors import VerificationError
+from tiebreak.evidence.fingerprints import predictions_fingerprint
+from tiebreak.evidence.marks import Marks
+from tiebreak.evidence.models import count_disagreements
+from tiebreak.evidence.rivals import guessed_totals
+from tiebreak.jobs.shared.amounts import in_rows
+from tiebreak.labels import Classes, Name, Numbers
+from tiebreak.phrases import listed, quoted
+from tiebreak.study.result import cost
+from tiebreak.study.settings import Data, Draft, Progress, Settings
+from tiebreak.study.units import Units
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a kind makes of the user's table, for a job to add its own options to."""
+
+    roles: Roles
+    units: int
+    classes: list[Name] | None
+    options: dict[str, Any]
+    data: dict[str, Any]
+
+    @property
+    def items(self) -> int:
+        return self.data["predictions"].shape[1]
+
+    def draft(self, job: str, target: float, options: dict[str, Any]) -> Draft:
+        options, warnings = options | self.options, self.roles.warnings
+        return Draft(
+            job, self.units, target, self.classes, options, self.data, warnings=warnings, items=self.items
+        )
+
+
+class Kind(ABC):
+    """`data["predictions"]` has a row for each model and a column for each item."""
+
+    measure: str
+    """What a model is judged by."""
+    shortfall: str
+    """The same as a noun for which less is better."""
+    items = "rows"
+    """What the rows of the user's table are called."""
+    hidden = "The models' predictions"
+    ties_on_skips = True
+    """Whether a choice between models may take "can't tell" for a tie."""
+
+    def __init__(self, options: Mapping[str, Any], data: Data, units: int) -> None:
+        self.options, self.data, self._units = options, data, units
+
+    @property
+    def models(self) -> list[Name]:
+        return self.options["models"]
+
+    @property
+    def answers(self) -> NDArray[Any]:
+        return self.data["predictions"]
+
+    @cached_property
+    def disagreements(self) -> Integers:
+        return count_disagreements(self.answers)
+
+    @cached_property
+    def guessed(self) -> Floats:
+        """Each model's loss over all the items, by the guess."""
+        return guessed_totals(self.marks())
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.data, self._units)
+
+    @property
+    def invalid(self) -> dict[Name, int]:
+        """For each model that has any, its number of answers that are wrong whatever the label."""
+        return {
+            name: count
+            for name, count in zip(self.models, self.options.get("invalid", ()), strict=False)
+            if count
+        }
+
+    @abstractmethod
+    def marks(self) -> Marks:
+        """With no label yet."""
+
+    @abstractmethod
+    def label_space(self, settings: Settings) -> Classes | Numbers: ...
+
+    @abstractmethod
+    def warnings(self, progress: Progress) -> list[str]: ...
+
+    def fingerprint(self) -> str:
+        """Of the answers and the guess, whatever the format that they came in."""
+        return predictions_fingerprint(self.answers)
+
+    def check(self) -> None:
+        """Raise a VerificationError if the data are not such as a study would keep."""
+        if (found := list(self.answers.shape)) != (shape := [len(self.models), self._units]):
+            raise VerificationError(f"The settings call for predictions of shape {shape}, not {found}.")
+
+    def amount(self, settings: Settings, gap: float) -> str:
+        return in_rows(settings, gap)
+
+    def cost(self, progress: Progress) -> str:
+        return cost(progress.labels_used, self._units)
+
+    def listed_invalid(self) -> str:
+        return listed(
+            [f"{count:,} of {quoted(name)}" for name, count in self.invalid.items()], len(self.invalid)
+        )

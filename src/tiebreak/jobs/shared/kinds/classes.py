@@ -1,0 +1,68 @@
+"""Labels that are classes: a model is right on a row if it predicts the row's label."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tiebreak.api.frames import Roles
+from tiebreak.errors import TiebreakError
+from tiebreak.evidence.fingerprints import fingerprint, predictions_fingerprint
+from tiebreak.evidence.marks import ClassMarks, Marks
+from tiebreak.jobs.shared.kinds import strays
+from tiebreak.jobs.shared.kinds.base import Answers, Kind
+from tiebreak.jobs.shared.kinds.predictions import NO_ANSWER, class_codes, guessed_classes
+from tiebreak.labels import Classes, key
+from tiebreak.phrases import listed, quoted
+from tiebreak.study.settings import Progress, Settings
+
+
+def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess: Any) -> Answers:
+    array, found, answers = class_codes(models, None if classes is None else Classes(classes))
+    invalid = [int(np.count_nonzero(codes == NO_ANSWER)) for codes in array]
+    if sum(invalid) == array.size:
+        raise TiebreakError(
+            f"No prediction is one of the classes ({listed([quoted(name) for name in found.names])}). "
+            "Spell the classes as the models do."
+        )
+    options = {"strays": [] if classes is None else strays.outside(answers, found), "invalid": invalid}
+    data = {"predictions": array}
+    if guess is not None:
+        data["guess"] = guessed_classes(roles.by_position(guess, "guess"), found, array.shape[1]).astype(
+            array.dtype
+        )
+    slips = strays.undeclared_classes if classes is None else strays.forgotten_classes
+    roles.warnings += slips(answers, found)
+    return Answers(roles, array.shape[1], found.names, options, data)
+
+
+class ClassKind(Kind):
+    measure = shortfall = "error"
+
+    def marks(self) -> Marks:
+        return ClassMarks(self.answers, self.data.get("guess"))
+
+    def label_space(self, settings: Settings) -> Classes:
+        return Classes(settings.classes or ())
+
+    def fingerprint(self) -> str:
+        if "guess" not in self.data:
+            return super().fingerprint()
+        return fingerprint(
+            super().fingerprint(), predictions_fingerprint(np.vstack((self.answers[:1], self.data["guess"])))
+        )
+
+    def warnings(self, progress: Progress) -> list[str]:
+        found, outside = [], set(self.options["strays"])
+        if self.invalid:
+            found.append(
+                f"Predictions that are empty or outside the classes count as wrong: {self.listed_invalid()}."
+            )
+        if late := [
+            quoted(name) for name in progress.settings.classes or () if outside and key(name) in outside
+        ]:
+            found.append(
+                f"Predictions of {listed(late)}, not a class at the start, stay wrong. To credit them, "
+                "start a new study with all the classes and these labels as known."
+            )
+        return found

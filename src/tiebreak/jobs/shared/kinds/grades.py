@@ -1,0 +1,178 @@
+"""Labels that are grades: each distinct output of an item gets one, and a model is judged by its mean."""
+
+import math
+from collections.abc import Callable, Mapping, Set
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak import columns
+from tiebreak.api.frames import Roles
+from tiebreak.api.known import Factors
+from tiebreak.arrays import Floats
+from tiebreak.errors import TiebreakError, VerificationError
+from tiebreak.evidence.fingerprints import fingerprint
+from tiebreak.evidence.marks import GradeMarks, Marks
+from tiebreak.jobs.shared.kinds import outputs
+from tiebreak.jobs.shared.kinds.base import Answers, Kind
+from tiebreak.labels import Classes, Label, Numbers, key, number
+from tiebreak.limits import between, check_rows
+from tiebreak.phrases import counted, decimal, listed, percent, quoted
+from tiebreak.study.settings import Progress, Settings
+
+
+def read_grades(
+    roles: Roles, models: Mapping[Any, Any], *, grades: Any, grade_range: Any, guess: Any, known: Any
+) -> Answers:
+    space = _scale(grades, grade_range)
+    texts = outputs.output_texts(models)
+    digest = outputs.texts_fingerprint(texts)
+    numbers = outputs.numbered(texts, digest)
+    if (count := int(numbers.max()) + 1) == 0:
+        raise TiebreakError("Every output is empty, so there is nothing to grade. Check the models' columns.")
+    check_rows(count)
+    names, ends = (
+        (space.names, [0, len(space.names) - 1])
+        if isinstance(space, Classes)
+        else (None, [space.low, space.high])
+    )
+    options = {"grades": ends, "texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}
+    data = {"predictions": numbers, **outputs.stored_texts(texts)}
+    if guess is not None:
+        data["guess"] = _guessed(_by_model(guess, "guess", list(models), numbers), numbers, space)
+    if known is not None and not _by_number(known):
+        known = by_output(known, "known", list(models), numbers)
+    roles.known = known
+    return Answers(roles, count, names, options, data)
+
+
+def _by_number(known: Any) -> bool:
+    return isinstance(known, Mapping) and all(
+        isinstance(label, Label | np.generic) for label in known.values()
+    )
+
+
+def _scale(grades: Any, grade_range: Any) -> Classes | Numbers:
+    if grades is not None and grade_range is not None:
+        raise TiebreakError("Give either grades or a range of grades, not both.")
+    if grades is None:
+        if np.shape(grade_range) != (2,):
+            raise TiebreakError(f"grade_range must be a pair (low, high); got {grade_range!r}.")
+        low = between("The low end of grade_range", grade_range[0], -1e100, 1e100)
+        return Numbers(low, between("The high end of grade_range", grade_range[1], low, 1e100))
+    if isinstance(grades, Set) or len((space := Classes(grades)).names) < 2:
+        raise TiebreakError(
+            "grades must list two or more, from the worst to the best, such as fail and pass."
+        )
+    values = np.array([number(name) for name in space.names])
+    if not np.isnan(values).any() and not np.allclose(np.diff(values), values[1] - values[0]):
+        raise TiebreakError(
+            f"Grades count as evenly spaced, and {listed(list(map(str, space.names)))} are not. "
+            "List every step, or give a range of grades."
+        )
+    return space
+
+
+def _by_model(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> list[Factors]:
+    """A table with a column for each model: by name, or by position if it has no names of its own."""
+    found = columns.named_columns(table, what)
+    names = list(found) if list(found) == list(range(len(models))) and models[0] not in found else models
+    if missing := [quoted(name) for name in names if name not in found]:
+        raise TiebreakError(f"{what} needs a column for each model, and has none for {listed(missing)}.")
+    factors = [Factors(found[name], str(name)) for name in names]
+    if {len(each.places) for each in factors} != {numbers.shape[1]}:
+        raise TiebreakError(
+            f"{what} needs a value for each of the {numbers.shape[1]:,} items in every column."
+        )
+    return factors
+
+
+def by_output(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> dict[int, Any]:
+    """Grades given for each model, by their output's number. Equal outputs must have equal grades."""
+    grades: dict[int, Any] = {}
+    for model, factors, own in zip(models, _by_model(table, what, models, numbers), numbers, strict=True):
+        for item in np.flatnonzero(factors.where(bool) & (own >= 0)).tolist():
+            grade = factors.values[factors.places[item]]
+            if (other := grades.setdefault(int(own[item]), grade)) != grade and key(other) != key(grade):
+                raise TiebreakError(
+                    f"{what} gives one output two grades, {quoted(other)} and {quoted(grade)}: that of "
+                    f"{quoted(model)} for item {item} (counting from 0), which another model wrote too. "
+                    "Keep one."
+                )
+    return grades
+
+
+def _guessed(guesses: list[Factors], numbers: NDArray[Any], space: Classes | Numbers) -> NDArray[np.float32]:
+    """From 0 (worst) to 1, by output. Numbers on another scale are stretched to fit; higher is better."""
+
+    def on_scale(value: Any) -> float:
+        if isinstance(space, Numbers):
+            return (number(value) - space.low) / (space.high - space.low)
+        return math.nan if (code := space.code(value)) is None else code / (len(space.names) - 1)
+
+    def read(meaning: Callable[[Any], float]) -> Floats:
+        values = np.array(
+            [np.array([meaning(value) for value in each.values])[each.places] for each in guesses]
+        )
+        return np.where(np.isfinite(values) & (numbers >= 0), values, np.nan)
+
+    values, plain_numbers = read(on_scale), read(number)
+    if (~np.isnan(plain_numbers) & ~((values >= 0) & (values <= 1))).any():
+        low, high = np.nanmin(plain_numbers), np.nanmax(plain_numbers)
+        values = (plain_numbers - low) / ((high - low) or 1)
+    if not (given := ~np.isnan(values)).any():
+        raise TiebreakError("No guess is a grade or a number. Give one of those for each output.")
+    sums, counts = (np.bincount(numbers[given], each, numbers.max() + 1) for each in (values[given], None))
+    return np.where(counts > 0, sums / np.maximum(counts, 1), values[given].mean()).astype(np.float32)
+
+
+class GradeKind(Kind):
+    """`data["predictions"]` holds the outputs' numbers."""
+
+    measure, items = "mean grade, as a share of the scale,", "items"
+    shortfall = "shortfall in grade"
+    hidden = "The models' names"
+    ties_on_skips = False
+
+    @cached_property
+    def units(self) -> outputs.Outputs:
+        return outputs.Outputs(self.data, self._units)
+
+    def marks(self) -> Marks:
+        worst, best = self.options["grades"]
+        return GradeMarks(self.answers, worst, best, self.data.get("guess"), whole=isinstance(best, int))
+
+    def label_space(self, settings: Settings) -> Classes | Numbers:
+        return (
+            Numbers(*self.options["grades"])
+            if settings.classes is None
+            else Classes(settings.classes, may_grow=False)
+        )
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.options["texts"], self.options["grades"], self.data.get("guess"))
+
+    def check(self) -> None:
+        texts = self.units.texts()
+        same_texts = outputs.texts_fingerprint(texts) == self.options["texts"] and len(texts) == len(
+            self.models
+        )
+        if not same_texts or not np.array_equal(outputs.numbered(texts, self.options["texts"]), self.answers):
+            raise VerificationError("The stored outputs are not those that the study was shuffled for.")
+
+    def amount(self, settings: Settings, gap: float) -> str:
+        low, high = self.options["grades"]
+        points = "" if settings.classes else f" ({decimal(gap * (high - low))} points)"
+        return f"{percent(gap)}{points}"
+
+    def cost(self, progress: Progress) -> str:
+        items = counted(self.answers.shape[1], "item")
+        distinct = counted(self._units, "distinct output")
+        return f"Used {counted(progress.labels_used, 'grade')} for {distinct} of {items}."
+
+    def warnings(self, progress: Progress) -> list[str]:
+        return (
+            [f"Empty or failed outputs get the worst grade: {self.listed_invalid()}."] if self.invalid else []
+        )

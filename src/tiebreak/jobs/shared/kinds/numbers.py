@@ -1,0 +1,53 @@
+"""Labels that are real numbers, which models predict under a bounded loss."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from tiebreak.api.frames import Roles
+from tiebreak.errors import TiebreakError
+from tiebreak.evidence.losses import Loss
+from tiebreak.evidence.marks import Marks, NumberMarks
+from tiebreak.jobs.shared.amounts import per_row
+from tiebreak.jobs.shared.kinds.base import Answers, Kind
+from tiebreak.jobs.shared.kinds.predictions import scaled_scores
+from tiebreak.labels import SKIP, Numbers
+from tiebreak.phrases import counted, decimal
+from tiebreak.study.settings import Data, Progress, Settings
+
+
+def read_numbers_by_loss(roles: Roles, models: Mapping[Any, Any], *, loss: Any, loss_range: Any) -> Answers:
+    if loss is None:
+        raise TiebreakError("loss_range goes with a loss. Give loss too, or leave both out.")
+    checked = Loss.checked(loss, (-1, 1) if loss_range is None else loss_range)
+    array, clipped = scaled_scores(models, checked, roles.ids)
+    return Answers(
+        roles, array.shape[1], None, {"loss": asdict(checked), "clipped": clipped}, {"predictions": array}
+    )
+
+
+class NumberKind(Kind):
+    def __init__(self, options: Mapping[str, Any], data: Data, units: int) -> None:
+        super().__init__(options, data, units)
+        self.loss = Loss(**options["loss"])
+        self.measure = self.shortfall = f"{self.loss.name} loss"
+
+    def marks(self) -> Marks:
+        return NumberMarks(self.answers, self.loss)
+
+    def label_space(self, settings: Settings) -> Numbers:
+        return Numbers()
+
+    def amount(self, settings: Settings, gap: float) -> str:
+        return per_row(settings, gap)
+
+    def warnings(self, progress: Progress) -> list[str]:
+        low, high = self.loss.low, self.loss.high
+        outside = sum(
+            label is not SKIP and not low <= float(label) <= high for label in progress.labels.values()
+        )
+        counts = {"prediction": self.options.get("clipped", 0), "label": outside}
+        clipped = " and ".join(counted(count, what) for what, count in counts.items() if count)
+        advice = "Set the loss's range to cover the labels."
+        limits = f"between {decimal(low)} and {decimal(high)}"
+        return [f"{clipped} had to be clipped to {limits}. {advice}"] if clipped else []

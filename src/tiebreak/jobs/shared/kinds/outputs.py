@@ -1,0 +1,132 @@
+"""The distinct outputs of each item, numbered and named so that nothing gives their models away."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tiebreak.columns import Ids
+from tiebreak.errors import TiebreakError
+from tiebreak.evidence.fingerprints import fingerprint
+from tiebreak.evidence.shuffle import random_words
+from tiebreak.jobs.shared.kinds.predictions import checked_columns
+from tiebreak.phrases import quoted
+from tiebreak.study.settings import Data
+from tiebreak.study.units import Units
+
+_ITEMS_PER_BLOCK = 2_000
+
+
+def output_texts(models: Mapping[Any, Any]) -> list[pa.ChunkedArray]:
+    return [_as_text(name, values) for name, values in checked_columns(models)]
+
+
+def _as_text(name: Any, values: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_nested(values.type):
+        raise TiebreakError(f"Model {quoted(name)} holds lists or records. Give one text for each item.")
+    values = values.cast(pa.large_string())
+    return values.fill_null("") if values.null_count else values
+
+
+def texts_fingerprint(texts: Sequence[pa.ChunkedArray]) -> str:
+    def one(values: pa.ChunkedArray) -> str:
+        content = hashlib.sha256()
+        for chunk in filter(len, values.chunks):
+            _, offsets, data = chunk.buffers()
+            start, stop = np.frombuffer(offsets, np.int64)[[chunk.offset, chunk.offset + len(chunk)]]
+            content.update(memoryview(data or b"")[start:stop])
+        return fingerprint(content.hexdigest(), pc.binary_length(values).to_numpy())
+
+    with ThreadPoolExecutor() as threads:
+        return fingerprint(list(threads.map(one, texts)))
+
+
+def numbered(texts: Sequence[pa.ChunkedArray], key: str) -> NDArray[np.int32]:
+    """Models by items: each output's number, or -1 if it is empty. Equal outputs of an item share one."""
+    models, items = len(texts), len(texts[0])
+    first = np.repeat(np.arange(models)[:, None], items, axis=1)
+    for model, own in enumerate(texts):
+        for earlier in reversed(range(model)):
+            first[model, pc.equal(own, texts[earlier]).to_numpy()] = earlier
+    empty = np.array([pc.or_(pc.utf8_is_space(own), pc.equal(own, "")).to_numpy() for own in texts])
+    distinct = (first == np.arange(models)[:, None]) & ~empty
+    # An item's outputs are numbered in a random order.
+    words = np.where(
+        distinct, random_words(key, models * items).reshape(models, items) >> np.uint64(1), 2**63
+    )
+    counts = distinct.sum(axis=0)
+    numbers = counts.cumsum() - counts + words.argsort(axis=0).argsort(axis=0)
+    return np.where(empty, -1, np.take_along_axis(numbers, first, axis=0)).astype(np.int32)
+
+
+def stored_texts(texts: Sequence[pa.ChunkedArray]) -> dict[str, pa.Table]:
+    """In blocks of items, so that showing one output does not read them all."""
+    table = pa.table({str(model): values for model, values in enumerate(texts)})
+    starts = range(0, len(table), _ITEMS_PER_BLOCK)
+    return {f"outputs {block}": table.slice(start, _ITEMS_PER_BLOCK) for block, start in enumerate(starts)}
+
+
+class Outputs(Units):
+    noun = "outputs"
+
+    def __init__(self, data: Data, count: int) -> None:
+        super().__init__(data, count)
+        numbers = data["predictions"]
+        self.of_items = Units(data, numbers.shape[1])
+        self._cells = np.empty(count + 1, dtype=np.int64)
+        self._cells[numbers.ravel()] = np.arange(numbers.size)
+
+    @cached_property
+    def ids(self) -> Ids:
+        return _OutputIds(self)
+
+    def item(self, row: int) -> int:
+        return int(self._cells[row]) % self.of_items.count
+
+    def text(self, row: int) -> str:
+        model, item = divmod(int(self._cells[row]), self.of_items.count)
+        block, place = divmod(item, _ITEMS_PER_BLOCK)
+        return self._data[f"outputs {block}"].column(model)[place].as_py()
+
+    def texts(self) -> list[pa.ChunkedArray]:
+        """Each model's outputs."""
+        blocks = range(-(-self.of_items.count // _ITEMS_PER_BLOCK))
+        return pa.concat_tables([self._data[f"outputs {block}"] for block in blocks]).columns
+
+    def shown(self, rows: Sequence[int]) -> list[dict[str, Any]]:
+        items = self.of_items.shown([self.item(row) for row in rows])
+        return [
+            {"output (shown)" if name == "output" else name: value for name, value in item.items()}
+            | {"output": self.text(row)}
+            for item, row in zip(items, rows, strict=True)
+        ]
+
+
+def output_id(item_id: str, text: str) -> str:
+    """The same in every study that has this output for this item, whichever model wrote it."""
+    return f"{item_id}#{hashlib.blake2b(text.encode(), digest_size=5).hexdigest()}"
+
+
+class _OutputIds(Ids):
+    def __init__(self, outputs: Outputs) -> None:
+        super().__init__(outputs.count, None)
+        self._outputs = outputs
+
+    def text(self, row: int) -> str:
+        return output_id(self._outputs.of_items.ids[self._outputs.item(row)], self._outputs.text(row))
+
+    def describe(self, row: int) -> str:
+        return f"Output {row} (id {quoted(self[row])})"
+
+    @cached_property
+    def _all(self) -> pa.ChunkedArray:
+        return pa.chunked_array([[self.text(row) for row in range(len(self))]], pa.large_string())
+
+    def column(self) -> pa.ChunkedArray:
+        return self._all
