@@ -2,6 +2,7 @@ import dataclasses
 
 from labelled_pools import ROWS, finish, select_study, threshold_study
 
+from tiebreak import SKIP
 from tiebreak.labelling.progress import reading
 
 
@@ -27,3 +28,10 @@ def test_the_estimate_waits_for_labels_and_stays_within_the_pool():
 
 def test_the_estimate_says_that_it_is_one():
     assert "an estimated 29 to go" in str(read(labels_used=50, gap_bound=0.1))
+
+
+def test_a_conditional_gap_is_not_called_certified():
+    now = reading(select_study().run(lambda rows: [SKIP] * len(rows), 20))
+    assert now.bound <= now.target
+    assert (now.measure, now.certified) == ("Conditional gap", False)
+    assert reading(finish(select_study())).certified

@@ -11,6 +11,7 @@ class Reading:
     measure: str
     bound: float
     target: float
+    certified: bool
     bound_text: str
     target_text: str
     labels_used: int
@@ -26,9 +27,10 @@ class Reading:
 def reading(result: Result) -> Reading:
     measured = result.measure
     return Reading(
-        measure=measured.gauge,
+        measure=f"Conditional {measured.name}" if result.status == "conditional" else measured.gauge,
         bound=measured.bound,
         target=measured.target,
+        certified=result.certified,
         bound_text=measured.bound_text,
         target_text=measured.text(measured.target),
         labels_used=result.labels_used,

@@ -22,12 +22,12 @@ export async function refreshGauge(version) {
   fetching = false;
 }
 
-function draw({ measure, bound, target, bound_text, target_text, labels_used, labels_left, trail }) {
+function draw({ measure, certified, target, bound_text, target_text, labels_used, labels_left, trail }) {
   setText("measure", measure);
   setText("bound", bound_text);
   setText("target", target_text);
   setText("left", labels_left ? `~${labels_left.toLocaleString("en")}` : labels_left === 0 ? "0" : "too early");
-  $("gauge").classList.toggle("reached", bound <= target);
+  $("gauge").classList.toggle("reached", certified);
 
   // The bound on a log scale above its target, against labels up to the estimated end.
   const height = (value) => Math.log(Math.max(value / target, 1));
