@@ -16,7 +16,7 @@ _DEVIATIONS = np.array([0, 0.02, 0.12, 0.35])[:, None, None]
 _SHARES = np.array([0.03, 0.2, 0.45, 0.32])[:, None]
 # The running regression starts as if it had seen this many typical rows, with these slopes.
 _PRIOR_ROWS = 20.0
-_PRIOR_SLOPES = np.array([0.4, 0.2])
+_PRIOR_SLOPES = np.array([0.4, 0.1])
 _PRIOR_SPREADS = np.array([0.3, 0.6])[:, None, None]
 # The estimated lead is shrunk as if this many rows had shown none.
 _DOUBT_ROWS = 40.0

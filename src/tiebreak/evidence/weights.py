@@ -6,22 +6,26 @@ from tiebreak.arrays import Floats, Integers
 from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.models import consensus_prior
 
-# A guess that agrees with the models is given this share of the weights.
-_GUESS_SHARE = 0.3
+# The share of the weights that follows the guess.
+_GUESS_SHARE = 0.2
 # A guess's lead for one model over another is taken to be off by this share of their differing items.
 _GUESS_BIAS = 0.06
+# A guess loses its share as it comes nearer to a model than this, as a share of how far other models are.
+_COPYING = 0.25
 
 
-def _guess_prior(prior: Floats, disagreements: Integers, guessed: Floats, variance: float) -> Floats:
+def _guess_prior(prior: Floats, marks: Marks, disagreements: Integers, guessed: Floats) -> Floats:
     """`prior`, moved towards the models that do best by the guess."""
     best = int(guessed.argmin())
     differing = disagreements[best]
-    noise = np.sqrt(variance * (0.5 * differing + (_GUESS_BIAS * differing) ** 2)) + 1e-9
-    favour = np.exp(
-        -np.minimum(((guessed - guessed[best]) / noise) ** 2 / 2 + (guessed - guessed[best]) / noise, 50)
-    )
-    favour *= np.sqrt(prior)
-    return (1 - _GUESS_SHARE) * prior + _GUESS_SHARE * favour / favour.sum()
+    noise = np.sqrt(marks.variance * (0.5 * differing + (_GUESS_BIAS * differing) ** 2)) + 1e-9
+    behind = (guessed - guessed[best]) / noise
+    favour = np.sqrt(prior) * np.exp(-np.minimum(behind**2 / 2 + behind, 50))
+    share = _GUESS_SHARE
+    if marks.votes:
+        # Every model is perfect by its own predictions, so a copy of them says nothing of which is best.
+        share *= min(guessed[best] / max(_COPYING * np.median(differing), 1), 1)
+    return (1 - share) * prior + share * favour / favour.sum()
 
 
 def pair_weights(prior: Floats) -> Floats:
@@ -34,4 +38,4 @@ def pair_weights(prior: Floats) -> Floats:
 def model_prior(marks: Marks, disagreements: Integers, guessed: Floats) -> Floats:
     """How likely each model is to be the best, by the answers and the guess alone."""
     prior = consensus_prior(disagreements, even=not marks.votes)
-    return prior if marks.guess is None else _guess_prior(prior, disagreements, guessed, marks.variance)
+    return prior if marks.guess is None else _guess_prior(prior, marks, disagreements, guessed)
