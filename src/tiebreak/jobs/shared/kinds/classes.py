@@ -48,9 +48,9 @@ class ClassKind(Kind):
     def fingerprint(self) -> str:
         if "guess" not in self.data:
             return super().fingerprint()
-        return fingerprint(
-            super().fingerprint(), predictions_fingerprint(np.vstack((self.answers[:1], self.data["guess"])))
-        )
+        guess = predictions_fingerprint(np.vstack((self.answers[:1], self.data["guess"])))
+        # With a guess, a repeated model votes and is weighed again, so the counts join the hash.
+        return fingerprint(super().fingerprint(), guess, self.disagreements, self.guessed)
 
     def warnings(self, progress: Progress) -> list[str]:
         found, outside = [], set(self.options["strays"])
