@@ -6,7 +6,7 @@ import pytest
 
 from tiebreak.errors import TiebreakError
 from tiebreak.files.table import Table
-from tiebreak.jobs.select.roles import guess_models
+from tiebreak.jobs.shared.inputs.roles import guess_models
 
 ROWS = 600
 

@@ -39,16 +39,15 @@ def run_job(
     """
     options = source.options
     # Checked first, so that a bad truth leaves no study behind.
-    truth = None if source.truth is None else source.matched_truth(classes)
+    truth = None if source.truth is None else source.oracle(classes)
     study = _create(source, start, shown, classes)
     source.announce(roles, shown)
     if study.path is not None:
-        _introduce(study, shows_columns=bool(shown))
+        _introduce(study, source, shows_columns=bool(shown))
 
     afterword = []
-    if truth is not None and source.true_labels is not None:
-        places = source.true_labels.places
-        result = drive(study, lambda rows: [truth[p] for p in places[rows]], options.batch or 1, "rehearsal")
+    if truth is not None:
+        result = drive(study, truth, options.batch or 1, "rehearsal")
         afterword = [hindsight(study, result)] if hindsight else []
     elif options.oracle is not None:
         result = consult(study, options.oracle, options.batch, options.oracle_timeout)
@@ -60,14 +59,11 @@ def run_job(
 def _create(
     source: JobFile, start: Callable[..., Study[Any]], shown: Sequence[str], classes: Sequence[Any] | None
 ) -> Study[Any]:
-    options, table, known = source.options, source.table, source.known_labels()
+    options, table, common = source.options, source.table, source.common(shown, classes)
     try:
         with working("Setting up the study"), source.noting_warnings():
             return start(
-                classes=classes,
-                known=known,
-                ids=None if source.id is None else table.ids(source.id),
-                shown=table.only(shown).to_arrow(),
+                **common,
                 delta=options.delta,
                 seed=options.seed,
                 budget=options.budget,
@@ -75,22 +71,23 @@ def _create(
             )
     except AnswerError as error:
         fault = f"the known label {error.fault} Correct it, or list every class in --classes."
-        raise table.error(list(known or ())[error.index], fault) from None
+        raise table.error(list(common["known"] or ())[error.index], fault) from None
     except IdError:
         table.check_ids(str(source.id))  # says the same, by the file's lines
         raise
 
 
-def _introduce(study: Study[Any], *, shows_columns: bool) -> None:
-    note(f"Created the study {study.path}{f', with {the_classes(study)}' if study.classes else ''}.")
+def _introduce(study: Study[Any], source: JobFile, *, shows_columns: bool) -> None:
+    labels = f", with {the_classes(study, source.labels_are)}" if study.classes else ""
+    note(f"Created the study {study.path}{labels}.")
     if not shows_columns:
-        note("No column is shown, so labellers will see each row's id alone.")
+        note(f"No column is shown, so labellers will see {source.alone}.")
 
 
-def the_classes(study: Study[Any]) -> str:
+def the_classes(study: Study[Any], noun: str = "classes") -> str:
     """The study's classes by name, or by their number where a list would be too long to read."""
     names = [quoted(name) for name in study.classes or ()]
-    return f"the classes {', '.join(names)}" if len(names) <= _CLASSES_TO_LIST else f"{len(names):,} classes"
+    return f"the {noun} {', '.join(names)}" if len(names) <= _CLASSES_TO_LIST else f"{len(names):,} {noun}"
 
 
 def drive(study: Study[Any], oracle: Callable[[list[int]], Any], batch: int, by: str) -> Result:

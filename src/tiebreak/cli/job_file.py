@@ -2,7 +2,7 @@
 
 import shlex
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ from tiebreak.cli.output import command, note, working
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.files.reading import read_table
-from tiebreak.files.table import heading_key, is_text
+from tiebreak.files.table import Table, heading_key, is_text
 from tiebreak.labels import SKIP, Classes, Label, Name, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
 
@@ -30,6 +30,8 @@ _MISSING = ("NA", "<NA>", "NaN", "nan", "NULL", "\\N", "#N/A")
 class JobFile:
     """Reads the file. `expected` are the names of the columns that the job's own options mention."""
 
+    labels_are, alone = "classes", "each row's id alone"
+
     def __init__(self, options: JobOptions, expected: Iterable[str] = ()) -> None:
         if options.study_path is not None and options.study_path.exists():
             raise TiebreakError(
@@ -39,14 +41,21 @@ class JobFile:
         self.options = options
         named = [options.id or "id", options.known, options.truth, *(options.show or ()), *expected]
         with working(f"Reading {options.file}"):
-            self.table = read_table(options.file, [name for name in named if name], encoding=options.encoding)
+            self.table = self._read([name for name in named if name])
         self._roles: dict[str, str] = {}
         self.notes = list(self.table.notes)
-        self.truth = self._optional(options.truth, "--truth")
-        self.known = self._optional(options.known, "--known")
+        self.truth = self._labels_column(options.truth, "--truth")
+        self.known = self._labels_column(options.known, "--known")
+        if not options.uses_labels:
+            self.truth = self.known = None
         self.id = self._optional(options.id, "--id") or self.table.id_name()
         if self.id is not None:
             self._roles.setdefault(self.id, "--id")
+
+    def _read(self, expected: Sequence[str]) -> Table:
+        if self.options.more_files:
+            raise TiebreakError("With these options, give one FILE.")
+        return read_table(self.options.file, expected, encoding=self.options.encoding)
 
     def take(self, name: str, option: str) -> str:
         """The column that an option names. It is then no longer free."""
@@ -115,6 +124,21 @@ class JobFile:
                 raise self.table.error(row, fault) from None
         return labels
 
+    def oracle(self, classes: Sequence[Any] | None) -> Callable[[list[int]], list[Label]]:
+        """What answers in a rehearsal. A bad truth is refused at once."""
+        assert self.true_labels is not None
+        truth, places = self.matched_truth(classes), self.true_labels.places
+        return lambda rows: [truth[place] for place in places[rows]]
+
+    def common(self, shown: Sequence[str], classes: Sequence[Any] | None) -> dict[str, Any]:
+        """The keyword arguments that every job takes from its file."""
+        return {
+            "classes": classes,
+            "known": self.known_labels(),
+            "ids": None if self.id is None else self.table.ids(self.id),
+            "shown": self.table.only(shown).to_arrow(),
+        }
+
     def true_codes(self, classes: Sequence[Name]) -> NDArray[Any]:
         """The whole truth, in few bytes."""
         assert self.true_labels is not None
@@ -148,20 +172,31 @@ class JobFile:
         single = {"id": self.id, "known labels": self.known, "truth": self.truth}
         every = {**roles, **{role: [name] for role, name in single.items() if name}, "shown": shown}
         used = {name for names in every.values() for name in names}
-        every["not used"] = [name for name in self.table if name not in used]
+        every["not used"] = [name for name in self.unused if name not in used]
         parts = [f"{role}: {listed([quoted(n) for n in names])}" for role, names in every.items() if names]
         if self.id is None:
             likely = [name for name in self.free if "id" in heading_key(name).split()]
             hint = f" (to use {quoted(likely[0])}, name it in --id)" if likely else ""
             parts.append(f"no id column, so rows are numbered from 0{hint}")
-        rows = counted(self.table.rows, "row")
-        note(f"Read {rows} from {self.table.path}; {'; '.join(parts)}.", *self.notes)
+        note(f"Read {self._size} from {self.table.path}; {'; '.join(parts)}.", *dict.fromkeys(self.notes))
+
+    @property
+    def unused(self) -> list[str]:
+        """The columns to report as not used, unless they are announced with a role."""
+        return list(self.table)
+
+    @property
+    def _size(self) -> str:
+        return counted(self.table.rows, "row")
 
     def _labels(self, name: str) -> pa.ChunkedArray:
-        """A column of labels, in which a word for "missing" is an empty cell unless it is in --classes."""
-        classes = self.options.classes or ()
-        self.table.refuse_errors(name, [*classes, *_MISSING])
-        values = columns.column(self.table[name], f"Column {quoted(name)}")
+        return self.label_cells(self.table, name, self.options.classes)
+
+    def label_cells(self, table: Table, name: str, classes: Sequence[Any] | None) -> pa.ChunkedArray:
+        """A column of labels, in which a word for "missing" is an empty cell unless it is in `classes`."""
+        classes = classes or ()
+        table.refuse_errors(name, [*classes, *_MISSING])
+        values = columns.column(table[name], f"Column {quoted(name)}")
         if not is_text(values):
             return values
         declared = set(map(key, classes))
@@ -172,9 +207,12 @@ class JobFile:
         word = values.filter(missing)[0].as_py()
         self.notes.append(
             f"Took {quoted(word)} in the column {quoted(name)} for no label, on {counted(count, 'row')}. "
-            "If it is a class, list it in --classes."
+            f"If it is one of the {self.labels_are}, list it in --{self.labels_are}."
         )
         return pc.if_else(missing, None, values)
+
+    def _labels_column(self, name: str | None, option: str) -> str | None:
+        return self._optional(name, option)
 
     def _optional(self, name: str | None, option: str) -> str | None:
         return None if name is None else self.take(name, option)

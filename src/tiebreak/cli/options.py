@@ -6,7 +6,7 @@ import io
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import click
 
@@ -101,21 +101,31 @@ class JobOptions:
     batch: int | None
     as_json: bool
     encoding: str | None = None
+    more_files: tuple[Path, ...] = ()
+    uses_labels: ClassVar[bool] = True
+    """Otherwise the columns of `known` and `truth` are only left out."""
 
     def __post_init__(self) -> None:
         if self.truth is not None and self.oracle is not None:
             raise TiebreakError("--truth and --oracle would both answer the questions. Give one of them.")
 
     @property
+    def files(self) -> tuple[Path, ...]:
+        return self.file, *self.more_files
+
+    @property
     def study_path(self) -> Path | None:
         """None for a rehearsal that is not to be kept."""
         if self.study is None and self.truth is None:
-            return Path(f"{Path(self.file.name.removesuffix('.gz')).stem}.tiebreak")
+            # One file's name among several would be a model's.
+            name = "outputs" if self.more_files else Path(self.file.name.removesuffix(".gz")).stem
+            return Path(f"{name}.tiebreak")
         return self.study
 
 
+files_argument = click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
+
 _job_options = together(
-    click.argument("file", type=PATH),
     click.option("--study", type=PATH, help="The study file to create.  [default: FILE's name, .tiebreak]"),
     click.option("--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]"),
     click.option("--show", type=NAMES, help="The columns that labellers see.  [default: those left over]"),
@@ -133,9 +143,18 @@ _job_options = together(
 
 def job_options(command: Command) -> Command:
     """Give a job's command the FILE argument and the shared options, gathered into its first parameter."""
+    return click.argument("file", type=PATH)(_gathering(command))
 
+
+def job_options_for_files(command: Command) -> Command:
+    """The same for a command that takes one FILE or more."""
+    return files_argument(_gathering(command))
+
+
+def _gathering(command: Command) -> Command:
     @functools.wraps(command)
-    def gathered(**given: Any) -> Any:
+    def gathered(files: tuple[Path, ...] = (), **given: Any) -> Any:
+        given = {"file": files[0] if files else None, "more_files": files[1:]} | given
         options = JobOptions(**{field.name: given.pop(field.name) for field in fields(JobOptions)})
         return command(options, **given)
 

@@ -1,12 +1,13 @@
 """`tiebreak plan`."""
 
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 import click
 
 import tiebreak
-from tiebreak.cli.options import NAMES, PATH, SHARE, JobOptions, encoding_option, json_option
+from tiebreak.cli.options import NAMES, SHARE, JobOptions, encoding_option, files_argument, json_option
 from tiebreak.cli.output import say, say_json, working
 from tiebreak.cli.wiring import flag, wirings
 from tiebreak.errors import TiebreakError
@@ -15,13 +16,15 @@ _PLANNERS = {job: wiring.planner for job, wiring in wirings().items() if wiring.
 
 
 class _WithoutStudy(JobOptions):
+    uses_labels = False
+
     @property
     def study_path(self) -> None:
         return None
 
 
 @click.command(params=[option for planner in _PLANNERS.values() for option in planner.options])
-@click.argument("file", type=PATH)
+@files_argument
 @click.option(
     "--epsilon", type=SHARE, default=0.01, help="The gap that you have in mind. Others are shown too."
 )
@@ -34,7 +37,7 @@ class _WithoutStudy(JobOptions):
 @click.option("--truth", metavar="COLUMN", help="A column of true labels, to leave out.")
 @encoding_option
 @json_option
-def plan(epsilon: float, scope: str, known: str | None, truth: str | None, **given: Any) -> None:
+def plan(epsilon: float, scope: str, files: tuple[Path, ...], **given: Any) -> None:
     """Forecast how many labels a study will need. Uses no labels.
 
     Give it the FILE and the options that would start the study.
@@ -43,11 +46,9 @@ def plan(epsilon: float, scope: str, known: str | None, truth: str | None, **giv
 
     job, own = _job_meant(given)
     shared: dict[str, Any] = {field.name: given.get(field.name) for field in fields(JobOptions)}
-    options, named = _WithoutStudy(**shared), own.get(_chooser(job)) or []
-    source = JobFile(options, filter(None, [*([named] if isinstance(named, str) else named), known, truth]))
-    for name, option in ((known, "--known"), (truth, "--truth")):
-        if name is not None:
-            source.take(name, option)
+    shared.update(file=files[0], more_files=files[1:])
+    options, opener = _WithoutStudy(**shared), _PLANNERS[job].open
+    source = opener(options, **own) if opener else JobFile(options, [own[_chooser(job)]])
     shown = [source.table.require(name, "--show") for name in options.show or ()]
     data, arguments, roles = _PLANNERS[job].read(source, **own)
     with working("Comparing the candidates"), source.noting_warnings():

@@ -27,6 +27,8 @@ class Planner(NamedTuple):
     """The first names its columns, and asks for this job's plan. None may have a default."""
     read: Callable[..., tuple[Any, dict[str, Any], dict[str, list[str]]]]
     """Given the `JobFile` and its options, gives `tiebreak.plan`'s data and arguments, and the roles."""
+    open: Callable[..., Any] | None = None
+    """Makes that `JobFile` from the `JobOptions` and its options, for a job that reads in its own way."""
 
 
 @dataclass(frozen=True)

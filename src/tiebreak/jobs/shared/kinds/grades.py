@@ -26,7 +26,7 @@ from tiebreak.study.settings import Progress, Settings
 def read_grades(
     roles: Roles, models: Mapping[Any, Any], *, grades: Any, grade_range: Any, guess: Any, known: Any
 ) -> Answers:
-    space = _scale(grades, grade_range)
+    space = grade_scale(grades, grade_range)
     texts = outputs.output_texts(models)
     digest = outputs.texts_fingerprint(texts)
     numbers = outputs.numbered(texts, digest)
@@ -54,7 +54,7 @@ def _by_number(known: Any) -> bool:
     )
 
 
-def _scale(grades: Any, grade_range: Any) -> Classes | Numbers:
+def grade_scale(grades: Any, grade_range: Any) -> Classes | Numbers:
     if grades is not None and grade_range is not None:
         raise TiebreakError("Give either grades or a range of grades, not both.")
     if grades is None:

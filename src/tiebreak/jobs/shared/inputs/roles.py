@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tiebreak import columns
 from tiebreak.errors import TiebreakError
+from tiebreak.files.pivot import taken
 from tiebreak.files.table import Table
 from tiebreak.labels import key, number
 from tiebreak.limits import check_models
@@ -44,7 +45,7 @@ class _Sample:
         for name in table:
             values = table[name]
             if not pa.types.is_nested(values.type):
-                found, places = columns.factorize(_taken(values, rows, name), name)
+                found, places = columns.factorize(taken(columns.column(values, name), rows), name)
                 codes = np.array([self.code(value) for value in found])[places]
                 if codes.any():
                     self.columns[name] = codes
@@ -69,15 +70,6 @@ class _Sample:
     def repetition(self, name: str) -> float:
         codes = self.columns[name][self.columns[name] != _EMPTY]
         return 1 - len(np.unique(codes)) / len(codes)
-
-
-def _taken(values: pa.ChunkedArray, rows: NDArray[Any], name: str) -> pa.ChunkedArray:
-    # Chunk by chunk, since Arrow would first join a column of text into one copy.
-    parts, start = [], 0
-    for chunk in columns.column(values, name).chunks:
-        parts.append(chunk.take(rows[(start <= rows) & (rows < start + len(chunk))] - start))
-        start += len(chunk)
-    return pa.chunked_array(parts)
 
 
 def guess_models(table: Table, classes: Sequence[Any] | None) -> Guess:

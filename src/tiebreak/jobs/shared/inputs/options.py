@@ -1,0 +1,57 @@
+"""The command-line options that say where models' answers are, and how they are judged."""
+
+import functools
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tiebreak.cli.options import NAMES, Command, JobOptions
+
+if TYPE_CHECKING:
+    from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
+
+
+@dataclass(frozen=True)
+class AnswerOptions:
+    grades: list[str] | None = None
+    grade_range: tuple[float, float] | None = None
+    guess: str | None = None
+    model_column: str | None = None
+    output_column: str | None = None
+
+    @property
+    def graded(self) -> bool:
+        return self.grades is not None or self.grade_range is not None
+
+    def read(self, options: JobOptions, models: list[str] | None, *, least: int = 2) -> "AnswersFile":
+        """Read these models' answers or, for None, find `least` models or more."""
+        from tiebreak.jobs.shared.inputs.classes import ClassFile
+        from tiebreak.jobs.shared.inputs.grades import GradeFile
+
+        return (GradeFile if self.graded else ClassFile)(options, self, models, least)
+
+
+ANSWER_OPTIONS = [
+    click.Option(["--grades"], type=NAMES, help="Grade free-text outputs: the grades, from worst to best."),
+    click.Option(
+        ["--grade-range"], type=(float, float), metavar="LOW HIGH", help="Grade by numbers; higher is better."
+    ),
+    click.Option(
+        ["--guess"], metavar="COLUMN", help="Cheap labels, such as an LLM's. Never trusted; they save labels."
+    ),
+    click.Option(["--model-column"], metavar="COLUMN", help="A long table's models.  [default: model]"),
+    click.Option(["--output-column"], metavar="COLUMN", help="A long table's outputs.  [default: output]"),
+]
+
+
+def answer_options(command: Command) -> Command:
+    """Give a command these options, gathered into its parameter `answers`."""
+
+    @functools.wraps(command)
+    def gathered(*arguments: Any, **given: Any) -> Any:
+        answers = AnswerOptions(**{field.name: given.pop(field.name) for field in fields(AnswerOptions)})
+        return command(*arguments, answers=answers, **given)
+
+    vars(gathered)["__click_params__"] = [*vars(command).get("__click_params__", ()), *ANSWER_OPTIONS[::-1]]
+    return gathered
