@@ -98,10 +98,10 @@ def _empty_label() -> AnswerError:
 class Classes:
     """The classes of a study. A class's code is its position in `names`."""
 
-    def __init__(self, names: Iterable[Any], *, may_grow: bool = True) -> None:
+    def __init__(self, names: Iterable[Any], *, may_grow: bool = True, noun: str = "classes") -> None:
         if isinstance(names, str | bytes) or not isinstance(names, Iterable):
             raise TiebreakError(f"classes must be a list, such as ['spam', 'ham']; got {quoted(names)}.")
-        self.may_grow = may_grow
+        self.may_grow, self._noun = may_grow, noun
         self.names: list[Name] = []
         self._by_key: dict[str, list[int]] = {}
         self._by_name: dict[Name, int] = {}
@@ -137,7 +137,7 @@ class Classes:
             raise _empty_label()
         names = listed([quoted(name) for name in self.names], 30)
         raise AnswerError(
-            f"{quoted(plain(value))} is not one of the classes ({names}).",
+            f"{quoted(plain(value))} is not one of the {self._noun} ({names}).",
             advice="Correct it, or declare it as a new class (--new-class, or new_classes= in Python)."
             if self.may_grow
             else "Correct it.",

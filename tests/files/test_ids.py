@@ -1,13 +1,15 @@
 import pyarrow as pa
 import pytest
 
-from tiebreak.columns import Ids
 from tiebreak.errors import AnswerError
 from tiebreak.files.ids import find_rows
+from tiebreak.study.units import Units
 
 
 def find(written, ids, resembles=lambda index, row: False):
-    return find_rows(written, Ids(len(ids), pa.chunked_array([ids[:1], ids[1:]])), resembles)
+    return find_rows(
+        written, Units({"ids": {"id": pa.chunked_array([ids[:1], ids[1:]])}}, len(ids)), resembles
+    )
 
 
 def test_ids_match_after_a_spreadsheet_has_changed_them():

@@ -1,6 +1,7 @@
 """The page in headless Chromium, used by keyboard."""
 
 import os
+import re
 import shutil
 import threading
 
@@ -269,3 +270,61 @@ def test_a_threshold_ends_at_its_budget_and_an_idle_tab_pauses(open_page):
     expect(page.locator("#headline")).to_have_text("The budget is spent")
     expect(page.locator("#verdict")).to_have_text("Not certified")
     assert list(study.labels.values()) == [0, 1]
+
+
+CODE = "Like so <b>:\n```python\ndef f():\n\treturn 1\n```\n" + "And more.\n" * 80
+
+
+def scrolled(page, pane):
+    return page.locator(pane).evaluate("pane => pane.scrollTop")
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_an_item_stays_in_place_while_its_outputs_follow_each_other(open_page, width):
+    texts = {"zeus": CODE, "hera": "Short.", "ares": "if x:\n    y()"}
+    outputs = {name: [f"{text} {item}" for item in range(50)] for name, text in texts.items()}
+    shown = {"question": [f"Question {item}\n" * 60 for item in range(50)]}
+    study = tiebreak.select(outputs, grades=["bad", "fair", "good"], shown=shown, seed=0)
+    page = open_page(study)
+    page.set_viewport_size({"width": width, "height": 720})
+    expect(page.locator("#chooser")).to_have_text("Grades run from worst to best 1bad2fair3good Save")
+
+    def layout():
+        boxes = [page.locator(part).bounding_box() for part in ("#fields", "#own", "#cant-tell")]
+        return boxes, page.locator("#row-id").inner_text(), scrolled(page, "#fields")
+
+    page.locator("#fields").evaluate("pane => pane.scrollTop = 100")
+    before, code = layout(), set()
+    for _ in texts:
+        text = study.shown(shown_row(page))[0]["output"]
+        assert (layout(), scrolled(page, "#own")) == (before, 0)
+        assert page.locator("#own").text_content() == text
+        assert not re.search("|".join(texts), page.content())
+        code |= {part[:9] for part in page.locator("#own code").all_text_contents()}
+        if text.startswith(CODE):
+            page.keyboard.press("End")
+            expect(page.locator("#own")).to_have_js_property(
+                "scrollTop", page.locator("#own").evaluate("pane => pane.scrollHeight - pane.clientHeight")
+            )
+        press(page, "3")
+    assert code == {"```python", "if x:\n   "}
+    assert layout()[1:] != before[1:] and scrolled(page, "#fields") == 0
+    assert list(study.labels.values()) == ["good"] * 3
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert not re.search(r"\b(row|label|class)", page.locator("body").inner_text(), re.IGNORECASE)
+
+
+def test_a_range_of_grades_is_stated_and_kept(open_page):
+    study = tiebreak.select({"a": [CODE], "b": [CODE * 2]}, grade_range=(-25, 0))
+    page = open_page(study)
+    row = shown_row(page)
+    expect(page.locator("#scale")).to_have_text("Grades run from -25 (worst) to 0 (best)")
+    expect(page.locator("#typed")).to_be_focused()
+    page.keyboard.press("PageDown")
+    assert scrolled(page, "#own") > 0
+    page.keyboard.type("5\n")
+    expect(page.locator("#typed")).to_have_js_property("validationMessage", "Type a number from -25 to 0.")
+    assert shown_row(page) == row
+    page.keyboard.press("Home")
+    press(page, "-\n")
+    assert study.labels == {row: -5}

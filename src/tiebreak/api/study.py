@@ -17,11 +17,6 @@ from tiebreak.study.verification import Verification, verify
 if TYPE_CHECKING:
     from tiebreak.files.exchange import Receipt
 
-_HARD_ROWS = (
-    "These rows were chosen because they are hard, so an accuracy computed from them misleads: "
-    "it is not the accuracy on the whole pool."
-)
-
 
 class Study(Loop[ResultType]):
     """One job on one pool of rows, with its labels so far. Each job's function returns one, as does `load`.
@@ -93,11 +88,11 @@ class Study(Loop[ResultType]):
 
 def exported(study: Study[Any], path: PathLike | None, *, force: bool) -> Export:
     """As `Study.export`, with the remarks that the command prints."""
-    from tiebreak.files.sheets import check_replaceable, labelled_table
+    from tiebreak.files.sheets import check_replaceable, labels_export
     from tiebreak.files.writing import write_table
 
     with study._lock:
-        export = job_of(study).export(study.result) or Export(labelled_table(study), [_HARD_ROWS])
+        export = job_of(study).export(study.result) or labels_export(study)
     if path is not None:
         check_replaceable(study, file_path("path", path), force=force)
         write_table(export.table, Path(path))

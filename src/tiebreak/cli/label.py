@@ -44,7 +44,7 @@ no_browser_option = click.option(
 )
 @no_browser_option
 def label(path: Path, terminal: bool, by: str | None, no_browser: bool, **page: Any) -> None:
-    """Label rows in your browser, or in the terminal."""
+    """Label rows or grade outputs in your browser, or in the terminal."""
     from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, next_steps
 
@@ -59,7 +59,11 @@ def label(path: Path, terminal: bool, by: str | None, no_browser: bool, **page: 
 
     result = study.result()
     if result.status == "running":
-        say("", unfinished(result), f"Every saved label is in {path}. Run the same command to go on.")
+        say(
+            "",
+            unfinished(result),
+            f"Every saved {result.label_noun} is in {path}. Run the same command to go on.",
+        )
     else:
         say("")
         conclude(study, result)
@@ -77,7 +81,8 @@ def serve(
 
     with closing(Session(study)) as session:
         server = Server(session, next_steps=next_steps, **page)
-        say("Label in your browser, and press Ctrl-C here when you are done:", f"  {server.link}")
+        verb = session.job.units.words.label.capitalize()
+        say(f"{verb} in your browser, and press Ctrl-C here when you are done:", f"  {server.link}")
         if server.access.token:
             note("Anyone with this link can read the rows and label them, and the traffic is not encrypted.")
         if not no_browser:

@@ -9,7 +9,7 @@ import click
 from tiebreak.cli.options import PATH, encoding_option, force_option, json_option, study_argument
 from tiebreak.cli.output import command, note, printable, say
 from tiebreak.errors import TiebreakError
-from tiebreak.phrases import counted
+from tiebreak.phrases import counted, listed, quoted
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -38,13 +38,14 @@ def ask(path: Path, count: int, output: Path | None, split: int, exclude: list[P
     from tiebreak.cli.flow import conclude
     from tiebreak.files.exchange import deal, rows_to_deal
     from tiebreak.files.sheets import blank_sheet
+    from tiebreak.labelling import cards
 
     if output is None and split > 1:
         raise TiebreakError("--split writes several files. Name them with -o, such as -o todo.csv.")
     study = load(path)
-    rows = rows_to_deal(study, count, exclude)
+    rows, words = rows_to_deal(study, count, exclude), cards.words(study)
     if not rows:
-        note("There is nothing to label, so no sheet was written.")
+        note(f"There is nothing to {words.label}, so no sheet was written.")
         if output is not None:
             conclude(study, study.result())
         return
@@ -52,12 +53,13 @@ def ask(path: Path, count: int, output: Path | None, split: int, exclude: list[P
         print_table(blank_sheet(study, rows))
         return
     sheets = deal(study, rows, output, split, force=force)
-    say(*(f"Wrote {counted(size, 'row')} to {sheet}." for sheet, size in sheets.items()))
+    say(*(f"Wrote {counted(size, words.unit)} to {sheet}." for sheet, size in sheets.items()))
     if len(rows) < count:
-        say("For now, the study needs no more rows than that, or its budget allows no more.")
+        say(f"For now, the study needs no more {words.unit}s than that, or its budget allows no more.")
     if output.suffix.lower() == ".json":
         say(
-            "Import into Label Studio, label, and export as JSON. Then:", command("tell", path, "EXPORT.json")
+            f"Import into Label Studio, {words.label}, and export as JSON. Then:",
+            command("tell", path, "EXPORT.json"),
         )
     else:
         say(f'Fill in the label column from the top with {_allowed(study)}, or ? for "can\'t tell". Then:')
@@ -66,9 +68,13 @@ def ask(path: Path, count: int, output: Path | None, split: int, exclude: list[P
 
 def _allowed(study: "Study[Any]") -> str:
     from tiebreak.cli.flow import the_classes
+    from tiebreak.labelling import cards
 
+    scale = cards.scale(study)
     if study.classes is None:
-        return "a number"
+        return f"a number {scale}".strip()
+    if scale:
+        return f"one of {listed([quoted(name) for name in study.classes], 30)} ({scale})"
     return f"one of {the_classes(study)}" if study.classes else "a class"
 
 
@@ -130,10 +136,12 @@ def tell(
 def export(path: Path, output: Path | None, force: bool) -> None:
     """Write the labels, with who gave each and when."""
     from tiebreak.api.study import exported, load
+    from tiebreak.labelling import cards
 
-    table, remarks = exported(load(path), output, force=force)
+    study = load(path)
+    table, remarks = exported(study, output, force=force)
     if output is None:
         print_table(table)
         note(*remarks)
     else:
-        say(f"Wrote {counted(len(table), 'row')} to {output}.", *remarks)
+        say(f"Wrote {counted(len(table), cards.words(study).unit)} to {output}.", *remarks)

@@ -35,6 +35,7 @@ class Choice(NamedTuple):
 class Terminal:
     def __init__(self, session: Session, keys: Iterator[str], by: str | None) -> None:
         self._session, self._study, self._keys, self._by = session, session.study, keys, by
+        self._words = cards.words(session.study)
         self._seat = secrets.token_hex(8)
         self._hand: list[int] = []
         self._shown: int | None = None
@@ -53,7 +54,8 @@ class Terminal:
                     return
                 else:
                     self._shown = None
-                    _say("Other labellers hold every row that is needed now. Any key looks again; q quits.")
+                    held = f"Other {self._words.labeller}s hold every {self._words.unit} that is needed now."
+                    _say(f"{held} Any key looks again; q quits.")
                     self._act(self._key())
 
     def _label(self, row: int) -> None:
@@ -67,7 +69,8 @@ class Terminal:
         if time.time() - asked > LEASE_SECONDS:
             self._hand = self._session.deal(self._seat)
         if row not in self._hand:
-            _say("Not saved. That row went to another labeller while you were away.", fg="yellow")
+            gone = f"That {self._words.unit} went to another {self._words.labeller} while you were away."
+            _say(f"Not saved. {gone}", fg="yellow")
         else:
             if len(self._hand) > 1 and not choice.new:
                 self._show(self._hand[1])
@@ -86,14 +89,14 @@ class Terminal:
         if self._try(
             lambda: self._session.answer(self._seat, row, label, by=self._by, correct=correct, new=new)
         ):
-            _say(f"Saved row {self._study.ids[row]}: {cards.label_text(label)}", fg="green")
+            _say(f"Saved {self._named(row)}: {cards.label_text(label)}", fg="green")
 
     def _undo(self) -> None:
         step = self._session.last_step(self._seat)
         if step is None:
             _say("There is nothing to undo.")
         elif self._try(lambda: self._session.undo(self._seat, step.line, by=self._by)):
-            _say(f"Undid your answer for row {self._study.ids[step.row]}.", fg="green")
+            _say(f"Undid your answer for {self._named(step.row)}.", fg="green")
 
     def _try(self, change: Callable[[], None]) -> bool:
         while True:
@@ -113,14 +116,15 @@ class Terminal:
     def _history(self) -> None:
         answers, self._shown = self._session.labelled(), None
         if not answers:
-            _say("No row has a label yet.")
+            _say(f"No {self._words.unit} has a {self._words.label} yet.")
         for start in range(0, len(answers), _HISTORY_PAGE):
             page = {str(n): answer for n, answer in enumerate(answers[start : start + _HISTORY_PAGE], 1)}
             _say("\nHistory", bold=True)
             for number, (row, label, by, _) in page.items():
-                summary = cards.summary(list(cards.fields(self._study, row).values()))[:60]
-                _say(f"[{number}] {cards.label_text(label)} · row {self._study.ids[row]} · {by} · {summary}")
-            _say("A number corrects that row; ↓ shows older ones; Esc goes back.", dim=True)
+                fields, own = cards.fields(self._study, row)
+                summary = cards.summary(list(fields.values()), own)[:60]
+                _say(f"[{number}] {cards.label_text(label)} · {self._named(row)} · {by} · {summary}")
+            _say(f"A number corrects that {self._words.unit}; ↓ shows older ones; Esc goes back.", dim=True)
             if (pressed := self._one_of(*page, DOWN, ESCAPE, HISTORY, QUIT)) in page:
                 row, label, _, _ = page[pressed]
                 self._show(row, f" · correcting {cards.label_text(label)}; Esc keeps it")
@@ -160,7 +164,9 @@ class Terminal:
     def _typed(self, adding: bool, keys: Sequence[str] = ()) -> Choice | str:
         """What was typed. Until there is some text, `keys` stay keys."""
         text, turn = "", 0
-        prompt = "Number" if self._study.classes is None else "New class" if adding and not keys else "Class"
+        prompt = "New class" if adding and not keys else self._words.choice.capitalize()
+        if self._study.classes is None:
+            prompt = "Number"
         while True:
             options = self._options(text.strip(), adding)
             chosen = options[turn % len(options)] if options else None
@@ -177,7 +183,7 @@ class Terminal:
                 return chosen
             if pressed == ENTER and text:
                 _redraw("")
-                _say(f"Not saved. No class matches {quoted(text)}.", fg="red", bold=True)
+                _say(f"Not saved. No {self._words.choice} matches {quoted(text)}.", fg="red", bold=True)
             elif pressed in (UP, DOWN):
                 turn += 1 if pressed == DOWN else -1
             elif pressed == BACKSPACE or len(pressed) == 1:
@@ -208,15 +214,17 @@ class Terminal:
         if row == self._shown:
             return
         self._shown = row
-        _say(f"\nRow {self._study.ids[row]}{remark}", bold=True)
-        width = max(shutil.get_terminal_size().columns, 20)
-        for name, text in cards.fields(self._study, row).items():
-            if len(brief := f"  {name}: {text}") <= width and "\n" not in brief:
+        _say(f"\n{self._words.unit.capitalize()} {self._study.ids[row]}{remark}", bold=True)
+        fields, own = cards.fields(self._study, row)
+        for name, text in fields.items():
+            if len(brief := f"  {name}: {text}") <= _width() and "\n" not in brief:
                 _say(brief)
-                continue
-            _say(f"  {name}", dim=True)
-            for line in text.splitlines():
-                _say(textwrap.fill(printable(line), width, initial_indent=_INDENT, subsequent_indent=_INDENT))
+            else:
+                _say_block(name, text, dim=True)
+        if own is not None:
+            _say_block(self._words.unit, own, bold=True)
+        if scale := cards.scale(self._study):
+            _say(f"{self._words.choices.capitalize()} run {scale}.", fg="cyan")
         classes = self._study.classes
         if keys := class_keys(classes):
             _say(
@@ -226,6 +234,9 @@ class Terminal:
         new = f"  [{NEW_CLASS}] new class" if self._session.takes_new_classes else ""
         undo, first = (UNDO, "") if keys and not self._naming else ("←", "Esc ")
         _say(f"[?] can't tell  [{undo}] undo  [{first}h] history{new}  [{first}q] quit", dim=True)
+
+    def _named(self, row: int) -> str:
+        return f"{self._words.unit} {self._study.ids[row]}"
 
     def _show_progress(self) -> None:
         if (start := time.monotonic()) < self._next_reading:
@@ -237,6 +248,18 @@ class Terminal:
 
 def _say(text: str, **style: Any) -> None:
     click.secho(printable(text), **style)
+
+
+def _width() -> int:
+    return max(shutil.get_terminal_size().columns, 20)
+
+
+def _say_block(name: str, text: str, **style: Any) -> None:
+    _say(f"  {name}", **style)
+    for line in text.expandtabs(4).splitlines():
+        # The rest of a long line of code stays under its start.
+        indent = _INDENT + " " * min(len(line) - len(line.lstrip(" ")), _width() // 2)
+        _say(textwrap.fill(printable(line), _width(), initial_indent=_INDENT, subsequent_indent=indent))
 
 
 def _redraw(line: str, hint: str = "") -> None:

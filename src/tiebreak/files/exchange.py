@@ -1,7 +1,8 @@
 """Dealing rows onto sheets, and taking a returned sheet's labels into a study."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from tiebreak.errors import AnswerError
 from tiebreak.files.sheets import check_replaceable, check_same_rows, read_sheet, write_sheet
 from tiebreak.labels import Classes, Name
 from tiebreak.phrases import counted, listed, quoted
-from tiebreak.study.loop import Loop
+from tiebreak.study.loop import Loop, job_of
 
 EVERY_NEW_LABEL = "*"
 """In `new_classes`, stands for every label of the sheet that is not yet a class."""
@@ -23,8 +24,15 @@ def rows_to_deal(study: Loop[Any], count: int, exclude: Iterable[Path]) -> list[
 def deal(study: Loop[Any], rows: list[int], path: Path, split: int, *, force: bool) -> dict[Path, int]:
     """Write the rows to `path`, or to `split` sheets numbered after it. Gives each sheet's size."""
     names = (path if split == 1 else path.parent / f"{path.stem}-{n + 1}{path.suffix}" for n in range(split))
-    # Dealt in turn, so that every labeller starts on the most urgent rows.
-    hands = {sheet: rows[turn::split] for turn, sheet in zip(range(len(rows)), names, strict=False)}
+    by_item = defaultdict(list)
+    for row in rows:
+        by_item[job_of(study).units.item(row)].append(row)
+    items = list(by_item.values())
+    # Dealt in turn, so that every labeller starts on the most urgent rows. An item's rows stay together.
+    hands = {
+        sheet: [row for item in items[turn::split] for row in item]
+        for turn, sheet in zip(range(len(items)), names, strict=False)
+    }
     for sheet in hands:
         check_replaceable(study, sheet, force=force)
     for sheet, hand in hands.items():
@@ -46,11 +54,12 @@ class Receipt:
     new_classes: list[Name]
     notes: list[str]
     """What was passed over in reading the file."""
+    label_noun: str = field(default="label", repr=False)
 
     def __str__(self) -> str:
         others = {"corrected": self.corrected, "told before": self.repeated, "still empty": self.empty}
         counts = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
-        lines = [f"Saved {counted(self.new, 'new label')} from {self.path}{counts}."]
+        lines = [f"Saved {counted(self.new, f'new {self.label_noun}')} from {self.path}{counts}."]
         if self.guesses:
             lines.append(
                 f"Left out {counted(self.guesses, 'label')} whose source is 'model'. "
@@ -74,12 +83,13 @@ def take(
     sheet = read_sheet(study, path, encoding=encoding)
     check_same_rows(study, sheet)
     labels, classes = study.labels, study.classes or []
+    words = job_of(study).units.words
     new = sheet.labels if EVERY_NEW_LABEL in new_classes else new_classes
     try:
         told_labels, may_replace = (sheet.labels, True) if replace else sheet.beside(labels)
         study.tell(sheet.rows, told_labels, by=by or sheet.by, replace=may_replace, new_classes=new)
     except AnswerError as error:
-        raise sheet.located(error, Classes(classes).extended(new)) from None
+        raise sheet.located(error, Classes(classes).extended(new), words.choices) from None
 
     told, now = set(sheet.rows), study.labels
     earlier = told & labels.keys()
@@ -93,4 +103,5 @@ def take(
         guesses=sheet.guesses,
         new_classes=(study.classes or [])[len(classes) :],
         notes=sheet.table.notes,
+        label_noun=words.label,
     )

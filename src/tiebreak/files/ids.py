@@ -1,16 +1,16 @@
 """Finding a study's rows by ids that a spreadsheet may have changed."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tiebreak.columns import Ids
 from tiebreak.errors import AnswerError
 from tiebreak.files.writing import unguarded
 from tiebreak.phrases import listed, quoted
+from tiebreak.study.units import Units
 
 _WHOLE_NUMBER = re.compile(r"(\d+)[.,]0{1,2}|([1-9]\d{0,2}(?:[,. '\xa0\u202f]\d{3})+)")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
@@ -30,8 +30,18 @@ def _readings(written: str) -> list[str]:
     return list(dict.fromkeys(readings))
 
 
+def _items(units: Units, texts: Iterable[str]) -> Iterator[int]:
+    """Those that these ids may belong to. Working out every unit's id could mean reading every text."""
+    wanted = pa.array({_loose(units.item_id(text).strip()) for text in texts}, pa.large_string())
+    start = 0
+    for chunk in units.item_ids.column().chunks:
+        loose = pc.utf8_ltrim(pc.utf8_lower(pc.utf8_trim_whitespace(chunk)), "0")
+        yield from (start + np.flatnonzero(pc.is_in(loose, wanted).to_numpy(zero_copy_only=False))).tolist()
+        start += len(chunk)
+
+
 def find_rows(
-    written: Sequence[str], ids: Ids, resembles: Callable[[int, int], bool], *, verbatim: bool = False
+    written: Sequence[str], units: Units, resembles: Callable[[int, int], bool], *, verbatim: bool = False
 ) -> list[int]:
     """The row that each written id means. Letter case and leading zeros may be lost, if no doubt results.
 
@@ -39,14 +49,11 @@ def find_rows(
     spreadsheet can have touched the ids.
     """
     readings = [_readings(text) for text in written]
-    wanted = pa.array({_loose(text) for texts in readings for text in texts}, pa.large_string())
     alike: dict[str, dict[str, int]] = {}
-    start = 0
-    for chunk in ids.column().chunks:
-        loose = pc.utf8_ltrim(pc.utf8_lower(pc.utf8_trim_whitespace(chunk)), "0")
-        for place in np.flatnonzero(pc.is_in(loose, wanted).to_numpy(zero_copy_only=False)).tolist():
-            alike.setdefault(loose[place].as_py(), {})[chunk[place].as_py()] = start + place
-        start += len(chunk)
+    for item in _items(units, {text for texts in readings for text in texts}):
+        for row in units.of_item(item):
+            name = units.ids.text(row)
+            alike.setdefault(_loose(name.strip()), {})[name] = row
     zeros_kept = verbatim or any(_PADDED.fullmatch(text.strip()) for text in written)
 
     def row_of(index: int) -> int:
@@ -72,6 +79,6 @@ def find_rows(
             if _ROUNDED.fullmatch(text)
             else "Check that the file belongs to this study."
         )
-        raise AnswerError(f"the study has no row with the id {quoted(text)}. {advice}", index)
+        raise AnswerError(f"the study has no {units.words.unit} with the id {quoted(text)}. {advice}", index)
 
     return [row_of(index) for index in range(len(written))]

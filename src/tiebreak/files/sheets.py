@@ -18,7 +18,8 @@ from tiebreak.files.table import Table, heading_key
 from tiebreak.files.writing import cell_text, check_destination, unguarded, write_table
 from tiebreak.labels import SKIP, Classes, Label, Skip, key
 from tiebreak.phrases import listed, quoted
-from tiebreak.study.loop import Loop
+from tiebreak.study.job import Export
+from tiebreak.study.loop import Loop, job_of
 
 _LINES_TO_COMPARE, _FEWEST_LINES = 50, 3
 _LETTERS_TO_COMPARE, _FEWEST_LETTERS = 80, 10
@@ -51,7 +52,7 @@ def write_sheet(study: Loop[Any], rows: Sequence[int], path: Path) -> None:
         write_table(blank_sheet(study, rows), path, choices)
 
 
-def labelled_table(study: Loop[Any]) -> pa.Table:
+def labels_export(study: Loop[Any]) -> Export:
     """Every labelled row, with who gave its current label and when."""
     latest = {answer.row: answer for answer in study.history()}
     answers = [answer for _, answer in sorted(latest.items()) if answer.label is not None]
@@ -62,7 +63,16 @@ def labelled_table(study: Loop[Any]) -> pa.Table:
         "by": pa.array([answer.by for answer in answers], pa.string()),
         "at": pa.array([answer.at for answer in answers], pa.string()),
     }
-    return rows_table(study, [answer.row for answer in answers], last)
+    rows, units = [answer.row for answer in answers], job_of(study).units
+    remarks = [units.caveat]
+    for name, values in units.withheld(rows).items():
+        if study.result().status == "running":
+            remarks.append(f"The column {quoted(name)} is left out until the study has ended.")
+        else:
+            # A "can't tell" may yet be replaced on this very sheet, so its line stays blind.
+            lines = zip(answers, values, strict=True)
+            last[name] = [None if answer.label is SKIP else value for answer, value in lines]
+    return Export(rows_table(study, rows, last), remarks)
 
 
 @dataclass(frozen=True)
@@ -92,7 +102,7 @@ class Sheet:
         skipped = self.export.skipped
         return [held.get(row, label) if place in skipped else label for place, row, label in lines], SKIP
 
-    def located(self, error: AnswerError, classes: Classes) -> TiebreakError:
+    def located(self, error: AnswerError, classes: Classes, noun: str) -> TiebreakError:
         """The refusal by its line. One for a typo names the later typos too, to save a round for each."""
         refusal = _located(self.table, self.places, error)
         typos = [
@@ -102,7 +112,7 @@ class Sheet:
         ]
         if typos[1:] and typos[0] == error.index:
             later = [f"{quoted(self.labels[n])} ({self.table.place(self.places[n])})" for n in typos[1:]]
-            refusal.add_note(f"Nor are these among the classes: {listed(later)}.")
+            refusal.add_note(f"Nor are these among the {noun}: {listed(later)}.")
         return refusal
 
 
@@ -130,7 +140,7 @@ def read_sheet(study: Loop[Any], path: Path, *, blanks: bool = False, encoding: 
 
     verbatim = path.suffix.lower() in (".json", ".jsonl", ".parquet")
     try:
-        rows = find_rows([ids[place] for place in places], study.ids, resembles, verbatim=verbatim)
+        rows = find_rows([ids[place] for place in places], job_of(study).units, resembles, verbatim=verbatim)
     except AnswerError as error:
         raise _located(table, places, error) from None
     classes = Classes(study.classes or ())

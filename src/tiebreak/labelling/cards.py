@@ -1,12 +1,15 @@
 """Rows, labels and the result, in the words that a labeller sees."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
-from tiebreak.labels import SKIP, Label
-from tiebreak.study.loop import Loop
+from tiebreak.labels import SKIP, Label, Numbers
+from tiebreak.phrases import decimal
+from tiebreak.study.loop import Loop, job_of, space_of
 from tiebreak.study.result import Result
+from tiebreak.study.units import Words
 
 MOST_CHARACTERS = 100_000
 _SUMMARY_CHARACTERS = 120
@@ -16,14 +19,33 @@ def label_text(label: Label | None) -> str:
     return "Can't tell" if label is SKIP else str(label)
 
 
-def fields(study: Loop[Any], row: int) -> dict[str, str]:
-    """The row's shown columns, as text."""
-    return {name: _text(value) for name, value in study.shown([row])[0].items()}
+def words(study: Loop[Any]) -> Words:
+    return job_of(study).units.words
 
 
-def summary(texts: list[str]) -> str:
-    """One short line by which to recognise a row."""
-    return " ".join(" · ".join(filter(None, texts))[:_SUMMARY_CHARACTERS].split())
+def number_range(study: Loop[Any]) -> tuple[float, float] | None:
+    space = space_of(study)
+    return (space.low, space.high) if isinstance(space, Numbers) and math.isfinite(space.low) else None
+
+
+def scale(study: Loop[Any]) -> str:
+    """Such as "from 0 (worst) to 10 (best)", or nothing if the labels have no order."""
+    ends = words(study).ends
+    if ends and (numbers := number_range(study)):
+        ends = tuple(f"{decimal(number)} ({end})" for number, end in zip(numbers, ends, strict=True))
+    return f"from {ends[0]} to {ends[1]}" if ends else ""
+
+
+def fields(study: Loop[Any], row: int) -> tuple[dict[str, str], str | None]:
+    """The shown columns of the row's item as text, and the row's own text if items can have several rows."""
+    texts = {name: _text(value) for name, value in study.shown([row])[0].items()}
+    own_column = job_of(study).units.own_column
+    return texts, own_column and texts.pop(own_column)
+
+
+def summary(texts: list[str], own: str | None = None) -> str:
+    """One short line by which to recognise a row. What it does not share with others comes first."""
+    return " ".join(" · ".join(filter(None, [own, *texts]))[:_SUMMARY_CHARACTERS].split())
 
 
 def title(study: Loop[Any]) -> str:
@@ -34,7 +56,7 @@ def headline(result: Result) -> str:
     if result.certified:
         return result.headline
     endings = {"budget": "The budget is spent", "conditional": "The result is conditional"}
-    return endings.get(result.status, "No rows are left to ask about")
+    return endings.get(result.status, f"No {result.row_noun} are left to ask about")
 
 
 def _text(value: Any) -> str:

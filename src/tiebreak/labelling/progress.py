@@ -17,10 +17,11 @@ class Reading:
     labels_used: int
     labels_left: int | None
     """A rough estimate with no guarantee. None while there is nothing to base one on."""
+    label_noun: str
 
     def __str__(self) -> str:
         left = f", and an estimated {self.labels_left:,} to go" if self.labels_left else ""
-        used = counted(self.labels_used, "label")
+        used = counted(self.labels_used, self.label_noun)
         return f"{self.measure} {self.bound_text}, target {self.target_text}; {used} so far{left}"
 
 
@@ -35,6 +36,7 @@ def reading(result: Result) -> Reading:
         target_text=measured.text(measured.target),
         labels_used=result.labels_used,
         labels_left=_labels_left(result),
+        label_noun=result.label_noun,
     )
 
 

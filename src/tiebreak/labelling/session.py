@@ -56,8 +56,8 @@ class Session:
     def deal(self, seat: str, keep: Iterable[int] = ()) -> list[int]:
         """Renew and fill up this seat's rows; the first is the one to show.
 
-        `keep` are rows that it shows already, as after a restart. With no rows, either the study is
-        finished or other seats hold all that it needs.
+        An item's rows go to one seat, one after another. `keep` are rows that it shows already, as after a
+        restart. With no rows, either the study is finished or other seats hold all that it needs.
         """
         size = self.job.hand
         with self._lock:
@@ -68,7 +68,7 @@ class Session:
             if self.finished:
                 hand = []
             elif len(hand) < size:
-                hand += self.study.ask(size - len(hand), exclude=[*others, *hand])
+                hand += self._more(size - len(hand), hand, others)
             return self._hold(seat, hand)
 
     def leave(self, seat: str, grace: float = 0) -> None:
@@ -96,9 +96,10 @@ class Session:
                 latest = self._latest(row)
                 if correct or latest is None or latest[1].label is None:
                     raise
+                words = self.job.units.words
                 raise Overtaken(
-                    f"{self.study.ids.describe(row)} was already labelled by {latest[1].by}, and that label "
-                    "stands. To change it, use the history."
+                    f"{self.study.ids.describe(row)} was already {words.labelled} by {latest[1].by}, and "
+                    f"that {words.label} stands. To change it, use the history."
                 ) from None
 
     def last_step(self, seat: str) -> UndoStep | None:
@@ -136,6 +137,15 @@ class Session:
         for answer in reversed(self.study.history()):
             latest.setdefault(answer.row, answer)
         return [answer for answer in latest.values() if answer.label is not None]
+
+    def _more(self, count: int, hand: list[int], others: set[int]) -> list[int]:
+        """Whoever holds one of an item's rows gets the rest of them too."""
+        units = self.job.units
+        taken, last = set(map(units.item, others)), set(map(units.item, hand[-1:]))
+        spare = (units.most_per_item - 1) * (len(taken) + 1)
+        asked = self.study.ask(count + spare, exclude=[*others, *hand])
+        free = [row for row in asked if units.item(row) not in taken]
+        return sorted(free, key=lambda row: units.item(row) not in last)[:count]
 
     def _hold(self, seat: str, rows: list[int]) -> list[int]:
         # The leases, unlike the hands, include those from before a restart.

@@ -15,7 +15,11 @@ DASHED = (0, (4, 3))
 
 
 def progress_chart(
-    points: Sequence[tuple[int, float]], measure: Measure, phase: str, phases: Sequence[tuple[int, int]]
+    points: Sequence[tuple[int, float]],
+    measure: Measure,
+    phase: str,
+    phases: Sequence[tuple[int, int]],
+    label: str,
 ) -> Markup:
     """The bound against the labels used. The last point is the present."""
     used, bounds = zip(*points, strict=True)
@@ -56,10 +60,10 @@ def progress_chart(
         axes.set_xlim(-0.01 * used[-1], 1.1 * used[-1])
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
-        axes.set_xlabel("Labels used")
+        axes.set_xlabel(f"{label.capitalize()}s used")
 
     first = measure.limit_text(bounds[0])
-    summary = f"The bound went from {first} to {measure.bound_text} over {used[-1]:,} labels."
+    summary = f"The bound went from {first} to {measure.bound_text} over {used[-1]:,} {label}s."
     return chart(draw, summary)
 
 

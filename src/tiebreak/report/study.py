@@ -52,9 +52,12 @@ def study_page(verified: Verification) -> str:
         settings=settings,
         test=record.job.test,
         known=len(record.known),
-        progress=progress_chart(points, measured, part.phase, part.phases) if record.labels_used else None,
+        progress=progress_chart(points, measured, part.phase, part.phases, result.label_noun)
+        if record.labels_used
+        else None,
         labellers=labellers,
         changes=changes,
+        words=record.job.units.words,
         ids=record.job.units.ids,
         input_digest=verified.input_digest,
         record_digest=verified.record_digest,

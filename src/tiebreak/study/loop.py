@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
-from tiebreak.labels import Classes, Label, Name, Skip
+from tiebreak.labels import Classes, Label, Name, Numbers, Skip
 from tiebreak.limits import share, whole_number
 from tiebreak.study.answers import as_answers, as_list, new_labels, positions
 from tiebreak.study.job import Job
@@ -213,6 +213,10 @@ class Loop(Generic[ResultType]):
 def job_of(study: Loop[Any]) -> Job:
     """For the package's own use."""
     return study._state.job
+
+
+def space_of(study: Loop[Any]) -> Classes | Numbers:
+    return study._state.space
 
 
 def takes_new_classes(study: Loop[Any]) -> bool:

@@ -36,6 +36,7 @@ class Result(ABC):
     warnings: tuple[str, ...] = field(metadata=ADVICE)
 
     row_noun: str = field(default="rows", metadata=PER_ROW, repr=False)
+    label_noun: str = field(default="label", metadata=PER_ROW, repr=False)
 
     @property
     @abstractmethod

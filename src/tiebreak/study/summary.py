@@ -53,7 +53,7 @@ def key_figures(result: Any) -> list[KeyFigure]:
     return [
         KeyFigure(f"{measured.name.capitalize()} at most", bound, f"target {measured.text(measured.target)}"),
         KeyFigure("Confidence", percent(1 - result.delta), f"δ = {decimal(result.delta)}"),
-        KeyFigure("Labels used", f"{result.labels_used:,}", f"for {rows}"),
+        KeyFigure(f"{result.label_noun.capitalize()}s used", f"{result.labels_used:,}", f"for {rows}"),
     ]
 
 

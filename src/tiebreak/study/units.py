@@ -2,20 +2,47 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from tiebreak.cell_types import everyday_table
 from tiebreak.columns import Ids
 from tiebreak.study.settings import Data
 
 
+class Words(NamedTuple):
+    """What pages and messages call things. A noun's plural adds an s, unless it has an entry of its own."""
+
+    unit: str = "row"
+    item: str = "row"
+    label: str = "label"
+    """Also the verb."""
+    labelled: str = "labelled"
+    labelling: str = "labelling"
+    labeller: str = "labeller"
+    choice: str = "class"
+    choices: str = "classes"
+    ends: tuple[str, ...] = ()
+    """Of the scale, if the labels lie on one."""
+
+
 class Units:
     """They go by their number from 0, which the rest of a study calls a row."""
 
-    noun = "rows"
+    words = Words()
+    own_column: str | None = None
+    """The shown column that tells an item's units apart, if it can have several."""
+    most_per_item = 1
+    caveat = (
+        "The labelled rows were chosen because they are hard, so an accuracy computed from them misleads: "
+        "it is not the accuracy on the whole pool."
+    )
 
     def __init__(self, data: Data, count: int) -> None:
         self._data, self.count = data, count
+
+    @property
+    def noun(self) -> str:
+        return f"{self.words.unit}s"
 
     @cached_property
     def ids(self) -> Ids:
@@ -30,3 +57,18 @@ class Units:
     def item(self, row: int) -> int:
         """The row of the user's table that it belongs to."""
         return row
+
+    def of_item(self, item: int) -> Sequence[int]:
+        return [item]
+
+    @property
+    def item_ids(self) -> Ids:
+        return self.ids
+
+    def item_id(self, unit_id: str) -> str:
+        """The part of an id that names the item."""
+        return unit_id
+
+    def withheld(self, rows: Sequence[int]) -> dict[str, list[Any]]:
+        """What only an ended study tells of each, by column."""
+        return {}

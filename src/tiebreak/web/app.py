@@ -46,6 +46,10 @@ def make_app(
             template.render(
                 title=cards.title(study),
                 job=session.job,
+                words=cards.words(study),
+                in_parts=session.job.units.own_column is not None,
+                scale=cards.scale(study),
+                number_range=cards.number_range(study),
                 gauge=views.gauge,
                 key=views.key,
                 by=default_name,

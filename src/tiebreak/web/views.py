@@ -26,7 +26,7 @@ NextSteps = Callable[[Result], list[str]]
 class Views:
     def __init__(self, session: Session, images: Path | None, next_steps: NextSteps) -> None:
         self._session, self._study, self._images = session, session.study, images
-        self._next_steps = next_steps
+        self._next_steps, self._units = next_steps, session.job.units
         first = self._study.result()
         place = self._study.path and self._study.path.resolve()
         rows = Store(place).digest() if place else first.rows
@@ -51,20 +51,21 @@ class Views:
         return view
 
     def card(self, row: int) -> Json:
-        id_, *texts = self._cells(row)
+        cells, own = self._cells(row)
         fields = [
             {"name": name, "image": f"/image/{row}/{place}?{self.key}"}
             if image_file(self._images, text)
             else {"name": name, "text": text}
-            for place, (name, text) in enumerate([id_, *texts])
+            for place, (name, text) in enumerate(cells)
         ]
+        card = {"row": row, "id": self._study.ids[row], "item": cells[0][1], "fields": fields[1:], "own": own}
         # A file's name often gives its class away, so an image stands in for it.
         if "image" in fields[0]:
-            return {"row": row, "id": str(row), "fields": fields}
-        return {"row": row, "id": id_[1], "fields": fields[1:]}
+            card |= {"id": str(row), "item": str(self._units.item(row)), "fields": fields}
+        return card
 
     def image(self, row: int, place: int) -> Path | None:
-        cells = self._cells(row) if row < len(self._study.ids) else []
+        cells = self._cells(row)[0] if row < len(self._study.ids) else []
         return image_file(self._images, cells[place][1]) if place < len(cells) else None
 
     def history(self, skip: int) -> Json:
@@ -72,7 +73,7 @@ class Views:
         entries = []
         for row, label, by, at in answers[skip : skip + _HISTORY_PAGE]:
             card = self.card(row)
-            summary = cards.summary([field.get("text", "") for field in card["fields"]])
+            summary = cards.summary([field.get("text", "") for field in card["fields"]], card["own"])
             entries.append(
                 {"card": card, "summary": summary, "label": cards.label_text(label), "by": by, "at": at}
             )
@@ -86,8 +87,10 @@ class Views:
         thinned = trail[:: len(trail) // _TRAIL_POINTS + 1]
         return asdict(now) | {"trail": [*thinned, (now.labels_used, now.bound)]}
 
-    def _cells(self, row: int) -> list[tuple[str, str]]:
-        return [("id", self._study.ids[row]), *cards.fields(self._study, row).items()]
+    def _cells(self, row: int) -> tuple[list[tuple[str, str]], str | None]:
+        """The item's, starting with its id, and the row's own text."""
+        fields, own = cards.fields(self._study, row)
+        return [("id", self._units.item_ids[self._units.item(row)]), *fields.items()], own
 
     def _result(self) -> Json:
         result = self._study.result()

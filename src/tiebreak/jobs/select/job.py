@@ -141,4 +141,5 @@ class SelectJob(GapJob):
             loss=self.options.get("loss", {}).get("name"),
             items=kind.answers.shape[1],
             row_noun=kind.units.noun,
+            label_noun=kind.units.words.label,
         )

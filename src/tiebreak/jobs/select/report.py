@@ -23,6 +23,7 @@ def report_part(job: SelectJob, record: Record, result: SelectResult) -> ReportP
     values = {
         "standings": table,
         "quantity": job.kind.shortfall,
+        "caveat": job.units.caveat,
         "closest": _bars(table.rivals[:in_view], result.measure),
         "others": _bars(table.rivals[in_view:], result.measure),
     }

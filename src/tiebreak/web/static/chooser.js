@@ -1,9 +1,13 @@
 // Picking a label: one key per class, or typing where classes are many, new, or numbers.
-import { $, element } from "./dom.js";
+import { $, element, readingPane } from "./dom.js";
+import { words } from "./words.js";
 
-const { numbers, grows } = document.body.dataset;
+const { numbers, grows, range } = document.body.dataset;
 const NUMBERS = numbers !== undefined;
 const GROWS = grows !== undefined;
+const [LOW, HIGH] = range ? JSON.parse(range) : [-Infinity, Infinity];
+const NO_NUMBER = range ? `Type a number from ${LOW} to ${HIGH}.` : "Type a number, such as 0.5.";
+const SCROLLS = { PageDown: 0.85, PageUp: -0.85, ...(NUMBERS && { ArrowDown: 0.15, ArrowUp: -0.15 }) };
 const MOST_OPTIONS = 200;
 const NUMBER = /^[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
@@ -84,7 +88,7 @@ export class Chooser {
         ? "Name the new class"
         : this.#naming
           ? "Name its class, or press its number"
-          : `Type to search ${this.#classes.length.toLocaleString("en")} classes`;
+          : `Type to search ${this.#classes.length.toLocaleString("en")} ${words.choices}`;
     this.#suggest();
   }
 
@@ -128,10 +132,11 @@ export class Chooser {
 
   #submit(place = this.#active) {
     const text = $("typed").value.trim();
-    const chosen = NUMBERS && NUMBER.test(text) ? { text, fields: { label: text } } : this.#options[place];
+    const value = NUMBERS && NUMBER.test(text) ? Number(text.replace(",", ".")) : NaN;
+    const chosen = value >= LOW && value <= HIGH ? { text, fields: { label: text } } : this.#options[place];
     if (chosen) return this.choose(chosen.text, chosen.fields);
-    const noMatch = `No class matches.${GROWS ? " To add this one, press ↓ and then Enter." : ""}`;
-    $("typed").setCustomValidity(NUMBERS ? "Type a number, such as 0.5." : text ? noMatch : "Type a class.");
+    const noMatch = `No ${words.choice} matches.${GROWS ? " To add this one, press ↓ and then Enter." : ""}`;
+    $("typed").setCustomValidity(NUMBERS ? NO_NUMBER : text ? noMatch : `Type a ${words.choice}.`);
     $("typed").reportValidity();
   }
 
@@ -140,6 +145,8 @@ export class Chooser {
     if (event.isComposing) return;
     if (event.key === "Enter") {
       if (!event.repeat) this.#submit();
+    } else if (Object.hasOwn(SCROLLS, event.key)) {
+      readingPane().scrollBy(0, SCROLLS[event.key] * readingPane().clientHeight);
     } else if (event.key === "ArrowDown" || event.key === "ArrowUp") {
       const next = event.key === "ArrowDown" ? this.#active + 1 : Math.max(this.#active, 0) + count - 1;
       if (count) this.#active = next % count;
@@ -149,7 +156,7 @@ export class Chooser {
     } else if (event.key === "Escape") {
       this.#naming = !this.#classes.length;
       this.reset();
-      $("row").focus();
+      readingPane().focus();
     } else return;
     event.preventDefault();
     event.stopPropagation();

@@ -1,5 +1,6 @@
 // This tab's rows and its unsaved answers. Requests go one at a time, in the order of the keys pressed.
 import { post, recall, remember } from "./server.js";
+import { named, words } from "./words.js";
 
 const OVERTAKEN = 409;
 const REFUSED = [400, 413, 422];
@@ -139,7 +140,7 @@ export class Desk {
       const shown = this.hand[0];
       this.hand = view.hand.filter((card) => !unsaved().includes(card.row));
       if (shown && !view.result && shown.row !== this.hand[0]?.row) {
-        this.notice ||= `Row ${shown.id} went to another labeller.`;
+        this.notice ||= `${named(shown)} went to another ${words.labeller}.`;
       }
       if (view.classes) Object.assign(this, { classes: view.classes, keys: view.keys });
       if (view.labels_used !== this.labelsUsed) this.changes += 1;

@@ -1,5 +1,8 @@
 export const $ = (id) => document.getElementById(id);
 
+// What the keys scroll.
+export const readingPane = () => $("own") ?? $("row");
+
 // Strings among the children become text nodes, so users' text is never read as markup.
 export function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);

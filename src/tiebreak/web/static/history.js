@@ -1,6 +1,7 @@
 // The list of labels given so far, from which one can be picked to correct.
 import { $, element, setText } from "./dom.js";
 import { post } from "./server.js";
+import { named, words } from "./words.js";
 
 const when = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
@@ -24,7 +25,8 @@ async function load(onPick) {
     $("entries").append(...buttons);
     buttons[0]?.focus();
     $("older").hidden = $("entries").children.length >= total;
-    setText("history-note", total ? "Pick a row to correct its label." : "No row has a label yet.");
+    const { unit, label } = words;
+    setText("history-note", total ? `Pick any ${unit} to correct its ${label}.` : `No ${unit} has a ${label} yet.`);
   } catch (error) {
     setText("history-note", error.message);
   }
@@ -44,8 +46,8 @@ function button(entry, onPick) {
     element(
       "span",
       { className: "what" },
-      element("bdi", {}, summary || `Row ${card.id}`),
-      element("small", {}, summary ? `Row ${card.id} · ` : "", element("bdi", {}, by), ` · ${when.format(new Date(at))}`),
+      element("bdi", {}, summary || named(card)),
+      element("small", {}, summary ? `${named(card)} · ` : "", element("bdi", {}, by), ` · ${when.format(new Date(at))}`),
     ),
     element("bdi", { className: "tag" }, label),
   );

@@ -1,16 +1,17 @@
 // Ties the keys and buttons to the desk, and draws its state.
 import { Chooser } from "./chooser.js";
 import { Desk } from "./desk.js";
-import { $, setText } from "./dom.js";
+import { $, readingPane, setText } from "./dom.js";
 import { refreshGauge } from "./gauge.js";
 import { openHistory } from "./history.js";
 import { recall, remember } from "./server.js";
 import { fetchImages, showRecent, showResult, showRow, showWaiting } from "./stage.js";
+import { words } from "./words.js";
 
 const SYNC_MS = 3000;
 const LEASE_MS = 1000 * document.body.dataset.leaseSeconds;
-const PAUSED = "Your rows were given back while you were away. Press any key to go on.";
-const ALL_HELD = "Other tabs or labellers hold every row that is needed now. Any that they leave will appear here.";
+const PAUSED = `Your ${words.unit}s were given back while you were away. Press any key to go on.`;
+const ALL_HELD = `Other tabs or ${words.labeller}s hold every ${words.unit} that is needed now. Any that they leave will appear here.`;
 
 let correcting = null; // a line of the history
 let paused = false;
@@ -54,7 +55,7 @@ function draw() {
   if (paused) showWaiting("Paused", PAUSED);
   else if (card) showRow(card);
   else if (desk.result) showResult(desk.result);
-  else if (desk.failure || desk.offline) showWaiting("No row to show", "");
+  else if (desk.failure || desk.offline) showWaiting(`No ${words.unit} to show`, "");
   else if (!desk.busy) showWaiting("Waiting for the others", ALL_HELD);
   fetchImages(desk.hand);
   showRecent(desk.recent);
@@ -83,17 +84,17 @@ function drawControls() {
 
 function drawTrouble() {
   const job = desk.failure && desk.outbox[0];
-  const what = job?.card ? `Your answer for row ${job.card.id}` : "Your undo";
+  const what = job?.card ? `Your answer for ${words.unit} ${job.card.id}` : "Your undo";
   $("trouble").hidden = !desk.failure && (!desk.offline || desk.result !== null);
   $("discard").hidden = !job;
-  setText("trouble-title", job ? `${what} was not saved.` : "No rows could be fetched.");
+  setText("trouble-title", job ? `${what} was not saved.` : `No ${words.unit}s could be fetched.`);
   setText("trouble-text", desk.failure ?? desk.offline ?? "");
 }
 
 // Focus moves only when what is on show does, and never away from a name being typed.
 function moveFocus() {
   const stage = ["row", "result"].find((each) => !$(each).hidden);
-  const id = desk.failure ? "retry" : stage === "row" && chooser.typing ? "typed" : stage;
+  const id = desk.failure ? "retry" : stage === "row" && chooser.typing ? "typed" : stage === "row" ? readingPane().id : stage;
   const occasion = `${id} ${$("row").dataset.row}`;
   if (occasion === focusedFor || $("history").open || document.activeElement === $("by")) return;
   focusedFor = occasion;
@@ -113,7 +114,7 @@ function onKey(event) {
   const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   if (paused || modified || $("history").open) return;
   if (event.target === $("by")) {
-    if (key === "enter" || key === "escape") $(chooser.typing ? "typed" : "row").focus();
+    if (key === "enter" || key === "escape") (chooser.typing ? $("typed") : readingPane()).focus();
     return;
   }
   if (event.target === $("typed") && ($("typed").value || !["?", "+", "arrowleft"].includes(key))) return;

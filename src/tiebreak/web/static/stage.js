@@ -1,35 +1,58 @@
 // Drawing the middle of the page: a row, the result, or the reason why there is neither.
 import { $, element, setText } from "./dom.js";
+import { withCode } from "./text.js";
+import { capital, named, words } from "./words.js";
 
 const PROSE_CHARACTERS = 80;
 let drawnRow = null;
+let drawnItem = null;
 let fetchedAhead = new Map();
 
 function show(stage) {
   for (const id of ["row", "waiting", "result"]) $(id).hidden = id !== stage;
 }
 
-export function showRow({ row, id, fields }) {
+export function showRow({ row, item, fields, own }) {
   show("row");
   if (row === drawnRow) return;
   drawnRow = row;
   $("row").dataset.row = row;
-  setText("row-id", id);
-  const alone = fields.length === 1;
-  const nothing = element("div", { className: "absent" }, "This study has no columns to show. Look the row up by its id.");
-  $("fields").replaceChildren(...(fields.length ? fields.map((each) => field(each, alone)) : [nothing]));
-  $("fields").className = alone ? "alone" : "";
-  $("row").scrollTop = 0;
-  // Two rows in turn can look alike, so the change itself has to be seen.
-  $("fields").animate({ opacity: [0.35, 1] }, 120);
+  if (own !== null) drawOwn(own, item === drawnItem);
+  // An item stays as it is, scrolled or not, while its rows follow each other.
+  if (own === null || item !== drawnItem) drawItem(item, fields, own === null && fields.length === 1);
+  drawnItem = item;
 }
 
-function field({ name, text, image }, alone) {
-  const className = image ? "picture" : alone || text.length > PROSE_CHARACTERS || text.includes("\n") ? "prose" : "";
+function drawItem(id, fields, alone) {
+  setText("row-id", id);
+  const advice = `This study has no columns to show. Look the ${words.item} up by its id.`;
+  const nothing = element("div", { className: "absent" }, advice);
+  $("fields").replaceChildren(...(fields.length ? fields.map((each) => field(each, fields.length === 1)) : [nothing]));
+  $("fields").className = alone ? "alone" : "";
+  $("row").scrollTop = 0;
+  startAfresh($("fields"));
+}
+
+function drawOwn(text, sameItem) {
+  setText("own-title", sameItem ? `Another ${words.unit} for this ${words.item}` : capital(words.unit));
+  $("own").replaceChildren(...withCode(text));
+  startAfresh($("own"));
+}
+
+function startAfresh(pane) {
+  pane.scrollTop = 0;
+  // Two rows in turn can look alike, so the change itself has to be seen.
+  pane.animate({ opacity: [0.35, 1] }, 120);
+}
+
+function field({ name, text, image }, wide) {
+  const className = image ? "picture" : wide || text.length > PROSE_CHARACTERS || text.includes("\n") ? "prose" : "";
   const value = image
-    ? element("img", { src: image, alt: "The image to label" })
-    : text || element("span", { className: "absent" }, "empty");
-  return element("div", { className }, element("dt", {}, name), element("dd", { dir: "auto" }, value));
+    ? [element("img", { src: image, alt: "The image to label" })]
+    : text
+      ? withCode(text)
+      : [element("span", { className: "absent" }, "empty")];
+  return element("div", { className }, element("dt", {}, name), element("dd", { dir: "auto" }, ...value));
 }
 
 export function fetchImages(cards) {
@@ -63,7 +86,7 @@ export function showRecent(jobs) {
       "li",
       {},
       element("bdi", { className: "tag" }, text),
-      element("bdi", { className: "which" }, `Row ${card.id}`),
+      element("bdi", { className: "which" }, named(card)),
       element("span", { className: state }, words[state]),
     );
   $("recent").hidden = !jobs.length;

@@ -138,7 +138,7 @@ class GradeKind(Kind):
 
     @cached_property
     def units(self) -> outputs.Outputs:
-        return outputs.Outputs(self.data, self._units)
+        return outputs.Outputs(self.data, self._units, self.models)
 
     def marks(self) -> Marks:
         worst, best = self.options["grades"]
@@ -148,7 +148,7 @@ class GradeKind(Kind):
         return (
             Numbers(*self.options["grades"])
             if settings.classes is None
-            else Classes(settings.classes, may_grow=False)
+            else Classes(settings.classes, may_grow=False, noun="grades")
         )
 
     def fingerprint(self) -> str:

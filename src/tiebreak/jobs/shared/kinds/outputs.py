@@ -16,9 +16,10 @@ from tiebreak.errors import TiebreakError
 from tiebreak.evidence.fingerprints import fingerprint
 from tiebreak.evidence.shuffle import random_words
 from tiebreak.jobs.shared.kinds.predictions import checked_columns
+from tiebreak.labels import Name
 from tiebreak.phrases import quoted
 from tiebreak.study.settings import Data
-from tiebreak.study.units import Units
+from tiebreak.study.units import Units, Words
 
 _ITEMS_PER_BLOCK = 2_000
 
@@ -73,11 +74,16 @@ def stored_texts(texts: Sequence[pa.ChunkedArray]) -> dict[str, pa.Table]:
 
 
 class Outputs(Units):
-    noun = "outputs"
+    words = Words(
+        "output", "item", "grade", "graded", "grading", "grader", "grade", "grades", ("worst", "best")
+    )
+    own_column = "output"
+    caveat = "Only the outputs that the proof needed were graded, so a mean of their grades misleads."
 
-    def __init__(self, data: Data, count: int) -> None:
+    def __init__(self, data: Data, count: int, models: Sequence[Name]) -> None:
         super().__init__(data, count)
-        numbers = data["predictions"]
+        self._numbers = numbers = data["predictions"]
+        self._models, self.most_per_item = models, len(models)
         self.of_items = Units(data, numbers.shape[1])
         self._cells = np.empty(count + 1, dtype=np.int64)
         self._cells[numbers.ravel()] = np.arange(numbers.size)
@@ -88,6 +94,20 @@ class Outputs(Units):
 
     def item(self, row: int) -> int:
         return int(self._cells[row]) % self.of_items.count
+
+    def of_item(self, item: int) -> Sequence[int]:
+        return sorted(set(self._numbers[:, item].tolist()) - {-1})
+
+    @property
+    def item_ids(self) -> Ids:
+        return self.of_items.ids
+
+    def item_id(self, unit_id: str) -> str:
+        return unit_id.rpartition("#")[0]
+
+    def withheld(self, rows: Sequence[int]) -> dict[str, list[Any]]:
+        writers = (np.flatnonzero(self._numbers[:, self.item(row)] == row).tolist() for row in rows)
+        return {"models": [[str(self._models[model]) for model in each] for each in writers]}
 
     def text(self, row: int) -> str:
         model, item = divmod(int(self._cells[row]), self.of_items.count)
@@ -119,7 +139,7 @@ class _OutputIds(Ids):
         self._outputs = outputs
 
     def text(self, row: int) -> str:
-        return output_id(self._outputs.of_items.ids[self._outputs.item(row)], self._outputs.text(row))
+        return output_id(self._outputs.item_ids[self._outputs.item(row)], self._outputs.text(row))
 
     def describe(self, row: int) -> str:
         return f"Output {row} (id {quoted(self[row])})"
