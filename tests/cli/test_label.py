@@ -204,3 +204,29 @@ def test_the_demo_shows_digits_and_is_short(monkeypatch):
     )
     assert "Certified: model 'support vectors'" in output
     assert int(re.search(r"Used (\d+) labels", output)[1]) <= 80
+
+
+def test_the_demo_of_grades_is_short(monkeypatch):
+    from concurrent.futures import ThreadPoolExecutor
+
+    from tiebreak.jobs.select.demo_outputs import true_grade
+
+    run = Server.run
+
+    def grade(server):
+        with ThreadPoolExecutor() as background:
+            background.submit(run, server)
+            try:
+                _, post = client(server.link)
+                while hand := post("deal")["hand"]:
+                    assert "prompt" not in str(hand)
+                    shown = {field["name"]: field["text"] for field in hand[0]["fields"]}
+                    post("answer", row=hand[0]["row"], label=true_grade(shown | {"output": hand[0]["own"]}))
+            finally:
+                server.stop()
+
+    monkeypatch.setattr(Server, "run", grade)
+    words = ["demo", "--grades", "--label", "--no-browser", "--port", "0"]
+    output = CliRunner().invoke(main, words, catch_exceptions=False).output
+    assert "Certified: model 'prompt B'" in output
+    assert int(re.search(r"Used (\d+) grades", output)[1]) <= 70

@@ -48,3 +48,11 @@ def test_the_demo_certifies_with_fewer_labels_than_random_order():
     assert "Certified" in output
     assert "<- chosen" in output
     assert int(labels["Tiebreak"][0]) < int(labels["random order"][0].replace(",", ""))
+
+
+def test_the_demo_of_grades_says_that_it_is_made_up_and_the_judge_saves_some():
+    output = run("demo", "--grades").stdout
+    lines = {line[:22].strip(): line[22:].replace(",", "").split() for line in output.splitlines()}
+    assert "rules wrote the outputs" in output
+    assert "Certified: model 'prompt C'" in output
+    assert int(lines["with the judge"][0]) < int(lines["without it"][0]) < int(lines["every output"][0]) / 4

@@ -54,14 +54,29 @@ def demo_pool() -> DemoPool:
     return DemoPool(predictions, truth, pool.reshape(-1, 8, 8))
 
 
+def bars(costs: dict[str, int]) -> list[str]:
+    most = max(costs.values())
+    return [
+        f"  {name:<20} {cost:>6,}  {'#' * max(1, round(40 * cost / most))}" for name, cost in costs.items()
+    ]
+
+
 @click.command()
 @click.option("--label", is_flag=True, help="Give the labels yourself, in your browser.")
+@click.option("--grades", is_flag=True, help="Grade made-up free-text outputs, in place of the digits.")
 @port_option
 @no_browser_option
-def demo(label: bool, port: int | None, no_browser: bool) -> None:
-    """See it work in seconds, on handwritten digits."""
+def demo(label: bool, grades: bool, port: int | None, no_browser: bool) -> None:
+    """See it work in seconds, on handwritten digits or on free-text outputs."""
+    from tiebreak.jobs.select import demo_grades
     from tiebreak.jobs.select.api import select
 
+    if grades:
+        if label:
+            demo_grades.grade_in_browser(port=port, no_browser=no_browser)
+        else:
+            demo_grades.rehearse()
+        return
     with working("Training six models"):
         pool = demo_pool()
     if label:
@@ -90,8 +105,7 @@ def demo(label: bool, port: int | None, no_browser: bool) -> None:
         "random order": median(result.labels_used for result in in_random_order),
         "every row": rows,
     }
-    for name, labels in costs.items():
-        say(f"  {name:<20} {labels:>6,}  {'#' * max(1, round(40 * labels / rows))}")
+    say(*bars(costs))
 
     say("", "True errors, from all the labels that Tiebreak did not need:")
     errors = {name: (predicted != pool.truth).mean() for name, predicted in pool.predictions.items()}
