@@ -1,6 +1,6 @@
 """Labels that `train` needs for a certified export, beside the yardstick, with the export's true error.
 
-python benchmarks/train.py DATA_FOLDER [--seeds 5] [--embed MODEL] [SET ...]
+python benchmarks/train.py DATA_FOLDER [--seeds 5] [--embed MODEL] [--guess KIND] [SET ...]
 """
 
 import argparse
@@ -32,9 +32,25 @@ def read_set(folder, name):
     return table.drop_columns(["id", "truth"]), table["truth"].to_numpy()
 
 
-def run(items, truth, max_error, seed, embed):
+def made_guess(kind, truth, seed):
+    random = np.random.default_rng(seed)
+    classes, codes = np.unique(truth, return_inverse=True)
+    changed = random.random(len(truth)) < 0.1
+    shifts = {
+        "good": changed * random.integers(1, len(classes), len(truth)),
+        "useless": random.integers(len(classes), size=len(truth)),
+        # Always the next class, but only for every other class: trust won on the rest is misplaced here.
+        "misleading": codes % 2 == 0,
+        "wrong": 1,
+    }
+    return classes[(codes + shifts[kind]) % len(classes)]
+
+
+def run(items, truth, max_error, seed, embed, kind):
+    guess = kind and made_guess(kind, truth, seed)
     start = time.process_time()
-    result = tiebreak.train(items, max_error, seed=seed, embed=embed).run(truth.__getitem__, batch=BATCH)
+    study = tiebreak.train(items, max_error, guess=guess, seed=seed, embed=embed)
+    result = study.run(truth.__getitem__, batch=BATCH)
     assert result.certified
     return result.labels_used, np.mean(result.labels != truth), time.process_time() - start
 
@@ -45,6 +61,7 @@ def main():
     parser.add_argument("sets", nargs="*", default=list(SETS))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--embed")
+    parser.add_argument("--guess", choices=["good", "useless", "misleading", "wrong"])
     options = parser.parse_intermixed_args()
 
     print("| set | max_error | yardstick | labels | range | ratio | worst true error | runs over | CPU s |")
@@ -52,7 +69,9 @@ def main():
     ratios = []
     for name in options.sets:
         (max_error, yardstick), (items, truth) = SETS[name], read_set(options.folder, name)
-        runs = [run(items, truth, max_error, seed, options.embed) for seed in range(options.seeds)]
+        runs = [
+            run(items, truth, max_error, seed, options.embed, options.guess) for seed in range(options.seeds)
+        ]
         labels, errors, seconds = np.array(runs).T
         ratios.append(np.median(labels) / yardstick)
         print(

@@ -42,10 +42,8 @@ class Classifier:
         if self.estimator is None:
             return np.full(rows, self.codes[0]), np.ones(rows, dtype=np.float32)
         best, margins = np.empty(rows, dtype=np.int32), np.empty(rows, dtype=np.float32)
-        step = min(_CHUNK, _MOST_SCORES // len(self.codes))
-        for start in range(0, rows, step):
-            part = slice(start, min(start + step, rows))
-            scores, are_probabilities = self._scores(inputs if rows <= step else take(inputs, part))
+        for part in (parts := pieces(rows, len(self.codes))):
+            scores, are_probabilities = self._scores(inputs if len(parts) == 1 else take(inputs, part))
             best[part] = self.codes[scores.argmax(axis=1)]
             top = scores if len(self.codes) == 2 else np.partition(scores, -2, axis=1)[:, -2:]
             lead = np.abs(top[:, 1] - top[:, 0])
@@ -114,6 +112,12 @@ def _codes_of(fitted: Any, targets: NDArray[Any], names: Classes) -> NDArray[np.
     if None in (codes := [names.code(name) for name in found]):
         raise TiebreakError(f"The estimator predicts {list(map(plain, found))}. Give them all in classes.")
     return np.array(codes, dtype=np.int32)
+
+
+def pieces(rows: int, scores_each: int) -> list[slice]:
+    """Stretches of rows whose scores fit in memory."""
+    step = min(_CHUNK, _MOST_SCORES // scores_each)
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
 def take(inputs: Any, rows: Any) -> Any:

@@ -32,19 +32,21 @@ class Blend(ClassifierMixin, BaseEstimator):
     """Extra trees, boosting and logistic regression, averaged with weights that held-out labels choose.
 
     The linear model sees every column; the trees see the first `dense_columns`, or all if that is 0.
+    Given `weights`, such as another fit's `weights_`, it holds nothing out and is several times quicker.
     """
 
-    def __init__(self, dense_columns: int = 0) -> None:
-        self.dense_columns = dense_columns
+    def __init__(self, dense_columns: int = 0, weights: Any = None) -> None:
+        self.dense_columns, self.weights = dense_columns, weights
 
     def fit(self, matrix: Any, labels: NDArray[Any]) -> "Blend":
         self.classes_, codes = np.unique(labels, return_inverse=True)
         members = self._members(matrix)
-        weights = self._weights(members, matrix, codes)
-        weights[weights < _LEAST_WEIGHT] = 0
+        weights = self._weights(members, matrix, codes) if self.weights is None else self.weights
+        # With fewer classes than the other fit had, there may be one member more.
+        self.weights_ = weights = np.where(weights < _LEAST_WEIGHT, 0, weights)
         self.members_ = [
             (weight / weights.sum(), member.fit(self._view(member, matrix), codes))
-            for weight, member in zip(weights, members, strict=True)
+            for weight, member in zip(weights, members, strict=False)
             if weight
         ]
         return self

@@ -17,7 +17,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils import InputTags
 
-from tiebreak.arrays import Rows
+from tiebreak.arrays import Codes, Rows
 from tiebreak.labels import Classes
 from tiebreak.models import classifier, custom
 from tiebreak.models.cache import Arrays, Cache
@@ -25,6 +25,7 @@ from tiebreak.models.classifier import Classifier
 from tiebreak.models.embeddings import embed
 from tiebreak.models.estimators import Blend, text_estimator
 from tiebreak.models.features import REVISION, Features, finite, joined_text, numbers
+from tiebreak.models.guesses import Guesses
 from tiebreak.models.items import Items, Layout, read_like
 
 _MOST_TO_VARY = 100
@@ -92,8 +93,9 @@ class Fitter:
         embedder: str | None = None,
         embeddings: Any = None,
         cache: Cache | None = None,
+        guesses: Guesses | None = None,
     ) -> None:
-        self._items = items
+        self._items, self._guesses = items, guesses
         self._given = None if estimator is None else custom.prepared(estimator)
         # An array or matrix is scaled about as quickly as a copy of it is read.
         features, self._automatic = _featured(items, embeddings, cache if items.is_table else None)
@@ -107,7 +109,12 @@ class Fitter:
     def guess(
         self, rows: Rows, codes: NDArray[np.int32], classes: Classes
     ) -> tuple[NDArray[np.int32], NDArray[Any]]:
-        predicted, margins = self.fit(rows, codes, classes).guess(self._inputs)
+        model = self.fit(rows, codes, classes)
+        if self._guesses is None:
+            predicted, margins = model.guess(self._inputs)
+        else:
+            refit = self._fit_like(model, classes)
+            predicted, margins = self._guesses.decide(model, refit, self._inputs, rows, codes, classes)
         if (twins := self._twins) is not None:
             # Labelled copies of a row say more about it than the model's margin does.
             agree = predicted[rows] == codes
@@ -138,6 +145,13 @@ class Fitter:
         chosen = np.unique(pairwise_distances_argmin(centres, points))
         return np.concatenate((ranked[chosen], np.delete(ranked, chosen)))
 
+    def _fit_like(self, model: Classifier, classes: Classes) -> Callable[[Rows, Codes], Classifier]:
+        """Fits to other labels, without choosing a blend's weights again."""
+        if not isinstance(model.estimator, Blend):
+            return lambda rows, codes: self.fit(rows, codes, classes)
+        blend = Blend(model.estimator.dense_columns, model.estimator.weights_)
+        return lambda rows, codes: classifier.fit(blend, classifier.take(self._inputs, rows), codes)
+
     @cached_property
     def _inputs(self) -> Any:
         return self.reader.inputs(self._items, lambda: self._automatic)
@@ -151,12 +165,14 @@ class Fitter:
 
     @cached_property
     def _twins(self) -> NDArray[Any] | None:
-        """A number per row that rows with the same features share, or None if no two do."""
+        """A number per row that rows with the same features and guess share, or None if no two do."""
         matrix = self._automatic[0]
         direction = np.random.default_rng(0).standard_normal(matrix.shape[1])
         # einsum adds up each row in the same order, which a matrix product need not.
         prints = matrix @ direction if sparse.issparse(matrix) else np.einsum("ij,j->i", matrix, direction)
         distinct, groups = np.unique(prints, return_inverse=True)
+        if self._guesses is not None:
+            distinct, groups = np.unique(groups * len(groups) + self._guesses.places, return_inverse=True)
         return groups if len(distinct) < len(groups) else None
 
 

@@ -15,6 +15,7 @@ from tiebreak.api.frames import Roles, pandas_index
 from tiebreak.api.known import looks_like_truth
 from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError, TiebreakWarning
+from tiebreak.jobs.train.guess import stored_guess, take_guess
 from tiebreak.jobs.train.result import TrainResult
 from tiebreak.labels import Classes
 from tiebreak.limits import MAX_TRAIN_CELLS, MAX_TRAIN_ROWS, check_rows, share
@@ -28,6 +29,7 @@ def train(
     max_error: float | str = 0.05,
     *,
     features: Iterable[Any] | None = None,
+    guess: Any = None,
     estimator: Any = None,
     text: str | Iterable[str] | None = None,
     embed: PathLike | None = None,
@@ -45,7 +47,9 @@ def train(
     Args:
         items: A data frame, an array, a sparse matrix or a list of texts.
         max_error: The share of wrong labels to certify, over all rows.
-        features: The columns to learn from. By default, all but those that `ids` and `known` name.
+        features: The columns to learn from. By default, all but those that `ids`, `known` and `guess` name.
+        guess: A cheap label for every row, such as an LLM's, or its column's name. It is never trusted or
+            shown, and only saves labels.
         estimator: A scikit-learn classifier, or a pipeline, which gets the items as they came.
         text: Columns to read as free text, whatever they look like.
         embed: A sentence embedding model in ONNX, as a hub name or a folder. Needs the `embed` extra.
@@ -63,6 +67,7 @@ def train(
     names = [] if classes is None else Classes(classes).names
     estimator = None if estimator is None else custom.checked(estimator)
     texts = [text] if isinstance(text, str | int) else list(text or ())
+    guess = None if guess is None else take_guess(roles, items, guess)
     given = roles.chosen(features, "features", also=texts)
     _check_size(given)
     read = read_items(given, texts)
@@ -75,6 +80,8 @@ def train(
     visible = [name for name in read.layout.kinds if not looks_like_truth(name)]
     if visible and shown is None:
         data["shown"] = read.values.select(visible)
+    if guess is not None:
+        data["guess"] = stored_guess(guess, names, len(read))
     if estimator is not None:
         options["estimator"] = " ".join(repr(estimator).split())
         if path is not None and (content := custom.dump(estimator)) is not None:

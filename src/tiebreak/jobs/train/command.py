@@ -37,12 +37,19 @@ _NOT_CERTIFIED = (
 @click.command()
 @click.option("--text", type=NAMES, help="Columns to read as free text.  [default: those that look like it]")
 @click.option("--features", type=NAMES, help="The columns to learn from.  [default: those left over]")
+@click.option("--guess", metavar="COLUMN", help="Cheap labels, such as an LLM's. Never trusted or shown.")
 @click.option("--max-error", type=SHARE, default=0.05, help="The share of wrong labels to certify.")
 @click.option(
     "--embed", metavar="MODEL", help="Add text embeddings from this ONNX model: a hub name or folder."
 )
 @job_options
-def train(options: JobOptions, text: list[str] | None, features: list[str] | None, **settings: Any) -> None:
+def train(
+    options: JobOptions,
+    text: list[str] | None,
+    features: list[str] | None,
+    guess: str | None,
+    **settings: Any,
+) -> None:
     """Label every row, with at most a stated share wrong.
 
     FILE has one row per item: texts, numbers, categories or dates, with gaps or without.
@@ -52,12 +59,17 @@ def train(options: JobOptions, text: list[str] | None, features: list[str] | Non
     from tiebreak.cli.job_file import JobFile
     from tiebreak.models.items import read_items
 
-    source = JobFile(options, [*(text or ()), *(features or ())])
+    source = JobFile(options, [*(text or ()), *(features or ()), *([guess] if guess else ())])
+    if guess is not None:
+        guess = source.take(guess, "--guess")
+        settings["guess"] = source.table[guess]
     texts = [source.table.require(name, "--text") for name in text or ()]
     if features is None:
         features = source.set_aside_truths((name for name in source.free if name not in texts), "--features")
     taken = {source.take(name, "--text or --features") for name in (*texts, *features)}
     others = source.shown()
+    if guess in others:
+        raise TiebreakError(f"Labellers may not see the --guess column {quoted(guess)}. Take it off --show.")
     # Even a feature stays hidden if it looks like the truth, unless --show names it.
     visible = {*others, *(name for name in taken if not looks_like_truth(name))}
     shown = others if options.show is not None else [name for name in source.table if name in visible]
@@ -70,7 +82,8 @@ def train(options: JobOptions, text: list[str] | None, features: list[str] | Non
     run_job(
         source,
         partial(tiebreak.train, items, features=items.column_names, text=texts, **settings),
-        roles={role: layout.of_kind(kind) for kind, role in _ROLES.items()},
+        roles={role: layout.of_kind(kind) for kind, role in _ROLES.items()}
+        | {"guess": [guess] if guess else []},
         shown=shown,
         classes=source.classes,
         hindsight=partial(_hindsight, source),

@@ -44,6 +44,7 @@ class TrainJob(Job):
     target_field, bound_field = "max_error", "error_bound"
     claim_fields = ("human_counts", "audits")
     evidence_notes = ("predicted", "trained_rows", "audits", "odds")
+    takes_guess = True
     # It pauses to refit, so a labeller needs more rows in hand.
     hand = 6
     hidden = "The model's guesses"
@@ -133,6 +134,7 @@ class TrainJob(Job):
     @cached_property
     def _fitter(self) -> "Fitter":
         from tiebreak.models import custom
+        from tiebreak.models.guesses import Guesses
         from tiebreak.models.pool import Fitter
 
         if self._lacks_estimator:
@@ -141,7 +143,9 @@ class TrainJob(Job):
         if estimator is None and self.options["estimator"] is not None:
             estimator = custom.restore(self.data["estimator"], self.options["estimator"])
         items = Items.restored(self.data, self.layout)
-        return Fitter(items, estimator, self.options["embed"], self.data.get("embeddings"), self.cache)
+        guesses = Guesses(self.data["guess"]["guess"]) if "guess" in self.data else None
+        embeddings = self.data.get("embeddings")
+        return Fitter(items, estimator, self.options["embed"], embeddings, self.cache, guesses)
 
     def _fit(self, rows: Rows, codes: NDArray[np.int32]) -> "Fitted":
         if len(rows) == 0:
