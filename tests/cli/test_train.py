@@ -87,3 +87,25 @@ def test_the_users_own_source_column_holds_no_answer_back(reviews):
     run("ask", "reviews.tiebreak", "-n", 5, "-o", "todo.csv")
     write_csv("todo.csv", [row | {"label": "good"} for row in read_csv("todo.csv")])
     assert "Saved 5 new labels" in run("tell", "reviews.tiebreak", "todo.csv").stdout
+
+
+def test_a_guess_is_hidden_from_labellers_and_not_needed_to_predict(reviews):
+    write_csv("reviews.csv", [row | {"llm": row["truth"] if n % 7 else ""} for n, row in enumerate(reviews)])
+    assert "may not see" in refusal("train", "reviews.csv", "--guess", "llm", "--show", "text,llm")
+    assert "as both" in refusal("train", "reviews.csv", "--guess", "llm", "--features", "text,llm")
+    assert "guess: 'llm'" in run("train", "reviews.csv", "--guess", "LLM").stderr
+    run("ask", "reviews.tiebreak", "-n", 5, "-o", "todo.csv")
+    assert "llm" not in read_csv("todo.csv")[0]
+
+    assert result_of("train", "reviews.csv", "--guess", "llm", "--study", "s.tiebreak", *REHEARSE)[
+        "certified"
+    ]
+    assert "Verified" in run("verify", "s.tiebreak").stdout
+    write_csv("new.csv", [{"text": "an awful night"}, {"text": "a lovely view"}])
+    run("predict", "s.tiebreak", "new.csv", "-o", "new-out.csv")
+    assert [row["label"] for row in read_csv("new-out.csv")] == ["bad", "good"]
+
+
+def test_a_column_of_known_labels_for_every_row_points_to_the_guess(reviews):
+    done = run("train", "reviews.csv", "--known", "truth")
+    assert "as --guess" in " ".join((done.stdout + done.stderr).split())
