@@ -14,6 +14,7 @@ from tiebreak.phrases import quoted
 
 def take_guess(roles: Roles, items: Any, guess: Any) -> pa.ChunkedArray:
     """The guess's values. If they are a column of the items, it is then neither a feature nor shown."""
+    name: Any
     if isinstance(guess, str):
         name, values = guess, columns.column(roles.take(guess, "guess"), "guess")
     else:
