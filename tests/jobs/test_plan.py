@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from graded import graded_outputs, grader
 from pools import noisy_models, noisy_scores
 
 import tiebreak
@@ -57,3 +58,40 @@ def test_a_sample_of_a_large_pool_gives_about_the_same_plan(monkeypatch):
     assert (part.rows, part.rows_examined) == (20_000, 5_000)
     assert part.coefficient == pytest.approx(whole.coefficient, rel=0.1)
     assert part.forecasts[2].high == pytest.approx(whole.forecasts[2].high, rel=0.2)
+
+
+@pytest.mark.parametrize("scope", ["pool", "population"])
+@pytest.mark.parametrize("rates", [(0.5, 0.8, 0.6), (0.8, 0.8)])
+def test_real_gradings_land_in_the_range(rates, scope):
+    outputs, _ = graded_outputs(items=3000, rates=rates, wordings=50)
+    forecast = tiebreak.plan(outputs, 0.05, grades=[0, 1], scope=scope).forecasts[2]
+    studies = [tiebreak.select(outputs, 0.05, grades=[0, 1], scope=scope, seed=seed) for seed in range(3)]
+    used = np.median([study.run(grader(study), 25).labels_used for study in studies])
+    assert forecast.epsilon == 0.05
+    assert forecast.low <= used <= forecast.high < len(studies[0].ids)
+
+
+@pytest.mark.parametrize("scale", [{"grades": ["fail", "pass"]}, {"grade_range": (-25, 0)}])
+def test_a_plan_for_grades_counts_each_distinct_output_once(scale):
+    outputs = {"a": ["x", "x", "", "x"], "b": ["x", "y", "z", ""], "c": ["x", "y", "z", "w"]}
+    found = tiebreak.plan(outputs, **scale)
+    assert (found.rows, found.to_dict()["outputs"], found.forecasts[-1].high) == (4, 6, 5)
+    assert "disagree on 3 of 4 items" in str(found) and "Grades to expect" in str(found)
+    assert "label" not in str(found).replace("made without labels", "") and " rows" not in str(found)
+
+
+def test_a_plan_for_grades_may_sample_the_items(monkeypatch):
+    outputs, _ = graded_outputs(items=8000)
+    whole = tiebreak.plan(outputs, grades=[0, 1])
+    monkeypatch.setattr(plan, "_MOST_PREDICTIONS", 6000)
+    part = tiebreak.plan(outputs, grades=[0, 1])
+    assert (part.rows, part.rows_examined, part.outputs) == (8000, 2000, whole.outputs)
+    assert part.forecasts[2].high == pytest.approx(whole.forecasts[2].high, rel=0.1)
+
+
+def test_a_forecast_says_that_it_leaves_a_guess_out():
+    (outputs, grades), (predictions, truth) = graded_outputs(), noisy_models()
+    for data, scale, guess in ((outputs, {"grades": [0, 1]}, grades), (predictions, {}, truth)):
+        alone, helped = tiebreak.plan(data, **scale), tiebreak.plan(data, guess=guess, **scale)
+        assert helped.forecasts == alone.forecasts
+        assert "your guess may save" in str(helped) and "guess" not in str(alone)

@@ -47,18 +47,18 @@ class Plan(ABC):
     @abstractmethod
     def lines(self) -> Iterator[str]: ...
 
-    def forecast_lines(self, in_errors: bool) -> Iterator[str]:
+    def forecast_lines(self, in_errors: bool, labels: str = "Labels", rows: str = "rows") -> Iterator[str]:
         yield (
             f"The disagreement coefficient is {self.coefficient:.3g}. The further it is below 1/epsilon, "
             "the faster the region in dispute shrinks as candidates drop out."
         )
-        yield f"\nLabels to expect with the default method, at {percent(1 - self.delta)} confidence:\n"
+        yield f"\n{labels} to expect with the default method, at {percent(1 - self.delta)} confidence:\n"
         table: list[tuple[str, ...]] = [
-            ("epsilon", "in rows" if in_errors else "in all", "coefficient", "low", "typical", "high", "")
+            ("epsilon", f"in {rows}" if in_errors else "in all", "coefficient", "low", "typical", "high", "")
         ]
         for row in self.forecasts:
             remarks = ["<- yours"] * (row.epsilon == self.epsilon) + [
-                "(the rows may run out)"
+                f"(the {rows} may run out)"
             ] * row.may_run_out
             gap = round(row.epsilon * self.rows, 6)
             table.append(
