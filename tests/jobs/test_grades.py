@@ -125,6 +125,15 @@ def test_changed_outputs_or_another_guess_get_another_shuffle():
     assert first_items(OUTPUTS) != first_items(OUTPUTS, guess=GRADES)
 
 
+def test_repeating_a_model_gives_a_study_with_a_guess_another_shuffle():
+    predictions, truth = noisy_models()
+    once, repeated = (
+        tiebreak.select(models, guess=truth, method="random", seed=0).ask(10)
+        for models in (predictions, np.column_stack((predictions, predictions[:, -1])))
+    )
+    assert once != repeated
+
+
 def test_a_guess_may_be_grades_or_numbers_on_any_scale():
     outputs, grades = graded_outputs(items=3000, rates=(0.7, 0.75, 0.72))
     words = {name: np.array(["fail", "pass"])[own] for name, own in grades.items()}
