@@ -1,5 +1,6 @@
 """Outputs to grade, long tables and a file for each model, on the command line."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -204,3 +205,27 @@ def test_a_guess_at_the_classes_is_no_model_and_is_hidden(pool):
     assert "Nobody may see" in refusal(
         "select", "guessed.csv", "--guess", "llm", "--show", "llm", "--study", "b"
     )
+
+
+@pytest.mark.parametrize("name", ["nested.jsonl", "nested.parquet"])
+def test_nested_fields_go_by_a_dotted_path(long, name):
+    rows = [
+        without(row, "output", "grade", "question")
+        | {"doc": {"question": row["question"], "grade": row["grade"]}, "choices": [{"text": row["output"]}]}
+        for row in long
+    ]
+    Path("nested.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    pq.write_table(pa.Table.from_pylist(rows), "nested.parquet")
+    source = (name, "--output-column", "choices.0.text", "--show", "doc.question")
+    expected = result_of("select", "long.csv", *REHEARSAL)
+    assert result_of("select", *source, *REHEARSAL, "--truth", "doc.grade") == expected
+    assert "no column 'doc.mark'" in refusal("select", *source, *REHEARSAL, "--truth", "doc.mark")
+    run("select", *source, *GRADES)
+    assert list(first_shown("nested.tiebreak")) == ["doc.question", "output"]
+
+
+def test_a_record_that_holds_the_guess_is_not_shown(pool):
+    rows = [without(row, "truth") | {"llm": {"label": row["truth"], "cost": 1}} for row in pool]
+    Path("nested.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    run("select", "nested.jsonl", "--guess", "llm.label")
+    assert list(first_shown("nested.tiebreak")) == ["text", "score"]

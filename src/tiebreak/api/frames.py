@@ -60,10 +60,10 @@ class Roles:
         """The column of this name or, for None, the data itself, which should be one column."""
         if name is not None:
             return self.take(name, argument)
-        if self.names_columns or len(_headings(self._data)) > 1:
-            headings = [quoted(name) for name in self.columns]
+        if self.names_columns or len(headings(self._data)) > 1:
+            names = [quoted(name) for name in self.columns]
             raise TiebreakError(
-                f"{self._what} has the columns {listed(headings, 30)}. Name one with {argument}=."
+                f"{self._what} has the columns {listed(names, 30)}. Name one with {argument}=."
             )
         return self._data
 
@@ -96,9 +96,7 @@ class Roles:
     def _without_truths(self, argument: str, but: Collection[Any], also: Sequence[Any]) -> list[Any] | None:
         """None for all of the data, which is what a call that names no column means."""
         if not self.names_columns:
-            for name in filter(
-                looks_like_truth, [name for name in _headings(self._data) if name not in also]
-            ):
+            for name in filter(looks_like_truth, [name for name in headings(self._data) if name not in also]):
                 self._doubt(
                     name,
                     f"but is taken for one of the {argument}. To leave it out, list those in {argument}=.",
@@ -116,7 +114,7 @@ class Roles:
 
     def _column(self, name: Any, argument: str) -> Any:
         _check_name(name, argument)
-        if not _headings(self._data) and isinstance(name, str):
+        if not headings(self._data) and isinstance(name, str):
             raise TiebreakError(
                 f"{argument} names the column {quoted(name)}, but {self._what} has no named columns. "
                 "Give a data frame, or the values themselves."
@@ -138,7 +136,7 @@ class Roles:
     def _known(self, known: Any, id_name: Any) -> Mapping[int, Any] | None:
         if known is None or isinstance(known, Mapping):
             return known
-        table = self.columns if _headings(self._data) else {}
+        table = self.columns if headings(self._data) else {}
         if isinstance(known, str):
             name, labels = known, filled(self.take(known, "known"), known)
         elif is_pandas_series(known):
@@ -202,7 +200,7 @@ def _check_name(name: Any, argument: str) -> Any:
     return name
 
 
-def _headings(data: Any) -> list[Any]:
+def headings(data: Any) -> list[Any]:
     """The names of a table's columns, without reading any. Nothing for other data."""
     if isinstance(data, Sequence) and data and isinstance(data[0], Mapping):
         data = data[0]

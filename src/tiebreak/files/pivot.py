@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tiebreak import columns
 from tiebreak.errors import TiebreakError
-from tiebreak.files.table import Table, is_text
+from tiebreak.files.table import Table, heading_key, is_text
 from tiebreak.limits import check_models
 from tiebreak.phrases import counted, listed, quoted
 
@@ -88,6 +88,14 @@ class Pivot:
             raise self.table.error(row, f"the {quoted(name)} is empty. Fill it in, or remove the row.")
         encoded = pc.dictionary_encode(texts).combine_chunks()
         return encoded.dictionary, encoded.indices.to_numpy()
+
+    def model(self, name: str) -> str:
+        """The model that `name` means. Names match as those of columns do."""
+        alike = [model for model in self.models if heading_key(model) == heading_key(name)]
+        if name not in self.models and len(alike) != 1:
+            names = listed([quoted(model) for model in self.models], 30)
+            raise TiebreakError(f"{self.table.path} has no model {quoted(name)}. Its models are {names}.")
+        return name if name in self.models else alike[0]
 
     def of_model(self, model: str) -> Table:
         """This model's row for each item. It is empty where the model lacks the item."""

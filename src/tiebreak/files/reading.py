@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tiebreak.errors import TiebreakError
 from tiebreak.files.decoding import open_text
+from tiebreak.files.nested import with_paths
 from tiebreak.files.parquet import read_parquet
 from tiebreak.files.ris import RECORD_START, read_ris
 from tiebreak.files.table import FORMATS, Table, explained
@@ -23,7 +24,7 @@ def read_table(
     if not isinstance(encoding, str | None):
         raise TiebreakError(f"encoding must be a name, such as 'cp1252'; got {encoding!r}.")
     with explained(path):
-        table = _read(path, expected, encoding)
+        table = with_paths(_read(path, expected, encoding), expected)
     if table.rows:
         check_rows(table.rows)
     elif needs_rows:

@@ -21,7 +21,7 @@ def file_names(paths: Sequence[Path]) -> list[str]:
         twice = next(path for path in paths if [p.resolve() for p in paths].count(path.resolve()) > 1)
         raise TiebreakError(f"{twice} is given twice. Give each file once.")
     stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
-    folders = [path.absolute().parent.name for path in paths]
+    folders = [path.parent.resolve().name for path in paths]
     return next(names for names in (stems, folders, list(map(str, paths))) if len(set(names)) == len(paths))
 
 

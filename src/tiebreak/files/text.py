@@ -133,12 +133,12 @@ def read_json(path: Path, text: TextIO) -> Table:
     is_list = text.read(4096).lstrip().startswith("[")
     text.seek(0)
     if is_list:
-        return _object_table(path, enumerate(parse_json(path, text.read()), 1), "item")
+        return object_table(path, enumerate(parse_json(path, text.read()), 1), "item")
     lines = ((number, line.strip()) for number, line in enumerate(text, 1))
-    return _object_table(path, ((n, parse_json(path, line, n)) for n, line in lines if line), "line")
+    return object_table(path, ((n, parse_json(path, line, n)) for n, line in lines if line), "line")
 
 
-def _object_table(path: Path, objects: Iterable[tuple[int, Any]], unit: str) -> Table:
+def object_table(path: Path, objects: Iterable[tuple[int, Any]], unit: str) -> Table:
     cells: dict[str, list[Any]] = {}
     lines: list[int] = []
     filled = 0
@@ -158,19 +158,21 @@ def _object_table(path: Path, objects: Iterable[tuple[int, Any]], unit: str) -> 
         for name, value in found.items():
             if name not in cells:
                 cells[name] = [None] * len(lines)
-            cells[name].append(_unnested(value) if type(value) in (list, dict) else value)
+            cells[name].append(unnested(value))
         lines.append(line)
         if len(found) < len(cells):
             for name in cells.keys() - found.keys():
                 cells[name].append(None)
     if not cells:
         raise TiebreakError(f"{path} is empty. It needs at least one row.")
-    arrays = {_whole(name).strip(): _json_column(name, values) for name, values in cells.items()}
+    arrays = {_whole(name).strip(): json_column(name, values) for name, values in cells.items()}
     return Table(path, [_whole(name).strip() for name in cells], len(lines), arrays.__getitem__, lines, unit)
 
 
-def _unnested(value: list[Any] | dict[str, Any]) -> Any:
+def unnested(value: Any) -> Any:
     """A list of one plain value is that value, as labelling tools write a label. The rest stays JSON."""
+    if type(value) not in (list, dict):
+        return value
     if isinstance(value, list) and len(value) < 2 and not any(isinstance(v, list | dict) for v in value):
         return value[0] if value else None
     return json.dumps(value, ensure_ascii=False)
@@ -181,5 +183,5 @@ def _whole(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _json_column(name: str, values: list[Any]) -> Any:
+def json_column(name: str, values: list[Any]) -> Any:
     return columns.column([_whole(v) if isinstance(v, str) else v for v in values], f"Column {quoted(name)}")

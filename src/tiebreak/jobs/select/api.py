@@ -20,6 +20,8 @@ def select(
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     guess: Any = None,
+    model_column: str | None = None,
+    output_column: str | None = None,
     delta: float | str = 0.05,
     scope: str = "pool",
     method: str = "betting",
@@ -45,6 +47,10 @@ def select(
         grade_range: In place of `grades`, the lowest and the highest number that an output can get.
         guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
             a column for each model. It is never trusted, and only saves labels.
+        model_column: For a long table, with a row for each item and model: the column that names the model.
+            `ids`, `shown`, `guess` and `known` then name columns too. With grades, a table with the columns
+            id, model and output is taken for a long one.
+        output_column: The column of a long table that holds the outputs.
         delta: The largest chance of a wrong certificate.
         scope: "pool" certifies for these rows; "population", for a source they were drawn from i.i.d.
         method: "betting"; "random", the same test on every row in turn; or "a2", "dhm", "cal", "passive".
@@ -71,6 +77,8 @@ def select(
         shown=shown,
         known=known,
         guess=guess,
+        model_column=model_column,
+        output_column=output_column,
         classes=classes,
         grades=grades,
         grade_range=grade_range,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+import click
 import pyarrow.compute as pc
 
 from tiebreak.api.study import Study
@@ -12,6 +13,9 @@ from tiebreak.cli.flow import run_job
 from tiebreak.cli.job_file import JobFile
 from tiebreak.cli.options import JobOptions
 from tiebreak.errors import TiebreakError
+from tiebreak.files.logs import read_log
+from tiebreak.files.logs.log import SCORE, Log, log_tables
+from tiebreak.files.nested import with_paths
 from tiebreak.files.pivot import Pivot
 from tiebreak.files.reading import read_table
 from tiebreak.files.stacking import file_names, stacked, with_constant
@@ -41,7 +45,8 @@ class AnswersFile(JobFile, ABC):
         self.pivot: Pivot | None = None
         self.of_outputs: list[str] = []
         """The columns of a long table that belong to its outputs."""
-        self.guess = answers.guess
+        self.guess = answers.guess or None
+        self._logs: list[Log] = []
         named = [answers.guess, answers.model_column, answers.output_column, *(models or ())]
         super().__init__(options, filter(None, named))
         self.guess = self._labels_column(self.guess, "--guess")
@@ -85,9 +90,53 @@ class AnswersFile(JobFile, ABC):
         )
 
     def _read(self, expected: Sequence[str]) -> Table:
-        expected = [*expected, *(["model", "output"] if self.options.more_files else [])]
-        tables = [read_table(path, expected, encoding=self.options.encoding) for path in self.options.files]
-        return self._items(tables) if tables[1:] or self._is_long(tables[0]) else tables[0]
+        expected = [*expected, *(["output"] if self.options.more_files else [])]
+        self._logs = [log for path in self.options.files if (log := read_log(path))]
+        logged = log_tables(self._logs, file_is_model=self.answers.model_column == _BY_FILE)
+        tables = [
+            with_paths(logged[path], expected)
+            if path in logged
+            else read_table(path, expected, encoding=self.options.encoding)
+            for path in self.options.files
+        ]
+        if not (logged or tables[1:] or self._is_long(tables[0])):
+            return tables[0]
+        items = self._items(tables)
+        if self.pivot and len(self._logs) == len(tables):
+            self._check_logs(self.pivot)
+            items.notes.extend(self._guess_by_scores(self.pivot.table))
+        return items
+
+    def _check_logs(self, pivot: Pivot) -> None:
+        if not self.answers.graded and self.options.classes is None:
+            raise TiebreakError(
+                f"{self.options.file} is a log of outputs. Say how to grade them, as with "
+                "--grades fail,pass. If each output is a class, give --classes."
+            )
+        # The scope is the job's own option, and every job that has one needs this guard.
+        context = click.get_current_context(silent=True)
+        repeated = next((log for log in self._logs if log.runs > 1), None)
+        if repeated and context and context.params.get("scope") == "population":
+            raise TiebreakError(
+                f"{repeated.path} puts each question {repeated.runs} times, so its items are not independent "
+                "draws from a population. Use --scope pool, or a log with one run of each question."
+            )
+        # A log's ids are often mere positions, which match whatever the questions are.
+        if self._hidden and self.options.show is None:
+            raise pivot.table.error(
+                pivot.first_difference(self._hidden[0]) or 0,
+                f"the {quoted(self._hidden[0])} is not what another model was given under this id. Give logs "
+                "of the same questions in the same order or, if they are, choose the columns with --show.",
+            )
+
+    def _guess_by_scores(self, table: Table) -> list[str]:
+        """Take the logs' own scores for the guess unless the options say otherwise. Returns what to say."""
+        labels = [table.find(name) for name in (self.options.truth, self.options.known) if name]
+        wanted = self.answers.graded and self.answers.guess is None and SCORE not in labels
+        if not wanted or table[SCORE].null_count == table.rows:
+            return []
+        self.guess = SCORE
+        return ['Took the logged scores for the guess, which is never trusted. For none, give --guess "".']
 
     def _is_long(self, table: Table) -> bool:
         if self.answers.model_column or self.answers.output_column:
@@ -119,16 +168,14 @@ class AnswersFile(JobFile, ABC):
         advice = "Keep one, or give repeated runs different ids or model names."
         advice += f" To take each file for a model, give --model-column {_BY_FILE}." if tables[1:] else ""
         self.pivot = pivot = Pivot(long, ids, model, advice=advice)
-        self.of_outputs = [
-            name
-            for name in long
-            if name in (model, self._output) or (name != ids and pivot.first_difference(name) is not None)
-        ]
-        self._hidden = [name for name in self.of_outputs if name not in (model, self._output)]
+        own = {model, self._output, *(name for log in self._logs for name in log.own_columns)}
+        others = (name for name in long if name not in own and name != ids)
+        self._hidden = [name for name in others if pivot.first_difference(name) is not None]
+        self.of_outputs = [name for name in long if name in own or name in self._hidden]
         return pivot.of_items(name for name in long if name not in self.of_outputs)
 
     def _long_models(self, pivot: Pivot) -> Mapping[str, Any]:
-        models = pivot.models if self.named is None else [self._model(pivot, name) for name in self.named]
+        models = pivot.models if self.named is None else [pivot.model(name) for name in self.named]
         if self.named is None and len(models) < self.least:
             raise TiebreakError(
                 f"{self.table.path} has only the model {quoted(models[0])}, so there is nothing to compare. "
@@ -144,15 +191,6 @@ class AnswersFile(JobFile, ABC):
         data = {model: pivot.of_model(model)[self._output] for model in models}
         pivot.column.cache_clear()
         return data
-
-    def _model(self, pivot: Pivot, name: str) -> str:
-        alike = [model for model in pivot.models if heading_key(model) == heading_key(name)]
-        if name not in pivot.models and len(alike) != 1:
-            raise TiebreakError(
-                f"{self.table.path} has no model {quoted(name)}. Its {counted(len(pivot.models), 'model')}: "
-                f"{listed([quoted(model) for model in pivot.models], 30)}."
-            )
-        return name if name in pivot.models else alike[0]
 
     @property
     def _size(self) -> str:

@@ -5,10 +5,11 @@ from typing import Any
 
 from tiebreak import columns
 from tiebreak.api.frames import Roles
-from tiebreak.errors import TiebreakError
+from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.jobs.shared.kinds.base import Answers, Kind
 from tiebreak.jobs.shared.kinds.classes import ClassKind, read_classes
 from tiebreak.jobs.shared.kinds.grades import GradeKind, read_grades
+from tiebreak.jobs.shared.kinds.long import looks_long, widened
 from tiebreak.jobs.shared.kinds.numbers import NumberKind, read_numbers_by_loss
 from tiebreak.labels import plain
 from tiebreak.study.settings import Data
@@ -27,6 +28,8 @@ def read_answers(
     grade_range: Any = None,
     loss: Any = None,
     loss_range: Any = None,
+    model_column: Any = None,
+    output_column: Any = None,
 ) -> Answers:
     graded, by_loss = (
         grades is not None or grade_range is not None,
@@ -36,7 +39,15 @@ def read_answers(
         raise TiebreakError("Labels are classes, grades, or numbers with a loss. Give only one of the three.")
     if by_loss and guess is not None:
         raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
+    lacking = ""
+    if model_column is not None or output_column is not None or (graded and looks_long(data, ids)):
+        named = {"ids": ids, "guess": guess, "model_column": model_column, "output_column": output_column}
+        data, ids, shown, known, guess, lacking = widened(
+            data, graded=graded, models=models, shown=shown, known=known, **named
+        )
+        models = list(data)
     roles = Roles(data, "predictions", ids=ids, shown=shown, known=None if graded else known)
+    roles.warnings += [TiebreakWarning(lacking)] if lacking else []
     if isinstance(guess, str) and not graded:
         guess = roles.take(guess, "guess")
 
