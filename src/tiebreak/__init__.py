@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from tiebreak.api.plan import plan
     from tiebreak.api.study import Study, load
     from tiebreak.errors import StudyFileError, TiebreakError, TiebreakWarning, VerificationError
+    from tiebreak.jobs.estimate.api import estimate
+    from tiebreak.jobs.gate.api import gate
     from tiebreak.jobs.select.api import select
     from tiebreak.jobs.threshold.api import threshold
     from tiebreak.jobs.train.api import train
@@ -20,6 +22,8 @@ __all__ = [
     "TiebreakError",
     "TiebreakWarning",
     "VerificationError",
+    "estimate",
+    "gate",
     "learn",
     "load",
     "plan",

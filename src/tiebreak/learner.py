@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
 
@@ -24,6 +24,8 @@ class Verdict:
     """Unanswered rows that keep later labels from counting."""
     condition: str = ""
     """What `bound` assumes without proof, as words that follow "if". It is then not certified."""
+    ending: Literal["conditional", "failed"] | None = None
+    """Why it asks for nothing more and is not certified, unless that is only for want of rows."""
     worst_bound: float | None = None
     """The bound if every "can't tell" went against `choice`. None if there is no such answer."""
 

@@ -13,6 +13,8 @@ from tiebreak.errors import TiebreakError
 MAX_ROWS = 100_000_000
 MAX_MODELS = 2_000
 MAX_PREDICTIONS = 2_000_000_000
+MIN_WITHIN = 0.001
+MAX_SEGMENTS = 1_000
 MAX_CLASSES = 1_000_000
 MAX_ORACLE_BYTES = 20_000_000
 MAX_TRAIN_ROWS = 5_000_000
@@ -74,12 +76,12 @@ def read_share(text: str) -> float:
     return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
 
 
-def share(name: str, value: object, high: float = 1) -> float:
-    """A number above 0 and below `high`, which may be written as "1%"."""
+def share(name: str, value: object, high: float = 1, low: float = 0) -> float:
+    """A number above `low` and below `high`, which may be written as "1%"."""
     if isinstance(value, str):
         with suppress(ValueError):
             value = read_share(value)
-    return between(name, value, 0, high)
+    return between(name, value, low, high)
 
 
 def whole_number(name: str, value: object, least: int = 0) -> int:

@@ -29,12 +29,21 @@ def start_census(path, **options):
     return census([f"message {row}" for row in range(100)], seed=0, path=path, **options), truth
 
 
+PREDICTIONS, TRUTH = noisy_models()
 STARTERS = {
     **{name: partial(start, name) for name in ("select", "threshold", "loss")},
     "train": partial(start, "train", estimator=DecisionTreeClassifier()),
     "grades": graded_study,
     "range of grades": partial(graded_study, grade_range=(0, 1), guess=graded_outputs()[1]),
-    "guess": partial(start, "select", guess=noisy_models()[1]),
+    "guess": partial(start, "select", guess=TRUTH),
+    "gate": lambda path, **options: (
+        tiebreak.gate(PREDICTIONS, 1, 0, -0.02, segments=np.arange(400) % 2, seed=0, path=path, **options),
+        TRUTH,
+    ),
+    "estimate": lambda path, **options: (
+        tiebreak.estimate(PREDICTIONS, 0, 0.06, seed=0, path=path, **options),
+        TRUTH,
+    ),
     "census": start_census,
 }
 

@@ -201,6 +201,6 @@ def test_a_grade_off_the_scale_is_refused():
 def test_replaced_outputs_do_not_verify(tmp_path):
     study, truth = graded_study(tmp_path / "s")
     study.run(truth.take, 20)
-    put(study.path, "data", "predictions", study._state.job.data["predictions"][::-1])
+    put(study.path, "data", "predictions", np.roll(study._state.job.data["predictions"], 1, axis=0))
     with pytest.raises(VerificationError, match="not those"):
         study.verify()

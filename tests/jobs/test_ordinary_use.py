@@ -55,13 +55,28 @@ def doubtful_scores_skipped(seed):
     return (result.certified and gap > 0.04) or gap > result.worst_gap_bound
 
 
+def skips_diluted_by_easy_labels(seed):
+    """Under 5% of all the rows are skipped, but they are most of those on which the models differ."""
+    predictions = np.zeros((2000, 2), dtype=int)
+    predictions[:90, 1] = predictions[90:120, 0] = 1
+    study = tiebreak.select(predictions, EPSILON, seed=seed)
+    study.tell(range(2000), [SKIP] * 90 + [0] * 1910)
+    return study.result().certified
+
+
 def cal_on_noisy_labels(seed):
     predictions, truth = noisy_models(seed, rows=2000, errors=(0.2, 0.26, 0.26))
     result = tiebreak.select(predictions, EPSILON, method="cal", seed=seed).run(truth.take)
     return result.certified and model_gaps(predictions, truth)[result.best] > EPSILON
 
 
-CASES = [model_patched_on_its_labels, hardest_rows_skipped, doubtful_scores_skipped, cal_on_noisy_labels]
+CASES = [
+    model_patched_on_its_labels,
+    hardest_rows_skipped,
+    doubtful_scores_skipped,
+    skips_diluted_by_easy_labels,
+    cal_on_noisy_labels,
+]
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -24,6 +24,27 @@ class Study(Loop[ResultType]):
     Threads may share a study, and programs may share its file.
     """
 
+    def add_models(self, predictions: Any, *, models: Any = None, ids: Any = None, guess: Any = None) -> None:
+        """Let further models compete, keeping every label. They may have been tuned on those labels.
+
+        Args:
+            predictions: A table with a column for each newcomer, and a row for each of the study's.
+            models: The newcomers' columns. By default, those that the study does not have yet.
+            ids: The rows' ids, or their column's name; by default the column id. Without any, rows go by
+                position.
+            guess: With grades, a table with a guess for each new output.
+        """
+        given = {"predictions": predictions, "models": models, "ids": ids, "guess": guess}
+        with self._lock:
+            state = self._state
+            with state.changing():
+                extension = state.job.extended(state.settings, state.labels, state.result(), given)
+                for warning in extension.warnings:
+                    warnings.warn(warning, stacklevel=2)
+                state.extend(extension)
+            self._last_run = None
+            state.save()
+
     def verify(self) -> Verification:
         """Recompute the certificate from the data, seed and labels. Writes nothing.
 

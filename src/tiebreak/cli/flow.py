@@ -175,6 +175,8 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
             f"To go on to that {name}, keeping every label:",
             command("continue", path, flag(name), decimal(advised)),
         ]
+    if result.certified and (offer := result.follow_up):
+        steps += [offer[0], command(offer[1], path)]
     return [
         *steps,
         "Next, write the report or export the labels:",

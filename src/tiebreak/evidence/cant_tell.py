@@ -54,3 +54,8 @@ class _AgainstOne:
         differences, guesses = self._candidates.differences(candidate, pairs, positions)
         skipped = is_cant_tell(self.pool.labels[self.pool.order[positions]])
         return np.where(skipped, self._pairs.highest[pairs, None], differences), guesses
+
+
+def looks_hopeless(read: Any, total: Any, due: Any) -> Any:
+    """Whether a sum is so far over what is `due` for each row that more labels would be wasted."""
+    return total - due * read > 1.5 * np.sqrt(read + 10)

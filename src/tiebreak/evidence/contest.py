@@ -8,6 +8,7 @@ import numpy as np
 
 from tiebreak.arrays import Floats, Indices, Rows
 from tiebreak.evidence.candidates import Candidates, Pairs
+from tiebreak.evidence.cant_tell import looks_hopeless
 from tiebreak.evidence.wealth import Block, PopulationWealth, Wealth
 
 _BLOCK_CELLS = 30_000
@@ -74,6 +75,17 @@ class Contest:
     def lost(self) -> bool:
         """Whether some pair has read all of its rows without settling."""
         return bool((self.positions[self.unsettled] == len(self.candidates.pool.order)).any())
+
+    @property
+    def hopeless(self) -> bool:
+        """Whether some pair is lost, or has read enough to look sure to be."""
+        read, total, _ = self.outlook()
+        due = self.allowances[self.unsettled] / np.maximum(self.pairs.sizes[self.unsettled], 1)
+        return self.lost or bool(looks_hopeless(read, total, due).any())
+
+    @property
+    def parts(self) -> "list[Contest]":
+        return [] if self.won else [self]
 
     def progress(self) -> Floats:
         """Each unsettled pair's wealth as a share of its goal."""

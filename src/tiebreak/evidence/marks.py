@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Floats, Integers, Mask, Rows
+from tiebreak.arrays import Floats, Integers, Mask, Rows, without_repeats
 from tiebreak.evidence.cant_tell import is_cant_tell
 
 _STEPS = 1 << 30
+_SCRAMBLER = 2_654_435_761
 
 
 class Limits(NamedTuple):
@@ -58,6 +59,12 @@ class Marks(ABC):
         low, high = self._losses(items, labels)
         sure = answered & ~skipped
         return Limits(np.where(sure, low, 0), np.where(sure, high, self.scale), answered, skipped)
+
+    def open_among(self, units: NDArray[Any]) -> Rows:
+        """Those without a label, item by item. An item's come in an order that says nothing of the models."""
+        units = units.T.astype(np.int64)
+        units = np.take_along_axis(units, (units * _SCRAMBLER % 2**32).argsort(axis=1), axis=1).ravel()
+        return without_repeats(units[~self.answered[units]])
 
     def mask(self, units: Rows) -> Mask:
         """For `limits`."""

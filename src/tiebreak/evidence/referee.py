@@ -49,17 +49,12 @@ class Referee:
             among=among,
         )
 
-    def worst_gap(self, choice: Any) -> float:
-        """The gap that is proved for this choice if every "can't tell" went against it."""
-        if (candidate := self.candidates.candidate(choice)) is None:
-            return math.inf
-        against = self.candidates.harsh(candidate)
-        harsh = Referee(
-            against, epsilon=self._epsilon, design_epsilon=self._design_epsilon, delta=self._delta
-        )
-        return harsh.gap(harsh.contest(candidate))
+    def harsh(self, choice: Any) -> "Referee":
+        """With the labels as they stand now, and every "can't tell" counted against this choice."""
+        against = self.candidates.harsh(self.candidates.candidate(choice) or 0)
+        return Referee(against, epsilon=self._epsilon, design_epsilon=self._design_epsilon, delta=self._delta)
 
-    def gap(self, live: Contest) -> float:
+    def gap(self, live: Any) -> float:
         """The least ε, to four digits, at which all of this contest's pairs settle."""
         largest = float(self.candidates.scale * self.candidates.unit)
         ladder = _Ladder(self._epsilon if live.won else largest)

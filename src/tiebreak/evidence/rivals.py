@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows, without_repeats
+from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
 from tiebreak.evidence.candidates import Candidates, Pairs
 from tiebreak.evidence.guided_wealth import GuidedWealth
 from tiebreak.evidence.marks import Limits, Marks
 from tiebreak.evidence.order import Head, ShuffledRows
 
 _CELLS_AT_ONCE = 1 << 21
-_SCRAMBLER = 2_654_435_761
 
 
 def in_pieces(items: NDArray[Any], models: int) -> Iterator[NDArray[Any]]:
@@ -121,19 +120,13 @@ class Rivals(Candidates):
         marks = self.marks
         differs = marks.answers[pairs[:, None], rows] != marks.answers[candidate, rows]
         units = marks.units(np.append(pairs, candidate)[:, None], rows)
-        return self._open(np.where(np.vstack((differs, differs.any(axis=0))), units, -1))
+        return self.marks.open_among(np.where(np.vstack((differs, differs.any(axis=0))), units, -1))
 
     def unlabelled(self, rows: NDArray[Any]) -> Rows:
-        return self._open(self.marks.units(slice(None), rows))
+        return self.marks.open_among(self.marks.units(slice(None), rows))
 
     def rows_of(self, labelled: Rows) -> Rows:
         return self.marks.items(labelled)
-
-    def _open(self, units: NDArray[Any]) -> Rows:
-        """Those without a label, item by item. An item's come in an order that says nothing of the models."""
-        units = units.T.astype(np.int64)
-        units = np.take_along_axis(units, (units * _SCRAMBLER % 2**32).argsort(axis=1), axis=1).ravel()
-        return without_repeats(units[~self.marks.answered[units]])
 
     def _have(self, labelled: Mask, candidate: int, pairs: Indices, items: NDArray[Any]) -> Mask:
         return (

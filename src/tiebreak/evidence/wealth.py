@@ -126,11 +126,17 @@ class PopulationWealth:
     """
 
     def __init__(
-        self, *, epsilon: float, design_epsilon: float, highest: Floats, variance: float, risks: Floats
+        self,
+        *,
+        epsilon: float | Floats,
+        design_epsilon: float,
+        highest: Floats,
+        variance: float,
+        risks: Floats,
     ) -> None:
         boldest = _MOST_AT_RISK / highest
         timid = np.minimum(2 * design_epsilon / variance, boldest / 8)
-        self._epsilon = epsilon
+        self._epsilon = np.broadcast_to(epsilon, risks.shape)
         self._stakes = timid * (boldest / timid) ** np.linspace(0, 1, 8)[:, None]
         self._drift = np.log1p(self._stakes * epsilon)
         self._log_wealth = np.log(np.broadcast_to(risks / len(self._stakes), self._stakes.shape))
@@ -142,7 +148,7 @@ class PopulationWealth:
             ..., -1
         ]
         stakes, drift = self._stakes[:, pairs, None], self._drift[:, pairs, None]
-        steps = (np.log1p(stakes * (self._epsilon - block.differences)) - drift) * block.read
+        steps = (np.log1p(stakes * (self._epsilon[pairs, None] - block.differences)) - drift) * block.read
         log_wealth = running(self._log_wealth[:, pairs], steps)
         self._log_wealth[:, pairs] = log_wealth[..., -1]
         return (mixture(log_wealth[..., :-1] + drift * block.positions) * block.read).max(axis=1) >= 1

@@ -13,7 +13,7 @@ from tiebreak.errors import StudyFileError
 if TYPE_CHECKING:
     from tiebreak.study.job import Job
 
-FOLDERS = ("select", "threshold", "train")
+FOLDERS = ("select", "gate", "estimate", "threshold", "train")
 
 _Kind = TypeVar("_Kind", bound="type[Job]")
 _registered: "dict[str, type[Job]]" = {}

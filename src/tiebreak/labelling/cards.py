@@ -53,7 +53,7 @@ def title(study: Loop[Any]) -> str:
 
 
 def headline(result: Result) -> str:
-    if result.certified:
+    if result.status in ("certified", "failed"):
         return result.headline
     endings = {"budget": "The budget is spent", "conditional": "The result is conditional"}
     return endings.get(result.status, f"No {result.row_noun} are left to ask about")

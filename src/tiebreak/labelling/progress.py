@@ -28,7 +28,7 @@ class Reading:
 def reading(result: Result) -> Reading:
     measured = result.measure
     return Reading(
-        measure=f"Conditional {measured.name}" if result.status == "conditional" else measured.gauge,
+        measure=measured.gauge,
         bound=measured.bound,
         target=measured.target,
         certified=result.certified,

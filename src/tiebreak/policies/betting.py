@@ -8,22 +8,22 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
 from tiebreak.evidence.contest import Contest
-from tiebreak.evidence.referee import Referee
+from tiebreak.evidence.panel import Contests, Judge
 from tiebreak.learner import Verdict
-from tiebreak.policies.next_rows import NextRows, Request, blocking_rows
+from tiebreak.policies.next_rows import NextRows, Request, across_parts, blocking_rows
 
 
 class Betting:
     """The two policies only propose. Whatever is claimed comes from the referee."""
 
     def __init__(
-        self, referee: Referee, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
+        self, referee: Judge, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
     ) -> None:
         self.referee, self.notes = referee, notes
         self._leaders, self._next_rows = leaders, next_rows
         self._labels_told = 0
         self._verdict: Verdict | None = None
-        self.contest: Contest
+        self.contest: Contest | Contests
 
     @property
     def certified(self) -> bool:
@@ -49,7 +49,7 @@ class Betting:
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
         request = Request(count, exclude, self._labels_told)
-        return np.array([] if self.certified else self._next_rows(self.contest, request), dtype=np.int64)
+        return np.array(across_parts(self._next_rows, self.contest, request), dtype=np.int64)
 
     def verdict(self) -> Verdict:
         if self._verdict is None:
@@ -58,6 +58,6 @@ class Betting:
                 self.referee.candidates.choice(contest.candidate),
                 self.referee.gap(contest),
                 contest.won,
-                waiting_on=() if contest.won else blocking_rows(contest),
+                waiting_on=tuple(dict.fromkeys(row for part in contest.parts for row in blocking_rows(part))),
             )
         return self._verdict

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tiebreak.arrays import Floats
+from tiebreak.evidence.contest import Contest
 from tiebreak.evidence.cuts import Cuts
 from tiebreak.evidence.models import Models
-from tiebreak.evidence.referee import Referee
+from tiebreak.evidence.panel import Judge
 
 # A model whose prior is e times as large is forgiven this many mistakes.
 _PRIOR_MISTAKES = 2.0
@@ -39,7 +40,7 @@ def leading_cuts(cuts: Cuts) -> Iterator[int]:
     yield int(np.flatnonzero(least)[least.sum() // 2])
 
 
-def climbing(referee: Referee, prior: Floats) -> Iterator[int]:
+def climbing(referee: Judge, prior: Floats) -> Iterator[int]:
     """From the favourite, step to a rival that looks better by what their pair has read, until none does.
 
     Unlike a count of mistakes, this is not misled by which rows were labelled, or for which models.
@@ -47,20 +48,19 @@ def climbing(referee: Referee, prior: Floats) -> Iterator[int]:
     leader, tried = int(prior.argmax()), set()
     while leader not in tried:
         tried.add(leader)
-        contest = referee.contest(leader)
-        if contest.won:
-            break
-        rivals, (read, total, rest) = contest.unsettled, contest.outlook()
-        unread = np.maximum(contest.pairs.sizes[rivals] - read, 0)
-        known = contest.pairs.known_totals[rivals] / referee.candidates.scale
-        handicap = (
-            _PRIOR_ROWS
-            * referee.candidates.variance
-            * np.log(prior[leader] / prior[rivals])
-            / (read + _DOUBT_ROWS)
-        )
-        behind = known + total + unread * (rest - handicap)
-        if behind.max() > 0:
-            leader = int(rivals[behind.argmax()])
+        threats = [_threat(part, prior, leader) for part in referee.contest(leader).parts]
+        leader = max([(0.0, leader), *(threat for threat in threats if threat[0] > 0)])[1]
     yield leader
     yield from np.argsort(-prior, kind="stable").tolist()
+
+
+def _threat(contest: Contest, prior: Floats, leader: int) -> tuple[float, int]:
+    """How far ahead the most dangerous rival seems to be, and which one that is."""
+    candidates, pairs, (read, total, rest) = contest.candidates, contest.unsettled, contest.outlook()
+    rivals = [candidates.choice(pair) for pair in pairs.tolist()]
+    unread = np.maximum(contest.pairs.sizes[pairs] - read, 0)
+    handicap = (
+        _PRIOR_ROWS * candidates.variance * np.log(prior[leader] / prior[rivals]) / (read + _DOUBT_ROWS)
+    )
+    ahead = contest.pairs.known_totals[pairs] / candidates.scale + total + unread * (rest - handicap)
+    return float(ahead.max()), rivals[ahead.argmax()]

@@ -9,14 +9,14 @@ import numpy as np
 
 from tiebreak.arrays import Indices
 from tiebreak.evidence.contest import Contest
+from tiebreak.evidence.panel import Contests
+from tiebreak.policies.in_order import busy_stretch
 
 _PAIRS_PER_BATCH = 12
 # What one more label is expected to add to a pair's log wealth, when a batch is shared between pairs.
 _GAIN_PER_LABEL = 0.1
 # One label in so many goes to the earliest row of any pair, so that the gap closes against all of them.
 _EARLIEST_EVERY = 4
-# A pair is given up once its sum is this many times the root of its rows, and a few more, over its due.
-_SURE, _FEW_ROWS = 1.5, 10
 
 
 class Request(NamedTuple):
@@ -66,11 +66,7 @@ def blocking_rows(contest: Contest) -> tuple[int, ...]:
         rows = next(contest.ahead(pairs, 500), np.empty(0, dtype=np.int64))
         needs = partial(contest.candidates.needs, contest.candidate, pairs)
         labelled = ~np.isin(rows, contest.candidates.rows_of(needs(rows)))
-        # Over a quarter labelled, as when one sheet of three is back, and by more than two stray rows.
-        lead = np.cumsum(np.where(labelled, 3, -1))
-        if lead.max(initial=0) > 6:
-            stretch = slice(int(lead.argmax()))
-            found.update(dict.fromkeys(needs(rows[stretch]).tolist()))
+        found.update(dict.fromkeys(needs(rows[: busy_stretch(labelled)]).tolist()))
     return tuple(found)
 
 
@@ -102,8 +98,11 @@ def _needed(
     )
 
 
-def hopeless(contest: Contest) -> bool:
-    """Whether some pair looks sure to fail, so that more labels would be wasted."""
-    read, total, _ = contest.outlook()
-    allowed = contest.allowances[contest.unsettled] / np.maximum(contest.pairs.sizes[contest.unsettled], 1)
-    return contest.lost or bool((total - allowed * read > _SURE * np.sqrt(read + _FEW_ROWS)).any())
+def across_parts(next_rows: NextRows, contest: Contest | Contests, request: Request) -> list[int]:
+    """The newest referee's rows first, since they show whether a newcomer should lead."""
+    rows: list[int] = []
+    for part in reversed(contest.parts):
+        if len(rows) < request.size:
+            exclude = {*request.exclude, *rows} if rows else request.exclude
+            rows += next_rows(part, Request(request.size - len(rows), exclude, request.labels_told))
+    return rows

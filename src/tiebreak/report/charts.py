@@ -24,18 +24,29 @@ def progress_chart(
     """The bound against the labels used. The last point is the present."""
     used, bounds = zip(*points, strict=True)
     target, top = measure.target, max(*bounds, 2 * measure.target)
+    floor = (
+        0 if target > 0 <= min(bounds) else min(*bounds, target) - 0.1 * (top - min(*bounds, target) or 0.01)
+    )
     reached = bounds[-1] <= target
 
     def draw(axes: Axes) -> None:
-        # Linear up to the target, so that a bound of zero has a place, and logarithmic above it.
-        axes.set_yscale("symlog", linthresh=target, linscale=0.18 * max(math.log10(top / target), 1))
-        axes.set_ylim(0, top * 1.25)
-        ticks = [0, target, *_round_values(target * 1.9, top * 1.25)]
-        axes.set_yticks(ticks, [measure.text(tick) for tick in ticks])
+        axes.set_ylim(floor, max(top * 1.25, target - floor / 2))
+        if floor == 0:
+            # Linear up to the target, so that a bound of zero has a place, and logarithmic above it.
+            axes.set_yscale("symlog", linthresh=target, linscale=0.18 * max(math.log10(top / target), 1))
+            axes.set_yticks([0, target, *_round_values(target * 1.9, top * 1.25)])
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: measure.text(round(value, 12) + 0.0)))
         axes.yaxis.set_minor_locator(NullLocator())
-        axes.axhspan(0, target, color=GOOD, alpha=0.1, linewidth=0)
+        axes.axhspan(floor, target, color=GOOD, alpha=0.1, linewidth=0)
         axes.axhline(target, color=GOOD, linewidth=1, linestyle=DASHED)
-        axes.text(0.008, target / 2, "Target", color=GOOD, va="center", transform=axes.get_yaxis_transform())
+        axes.text(
+            0.008,
+            (floor + target) / 2,
+            "Target",
+            color=GOOD,
+            va="center",
+            transform=axes.get_yaxis_transform(),
+        )
 
         for number, (start, end) in enumerate(phases, 1):
             axes.axvspan(start, end, color=ACCENT, alpha=0.08, linewidth=0)

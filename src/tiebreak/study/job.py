@@ -7,14 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from tiebreak.arrays import Floats, Notes
-from tiebreak.errors import TiebreakError
+from tiebreak.arrays import Floats, Notes, Rows
+from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.evidence.fingerprints import fingerprint
 from tiebreak.evidence.shuffle import shuffle_key
-from tiebreak.labels import Classes, Name, Numbers
+from tiebreak.labels import Classes, Label, Name, Numbers
 from tiebreak.learner import Learner, Verdict
+from tiebreak.limits import share
 from tiebreak.models.cache import Cache
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Data, Progress, Settings
@@ -42,6 +44,13 @@ class Export(NamedTuple):
     table: pa.Table
     remarks: Sequence[str]
     """What its reader must be told."""
+
+
+class Extension(NamedTuple):
+    settings: Settings
+    data: Data
+    """The entries that are new or have changed."""
+    warnings: Sequence[TiebreakWarning]
 
 
 class Job(ABC):
@@ -108,13 +117,26 @@ class Job(ABC):
     @abstractmethod
     def result(self, verdict: Verdict, progress: Progress) -> Result: ...
 
-    @property
-    def largest_target(self) -> float:
-        return 1
+    def checked_target(self, name: str, target: Any) -> float:
+        """As a number, if it is one that the proof allows."""
+        return share(name, target)
 
     def supply(self, estimator: Any) -> None:
         """Take the user's own code, which a study file cannot keep."""
         raise TiebreakError(f"A {self.name} study has no estimator. Leave it out.")
+
+    def extended(
+        self, settings: Settings, labels: Mapping[int, Label], result: Any, given: Mapping[str, Any]
+    ) -> Extension:
+        """The study with further models, from the arguments of `Study.add_models`."""
+        raise TiebreakError(
+            f"A {self.name} study cannot take more models. Start another, with these labels as known."
+        )
+
+    @property
+    def facts(self) -> Rows:
+        """Rows besides the known ones whose labels the test takes as given. They cannot be withdrawn."""
+        return np.empty(0, dtype=np.int64)
 
     def reader(self, settings: Settings, notes: Notes) -> Learner:
         """A learner for those who only check a study. It must not make new evidence, as by an audit."""

@@ -4,14 +4,13 @@ import dataclasses
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labels import Classes, Label, Name, Numbers, Skip
-from tiebreak.limits import share, whole_number
+from tiebreak.limits import whole_number
 from tiebreak.study.answers import as_answers, as_list, new_labels, positions
 from tiebreak.study.job import Job
 from tiebreak.study.result import Result
@@ -41,11 +40,11 @@ class Loop(Generic[ResultType]):
     def path(self) -> Path | None:
         return self._state.store.path
 
-    @cached_property
+    @property
     def ids(self) -> Ids:
         """Each row's id, as text."""
-        with self._lock:
-            return self._state.job.units.ids
+        with self._current() as state:
+            return state.job.units.ids
 
     @property
     def classes(self) -> list[Name] | None:
@@ -101,7 +100,9 @@ class Loop(Generic[ResultType]):
             rows, labels = positions(rows, state.settings.rows), as_list(labels, "labels")
             with state.changing():
                 space = self._widened(as_list(new_classes, "new_classes"), labels)
-                told = new_labels(rows, labels, space, state.labels, replace=replace, ids=lambda: self.ids)
+                told = new_labels(
+                    rows, labels, space, state.labels, replace=replace, ids=lambda: state.job.units.ids
+                )
                 if isinstance(space, Classes) and space is not state.space:
                     state.update(dataclasses.replace(state.settings, classes=space.names))
                 state.record(as_answers(told, by))
@@ -114,11 +115,9 @@ class Loop(Generic[ResultType]):
             rows = positions(rows, state.settings.rows)
             with state.changing():
                 for index, row in enumerate(rows):
-                    if row in state.known:
-                        message = (
-                            "its label was known at the start, so it can be corrected but not withdrawn."
-                        )
-                        raise self.ids.refusal(row, index, message)
+                    if row in state.known or row in state.job.facts:
+                        message = "its label is taken as given, so it can be corrected but not withdrawn."
+                        raise state.job.units.ids.refusal(row, index, message)
                 state.record(as_answers({row: None for row in rows if row in state.labels}, by))
             state.save()
 
@@ -129,7 +128,7 @@ class Loop(Generic[ResultType]):
             with state.changing():
                 settings = state.settings
                 if target is not None:
-                    target = share(state.job.target_field, target, state.job.largest_target)
+                    target = state.job.checked_target(state.job.target_field, target)
                     settings = dataclasses.replace(settings, target=target)
                 if budget is not None:
                     settings = dataclasses.replace(settings, budget=whole_number("budget", budget))

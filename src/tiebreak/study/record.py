@@ -80,9 +80,12 @@ class Record(State):
         """Labels used and the bound proved, at some moments before now, with each label as finally given."""
         rows, codes = self.coded_labels()
         moments = self.moments() if moments is None else moments
+        since = len(self.job.facts) - len(self.known)  # before that, it was another claim
         # Other notes, such as the winner's name, would put today's knowledge into the past.
         learner, told, points = self._new_learner(self.notes if self.job.evidence_notes else {}), 0, []
-        for used in np.unique(moments[moments < self.labels_used].astype(int)).tolist():
+        for used in np.unique(
+            moments[(since <= moments) & (moments < self.labels_used)].astype(int)
+        ).tolist():
             stop = len(self.known) + used
             learner.tell(rows[told:stop], codes[told:stop])
             points.append((used, float(learner.verdict().bound)))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from tiebreak.phrases import counted, percent
 from tiebreak.study.summary import Measure, notebook_card
 
-Status = Literal["running", "certified", "conditional", "budget", "exhausted"]
+Status = Literal["running", "certified", "failed", "conditional", "budget", "exhausted"]
 
 PER_ROW = {"per_row": True}
 """Metadata for a result's field that `to_dict` leaves out, such as an array."""
@@ -44,8 +44,13 @@ class Result(ABC):
 
     @property
     def headline(self) -> str:
-        """What to do with a certified result, in a few words."""
+        """What to do with a result that is certified or has failed, in a few words."""
         return "The claim is proved"
+
+    @property
+    def follow_up(self) -> tuple[str, str] | None:
+        """An offer to make after a certificate, and the command that takes it up on the study."""
+        return None
 
     @property
     def suggested_target(self) -> float | None:
@@ -91,6 +96,7 @@ def opening(status: Status) -> str:
         "certified": "Certified",
         "running": "Not certified yet",
         "conditional": "Not certified, as the result is conditional",
+        "failed": "Failed",
         "budget": "Not certified, as the budget is spent",
         "exhausted": "Not certified, and no rows are left to ask about",
     }[status]

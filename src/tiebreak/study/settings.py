@@ -17,7 +17,7 @@ Every job has the arrays `known_rows` and `known_codes`, and may have the tables
 
 @dataclass(frozen=True)
 class Settings:
-    """A study's settings, all plain JSON. Only `target`, `budget` and `classes` ever change."""
+    """A study's settings, all plain JSON. Only `target`, `budget` and `classes` change, or models join."""
 
     job: str
     rows: int

@@ -10,7 +10,7 @@ import numpy as np
 from tiebreak.arrays import Notes
 from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
-from tiebreak.study.job import Job
+from tiebreak.study.job import Extension, Job
 from tiebreak.study.result import Result, Status
 from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.store import Answer, Shelf, Store
@@ -61,6 +61,9 @@ class State:
         self._in_flux = True
         with self.store.transaction():
             self.settings = self.store.settings()
+            if self.settings.options != self.job.options:  # another program has added models
+                self.store.reread()
+                self.job = type(self.job)(self.settings, self.store.data)
             self.space = self.job.label_space(self.settings)
             answers = self.store.answers(after=len(self.history))
             self._check(answers)
@@ -102,6 +105,13 @@ class State:
             self._publish(self.claim)
         self.settings, self.space = settings, self.job.label_space(settings)
 
+    def extend(self, extension: Extension) -> None:
+        self._in_flux = True
+        self.store.extend(extension.data)
+        self.store.set_settings(extension.settings)
+        self.settings, self.job = extension.settings, type(self.job)(extension.settings, self.store.data)
+        self._outdate_learner()
+
     def learner(self) -> Learner:
         """The learner, told every label. `save` stores what that led to."""
         learner, rows = self._learner, self._untold
@@ -137,8 +147,7 @@ class State:
         if learner.certified:
             status = "certified"
         elif len(learner.ask(1)) == 0:
-            met = verdict.bound <= self.settings.target
-            status = "conditional" if met and verdict.condition else "exhausted"
+            status = verdict.ending or "exhausted"
         elif budget is not None and self.labels_used >= budget:
             status = "budget"
         result = self.job.result(verdict, self.progress(status))

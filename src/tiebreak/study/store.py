@@ -122,6 +122,23 @@ class Store:
             if self._sealed and (names := seals.broken(self._db)):
                 raise self.damaged(f"the checksum of its {quoted(names[0])} does not match")
 
+    def extend(self, data: Data) -> None:
+        """Add to the input, or replace parts of it. A release that reads only format 1 would misread that."""
+        if self.version == 1:
+            self._db.execute(seals.TABLE)
+            self._db.executemany("INSERT INTO seals VALUES (?, ?)", seals.computed(self._db).items())
+            self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        self.reread()
+        if self.path is None:
+            self.data = {**self.data, **data}
+        for name, value in data.items() if self.path else ():
+            self.put("data", name, value)
+
+    def reread(self) -> None:
+        self.version = self._value("PRAGMA user_version")
+        if self.path is not None:
+            self.data = Shelf(self, "data")
+
     def afresh(self) -> "Store":
         """The same study, with nothing taken over from earlier reading of its file."""
         return self if self._location is None else Store.open(self._location)

@@ -10,6 +10,7 @@ STATUS_WORDS = {
     "certified": "Certified",
     "running": "Not certified yet",
     "conditional": "Not certified: conditional",
+    "failed": "Failed",
     "budget": "Not certified: budget spent",
     "exhausted": "Not certified: no rows left",
 }

@@ -1,5 +1,6 @@
 """Recomputing a study's stored claim from its data, seed and labels."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -85,7 +86,9 @@ def _check_settings(record: Record) -> None:
     """The proofs hold only for settings that a new study would accept."""
     between("The stored delta", record.settings.delta, 0, 1)
     whole_number("The stored seed", record.settings.seed)
-    between("The stored target", record.settings.target, 0, record.job.largest_target)
+    record.job.checked_target(
+        "The stored target", between("The stored target", record.settings.target, -math.inf)
+    )
 
 
 def _check_known(record: Record) -> None:

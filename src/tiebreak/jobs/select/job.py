@@ -7,99 +7,120 @@ from typing import Any
 import numpy as np
 
 from tiebreak import jobs
-from tiebreak.arrays import Floats, Notes
+from tiebreak.arrays import Floats, Notes, Rows
 from tiebreak.errors import VerificationError
 from tiebreak.evidence.candidates import Candidates
 from tiebreak.evidence.losses import ScoredModels
 from tiebreak.evidence.models import Models
 from tiebreak.evidence.order import ShuffledRows
+from tiebreak.evidence.panel import Judge, Panel, Seat, shares
 from tiebreak.evidence.referee import Referee
 from tiebreak.evidence.rivals import Lineup, Rivals
 from tiebreak.evidence.weights import model_prior, pair_weights
 from tiebreak.jobs.select.result import SelectResult
+from tiebreak.jobs.select.stages import Stage, stages
+from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.conditions import SkipsAgainst
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
-from tiebreak.jobs.shared.kinds import kind_of
+from tiebreak.jobs.shared.kinds.base import Kind
 from tiebreak.jobs.shared.kinds.numbers import NumberKind
-from tiebreak.labels import Classes, Numbers
+from tiebreak.labels import Label, Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.papers import bridge
-from tiebreak.phrases import counted, listed, quoted
+from tiebreak.phrases import counted, listed, percent, quoted
+from tiebreak.policies.betting import Betting
 from tiebreak.policies.leaders import climbing, leading_models
-from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
-from tiebreak.study.job import ReportPart
+from tiebreak.policies.next_rows import NextRows, earliest_rows, poorest_pairs_first
+from tiebreak.study.job import Extension, ReportPart
 from tiebreak.study.record import Record
-from tiebreak.study.settings import Data, Progress, Settings
-from tiebreak.study.units import Units
+from tiebreak.study.settings import Progress, Settings
 
 
 @jobs.register
-class SelectJob(GapJob):
+class SelectJob(AnswersJob, GapJob):
     name = "select"
     tests = ("select-1", "select-2")
     claim_fields = ("best", "scope", "method")
-    takes_guess = True
-
-    def __init__(self, settings: Settings, data: Data) -> None:
-        super().__init__(settings, data)
-        self.kind = kind_of(self.options, data, settings.rows)
-        self.hidden = self.kind.hidden
 
     @cached_property
-    def units(self) -> Units:
-        return self.kind.units
+    def stages(self) -> list[Stage]:
+        return stages(self.kind)
 
-    def label_space(self, settings: Settings) -> Classes | Numbers:
-        return self.kind.label_space(settings)
+    @property
+    def facts(self) -> Rows:
+        return self.stages[-1].seen
 
     def candidates_fingerprint(self) -> str:
-        return self.kind.fingerprint()
+        return self.stages[0].kind.fingerprint()
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         if self.kind.ties_on_skips:
             return super().learner(settings, notes)
-        rivals, favour = self._rivals()
-        lenient = self._referee(rivals, settings)
-        betting = self.betting(lenient, notes, partial(climbing, lenient, favour), earliest_rows)
-        return SkipsAgainst(betting, self._referee(rivals.harsh(0), settings))
+        return SkipsAgainst(self._betting(settings, notes, earliest_rows))
 
-    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Referee]]:
-        kind = self.kind
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Judge]]:
         if self.options["method"] not in BETTING_METHODS:
-            return bridge.among_models(kind.answers, settings, self.key, self.data["known_rows"]), []
-        if "guess" in self.data:
-            rivals, favour = self._rivals()
-            referee = self._referee(rivals, settings)
-            leaders = partial(climbing, referee, favour)
-        else:
-            arguments = self.shuffled_rows(settings.rows), kind.answers, kind.disagreements
+            return bridge.among_models(self.kind.answers, settings, self.key, self.data["known_rows"]), []
+        betting = self._betting(settings, notes, poorest_pairs_first)
+        return betting, [betting.referee]
+
+    def _betting(self, settings: Settings, notes: Notes, next_rows: NextRows) -> Betting:
+        first, *later = self.stages
+        candidates, favour = self._first_candidates(first.kind)
+        seats = []
+        for stage, part in zip(self.stages, shares(len(later)), strict=True):
+            if stage is not first:
+                candidates, favour = stage.candidates(self.key, population=self.population)
+            design, delta = self.options["design_epsilon"], settings.delta * part
+            referee = Referee(candidates, epsilon=settings.target, design_epsilon=design, delta=delta)
+            seats.append(
+                Seat(
+                    referee,
+                    stage.numbers(candidates) if later else np.empty(0, dtype=int),
+                    stage.kind.units.count,
+                )
+            )
+        if isinstance(candidates, Models):
+            return self.betting(referee, notes, partial(leading_models, candidates), next_rows)
+        judge = Panel(seats) if later else referee
+        return self.betting(judge, notes, partial(climbing, judge, favour), next_rows)
+
+    def _first_candidates(self, kind: Kind) -> tuple[Candidates, Floats]:
+        """The models that the study began with, and how likely each is to be the best before any label."""
+        if kind.ties_on_skips and "guess" not in self.data:
+            arguments = self.shuffled_rows(self.rows), kind.answers, kind.disagreements
             models = (
                 ScoredModels(*arguments, kind.loss) if isinstance(kind, NumberKind) else Models(*arguments)
             )
-            referee, leaders = self._referee(models, settings), partial(leading_models, models)
-        return self.betting(referee, notes, leaders, poorest_pairs_first), [referee]
+            return models, models.prior
+        marks = kind.marks()
+        favour = model_prior(marks, kind.disagreements, kind.guessed)
+        # In population scope the answers are part of the sample, so they may not set the weights.
+        weights = pair_weights(np.full(len(favour), 1 / len(favour)) if self.population else favour)
+        lineup = Lineup(kind.disagreements, kind.guessed, weights, self.data["known_rows"])
+        return Rivals(self.shuffled_items(), marks, lineup, harsh=False), favour
+
+    def extended(
+        self, settings: Settings, labels: Mapping[int, Label], result: SelectResult, given: Mapping[str, Any]
+    ) -> Extension:
+        from tiebreak.jobs.select.adding import with_models
+
+        return with_models(self, settings, labels, result, **given)
+
+    def check(self, record: Record) -> None:
+        super().check(record)
+        for stage in self.stages[:-1]:
+            stage.kind.check()
+        if not all(set(stage.seen.tolist()) <= record.labels.keys() for stage in self.stages):
+            raise VerificationError("A label that there was when models were added is gone.")
 
     def shuffled_items(self) -> ShuffledRows:
         """Known labels stay in this shuffle, and each pair passes over the items that they decide for it."""
         items, population = self.kind.answers.shape[1], self.options["scope"] == "population"
         return ShuffledRows(items, self.key, self.data["known_rows"][:0], population=population)
 
-    def _rivals(self) -> tuple[Rivals, Floats]:
-        """The candidates, and how likely each is to be the best before any label."""
-        kind, pool, marks = self.kind, self.shuffled_items(), self.kind.marks()
-        favour = model_prior(marks, kind.disagreements, kind.guessed)
-        # In population scope the answers are part of the sample, so they may not set the weights.
-        weights = pair_weights(np.full(len(favour), 1 / len(favour)) if pool.population else favour)
-        lineup = Lineup(kind.disagreements, kind.guessed, weights, self.data["known_rows"])
-        return Rivals(pool, marks, lineup, harsh=False), favour
-
-    def _referee(self, candidates: Candidates, settings: Settings) -> Referee:
-        design = self.options["design_epsilon"]
-        return Referee(candidates, epsilon=settings.target, design_epsilon=design, delta=settings.delta)
-
-    def check(self, record: Record) -> None:
-        super().check(record)
-        self.kind.check()
+    def favourite(self, result: SelectResult) -> Name:
+        return result.best
 
     def hints(self, claim: Mapping[str, Any], notes: Notes) -> list[Notes]:
         if claim["best"] not in self.kind.models:
@@ -120,6 +141,12 @@ class SelectJob(GapJob):
         warnings = []
         if len(names) == 1:
             warnings.append("There is only one model, so this says nothing about how good it is.")
+        if len(self.stages) > 1:
+            total = percent(min(len(self.stages) * progress.settings.delta, 1))
+            warnings.append(
+                f"Models were added later, so this is claim {len(self.stages)} of this study. "
+                f"Each has its own risk, so the chance that any of them is wrong is at most {total}."
+            )
         if twins:
             warnings.append(f"Identical to it on every row: {listed([quoted(twin) for twin in twins])}.")
         fields = gap_fields(

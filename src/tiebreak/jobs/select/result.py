@@ -25,5 +25,9 @@ class SelectResult(GapResult):
         return self.loss is None
 
     @property
+    def follow_up(self) -> tuple[str, str] | None:
+        return None if self.loss else ("To learn how good the winner is, reusing these labels:", "estimate")
+
+    @property
     def headline(self) -> str:
         return f"Choose {self.best}" if isinstance(self.best, str) else f"Choose model {self.best}"

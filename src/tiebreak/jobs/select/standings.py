@@ -51,8 +51,8 @@ def standings(
     own_risk = min(settings.delta, (1 - settings.delta) / 2)
     # The labels chose the reported model, so every pair of models needs a share of the risk.
     risk = own_risk / max(math.comb(len(names), 2), 1)
-    # CAL's gap rests on an assumption that these intervals do without.
-    capped = result.method != "cal"
+    # These intervals do without any assumption that the gap rests on.
+    capped = result.method != "cal" and not result.condition
     reader = _PairReader(job, rows, codes, best)
 
     rivals = []

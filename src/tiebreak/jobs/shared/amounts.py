@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from tiebreak.phrases import counted, decimal, percent
-from tiebreak.study.settings import Settings
+from tiebreak.study.settings import Progress, Settings
 
 
 def in_rows(settings: Settings, gap: float) -> str:
@@ -18,3 +18,9 @@ def in_rows(settings: Settings, gap: float) -> str:
 def per_row(settings: Settings, gap: float) -> str:
     in_all = f" ({gap * settings.rows:,.12g} in all)" if settings.options["scope"] == "pool" else ""
     return f"{decimal(gap)} per row{in_all}"
+
+
+def skipped(progress: Progress, outcome: str) -> str:
+    """The sentence on "can't tell" answers, or nothing if there are none."""
+    answers = counted(progress.cant_tell, "answer was", "answers were")
+    return f'{answers} "can\'t tell", {outcome}.' if progress.cant_tell else ""

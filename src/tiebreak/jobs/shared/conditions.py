@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Notes, Rows
 from tiebreak.evidence.cant_tell import is_cant_tell
 from tiebreak.evidence.contest import Contest
-from tiebreak.evidence.referee import Referee
+from tiebreak.evidence.panel import Contests, Judge
 from tiebreak.learner import Learner, Verdict
 from tiebreak.phrases import rounded
 from tiebreak.policies.betting import Betting
-from tiebreak.policies.next_rows import Request, earliest_rows, hopeless
+from tiebreak.policies.next_rows import Request, across_parts, earliest_rows
 from tiebreak.study.settings import Settings
 
 _MOST_CANT_TELL = Fraction(5, 100)
@@ -32,7 +32,7 @@ class Conditional:
     def __init__(
         self,
         inner: Learner,
-        referees: Sequence[Referee],
+        referees: Sequence[Judge],
         settings: Settings,
         known: Rows,
         largest_loss: float,
@@ -70,13 +70,17 @@ class Conditional:
     def verdict(self) -> Verdict:
         if self._verdict is None:
             found = self.inner.verdict()
-            worst = max(self._worst_gap(found), found.bound) if self._skipped else None
+            worst, hopeless = self._worst_case(found) if self._skipped else (None, False)
             conditions = [found.condition]
-            if worst is not None and worst > self._settings.target and self._too_many_skips():
+            if worst is not None and worst > self._settings.target and (hopeless or self._too_many_skips()):
                 conditions.append(CANT_TELL_TIES)
             condition = " and ".join(filter(None, conditions)) if self._strict else ""
             self._verdict = replace(
-                found, certified=found.certified and not condition, condition=condition, worst_bound=worst
+                found,
+                certified=found.certified and not condition,
+                condition=condition,
+                ending="conditional" if found.certified and condition else None,
+                worst_bound=worst,
             )
         return self._verdict
 
@@ -85,14 +89,20 @@ class Conditional:
         asked, skipped = self._told - len(self._known), sum(row not in self._known for row in self._skipped)
         return len(self._skipped) > _MOST_CANT_TELL * self._told or skipped > _MOST_CANT_TELL * asked
 
-    def _worst_gap(self, found: Verdict) -> float:
-        gaps = [self._largest_loss, *(referee.worst_gap(found.choice) for referee in self.referees)]
+    def _worst_case(self, found: Verdict) -> tuple[float, bool]:
+        """The gap with every skip against the winner, and whether the labels show that to be over ε."""
+        gaps, hopeless = [self._largest_loss], []
+        for referee in self.referees:
+            if (candidate := referee.candidates.candidate(found.choice)) is not None:
+                contest = (harsh := referee.harsh(found.choice)).contest(candidate)
+                gaps.append(harsh.gap(contest))
+                hopeless.append(contest.hopeless)
         if not self.referees and self._settings.options["scope"] == "pool":
             # The papers' methods have no such test, and any unlabelled row might be a "can't tell" too.
             rows = self._settings.rows
             unsure = Fraction(rows - self._told + len(self._skipped), rows)
             gaps.append(rounded(found.bound + self._largest_loss * float(unsure), 4))
-        return min(gaps)
+        return max(min(gaps), found.bound), found.certified and bool(hopeless) and all(hopeless)
 
 
 class SkipsAgainst:
@@ -101,8 +111,8 @@ class SkipsAgainst:
     `lenient` takes such answers for ties. It chooses the winner, which they would otherwise mislead.
     """
 
-    def __init__(self, lenient: Betting, harsh: Referee) -> None:
-        self.lenient, self.harsh = lenient, harsh
+    def __init__(self, lenient: Betting) -> None:
+        self.lenient, self.harsh = lenient, lenient.referee.harsh(0)
         self._any_skips = False
         self._verdict: Verdict | None = None
 
@@ -115,13 +125,15 @@ class SkipsAgainst:
         return self.lenient.certified and (not self._any_skips or self._contest.won)
 
     @property
-    def _contest(self) -> Contest:
+    def _contest(self) -> Contest | Contests:
         return self.harsh.contest(self.lenient.contest.candidate)
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
-        if not self.lenient.certified or self.certified or hopeless(self._contest):
+        if not self.lenient.certified or self.certified or self._contest.hopeless:
             return self.lenient.ask(count, exclude)
-        return np.array(earliest_rows(self._contest, Request(count, exclude, 0)), dtype=np.int64)
+        return np.array(
+            across_parts(earliest_rows, self._contest, Request(count, exclude, 0)), dtype=np.int64
+        )
 
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
         self.lenient.tell(rows, labels)
@@ -135,7 +147,11 @@ class SkipsAgainst:
                 worst = self.harsh.gap(self._contest)
                 if found.certified and not self.certified and not len(self.ask(1)):
                     self._verdict = replace(
-                        found, certified=False, condition=CANT_TELL_TIES, worst_bound=worst
+                        found,
+                        certified=False,
+                        condition=CANT_TELL_TIES,
+                        ending="conditional",
+                        worst_bound=worst,
                     )
                 else:
                     self._verdict = replace(found, certified=self.certified, bound=max(worst, found.bound))

@@ -8,10 +8,10 @@ from typing import Any
 from tiebreak.arrays import Notes
 from tiebreak.errors import TiebreakError
 from tiebreak.evidence.order import ShuffledRows
-from tiebreak.evidence.referee import Referee
+from tiebreak.evidence.panel import Judge
 from tiebreak.jobs.shared.conditions import CANT_TELL_TIES, Conditional
 from tiebreak.learner import Learner, Verdict
-from tiebreak.limits import between, one_of
+from tiebreak.limits import between, one_of, share
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted
 from tiebreak.policies.betting import Betting
@@ -25,7 +25,7 @@ from tiebreak.study.summary import Measure
 SCOPES = ("pool", "population")
 BETTING_METHODS = ("betting", "random")
 METHODS = (*BETTING_METHODS, *bridge.METHODS)
-_UNSEEN_ROWS = (
+UNSEEN_ROWS = (
     "This holds for the source only if no candidate was fitted or tuned on these rows, as after an earlier "
     "study of them. No shuffle can guard against that: use fresh rows."
 )
@@ -37,13 +37,22 @@ class GapResult(Result):
     """How far behind the best candidate the reported one can be, as proved so far."""
     worst_gap_bound: float | None = field(metadata=ADVICE)
     """The same if every "can't tell" went against it. None if there is no such answer."""
+    condition: str = field(metadata=ADVICE)
+    """What `gap_bound` assumes without proof, if anything."""
     epsilon: float
     scope: str
     method: str
 
     @property
     def measure(self) -> Measure:
-        return Measure("gap", self.gap_bound, self.epsilon, self.in_errors)
+        name = "conditional gap" if self.condition else "gap"
+        return Measure(
+            name,
+            self.gap_bound,
+            self.epsilon,
+            self.in_errors,
+            name.capitalize() if self.condition else "Certified gap",
+        )
 
     @property
     @abstractmethod
@@ -53,6 +62,13 @@ class GapResult(Result):
 
 class GapJob(Job):
     target_field, bound_field = "epsilon", "gap_bound"
+
+    @property
+    def largest_target(self) -> float:
+        return 1
+
+    def checked_target(self, name: str, target: Any) -> float:
+        return share(name, target, self.largest_target)
 
     def steering(self) -> list[Any]:
         sizes_bets = self.options["design_epsilon"] if self.options["method"] in BETTING_METHODS else None
@@ -69,7 +85,7 @@ class GapJob(Job):
         return Conditional(inner, referees, settings, known, self.largest_target, strict=self.version > 1)
 
     @abstractmethod
-    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Referee]]:
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Judge]]:
         """A learner that takes "can't tell" for a tie, and its referees if it bets."""
 
     def shuffled_rows(self, rows: int) -> ShuffledRows:
@@ -82,7 +98,7 @@ class GapJob(Job):
         )
 
     def betting(
-        self, referee: Referee, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
+        self, referee: Judge, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
     ) -> Betting:
         return Betting(
             referee, notes, leaders, EveryRowInTurn() if self.options["method"] == "random" else next_rows
@@ -153,12 +169,13 @@ def gap_fields(
             *verdict.caveats,
             *_ways_on(verdict, progress),
             *warnings,
-            *([] if on_pool else [_UNSEEN_ROWS]),
+            *([] if on_pool else [UNSEEN_ROWS]),
         ),
         "gap_bound": float(verdict.bound),
         "worst_gap_bound": verdict.bound
         if progress.cant_tell and verdict.worst_bound is None
         else verdict.worst_bound,
+        "condition": verdict.condition,
         "epsilon": settings.target,
         "scope": settings.options["scope"],
         "method": settings.options["method"],
@@ -174,4 +191,4 @@ def _ways_on(verdict: Verdict, progress: Progress) -> Iterator[str]:
             "them with --replace (in Python, replace=True). The study then goes on if it needs to."
         )
     if progress.status == "conditional" and verdict.condition != CANT_TELL_TIES:
-        yield "For a certificate, start a study with the default method, and give it these labels as known."
+        yield "For a certificate, start a study with the default method, and tell it these labels."

@@ -12,6 +12,7 @@ from tiebreak.arrays import Floats, Notes
 from tiebreak.errors import VerificationError
 from tiebreak.evidence.cuts import Cuts, grids
 from tiebreak.evidence.fingerprints import scores_fingerprint
+from tiebreak.evidence.panel import Judge
 from tiebreak.evidence.referee import Referee
 from tiebreak.jobs.shared.amounts import in_rows, per_row
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
@@ -54,7 +55,7 @@ class ThresholdJob(GapJob):
     def candidates_fingerprint(self) -> str:
         return scores_fingerprint(self.data["scores"], self.ordered_scores)
 
-    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Referee]]:
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Judge]]:
         scores = self.data["scores"]
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"]), []

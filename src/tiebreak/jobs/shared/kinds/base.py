@@ -1,10 +1,12 @@
 """What each kind of label offers the jobs that compare or measure models."""
 
 from abc import ABC, abstractmethod
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from numpy.typing import NDArray
 
@@ -16,8 +18,8 @@ from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.models import count_disagreements
 from tiebreak.evidence.rivals import guessed_totals
 from tiebreak.jobs.shared.amounts import in_rows
-from tiebreak.labels import Classes, Name, Numbers
-from tiebreak.phrases import listed, quoted
+from tiebreak.labels import Classes, Label, Name, Numbers
+from tiebreak.phrases import listed, percent, quoted
 from tiebreak.study.result import cost
 from tiebreak.study.settings import Data, Draft, Progress, Settings
 from tiebreak.study.units import Units
@@ -44,6 +46,13 @@ class Answers:
         )
 
 
+class Joined(NamedTuple):
+    units: int
+    options: dict[str, Any]
+    data: dict[str, Any]
+    """The entries that are new or have changed."""
+
+
 class Kind(ABC):
     """`data["predictions"]` has a row for each model and a column for each item."""
 
@@ -51,6 +60,8 @@ class Kind(ABC):
     """What a model is judged by."""
     shortfall: str
     """The same as a noun for which less is better."""
+    score_name = "accuracy"
+    """The same as a noun for which more is better."""
     items = "rows"
     """What the rows of the user's table are called."""
     hidden = "The models' predictions"
@@ -100,6 +111,26 @@ class Kind(ABC):
     @abstractmethod
     def warnings(self, progress: Progress) -> list[str]: ...
 
+    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> tuple[Answers, int]:
+        """Answers for a new study of the model at `place`, with these labels known, and its place there."""
+        data = {name: self.data[name] for name in ("predictions", "guess") if name in self.data}
+        options = {name: self.options[name] for name in ("models", "invalid", "strays")}
+        return Answers(self.roles(labels), self._units, classes, options, data), place
+
+    def earlier(self, options: Mapping[str, Any], units: int) -> "Kind":
+        """As it was before models were added, when these options differed."""
+        own = {"predictions": self.answers[: len(options["models"])]}
+        own |= {"guess": self.data["guess"][:units]} if "guess" in self.data else {}
+        return type(self)({**self.options, **options}, ChainMap(own, cast(Any, self.data)), units)
+
+    @abstractmethod
+    def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
+        """With these models' answers too. What there was to label keeps its number."""
+
+    def roles(self, known: Any = None) -> Roles:
+        ids = self.data["ids"]["id"] if "ids" in self.data else None
+        return Roles(None, "predictions", ids=ids, shown=self.data.get("shown"), known=known)
+
     def fingerprint(self) -> str:
         """Of the answers and the guess, whatever the format that they came in."""
         return predictions_fingerprint(self.answers)
@@ -108,6 +139,13 @@ class Kind(ABC):
         """Raise a VerificationError if the data are not such as a study would keep."""
         if (found := list(self.answers.shape)) != (shape := [len(self.models), self._units]):
             raise VerificationError(f"The settings call for predictions of shape {shape}, not {found}.")
+
+    def score(self, share: Fraction) -> float:
+        """A share of the way from the worst to the best, in the user's units."""
+        return float(share)
+
+    def score_text(self, score: float) -> str:
+        return percent(score)
 
     def amount(self, settings: Settings, gap: float) -> str:
         return in_rows(settings, gap)

@@ -10,7 +10,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.evidence.fingerprints import fingerprint, predictions_fingerprint
 from tiebreak.evidence.marks import ClassMarks, Marks
 from tiebreak.jobs.shared.kinds import strays
-from tiebreak.jobs.shared.kinds.base import Answers, Kind
+from tiebreak.jobs.shared.kinds.base import Answers, Joined, Kind
 from tiebreak.jobs.shared.kinds.predictions import NO_ANSWER, class_codes, guessed_classes
 from tiebreak.labels import Classes, key
 from tiebreak.phrases import listed, quoted
@@ -51,6 +51,23 @@ class ClassKind(Kind):
         guess = predictions_fingerprint(np.vstack((self.answers[:1], self.data["guess"])))
         # With a guess, a repeated model votes and is weighed again, so the counts join the hash.
         return fingerprint(super().fingerprint(), guess, self.disagreements, self.guessed)
+
+    def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
+        if guess is not None:
+            raise TiebreakError("A guess at the classes is given when a study starts. Leave it out.")
+        classes = self.label_space(settings)
+        array, _, answers = class_codes(models, classes)
+        invalid = [int(np.count_nonzero(codes == NO_ANSWER)) for codes in array]
+        if array.shape[1] in invalid:
+            raise TiebreakError(
+                f"No prediction of {quoted(list(models)[invalid.index(array.shape[1])])} is one of the "
+                f"classes ({listed([quoted(name) for name in classes.names])}). Name the models."
+            )
+        options = {
+            "invalid": self.options["invalid"] + invalid,
+            "strays": self.options["strays"] + strays.outside(answers, classes),
+        }
+        return Joined(settings.rows, options, {"predictions": np.vstack((self.answers, array))})
 
     def warnings(self, progress: Progress) -> list[str]:
         found, outside = [], set(self.options["strays"])

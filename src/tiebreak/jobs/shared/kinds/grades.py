@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Set
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -16,8 +17,8 @@ from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.evidence.fingerprints import fingerprint
 from tiebreak.evidence.marks import GradeMarks, Marks
 from tiebreak.jobs.shared.kinds import outputs
-from tiebreak.jobs.shared.kinds.base import Answers, Kind
-from tiebreak.labels import Classes, Label, Numbers, key, number
+from tiebreak.jobs.shared.kinds.base import Answers, Joined, Kind
+from tiebreak.labels import Classes, Label, Name, Numbers, key, number
 from tiebreak.limits import between, check_rows
 from tiebreak.phrases import counted, decimal, listed, percent, quoted
 from tiebreak.study.settings import Progress, Settings
@@ -133,6 +134,7 @@ class GradeKind(Kind):
 
     measure, items = "mean grade, as a share of the scale,", "items"
     shortfall = "shortfall in grade"
+    score_name = "mean grade"
     hidden = "The models' names"
     ties_on_skips = False
 
@@ -142,7 +144,7 @@ class GradeKind(Kind):
 
     def marks(self) -> Marks:
         worst, best = self.options["grades"]
-        return GradeMarks(self.answers, worst, best, self.data.get("guess"), whole=isinstance(best, int))
+        return GradeMarks(self.answers, worst, best, self.data.get("guess"), whole=self._named)
 
     def label_space(self, settings: Settings) -> Classes | Numbers:
         return (
@@ -151,16 +153,67 @@ class GradeKind(Kind):
             else Classes(settings.classes, may_grow=False, noun="grades")
         )
 
+    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> tuple[Answers, int]:
+        own, name = self.answers[place], self.models[place]
+        answers = read_grades(
+            self.roles(),
+            {name: self.units.texts()[place]},
+            grades=classes,
+            grade_range=None if classes else self.options["grades"],
+            guess=None,
+            known=None,
+        )
+        old = own[own >= 0]  # with one model, the outputs are numbered by item
+        answers.roles.known = {new: labels[unit] for new, unit in enumerate(old.tolist()) if unit in labels}
+        answers.options["models"] = [name]
+        if "guess" in self.data:
+            answers.data["guess"] = self.data["guess"][old]
+        return answers, 0
+
     def fingerprint(self) -> str:
         return fingerprint(self.options["texts"], self.options["grades"], self.data.get("guess"))
 
+    def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
+        texts, count = [*self.units.texts(), *outputs.output_texts(models)], len(self.models)
+        digest = outputs.texts_fingerprint(texts)
+        fresh = outputs.numbered(texts, digest)
+        renumbered = np.full(fresh.max() + 2, -1, dtype=np.int32)
+        renumbered[fresh[:count]] = self.answers
+        new = np.flatnonzero(renumbered[:-1] < 0)
+        renumbered[new] = settings.rows + np.arange(len(new))
+        numbers, units = renumbered[fresh], settings.rows + len(new)
+        data = {"predictions": numbers, **outputs.stored_texts(texts)}
+        if "guess" in self.data:
+            more = np.full(units, self.data["guess"].mean())
+            if guess is not None:
+                guesses = _by_model(guess, "guess", list(models), numbers)
+                more = _guessed(guesses, numbers[count:], self.label_space(settings))
+            data["guess"] = np.append(self.data["guess"], more[settings.rows : units]).astype(np.float32)
+        elif guess is not None:
+            raise TiebreakError("This study began without a guess, so it cannot use one. Leave it out.")
+        return Joined(units, {"texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}, data)
+
     def check(self) -> None:
-        texts = self.units.texts()
-        same_texts = outputs.texts_fingerprint(texts) == self.options["texts"] and len(texts) == len(
-            self.models
-        )
-        if not same_texts or not np.array_equal(outputs.numbered(texts, self.options["texts"]), self.answers):
+        texts = self.units.texts()[: len(self.models)]
+        # Added models' outputs are numbered last, so only which are equal or empty can be compared.
+        fresh = outputs.numbered(texts, "")
+        stored = np.full(fresh.max() + 2, -1)
+        stored[fresh] = self.answers
+        alike = np.array_equal(stored[fresh], self.answers) and stored[-1] == -1
+        complete = np.array_equal(np.sort(stored[:-1]), np.arange(self._units))
+        if not (alike and complete and outputs.texts_fingerprint(texts) == self.options["texts"]):
             raise VerificationError("The stored outputs are not those that the study was shuffled for.")
+
+    def score(self, share: Fraction) -> float:
+        low, high = map(Fraction, (0, 1) if self._named else self.options["grades"])
+        return float(low + share * (high - low))
+
+    def score_text(self, score: float) -> str:
+        return f"{percent(score)} of the scale" if self._named else decimal(score)
+
+    @property
+    def _named(self) -> bool:
+        return isinstance(self.options["grades"][1], int)
 
     def amount(self, settings: Settings, gap: float) -> str:
         low, high = self.options["grades"]

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from tiebreak.api.frames import Roles
 from tiebreak.errors import TiebreakError
 from tiebreak.evidence.losses import Loss
 from tiebreak.evidence.marks import Marks, NumberMarks
 from tiebreak.jobs.shared.amounts import per_row
-from tiebreak.jobs.shared.kinds.base import Answers, Kind
+from tiebreak.jobs.shared.kinds.base import Answers, Joined, Kind
 from tiebreak.jobs.shared.kinds.predictions import scaled_scores
 from tiebreak.labels import SKIP, Numbers
 from tiebreak.phrases import counted, decimal
@@ -40,6 +42,13 @@ class NumberKind(Kind):
 
     def amount(self, settings: Settings, gap: float) -> str:
         return per_row(settings, gap)
+
+    def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
+        if guess is not None:
+            raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
+        array, clipped = scaled_scores(models, self.loss, None)
+        options = {"clipped": self.options.get("clipped", 0) + clipped}
+        return Joined(settings.rows, options, {"predictions": np.vstack((self.answers, array))})
 
     def warnings(self, progress: Progress) -> list[str]:
         low, high = self.loss.low, self.loss.high

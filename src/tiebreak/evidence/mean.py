@@ -1,0 +1,152 @@
+"""An interval for a mean loss that holds at every moment, and is narrowest at the moment that is planned.
+
+Every value on a grid is tested as an upper limit and as a lower one, by betting. docs/proofs-release.md has
+the argument. Only the stakes depend on the plan, and any stakes would be valid.
+"""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+
+from tiebreak.arrays import Floats, Integers
+
+_STEPS_PER_WIDTH = 100
+_MOST_AT_RISK = 0.95
+# Each value's wealth is split four ways. Two parts aim at these multiples of the rows that a normal sample
+# would need. The others make steady bets, in case both fall short or the study goes on to a smaller width.
+_SHARES = np.array([0.9, 0.07, 0.015, 0.015])
+_ENDS = np.array([1.04, 1.35])
+_STEADY_MULTIPLES = np.array([0.4, 1.2])[:, None]
+# They are lengthened by this many relative standard errors of the variance.
+_CAUTION = 0.8
+# A plan never expects its end to be nearer than this share of its rows.
+_LEAST_AHEAD = 0.03
+# A band's mean, and the variance, start as if from this many rows.
+_PRIOR_ROWS, _VARIANCE_ROWS = 8.0, 15.0
+
+# The stake, in standard deviations of all the rows to come, that takes a normal sum from this wealth to its
+# goal as often as any could: φ(z) / Φ(z), where Φ(z) is the wealth as a share of the goal.
+_NORMAL = NormalDist()
+_Z = np.linspace(-6, 3, 91).tolist()
+_LOG_SHARES = np.array([math.log(math.erfc(-z / math.sqrt(2)) / 2) for z in _Z])
+_BOLDNESS = np.array([_NORMAL.pdf(z) for z in _Z]) / np.exp(_LOG_SHARES)
+
+
+class UpperLimit:
+    """Reads losses from 0 to 1 in a random order. `limit` is above their mean, but for a chance of `risk`."""
+
+    def __init__(self, *, within: float, risk: float, rows: int, sampled: int | None, known: float) -> None:
+        """`sampled` of the `rows` are in the order (None for a population). The others sum to `known`."""
+        steps = math.ceil(_STEPS_PER_WIDTH / within)
+        self.means, self.limit = np.arange(steps) / steps, 1.0
+        self._rows, self._unread, self._total = rows, sampled, known
+        # In units of 1/risk, so that the goal is 1.
+        self._wealth = np.outer(_SHARES, np.full(steps, risk))
+        self._refuted = np.zeros(steps, dtype=bool)
+
+    def bet(self, loss: float, steadied: float, highest: float, spreads: Floats, steady: float) -> None:
+        """`steadied` has the same expectation as `loss`, and could have been at most `highest`."""
+        null = self.means
+        if self._unread is not None:
+            null = (null * self._rows - self._total) / self._unread
+            self._unread, self._total = self._unread - 1, self._total + loss
+        planned = np.interp(np.log(self._wealth[:2] + 1e-300), _LOG_SHARES, _BOLDNESS) / spreads[:, None]
+        stakes = np.empty_like(self._wealth)
+        stakes[:2], stakes[2:] = planned, _STEADY_MULTIPLES * steady
+        stakes = np.minimum(stakes, _MOST_AT_RISK / np.maximum(highest - null, 1e-9))
+        self._wealth = np.minimum(self._wealth * (1 + stakes * (null - steadied)), 1)
+        self._refuted |= self._wealth.sum(axis=0) >= 1
+        # A value is a limit only once every value above it is refuted too.
+        standing = np.flatnonzero(~self._refuted)
+        kept = int(standing[-1]) + 1 if len(standing) else 0
+        if kept < len(self.means):
+            self.limit = float(self.means[kept])
+            self.keep(slice(kept))
+
+    def keep(self, part: slice) -> None:
+        self.means, self._wealth, self._refuted = self.means[part], self._wealth[:, part], self._refuted[part]
+
+
+class MeanInterval:
+    """Rows come in bands, such as by how many other models agree. A band's mean so far steadies the bets."""
+
+    def __init__(
+        self,
+        *,
+        within: float,
+        delta: float,
+        rows: int,
+        band_sizes: Integers | None,
+        band_priors: Floats,
+        known: tuple[float, float],
+        variance: float,
+    ) -> None:
+        """`band_sizes` count the rows in the order, or are None for a population, which has one band.
+
+        `known` is the least and the most that the other rows sum to.
+        """
+        self._within, self._rows, self._z = within, rows, -_NORMAL.inv_cdf(delta / 2 * _SHARES[0])
+        self._left = None if band_sizes is None else band_sizes.astype(float)
+        self._sampled = sampled = None if band_sizes is None else int(band_sizes.sum())
+        outside = 0 if sampled is None else rows - sampled
+        self._sides = [
+            UpperLimit(within=within, risk=delta / 2, rows=rows, sampled=sampled, known=total)
+            for total in (known[1], outside - known[0])
+        ]
+        self._sums, self._counts = band_priors * _PRIOR_ROWS, np.full(len(band_priors), _PRIOR_ROWS)
+        self._squares, self._doubt, self._known_doubt = variance * _VARIANCE_ROWS, 0.0, known[1] - known[0]
+        self.read = 0
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return 1 - self._sides[1].limit, self._sides[0].limit
+
+    @property
+    def variance(self) -> float:
+        return self._squares / (self.read + _VARIANCE_ROWS)
+
+    @property
+    def doubt(self) -> float:
+        """An estimate of the width that "can't tell" answers leave, however many rows are read."""
+        per_row = self._doubt / (self.read + _VARIANCE_ROWS)
+        return (
+            per_row if self._sampled is None else (self._known_doubt + per_row * self._sampled) / self._rows
+        )
+
+    def planned(self, within: float) -> Floats:
+        """The rows in all after which each of the two plans should give this half-width."""
+        width = max(within - self.doubt / 2, within / 2)
+        # Too bold a start cannot be made up for, so the plan is cautious while the variance is uncertain.
+        caution = 1 + _CAUTION / math.sqrt(1 + self._squares)
+        rows = _ENDS * caution * self.variance * (self._z / width) ** 2
+        if self._sampled is None:
+            return rows
+        return 1 / (
+            1 / np.maximum(rows * (self._sampled / self._rows) ** 2, 1e-9) + 1 / max(self._sampled, 1)
+        )
+
+    def take(self, low: float, high: float, band: int) -> None:
+        """The next row, whose loss lies between `low` and `high`."""
+        means, end = self._sums / self._counts, self.planned(self._within)
+        ahead = np.maximum(end - self.read, np.maximum(_LEAST_AHEAD * end, 1))
+        shifts = np.zeros(len(means))
+        if self._left is not None:
+            unread = self._left.sum()
+            shifts = np.where(self._left > 0, means @ self._left / unread - means, 0)
+            ahead *= unread / np.maximum(unread - ahead, 1)
+            self._left[band] -= 1
+        spreads, steady = np.sqrt(self.variance * ahead), self._within / self.variance
+        upper, lower = self._sides
+        upper.bet(high, high + shifts[band], 1 + shifts.max(), spreads, steady)
+        lower.bet(1 - low, 1 - low - shifts[band], 1 - shifts.min(), spreads, steady)
+        # Values that the other side has passed can never be limits.
+        for side, other in ((upper, lower), (lower, upper)):
+            side.keep(slice(int(side.means.searchsorted(1 - other.limit)), None))
+
+        middle = (low + high) / 2
+        self._squares += (middle - means[band]) ** 2
+        self._doubt += high - low
+        self._sums[band] += middle
+        self._counts[band] += 1
+        self.read += 1

@@ -1,0 +1,1 @@
+"""`estimate`: one model's accuracy or mean grade, with an interval."""

@@ -1,0 +1,76 @@
+"""Starting an `estimate` study, from a table or from another study."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tiebreak.api.study import Study, start
+from tiebreak.errors import TiebreakError
+from tiebreak.jobs.estimate.job import checked_within
+from tiebreak.jobs.estimate.result import EstimateResult
+from tiebreak.jobs.estimate.reuse import from_study, only
+from tiebreak.jobs.shared.gap import SCOPES
+from tiebreak.jobs.shared.kinds import read_answers
+from tiebreak.jobs.shared.kinds.base import Answers
+from tiebreak.labels import plain
+from tiebreak.limits import one_of
+from tiebreak.phrases import listed, quoted
+from tiebreak.study.answers import as_list
+from tiebreak.study.creation import PathLike
+
+
+def estimate(
+    predictions: Any,
+    model: Any = None,
+    within: float | str = 0.02,
+    *,
+    models: Iterable[Any] | None = None,
+    grades: Iterable[Any] | None = None,
+    grade_range: tuple[float, float] | None = None,
+    guess: Any = None,
+    delta: float | str = 0.05,
+    scope: str = "pool",
+    classes: Iterable[Any] | None = None,
+    known: Any = None,
+    ids: Any = None,
+    shown: Any = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    path: PathLike | None = None,
+) -> Study[EstimateResult]:
+    """Start a study that finds one model's accuracy or mean grade, give or take `within`.
+
+    Args:
+        predictions: A table with the model's column. Or a study of models, whose labels are then reused.
+        model: That column's name. By default the only model, or the one that the study reports.
+        within: Half the width of the interval, as a share of the scale.
+        models: The columns that hold predictions. Where the others disagree with `model`, it is likelier
+            to be wrong, and knowing that saves labels.
+
+    The other arguments are those of `select`.
+    """
+    within = checked_within("within", within)
+    given = {"grades": grades, "grade_range": grade_range, "guess": guess, "classes": classes}
+    given |= {"known": known, "ids": ids, "shown": shown}
+    if isinstance(predictions, Study):
+        if named := [name for name, value in (given | {"models": models}).items() if value is not None]:
+            raise TiebreakError(f"An estimate from a study takes {named[0]} from that study. Leave it out.")
+        answers, scope = from_study(predictions, model)
+    else:
+        answers = _from_table(predictions, model, models, given)
+    options = {"scope": one_of("scope", scope, SCOPES), "design_within": within}
+    common = answers.roles.common(delta=delta, seed=seed, path=path, budget=budget)
+    return start(answers.draft("estimate", within, options), common)
+
+
+def _from_table(predictions: Any, model: Any, models: Any, given: dict[str, Any]) -> Answers:
+    if models is not None and model is not None:
+        models = [model, *as_list(models, "models")]
+    if model is not None and (given["grades"] is not None or given["grade_range"] is not None):
+        models = [model]  # other models' outputs say little about its grades
+    answers = read_answers(predictions, models=models, **given)
+    names = answers.options["models"]
+    if (model is not None or len(names) > 1) and plain(model) not in names:
+        raise TiebreakError(
+            f"model must be one of {listed([quoted(name) for name in names])}; got {model!r}."
+        )
+    return only(answers, 0 if model is None else names.index(plain(model)))

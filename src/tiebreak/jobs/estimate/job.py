@@ -1,0 +1,102 @@
+"""`estimate`'s learner, sentences and checks."""
+
+from decimal import ROUND_FLOOR
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tiebreak import jobs
+from tiebreak.arrays import Notes
+from tiebreak.errors import TiebreakError, VerificationError
+from tiebreak.evidence.accuracy import Accuracy
+from tiebreak.evidence.shuffle import shuffle
+from tiebreak.jobs.estimate.result import EstimateResult
+from tiebreak.jobs.shared.amounts import skipped
+from tiebreak.jobs.shared.answers_job import AnswersJob
+from tiebreak.jobs.shared.gap import UNSEEN_ROWS
+from tiebreak.learner import Learner, Verdict
+from tiebreak.limits import MIN_WITHIN, share
+from tiebreak.phrases import percent, quoted, rounded
+from tiebreak.policies.measuring import Measuring
+from tiebreak.study.record import Record
+from tiebreak.study.result import confidence, opening
+from tiebreak.study.settings import Progress, Settings
+
+_SKIPS_ADVICE = (
+    'The "can\'t tell" answers keep it from getting narrow enough. Have those rows labelled: export them, '
+    "fill them in, and tell them with --replace (in Python, replace=True)."
+)
+
+
+def checked_within(name: str, within: Any) -> float:
+    if (within := share(name, within, 0.5)) < MIN_WITHIN:
+        raise TiebreakError(f"{name} must be at least {percent(MIN_WITHIN)}; got {percent(within)}.")
+    return within
+
+
+@jobs.register
+class EstimateJob(AnswersJob):
+    """Its data have the one model. `dissent` is the share of other models that differ on each item."""
+
+    name = "estimate"
+    tests = ("estimate-1",)
+    target_field, bound_field = "within", "half_width"
+    claim_fields = ("model", "low", "high", "scope")
+
+    def checked_target(self, name: str, target: Any) -> float:
+        return checked_within(name, target)
+
+    def steering(self) -> list[Any]:
+        return [self.kind.fingerprint(), self.data.get("dissent"), self.options["design_within"]]
+
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        marks = self.kind.marks()
+        order = shuffle(self.key, marks.answers.shape[1])
+        if "set_aside" in self.data:
+            order = order[~np.isin(order, self.data["set_aside"])]
+        known = None if self.population else self.data["known_rows"]
+        within = self.options["design_within"]
+        begin = partial(
+            Accuracy, marks, order, self.data.get("dissent"), known, within=within, delta=settings.delta
+        )
+        return Measuring(marks, begin, settings.target)
+
+    def check(self, record: Record) -> None:
+        super().check(record)
+        checked_within("The stored first width", self.options["design_within"])
+        if len(self.kind.models) != 1 or ("set_aside" in self.data and not self.population):
+            raise VerificationError("An estimate is of one model, and in pool scope of every row.")
+
+    def result(self, verdict: Verdict, progress: Progress) -> EstimateResult:
+        least_loss, most_loss, left = verdict.choice
+        (model,), kind, settings = self.kind.models, self.kind, progress.settings
+        low, high = kind.score(1 - most_loss), kind.score(1 - least_loss)
+        span = (
+            f"between {kind.score_text(rounded(low, 4, ROUND_FLOOR))} and {kind.score_text(rounded(high, 4))}"
+        )
+        certified = progress.status == "certified"
+        sentences = [
+            f"{opening(progress.status)}: {'' if certified else 'so far, '}the {kind.score_name} of model "
+            f"{quoted(model)} {self.where} is {span}, {confidence(settings.delta)}.",
+            "" if certified else f"The target is {percent(settings.target)} either way.",
+            skipped(progress, "and the interval allows for any labels there"),
+            kind.cost(progress),
+        ]
+        warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
+        if progress.status == "exhausted":
+            warnings.append("For a narrower interval on the source, bring more rows.")
+        return EstimateResult(
+            **progress.common_fields(),
+            statement=" ".join(filter(None, sentences)),
+            warnings=(*warnings, *kind.warnings(progress), *[UNSEEN_ROWS] * self.population),
+            row_noun=self.units.noun,
+            model=model,
+            low=low,
+            high=high,
+            within=settings.target,
+            half_width=verdict.bound,
+            scope=self.options["scope"],
+            labels_left=0 if certified else left,
+            interval_text=f"{kind.score_name} {span}",
+        )

@@ -1,0 +1,49 @@
+"""Narrowing a table's or a study's answers to the one model that is to be measured."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tiebreak.api.study import Study
+from tiebreak.errors import TiebreakError
+from tiebreak.jobs.shared.answers_job import AnswersJob
+from tiebreak.jobs.shared.kinds.base import Answers
+from tiebreak.labels import plain
+from tiebreak.phrases import listed, quoted
+from tiebreak.study.loop import job_of
+
+
+def only(answers: Answers, place: int) -> Answers:
+    """For classes. The other models are kept only as the share of them that answer otherwise."""
+    if len(predictions := answers.data["predictions"]) == 1:
+        return answers
+    dissent = sum(other != predictions[place] for other in predictions) / (len(predictions) - 1)
+    data = answers.data | {
+        "predictions": predictions[[place]],
+        "dissent": np.asarray(dissent, dtype=np.float32),
+    }
+    own = {name: [answers.options[name][place]] for name in ("models", "invalid")}
+    return replace(answers, options=answers.options | own, data=data)
+
+
+def from_study(study: Study[Any], model: Any) -> tuple[Answers, str]:
+    """The study's items and labels, and its scope."""
+    job = job_of(study)
+    if not isinstance(job, AnswersJob) or "loss" in job.options:
+        raise TiebreakError("An estimate needs a study of models whose answers are classes or get grades.")
+    names, result = job.kind.models, study.result()
+    model = job.favourite(result) if model is None else plain(model)
+    if model not in names:
+        raise TiebreakError(
+            f"model must be one of {listed([quoted(name) for name in names])}; got {model!r}."
+        )
+    answers = only(*job.kind.again(names.index(model), study.classes, {} if job.population else study.labels))
+    if job.population:
+        answers.data["set_aside"] = job.reached(list(study.labels))
+        if len(answers.data["set_aside"]) == answers.items:
+            raise TiebreakError(
+                "In population scope an estimate can use only rows that the study never reached, and there "
+                "are none. Start from a table of fresh rows."
+            )
+    return answers, job.options["scope"]

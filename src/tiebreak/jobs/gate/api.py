@@ -1,0 +1,103 @@
+"""Starting a `gate` study."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.api.known import Factors
+from tiebreak.api.study import Study, start
+from tiebreak.errors import TiebreakError
+from tiebreak.jobs.gate.job import checked_margin
+from tiebreak.jobs.gate.result import GateResult
+from tiebreak.jobs.shared.gap import SCOPES
+from tiebreak.jobs.shared.kinds import read_answers
+from tiebreak.labels import Name, key
+from tiebreak.limits import MAX_SEGMENTS, one_of
+from tiebreak.phrases import quoted
+from tiebreak.study.creation import PathLike
+
+_NO_SEGMENT = "(none)"
+
+
+def gate(
+    predictions: Any,
+    baseline: Any,
+    candidate: Any,
+    margin: float | str = 0.005,
+    *,
+    segments: Any = None,
+    segment_margin: float | str | None = None,
+    grades: Iterable[Any] | None = None,
+    grade_range: tuple[float, float] | None = None,
+    guess: Any = None,
+    delta: float | str = 0.05,
+    scope: str = "pool",
+    classes: Iterable[Any] | None = None,
+    known: Any = None,
+    ids: Any = None,
+    shown: Any = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    path: PathLike | None = None,
+) -> Study[GateResult]:
+    """Start a study that decides whether `candidate` is no worse than `baseline` by more than `margin`.
+
+    Args:
+        predictions: A table with a column for each of the two.
+        baseline, candidate: Those columns' names.
+        margin: The extra error that you can accept. 0 means no worse, and -0.01 asks for 1% better.
+        segments: A value for each row, such as its region, or their column's name. Each must pass too.
+        segment_margin: The margin in each segment. By default it is `margin`, or 0 if that is negative.
+
+    The other arguments are those of `select`.
+    """
+    margin = checked_margin("margin", margin)
+    if baseline == candidate:
+        raise TiebreakError(f"The baseline and the candidate are both {quoted(baseline)}. Name two models.")
+    if segment_margin is not None and segments is None:
+        raise TiebreakError("segment_margin goes with segments. Give those too, or leave it out.")
+    options = {
+        "scope": one_of("scope", scope, SCOPES),
+        "design_margin": margin,
+        "segment_margin": None
+        if segment_margin is None
+        else checked_margin("segment_margin", segment_margin),
+        "segments": [],
+    }
+    answers = read_answers(
+        predictions,
+        models=[baseline, candidate],
+        ids=ids,
+        shown=shown,
+        known=known,
+        guess=guess,
+        classes=classes,
+        grades=grades,
+        grade_range=grade_range,
+    )
+    if segments is not None:
+        values = (
+            answers.roles.take(segments, "segments")
+            if isinstance(segments, str)
+            else answers.roles.by_position(segments, "segments")
+        )
+        options["segments"], answers.data["segments"] = _segments(values, answers.items)
+    common = answers.roles.common(delta=delta, seed=seed, path=path, budget=budget)
+    return start(answers.draft("gate", margin, options), common)
+
+
+def _segments(values: Any, items: int) -> tuple[list[Name], NDArray[np.int16]]:
+    """Their names, and each item's. Values match as labels do, and empty ones form a segment of their own."""
+    found = Factors(values, "segments")
+    if len(found.places) != items:
+        raise TiebreakError(
+            f"There are {len(found.places):,} segments' values for {items:,} rows. Give one each."
+        )
+    names = found.classes()
+    if len(names) > MAX_SEGMENTS:
+        raise TiebreakError(f"{len(names):,} segments are over the limit of {MAX_SEGMENTS:,}. Group them.")
+    numbers = {key(name): number for number, name in enumerate(names)}
+    codes = np.array([numbers.get(key(value), len(names)) for value in found.values], dtype=np.int16)
+    return [*names, *[_NO_SEGMENT] * (len(names) in codes)], codes[found.places]

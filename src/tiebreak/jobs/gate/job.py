@@ -1,0 +1,163 @@
+"""`gate`'s learner, sentences and checks."""
+
+from collections.abc import Sequence
+from decimal import ROUND_FLOOR
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from tiebreak import jobs
+from tiebreak.arrays import Notes, Rows
+from tiebreak.errors import VerificationError
+from tiebreak.evidence.gate import Assertion, Checks, Margins
+from tiebreak.evidence.shuffle import shuffle
+from tiebreak.jobs.gate.result import GateResult, Segment
+from tiebreak.jobs.shared.amounts import skipped
+from tiebreak.jobs.shared.answers_job import AnswersJob
+from tiebreak.jobs.shared.gap import UNSEEN_ROWS
+from tiebreak.labels import Name
+from tiebreak.learner import Learner, Verdict
+from tiebreak.limits import share
+from tiebreak.phrases import counted, listed, percent, quoted, rounded
+from tiebreak.policies.gating import Gating
+from tiebreak.study.record import Record
+from tiebreak.study.result import confidence, opening
+from tiebreak.study.settings import Progress, Settings
+
+_SKIPS_ADVICE = (
+    'Only the "can\'t tell" answers keep it from a decision. Have those rows labelled: export them, fill '
+    "them in, and tell them with --replace (in Python, replace=True)."
+)
+
+
+def checked_margin(name: str, margin: Any) -> float:
+    return share(name, margin, low=-1) + 0.0
+
+
+@jobs.register
+class GateJob(AnswersJob):
+    name = "gate"
+    tests = ("gate-1",)
+    target_field, bound_field = "margin", "margin_bound"
+    claim_fields = ("decision", "baseline", "candidate", "scope")
+
+    def checked_target(self, name: str, target: Any) -> float:
+        return checked_margin(name, target)
+
+    def margins(self, overall: float) -> Margins:
+        own = self.options["segment_margin"]
+        return Margins(overall, max(overall, 0.0) if own is None else own)
+
+    def steering(self) -> list[Any]:
+        return [
+            self.kind.fingerprint(),
+            self.data.get("segments"),
+            self.margins(self.options["design_margin"]),
+        ]
+
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        marks = self.kind.marks()
+        begin = partial(
+            Checks,
+            marks,
+            shuffle(self.key, marks.answers.shape[1]),
+            self.data.get("segments"),
+            None if self.population else self.data["known_rows"],
+            margins=self.margins(settings.target),
+            design=self.margins(self.options["design_margin"]),
+            delta=settings.delta,
+        )
+        return Gating(marks, begin)
+
+    def reached(self, labelled: Sequence[int]) -> Rows:
+        """Each segment reads on by itself, so with segments any item may have been reached."""
+        return np.arange(self.kind.answers.shape[1]) if "segments" in self.data else super().reached(labelled)
+
+    def check(self, record: Record) -> None:
+        super().check(record)
+        for margin in self.margins(self.options["design_margin"]):
+            checked_margin("A stored margin", margin)
+        names, items = self.options["segments"], self.kind.answers.shape[1]
+        sizes = np.bincount(self.data["segments"]) if "segments" in self.data else np.empty(0)
+        if len(self.kind.models) != 2 or len(sizes) != len(names) or (names and sizes.sum() != items):
+            raise VerificationError("The stored models or segments are not those that the settings name.")
+
+    def result(self, verdict: Verdict, progress: Progress) -> GateResult:
+        checks: Checks = verdict.choice
+        overall, *segments = map(_segment, [None, *self.options["segments"]], checks.all)
+        if checks.overall not in checks.needed and checks.decision == "pass":
+            overall["decision"] = "pass"
+        baseline, candidate = self.kind.models
+        warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
+        if progress.status == "exhausted":
+            warnings.append("To decide for the source, bring more rows or change the margin.")
+        return GateResult(
+            **progress.common_fields(),
+            statement=self._statement(checks, overall, segments, progress),
+            warnings=(*warnings, *self.kind.warnings(progress), *[UNSEEN_ROWS] * self.population),
+            row_noun=self.units.noun,
+            decision=checks.decision,
+            baseline=baseline,
+            candidate=candidate,
+            margin=progress.settings.target,
+            margin_bound=verdict.bound,
+            scope=self.options["scope"],
+            overall=overall,
+            segments=tuple(segments),
+        )
+
+    def _statement(
+        self, checks: Checks, overall: Segment, segments: list[Segment], progress: Progress
+    ) -> str:
+        baseline, candidate = map(quoted, self.kind.models)
+        margins, sure = self.margins(progress.settings.target), confidence(progress.settings.delta)
+        standard = f"{_standard(margins.overall, baseline)} in {self.kind.measure} {self.where}"
+        if segments:
+            each = "" if margins.segment == margins.overall else f" {_standard(margins.segment, 'it')}"
+            standard += (
+                f", {'and' if each else 'overall and'}{each} in each of {counted(len(segments), 'segment')}"
+            )
+        if checks.decision == "pass":
+            claim = f"Certified: {candidate} passes. It is {standard}, {sure}."
+        elif checks.decision == "fail":
+            failed = [each for each in (overall, *segments) if each["decision"] == "fail"]
+            places = listed([_place(each) for each in failed])
+            claim = f"Failed: {candidate} had to be {standard}. It is not, {places}, {sure}."
+        else:
+            still = [quoted(each["name"]) for each in segments if each["decision"] == "undecided"]
+            claim = f"{opening(progress.status)}: it is undecided whether {candidate} is {standard}."
+            claim += f" Segments still open: {listed(still)}." if still else ""
+        extra = f"Its extra {self.kind.shortfall} overall is {_between(overall)}."
+        skips = skipped(progress, "which helps neither a pass nor a fail")
+        return " ".join(filter(None, [claim, extra, skips, self.kind.cost(progress)]))
+
+
+def _segment(name: Name | None, check: Assertion) -> Segment:
+    stratum, (low, high) = check.stratum, check.interval()
+    answered = stratum.marks.answered[stratum.marks.units(slice(None), stratum.differing)]
+    return {
+        "name": name,
+        "decision": check.decision,
+        "low": low,
+        "high": high,
+        "margin": check.margin,
+        "rows": stratum.rows,
+        "differing": len(stratum.differing),
+        "labelled": int(answered.all(axis=0).sum()),
+    }
+
+
+def _standard(margin: float, baseline: str) -> str:
+    if margin < 0:
+        return f"at least {percent(-margin)} better than {baseline}"
+    return f"at most {percent(margin)} worse than {baseline}" if margin else f"no worse than {baseline}"
+
+
+def _place(segment: Segment) -> str:
+    return "overall" if segment["name"] is None else f"in the segment {quoted(segment['name'])}"
+
+
+def _between(segment: Segment) -> str:
+    low, high = percent(rounded(segment["low"], 3, ROUND_FLOOR)), percent(rounded(segment["high"], 3))
+    return low if low == high else f"between {low} and {high}"

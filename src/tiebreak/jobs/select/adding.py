@@ -1,0 +1,111 @@
+"""Adding models to a `select` study."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tiebreak import columns
+from tiebreak.api.frames import Roles
+from tiebreak.errors import TiebreakError, TiebreakWarning
+from tiebreak.jobs.select.job import SelectJob
+from tiebreak.jobs.select.result import SelectResult
+from tiebreak.jobs.shared.gap import BETTING_METHODS
+from tiebreak.labels import Label, plain
+from tiebreak.limits import check_models
+from tiebreak.phrases import counted, listed, quoted
+from tiebreak.study.job import Extension
+from tiebreak.study.settings import Settings
+from tiebreak.study.units import Units
+
+
+def with_models(
+    job: SelectJob,
+    settings: Settings,
+    labels: Mapping[int, Label],
+    result: SelectResult,
+    *,
+    predictions: Any,
+    models: Any,
+    ids: Any,
+    guess: Any,
+) -> Extension:
+    kind = job.kind
+    if job.options["method"] not in BETTING_METHODS:
+        raise TiebreakError("Models can be added only with the method betting or random. Start a new study.")
+    items = Units(job.data, kind.answers.shape[1])
+    table = columns.named_columns(predictions, "predictions")
+    roles = Roles(
+        table, "predictions", ids="id" if ids is None and "id" in table else ids, shown=None, known=None
+    )
+    names = _newcomers(roles, models, job)
+    places = _places(roles.ids, items)
+    newcomers = {name: _in_order(table[name], name, places, items.count) for name in names}
+    if guess is not None:
+        found = columns.named_columns(guess, "guess")
+        guess = {name: _in_order(values, name, places, items.count) for name, values in found.items()}
+    check_models(len(kind.models) + len(names), items.count)
+
+    units, options, data = kind.joined(newcomers, settings, guess)
+    options["models"] = [*kind.models, *map(plain, names)]
+    before = {name: job.options[name] for name in options if name in job.options}
+    addition = {"options": before, "units": settings.rows, "incumbent": kind.models.index(result.best)}
+    additions = [*job.options.get("additions", []), addition]
+    reached = job.reached(list(labels)) if job.population else np.empty(0, dtype=np.int64)
+    if len(reached) == items.count:
+        raise TiebreakError(
+            "In population scope a newcomer can be judged only on rows that the study never reached, and "
+            "there are none. Start a new study on fresh rows."
+        )
+    data[f"seen {len(additions)}"] = np.array(sorted(labels), dtype=np.int64)
+    data[f"reached {len(additions)}"] = reached
+    options = job.options | options | {"additions": additions, "test": job.test}
+    return Extension(replace(settings, rows=units, options=options), data, roles.warnings)
+
+
+def _newcomers(roles: Roles, models: Any, job: SelectJob) -> list[Any]:
+    """The study's own columns may come along, as in a table that has gained one."""
+    old, shown = job.kind.models, job.data["shown"].column_names if "shown" in job.data else []
+    names = list(roles.chosen(models, "models", but=[*old, *shown]))
+    if models is None:
+        names = [name for name in names if plain(name) not in old and name not in shown]
+        if passed := [quoted(name) for name in roles.columns if plain(name) in old]:
+            text = f"The study already has {listed(passed)}. To add a changed model, give it a new name."
+            if not names:
+                raise TiebreakError(text)
+            roles.warnings.append(TiebreakWarning(text))
+    if taken := [quoted(name) for name in names if plain(name) in old]:
+        raise TiebreakError(f"The study already has {listed(taken)}. Give each newcomer a new name.")
+    if not names:
+        raise TiebreakError("There is no model to add. Give a column for each.")
+    return names
+
+
+def _places(ids: Any, items: Units) -> NDArray[Any] | None:
+    """Where each of the study's rows is in the new table."""
+    if ids is None:
+        return None
+    given = columns.column(ids, "ids")
+    found = pc.index_in(
+        items.ids.column(), columns.id_column(given, len(given)).cast(pa.large_string()).combine_chunks()
+    )
+    if len(missing := np.flatnonzero(found.is_null().to_numpy(zero_copy_only=False))):
+        names = listed([quoted(name) for name in items.ids[missing[:5].tolist()]])
+        raise TiebreakError(
+            f"The new table lacks {counted(len(missing), 'row')} of the study, such as {names}. "
+            "Give a row for each, with an empty cell where a model failed."
+        )
+    return found.to_numpy()
+
+
+def _in_order(values: Any, name: Any, places: NDArray[Any] | None, items: int) -> pa.ChunkedArray:
+    values = columns.column(values, f"Model {name!r}")
+    if places is None and len(values) != items:
+        raise TiebreakError(
+            f"Model {name!r} has {len(values):,} rows, and the study {items:,}. Give one for each."
+        )
+    return values if places is None else values.take(places)

@@ -1,0 +1,65 @@
+"""A `select` study as it stood at its start, and after each addition of models."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tiebreak.arrays import Floats, Integers, Rows
+from tiebreak.evidence.candidates import Candidates
+from tiebreak.evidence.fingerprints import fingerprint
+from tiebreak.evidence.order import ShuffledRows
+from tiebreak.evidence.panel import favour_after_addition, newcomers_weights
+from tiebreak.evidence.rivals import Lineup, Rivals
+from tiebreak.jobs.shared.kinds.base import Kind
+
+
+@dataclass(frozen=True)
+class Stage:
+    kind: Kind
+    """With the models that there were then."""
+    earlier: int = 0
+    """How many of them were there before."""
+    incumbent: int = 0
+    seen: Rows = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """What was labelled before. The newcomers may have been fitted to it."""
+    reached: Rows = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    """In population scope, the items that the study had read."""
+
+    def candidates(self, key: str, *, population: bool) -> tuple[Rivals, Floats]:
+        """The pairs that an addition brought, and how likely each model is to be the best."""
+        kind, (models, items) = self.kind, self.kind.answers.shape
+        if not population:
+            steering = kind.fingerprint(), kind.disagreements, self.seen, self.earlier, self.incumbent
+            key = f"{key}/added/{fingerprint(*steering)}"
+        pool = ShuffledRows(items, key, self.seen[:0], population=population)
+        pool.order = pool.order[~np.isin(pool.order, self.reached)]
+        weights = newcomers_weights(models, self.earlier, self.incumbent)
+        lineup = Lineup(kind.disagreements, kind.guessed, weights, self.seen)
+        return Rivals(pool, kind.marks(), lineup, harsh=False), favour_after_addition(models, self.incumbent)
+
+    def numbers(self, candidates: Candidates) -> Integers:
+        """Each model's number among these candidates, where a repeated one may go by its first copy's."""
+        firsts = (self.kind.disagreements == 0).argmax(axis=1).tolist()
+        own = [candidates.candidate(model) for model in range(len(firsts))]
+        return np.array(
+            [own[first] if number is None else number for number, first in zip(own, firsts, strict=True)]
+        )
+
+
+def stages(now: Kind) -> list[Stage]:
+    """`options["additions"]` has the options and the number of units before each, and who was reported."""
+    additions = now.options.get("additions", [])
+    kinds = [*(now.earlier(each["options"], each["units"]) for each in additions), now]
+    return [
+        Stage(kinds[0]),
+        *(
+            Stage(
+                kinds[number],
+                len(kinds[number - 1].models),
+                each["incumbent"],
+                now.data[f"seen {number}"],
+                now.data[f"reached {number}"],
+            )
+            for number, each in enumerate(additions, 1)
+        ),
+    ]

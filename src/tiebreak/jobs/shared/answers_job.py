@@ -1,0 +1,67 @@
+"""What the jobs that judge models' answers have in common."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tiebreak.arrays import Rows
+from tiebreak.evidence.shuffle import shuffle
+from tiebreak.jobs.shared.gap import SCOPES
+from tiebreak.jobs.shared.kinds import kind_of
+from tiebreak.labels import Classes, Name, Numbers
+from tiebreak.limits import one_of
+from tiebreak.study.job import Job
+from tiebreak.study.record import Record
+from tiebreak.study.settings import Data, Settings
+from tiebreak.study.units import Units
+
+
+class AnswersJob(Job):
+    takes_guess = True
+
+    def __init__(self, settings: Settings, data: Data) -> None:
+        super().__init__(settings, data)
+        self.kind = kind_of(self.options, data, settings.rows)
+        self.hidden = self.kind.hidden
+        self.population = self.options["scope"] == "population"
+
+    @cached_property
+    def units(self) -> Units:
+        return self.kind.units
+
+    def label_space(self, settings: Settings) -> Classes | Numbers:
+        return self.kind.label_space(settings)
+
+    def check(self, record: Record) -> None:
+        super().check(record)
+        one_of("scope", self.options["scope"], SCOPES)
+        self.kind.check()
+
+    def favourite(self, result: Any) -> Name:
+        """The model that a result is about."""
+        return self.kind.models[-1]
+
+    def reached(self, labelled: Sequence[int]) -> Rows:
+        """In population scope, the items that may have steered the study. The rest are still a fair sample.
+
+        Its tests read on past the last label until their models next differ, so those items count too.
+        """
+        answers = self.kind.answers
+        order = shuffle(self.key, answers.shape[1]).astype(np.int64)
+        touched = np.isin(order, self.kind.marks().items(np.array(labelled, dtype=np.int64)))
+        stop = int(np.flatnonzero(touched).max(initial=-1)) + 1
+        groups = np.zeros(len(answers), dtype=np.int64)
+        while stop < len(order) and groups.max() + 1 < len(answers):
+            groups = np.unique(
+                np.column_stack((groups, answers[:, order[stop]])), axis=0, return_inverse=True
+            )[1]
+            stop += 1
+        return np.sort(order[:stop])
+
+    @property
+    def where(self) -> str:
+        """What a statement is about."""
+        items = self.kind.items
+        return f"on the source that these {items} were drawn from" if self.population else f"on these {items}"

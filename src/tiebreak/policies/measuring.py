@@ -1,0 +1,67 @@
+"""The learner behind an estimate: it asks for the items in shuffle order until the interval is narrow."""
+
+from collections.abc import Callable, Collection
+from fractions import Fraction
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.arrays import Notes, Rows
+from tiebreak.evidence.accuracy import Accuracy
+from tiebreak.evidence.marks import Marks
+from tiebreak.learner import Verdict
+from tiebreak.phrases import rounded
+from tiebreak.policies.in_order import holding_up, next_labels
+
+
+class Measuring:
+    """`begin` makes the evidence, once `marks` has the first labels, which include the known ones."""
+
+    def __init__(self, marks: Marks, begin: Callable[[], Accuracy], within: float) -> None:
+        self._marks, self._begin, self._within = marks, begin, within
+        self._accuracy: Accuracy | None = None
+        self._limits = Fraction(0), Fraction(1)
+        self.notes: Notes = {}
+
+    @property
+    def accuracy(self) -> Accuracy:
+        assert self._accuracy is not None
+        return self._accuracy
+
+    @property
+    def certified(self) -> bool:
+        return self._limits[1] - self._limits[0] <= 2 * Fraction(str(self._within))
+
+    def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
+        if self._accuracy is None:
+            self._marks.record(rows, labels)
+            self._accuracy = self._begin()
+        else:
+            self._accuracy.record(rows, labels)
+        self._limits = self._accuracy.limits()
+
+    def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
+        items = self.accuracy.unread[: 0 if self.certified or self._too_many_skips() else None]
+        units = chain.from_iterable(next_labels(self._marks, items, exclude))
+        return np.array(list(islice(units, count)), dtype=np.int64)
+
+    def verdict(self) -> Verdict:
+        (low, high), interval, unread = self._limits, self.accuracy.interval, self.accuracy.unread
+        stuck = self._too_many_skips() or (
+            not len(unread) and (self.accuracy.is_pool or interval.doubt > self._within)
+        )
+        left = interval.planned(self._within)[0] - interval.read
+        return Verdict(
+            (low, high, round(left) if left > 0 else None),
+            min(rounded(float(high - low) / 2, 4), self._within if self.certified else 1),
+            self.certified,
+            waiting_on=() if self.certified else holding_up(self._marks, unread),
+            ending="conditional" if stuck and not self.certified else None,
+        )
+
+    def _too_many_skips(self) -> bool:
+        """Whether "can't tell" answers take up so much of the width that more labels would be wasted."""
+        interval = self.accuracy.interval
+        return interval.doubt > 1.5 * self._within and interval.read > interval.planned(2 * self._within)[0]
