@@ -157,7 +157,11 @@ def test_files_that_cannot_be_joined(long):
     assert "bare.csv has no column 'id'" in refusal("select", "owl.csv", "bare.csv", *GRADES)
     assert "given twice" in refusal("select", "owl.csv", "./owl.csv", *GRADES)
     write_csv("rows.csv", [row | {"id": at} for at, row in enumerate(long)])
-    assert "no two models share an id" in refusal("select", "rows.csv", *GRADES)
+    assert "'owl' shares no id" in refusal("select", "rows.csv", *GRADES)
+    write_csv("dog.csv", [{"id": f"q{item}.0", "output": "Woof"} for item in range(80)])
+    assert "such as 'q0.0', and others have 'q0'" in refusal(
+        "select", "owl.csv", "cat.csv", "dog.csv", *GRADES
+    )
     assert "has no model 'dog'" in refusal("select", "long.csv", *GRADES, "--models", "owl,dog")
 
 
@@ -229,3 +233,12 @@ def test_a_record_that_holds_the_guess_is_not_shown(pool):
     Path("nested.jsonl").write_text("\n".join(map(json.dumps, rows)))
     run("select", "nested.jsonl", "--guess", "llm.label")
     assert list(first_shown("nested.tiebreak")) == ["text", "score"]
+
+
+def test_a_plan_takes_the_same_input(long):
+    expected = result_of("plan", "wide.csv", *GRADES, "--guess", "judge", "--truth", "grade")
+    assert result_of("plan", "owl.csv", "cat.csv", "eel.csv", *GRADES, "--guess", "judge") == expected
+    rows = [without(row, "model") | {"by": row["model"]} for row in long]
+    plan = tiebreak.plan(rows, grades=["fail", "pass"], guess="judge", model_column="by")
+    assert json.loads(json.dumps(plan.to_dict())) == expected
+    assert "give one FILE" in refusal("plan", "owl.csv", "cat.csv", "--score", "judge")

@@ -75,12 +75,21 @@ class Pivot:
                 f"{quoted(self.models[models[row]])} has another output for the id "
                 f"{quoted(self.ids[items[row]].as_py())}, at {again}. {advice}",
             )
-        if len(names) > 1 and len(self.ids) == table.rows:
-            raise TiebreakError(
-                f"In {table.path}, no two models share an id, so there is nothing to compare. "
-                f"The column {quoted(id_name)} must name the item, in the same way for every model."
-            )
         self._first = np.unique(items, return_index=True)[1]
+        if len(names) > 1:
+            self._refuse_strangers(id_name)
+
+    def _refuse_strangers(self, id_name: str) -> None:
+        has = self._rows != _LACKING
+        shares = (has & (has.sum(axis=0) > 1)).any(axis=1)
+        if not shares.all():
+            model = int(shares.argmin())
+            own, other = (self.ids[int(each.argmax())].as_py() for each in (has[model], ~has[model]))
+            raise TiebreakError(
+                f"In {self.table.path}, {quoted(self.models[model])} shares no id with another model: it has "
+                f"ids such as {quoted(own)}, and others have {quoted(other)}. The column {quoted(id_name)} "
+                "must name the item, in the same way for every model."
+            )
 
     def _encoded(self, name: str) -> tuple[pa.Array, NDArray[Any]]:
         texts = self.table.ids(name).cast(pa.large_string()).fill_null("")
