@@ -23,7 +23,7 @@ class _WithoutStudy(JobOptions):
         return None
 
 
-@click.command(params=[option for planner in _PLANNERS.values() for option in planner.options])
+@click.command(params=list(dict.fromkeys(each for planner in _PLANNERS.values() for each in planner.options)))
 @files_argument
 @click.option(
     "--epsilon", type=SHARE, default=0.01, help="The gap that you have in mind. Others are shown too."
@@ -81,8 +81,9 @@ def _job_meant(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         uses = ", and ".join(f"{flag(_chooser(job))} plans for {job}" for job in meant)
         raise TiebreakError(f"{uses}. Give one of them.")
     for job, own in by_job.items():
-        if own and job not in meant:
+        # Jobs may share an option.
+        if strays := [name for name in own if name not in by_job[meant[0]]]:
             raise TiebreakError(
-                f"{flag(next(iter(own)))} is for {job}. Give {flag(_chooser(job))} too, or leave it out."
+                f"{flag(strays[0])} is for {job}. Give {flag(_chooser(job))} too, or leave it out."
             )
     return meant[0], by_job[meant[0]]

@@ -39,15 +39,21 @@ class AnswersFile(JobFile, ABC):
     """`models`, and those of `grades`, `grade_range` and `guess` that apply."""
 
     def __init__(
-        self, options: JobOptions, answers: AnswerOptions, models: list[str] | None, least: int = 2
+        self,
+        options: JobOptions,
+        answers: AnswerOptions,
+        models: list[str] | None,
+        least: int = 2,
+        named_by: str = "--models",
+        also: Sequence[str] = (),
     ) -> None:
-        self.answers, self.named, self.least = answers, models, least
+        self.answers, self.named, self.least, self.named_by = answers, models, least, named_by
         self.pivot: Pivot | None = None
         self.of_outputs: list[str] = []
         """The columns of a long table that belong to its outputs."""
         self.guess = answers.guess or None
         self._logs: list[Log] = []
-        named = [answers.guess, answers.model_column, answers.output_column, *(models or ())]
+        named = [answers.guess, answers.model_column, answers.output_column, *(models or ()), *also]
         super().__init__(options, filter(None, named))
         self.guess = self._labels_column(self.guess, "--guess")
         self.data = self._wide_models() if self.pivot is None else self._long_models(self.pivot)

@@ -38,7 +38,7 @@ class ClassFile(AnswersFile):
 
     def _wide_models(self) -> Mapping[str, Any]:
         wanted = self._guessed_models() if self.named is None else self.named
-        names = [self.take(name, "--models") for name in wanted]
+        names = [self.take(name, self.named_by) for name in wanted]
         for name in names:
             self.table.refuse_errors(name, self.options.classes or ())
         return self.table.only(dict.fromkeys(names))

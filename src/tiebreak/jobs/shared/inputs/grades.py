@@ -50,7 +50,7 @@ class GradeFile(AnswersFile):
         return name
 
     def _wide_models(self) -> Mapping[str, Any]:
-        names = [self.take(name, "--models") for name in self.named or self._found_models()]
+        names = [self.take(name, self.named_by) for name in self.named or self._found_models()]
         return {name: self.table[name] for name in names}
 
     def _found_models(self) -> list[str]:
@@ -78,7 +78,7 @@ class GradeFile(AnswersFile):
                 raise TiebreakError(
                     f"{self.table.path} has no column {quoted(f'{name}_{model}')} or "
                     f"{quoted(f'{model}_{name}')}. Each model's outputs need their own {quoted(name)}: "
-                    "add it, or leave the model out with --models."
+                    f"add it, or leave the model out of {self.named_by}."
                 )
             found[model] = self.table, column
         return found
@@ -110,9 +110,7 @@ class GradeFile(AnswersFile):
                     f"Cannot tell which of {unsure} a grader should see. Name those with --show, "
                     "and leave out any model's outputs."
                 )
-            self.notes.append(
-                f"Not shown, as they may be a model's outputs: {unsure}. See --show and --models."
-            )
+            self.notes.append(f"Not shown, as they may be a model's outputs: {unsure}. See --show.")
         return shown
 
     @property

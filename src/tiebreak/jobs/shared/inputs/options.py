@@ -1,6 +1,7 @@
 """The command-line options that say where models' answers are, and how they are judged."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
@@ -24,12 +25,23 @@ class AnswerOptions:
     def graded(self) -> bool:
         return self.grades is not None or self.grade_range is not None
 
-    def read(self, options: JobOptions, models: list[str] | None, *, least: int = 2) -> "AnswersFile":
-        """Read these models' answers or, for None, find `least` models or more."""
+    def read(
+        self,
+        options: JobOptions,
+        models: list[str] | None,
+        *,
+        least: int = 2,
+        named_by: str = "--models",
+        also: Sequence[str] = (),
+    ) -> "AnswersFile":
+        """Read these models' answers or, for None, find `least` models or more.
+
+        `named_by` is the option that names the models. `also` are columns that the job's own options name.
+        """
         from tiebreak.jobs.shared.inputs.classes import ClassFile
         from tiebreak.jobs.shared.inputs.grades import GradeFile
 
-        return (GradeFile if self.graded else ClassFile)(options, self, models, least)
+        return (GradeFile if self.graded else ClassFile)(options, self, models, least, named_by, also)
 
 
 ANSWER_OPTIONS = [
