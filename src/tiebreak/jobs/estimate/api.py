@@ -27,8 +27,10 @@ def estimate(
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     guess: Any = None,
+    model_column: str | None = None,
+    output_column: str | None = None,
     delta: float | str = 0.05,
-    scope: str = "pool",
+    scope: str | None = None,
     classes: Iterable[Any] | None = None,
     known: Any = None,
     ids: Any = None,
@@ -45,24 +47,31 @@ def estimate(
         within: Half the width of the interval, as a share of the scale.
         models: The columns that hold predictions. Where the others disagree with `model`, it is likelier
             to be wrong, and knowing that saves labels.
+        scope: "pool" unless given. From a study, it is that study's.
 
     The other arguments are those of `select`.
     """
     within = checked_within("within", within)
     given = {"grades": grades, "grade_range": grade_range, "guess": guess, "classes": classes}
     given |= {"known": known, "ids": ids, "shown": shown}
+    given |= {"model_column": model_column, "output_column": output_column}
     if isinstance(predictions, Study):
         if named := [name for name, value in (given | {"models": models}).items() if value is not None]:
             raise TiebreakError(f"An estimate from a study takes {named[0]} from that study. Leave it out.")
-        answers, scope = from_study(predictions, model)
+        answers, fixed = from_study(predictions, model)
+        if scope not in (None, fixed):
+            raise TiebreakError(
+                f"An estimate from a study takes scope from that study, where it is {fixed}. Leave it out."
+            )
+        scope = fixed
     else:
-        answers = _from_table(predictions, model, models, given)
+        answers, scope = from_table(predictions, model, models, given), "pool" if scope is None else scope
     options = {"scope": one_of("scope", scope, SCOPES), "design_within": within}
     common = answers.roles.common(delta=delta, seed=seed, path=path, budget=budget)
     return start(answers.draft("estimate", within, options), common)
 
 
-def _from_table(predictions: Any, model: Any, models: Any, given: dict[str, Any]) -> Answers:
+def from_table(predictions: Any, model: Any, models: Any, given: dict[str, Any]) -> Answers:
     if models is not None and model is not None:
         models = [model, *as_list(models, "models")]
     if model is not None and (given["grades"] is not None or given["grade_range"] is not None):

@@ -1,6 +1,6 @@
 """`estimate`'s learner, sentences and checks."""
 
-from decimal import ROUND_FLOOR
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -12,12 +12,13 @@ from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.evidence.accuracy import Accuracy
 from tiebreak.evidence.shuffle import shuffle
 from tiebreak.jobs.estimate.result import EstimateResult
+from tiebreak.jobs.estimate.span import as_floats, as_shown
 from tiebreak.jobs.shared.amounts import skipped
 from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.gap import UNSEEN_ROWS
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import MIN_WITHIN, share
-from tiebreak.phrases import percent, quoted, rounded
+from tiebreak.phrases import decimal, percent, quoted
 from tiebreak.policies.measuring import Measuring
 from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
@@ -43,6 +44,11 @@ class EstimateJob(AnswersJob):
     tests = ("estimate-1",)
     target_field, bound_field = "within", "half_width"
     claim_fields = ("model", "low", "high", "scope")
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The worst score and the best."""
+        return self.kind.score(Fraction(0)), self.kind.score(Fraction(1))
 
     def checked_target(self, name: str, target: Any) -> float:
         return checked_within(name, target)
@@ -71,15 +77,16 @@ class EstimateJob(AnswersJob):
     def result(self, verdict: Verdict, progress: Progress) -> EstimateResult:
         least_loss, most_loss, left = verdict.choice
         (model,), kind, settings = self.kind.models, self.kind, progress.settings
-        low, high = kind.score(1 - most_loss), kind.score(1 - least_loss)
-        span = (
-            f"between {kind.score_text(rounded(low, 4, ROUND_FLOOR))} and {kind.score_text(rounded(high, 4))}"
-        )
-        certified = progress.status == "certified"
+        certified, scale = progress.status == "certified", self.ends[1] - self.ends[0]
+        widest = 2 * scale * (settings.target if certified else 1)
+        low, high = as_floats(kind.score(1 - most_loss), kind.score(1 - least_loss), widest)
+        first, last = map(kind.score_text, as_shown(low, high, scale, widest))
+        span = f"between {first.split()[0]} and {last}"  # the unit is said once
+        target = percent(settings.target) if settings.classes else decimal(settings.target * scale)
         sentences = [
             f"{opening(progress.status)}: {'' if certified else 'so far, '}the {kind.score_name} of model "
             f"{quoted(model)} {self.where} is {span}, {confidence(settings.delta)}.",
-            "" if certified else f"The target is {percent(settings.target)} either way.",
+            "" if certified else f"The target is {target} either way.",
             skipped(progress, "and the interval allows for any labels there"),
             kind.cost(progress),
         ]

@@ -34,6 +34,7 @@ def from_study(study: Study[Any], model: Any) -> tuple[Answers, str]:
         raise TiebreakError("An estimate needs a study of models whose answers are classes or get grades.")
     names, result = job.kind.models, study.result()
     model = job.favourite(result) if model is None else plain(model)
+    model = next((name for name in names if str(name) == str(model)), model)
     if model not in names:
         raise TiebreakError(
             f"model must be one of {listed([quoted(name) for name in names])}; got {model!r}."

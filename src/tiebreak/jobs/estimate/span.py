@@ -1,0 +1,27 @@
+"""An interval's ends, so that neither floats nor rounding make it look wider than its target."""
+
+import math
+from fractions import Fraction
+
+_SPARE_PLACES = 2
+
+
+def as_floats(low: float, high: float, widest: float) -> tuple[float, float]:
+    """0.87 - 0.83 is over 0.04 in floats, so the low end gives up its last bit."""
+    step = math.ulp(max(abs(low), abs(high)))
+    for _ in range(4):
+        if widest < high - low <= widest + 4 * step:
+            low += step
+    return low, high
+
+
+def as_shown(low: float, high: float, scale: float, widest: float) -> tuple[float, float]:
+    """Rounded outwards. Ends such as thirds may leave no room for that, and then go to the nearest."""
+    ends, room = [Fraction(f"{end:.13g}") for end in (low, high)], Fraction(f"{widest:.12g}")
+    places = 4 - math.ceil(math.log10(scale))
+    units = [Fraction(10) ** -(places + more) for more in range(8)]
+    outwards = [(math.floor(ends[0] / unit) * unit, math.ceil(ends[1] / unit) * unit) for unit in units]
+    nearest = [(round(ends[0] / unit) * unit, round(ends[1] / unit) * unit) for unit in units]
+    fitting = (pair for pair in [*outwards[: _SPARE_PLACES + 1], *nearest] if pair[1] - pair[0] <= room)
+    first, last = next(fitting, outwards[0])
+    return float(first), float(last)
