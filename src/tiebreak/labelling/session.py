@@ -12,6 +12,7 @@ from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.labelling.leases import Leases
 from tiebreak.labels import Label
 from tiebreak.study.answers import positions
+from tiebreak.study.job import Job
 from tiebreak.study.loop import Loop, job_of, takes_new_classes
 from tiebreak.study.store import Answer
 
@@ -33,7 +34,7 @@ class Session:
     """Serves any number of seats, from any thread. A seat is one tab or terminal, named by a word."""
 
     def __init__(self, study: Loop[Any]) -> None:
-        self.study, self.job = study, job_of(study)
+        self.study = study
         if study.path is None:
             self._scratch = tempfile.TemporaryDirectory()
             folder = Path(self._scratch.name, "held")
@@ -43,6 +44,11 @@ class Session:
         self._hands: dict[str, list[int]] = defaultdict(list)
         self._steps: dict[str, list[UndoStep]] = defaultdict(list)
         self._lock = threading.RLock()
+
+    @property
+    def job(self) -> Job:
+        """Not kept, since models may be added while people label."""
+        return job_of(self.study)
 
     @property
     def takes_new_classes(self) -> bool:

@@ -26,7 +26,7 @@ NextSteps = Callable[[Result], list[str]]
 class Views:
     def __init__(self, session: Session, images: Path | None, next_steps: NextSteps) -> None:
         self._session, self._study, self._images = session, session.study, images
-        self._next_steps, self._units = next_steps, session.job.units
+        self._next_steps = next_steps
         first = self._study.result()
         place = self._study.path and self._study.path.resolve()
         rows = Store(place).digest() if place else first.rows
@@ -61,7 +61,7 @@ class Views:
         card = {"row": row, "id": self._study.ids[row], "item": cells[0][1], "fields": fields[1:], "own": own}
         # A file's name often gives its class away, so an image stands in for it.
         if "image" in fields[0]:
-            card |= {"id": str(row), "item": str(self._units.item(row)), "fields": fields}
+            card |= {"id": str(row), "item": str(self._session.job.units.item(row)), "fields": fields}
         return card
 
     def image(self, row: int, place: int) -> Path | None:
@@ -90,7 +90,8 @@ class Views:
     def _cells(self, row: int) -> tuple[list[tuple[str, str]], str | None]:
         """The item's, starting with its id, and the row's own text."""
         fields, own = cards.fields(self._study, row)
-        return [("id", self._units.item_ids[self._units.item(row)]), *fields.items()], own
+        units = self._session.job.units
+        return [("id", units.item_ids[units.item(row)]), *fields.items()], own
 
     def _result(self) -> Json:
         result = self._study.result()
