@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from commands import read_csv, refusal, result_of, run, write_csv
 from graded import graded_outputs, graded_study
-from pools import noisy_models
+from pools import noisy_models, noisy_scores
 from saved_studies import alter, fact, sql, start
 from sklearn.tree import DecisionTreeClassifier
 from starlette.testclient import TestClient
@@ -30,6 +30,7 @@ def start_census(path, **options):
 
 
 PREDICTIONS, TRUTH = noisy_models()
+SCORES, FLAGS = noisy_scores()
 STARTERS = {
     **{name: partial(start, name) for name in ("select", "threshold", "loss")},
     "train": partial(start, "train", estimator=DecisionTreeClassifier()),
@@ -43,6 +44,14 @@ STARTERS = {
     "estimate": lambda path, **options: (
         tiebreak.estimate(PREDICTIONS, 0, 0.06, seed=0, path=path, **options),
         TRUTH,
+    ),
+    "precision": lambda path, **options: (
+        tiebreak.threshold(SCORES, precision=0.7, seed=0, path=path, **options),
+        FLAGS,
+    ),
+    "recall": lambda path, **options: (
+        tiebreak.threshold(SCORES, recall=0.8, seed=0, path=path, **options),
+        FLAGS,
     ),
     "census": start_census,
 }
@@ -92,7 +101,7 @@ def test_a_reloaded_study_is_where_it_was(begin, path):
 
 def test_a_result_is_strict_json_with_the_fields_that_its_job_names(begin):
     study, truth = begin(None)
-    kind = jobs.find(study.job)
+    kind = job_of(study)
     for result in (study.result(), finish(study, truth)):
         fields, measure = json.loads(json.dumps(result.to_dict(), allow_nan=False)), result.measure
         assert (fields[kind.bound_field], fields[kind.target_field]) == (measure.bound, measure.target)
@@ -121,7 +130,7 @@ def test_a_certificate_verifies_until_its_claim_is_altered(begin, path):
     result = finish(study, truth)
     assert study.verify().claimed.claim() == result.claim() == fact(path, "claim")
     assert run("verify", path).stdout == f"{study.verify()}\n"
-    alter(path, "claim", **{jobs.find(study.job).bound_field: -0.5})
+    alter(path, "claim", **{job_of(study).bound_field: -0.5})
     with pytest.raises(VerificationError):
         study.verify()
 
@@ -138,7 +147,7 @@ def test_it_names_its_test_and_an_unknown_one_is_refused_by_name(begin, path):
     study, truth = begin(path)
     finish(study, truth)
     options = fact(path, "settings")["options"]
-    assert (sql(path, "PRAGMA user_version"), options["test"]) == ([(2,)], jobs.find(study.job).tests[-1])
+    assert (sql(path, "PRAGMA user_version"), options["test"]) == ([(2,)], job_of(study).tests[-1])
     alter(path, "settings", options=options | {"test": "oracle-9"})
     for version in (2, 1):
         sql(path, f"PRAGMA user_version = {version}")

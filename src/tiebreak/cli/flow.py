@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tiebreak import jobs
 from tiebreak.api.study import Study
 from tiebreak.cli.job_file import JobFile
 from tiebreak.cli.options import ORACLE_TIMEOUT
@@ -13,6 +12,7 @@ from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, IdError, TiebreakError
 from tiebreak.files.oracle import CommandOracle, OracleError
 from tiebreak.phrases import counted, decimal, listed, quoted
+from tiebreak.study.loop import job_of
 from tiebreak.study.result import Result
 
 _CLASSES_TO_LIST = 30
@@ -170,7 +170,7 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
         return ["To go on, raise the budget:", command("continue", path, "--budget", larger)]
     steps = []
     if advised := result.suggested_target:
-        name = jobs.find(study.job).target_field
+        name = job_of(study).target_field
         steps = [
             f"To go on to that {name}, keeping every label:",
             command("continue", path, flag(name), decimal(advised)),

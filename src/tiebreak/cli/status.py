@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from tiebreak import jobs
 from tiebreak.cli.options import SHARE, budget_option, json_option, oracle_options, study_argument
 from tiebreak.cli.wiring import TargetOption, flag, wirings
 from tiebreak.errors import TiebreakError
+from tiebreak.study.loop import job_of
 
 
 @click.command()
@@ -55,7 +55,7 @@ def continue_(
     from tiebreak.cli.flow import conclude, consult
 
     study = load(path)
-    name = jobs.find(study.job).target_field
+    name = job_of(study).target_field
     target = targets.pop(name, None)
     if any(other is not None for other in targets.values()):
         raise TiebreakError(f"{path} is a {study.job} study, so set its target with {flag(name)}.")

@@ -47,7 +47,7 @@ class Common:
 
 
 def create(draft: Draft, common: Common, estimator: Any = None) -> State:
-    kind, data = jobs.find(draft.job), dict(draft.data)
+    kind, data = jobs.find(draft.job).variant(draft.options), dict(draft.data)
     items = draft.items or draft.rows
     if common.ids is not None:
         data["ids"] = pa.table({"id": columns.id_column(common.ids, items)})
@@ -116,7 +116,7 @@ def stored_job(store: Store) -> Job:
     with store.transaction():
         store.check_seals()
         settings = store.settings()
-    kind = jobs.find(settings.job)
+    kind = jobs.find(settings.job).variant(settings.options)
     if "test" not in settings.options:
         if store.version > 1:
             raise store.damaged("it does not name its test")

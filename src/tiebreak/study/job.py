@@ -78,6 +78,11 @@ class Job(ABC):
     cache: Cache | None = None
     """A place for what is slow to compute from the data. No evidence may depend on it."""
 
+    @classmethod
+    def variant(cls, options: Mapping[str, Any]) -> "type[Job]":
+        """The class for a study with these options, where one name covers several claims."""
+        return cls
+
     def __init__(self, settings: Settings, data: Data) -> None:
         self.data, self.options, self._seed = data, settings.options, settings.seed
         self.rows = settings.rows

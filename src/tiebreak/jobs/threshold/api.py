@@ -1,6 +1,7 @@
 """Starting a `threshold` study."""
 
 from collections.abc import Iterable, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 from tiebreak import columns
@@ -8,7 +9,7 @@ from tiebreak.api.frames import Roles
 from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError
 from tiebreak.jobs.shared.gap import gap_options
-from tiebreak.jobs.threshold.result import ThresholdResult
+from tiebreak.jobs.threshold.promise import checked_tolerance
 from tiebreak.labels import Classes
 from tiebreak.limits import between, check_rows, share
 from tiebreak.study.creation import PathLike
@@ -20,6 +21,9 @@ def threshold(
     epsilon: float | str = 0.01,
     *,
     score: Any = None,
+    precision: float | str | None = None,
+    recall: float | str | None = None,
+    tolerance: float | str | None = None,
     fp_cost: float = 1,
     fn_cost: float = 1,
     delta: float | str = 0.05,
@@ -33,13 +37,16 @@ def threshold(
     budget: int | None = None,
     seed: int | None = None,
     path: PathLike | None = None,
-) -> Study[ThresholdResult]:
+) -> Study[Any]:
     """Start a study that finds a rule `score >= cut` whose cost is within `epsilon` of the best cut's.
 
     Args:
         scores: One number per row; higher means more likely positive. Or a data frame, with `score`.
         epsilon: The gap to certify, in cost per row.
         score: The name of the column that holds the scores.
+        precision: In place of a cost, find a cut that reaches this precision and flags as much as it can.
+        recall: Or one that reaches this recall and flags as few.
+        tolerance: With either, stop once no such cut could flag this share more, or fewer; 10% if not given.
         fp_cost: The cost of flagging a negative row.
         fn_cost: The cost of missing a positive row.
         classes: The negative label and then the positive one; 0 and 1 by default.
@@ -58,7 +65,22 @@ def threshold(
         bound=bound,
         classes=classes,
     )
+    if (precision, recall, tolerance) != (None, None, None):
+        draft = _with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
     return start(draft, common)
+
+
+def _with_promise(draft: Draft, targets: dict[str, Any], tolerance: Any) -> Draft:
+    given = {name: share(name, value) for name, value in targets.items() if value is not None}
+    if len(given) != 1:
+        raise TiebreakError("Give one of precision and recall. A tolerance goes with either.")
+    if (draft.target, draft.options["costs"], draft.options["method"]) != (0.01, [1, 1], "betting"):
+        raise TiebreakError("With a precision or a recall, leave out epsilon, the costs and the method.")
+    ((name, value),) = given.items()
+    options = {"scope": draft.options["scope"], "promise": name, "promised": value}
+    return replace(
+        draft, target=checked_tolerance("tolerance", 0.1 if tolerance is None else tolerance), options=options
+    )
 
 
 def draft_threshold(

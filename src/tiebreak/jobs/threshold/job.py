@@ -16,6 +16,7 @@ from tiebreak.evidence.panel import Judge
 from tiebreak.evidence.referee import Referee
 from tiebreak.jobs.shared.amounts import in_rows, per_row
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
+from tiebreak.jobs.threshold.promise import PromiseJob
 from tiebreak.jobs.threshold.refining import Refining
 from tiebreak.jobs.threshold.result import ThresholdResult
 from tiebreak.learner import Learner, Verdict
@@ -24,7 +25,7 @@ from tiebreak.papers import bridge
 from tiebreak.phrases import decimal
 from tiebreak.policies.leaders import leading_cuts
 from tiebreak.policies.next_rows import earliest_rows
-from tiebreak.study.job import ReportPart
+from tiebreak.study.job import Job, ReportPart
 from tiebreak.study.record import Record
 from tiebreak.study.result import cost
 from tiebreak.study.settings import Progress, Settings
@@ -39,6 +40,10 @@ class ThresholdJob(GapJob):
     claim_fields = ("cut", "fp_cost", "fn_cost", "scope", "method")
     takes_new_classes = False
     hidden = "The scores"
+
+    @classmethod
+    def variant(cls, options: Mapping[str, Any]) -> type[Job]:
+        return PromiseJob if "promise" in options else cls
 
     @property
     def costs(self) -> tuple[float, float]:

@@ -1,0 +1,148 @@
+"""`threshold` with a promised precision or recall: its learner, result and sentences."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from tiebreak.arrays import Floats, Notes
+from tiebreak.errors import VerificationError
+from tiebreak.evidence.fingerprints import scores_fingerprint
+from tiebreak.evidence.order import ShuffledRows
+from tiebreak.evidence.promises import Precision, Promise, Recall
+from tiebreak.evidence.ranked import RankedRows
+from tiebreak.jobs.shared.amounts import skipped
+from tiebreak.jobs.shared.gap import SCOPES, UNSEEN_ROWS
+from tiebreak.learner import Learner, Verdict
+from tiebreak.limits import between, one_of, share
+from tiebreak.phrases import counted, percent
+from tiebreak.policies.promising import Promising, for_precision, for_recall
+from tiebreak.study.job import Job
+from tiebreak.study.record import Record
+from tiebreak.study.result import ADVICE, Result, confidence, cost, opening
+from tiebreak.study.settings import Progress, Settings
+from tiebreak.study.summary import Measure
+
+_PROMISES: dict[str, tuple[type[Promise], Any]] = {
+    "precision": (Precision, for_precision),
+    "recall": (Recall, for_recall),
+}
+_SKIPS_ADVICE = (
+    'Only the "can\'t tell" answers keep it from ending. Have those rows labelled: export them, fill them '
+    "in, and tell them with --replace (in Python, replace=True)."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromiseResult(Result):
+    cut: float
+    """Rows with `score >= cut` keep the promise, whatever the status. Infinity flags no row."""
+    flagged: int
+    promise: str
+    """Either precision or recall."""
+    promised: float
+    best_flagged: int = field(metadata=ADVICE)
+    """No cut that keeps the promise flags more rows (for precision), or fewer (for recall)."""
+    room: float
+    """How far `flagged` is from that, as a share of the larger."""
+    tolerance: float
+    scope: str
+
+    @property
+    def measure(self) -> Measure:
+        return Measure("room for a better cut", self.room, self.tolerance, True, "Room for a better cut")
+
+    @property
+    def headline(self) -> str:
+        if self.status == "failed":
+            return f"No cut reaches {percent(self.promised)} {self.promise}"
+        return "Flag every row" if self.flagged == self.rows else f"Cut at {self.cut!r}"
+
+
+class PromiseJob(Job):
+    name = "threshold"
+    tests = ("promise-1",)
+    target_field, bound_field = "tolerance", "room"
+    claim_fields = ("cut", "promise", "promised", "scope")
+    takes_new_classes = False
+    hidden = "The scores"
+
+    @cached_property
+    def ordered_scores(self) -> Floats:
+        return np.sort(self.data["scores"])
+
+    @property
+    def population(self) -> bool:
+        return self.options["scope"] == "population"
+
+    def checked_target(self, name: str, target: Any) -> float:
+        return checked_tolerance(name, target)
+
+    def steering(self) -> list[Any]:
+        return [
+            scores_fingerprint(self.data["scores"], self.ordered_scores),
+            self.options["promise"],
+            self.options["promised"],
+        ]
+
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        pool = ShuffledRows(self.rows, self.key, self.data["known_rows"], population=self.population)
+        rows = RankedRows(self.data["scores"], self.ordered_scores, pool, self.key)
+        kind, useful = _PROMISES[self.options["promise"]]
+        return Promising(
+            rows, partial(kind, rows, self.options["promised"], settings.delta), useful, settings.target
+        )
+
+    def check(self, record: Record) -> None:
+        one_of("scope", self.options["scope"], SCOPES)
+        between("The stored promise", self.options["promised"], 0, 1)
+        if self.data["scores"].shape != (self.rows,):
+            raise VerificationError(f"The settings call for {counted(self.rows, 'score')}.")
+
+    def result(self, verdict: Verdict, progress: Progress) -> PromiseResult:
+        found: Promise = verdict.choice
+        warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
+        if progress.status == "exhausted":
+            warnings.append("To go further for the source, bring more rows or raise the tolerance.")
+        sentences = (
+            self._claim(found, progress),
+            skipped(progress, "which counts against the promise"),
+            cost(progress.labels_used, self.rows),
+        )
+        return PromiseResult(
+            **progress.common_fields(),
+            statement=" ".join(filter(None, sentences)),
+            warnings=(*warnings, *[UNSEEN_ROWS] * self.population),
+            cut=found.cut,
+            flagged=found.flagged,
+            promise=self.options["promise"],
+            promised=found.target,
+            best_flagged=found.limit,
+            room=verdict.bound,
+            tolerance=progress.settings.target,
+            scope=self.options["scope"],
+        )
+
+    def _claim(self, found: Promise, progress: Progress) -> str:
+        name, sure = self.options["promise"], confidence(progress.settings.delta)
+        where = "on the source that these rows were drawn from" if self.population else "on these rows"
+        aim, cuts = f"{percent(found.target)} {name}", "cut tried" if self.population else "cut"
+        start = f"{opening(progress.status)}:"
+        if progress.status == "failed":
+            return f"{start} no {cuts} reaches {aim} {where}, {sure}."
+        if found.cut == math.inf:
+            return f"{start} there is no cut yet that is proved to reach {aim}, so no row is flagged."
+        rule = "flagging every row" if found.cut == -math.inf else f"the rule score >= {found.cut!r}"
+        better = f"{'more' if name == 'precision' else 'fewer'} than {found.limit:,}"
+        return (
+            f"{start} {'' if progress.status == 'certified' else 'so far, '}{rule} has at least {aim} {where}, "
+            f"{sure}. It flags {found.flagged:,} of {self.rows:,} rows. With the same confidence, "
+            f"no {cuts} that reaches the target flags {better}."
+        )
+
+
+def checked_tolerance(name: str, tolerance: Any) -> float:
+    """Neighbouring cuts on the grid differ by 1%, so less could not be reached."""
+    return share(name, tolerance, low=0.01)

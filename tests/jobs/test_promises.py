@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pools import noisy_scores
+
+import tiebreak
+from tiebreak import SKIP, TiebreakError
+
+
+def reached(promise, scores, truth, cut):
+    flagged = scores >= cut
+    whole = flagged.sum() if promise == "precision" else truth.sum()
+    return truth[flagged].sum() / whole if whole else 1.0
+
+
+@given(
+    st.integers(0, 999),
+    st.integers(1, 400),
+    st.sampled_from([None, 2, 12]),
+    st.sampled_from(["precision", "recall"]),
+    st.sampled_from([0.5, 0.75, 0.9]),
+    st.integers(5, 40),
+)
+def test_the_promise_holds_at_every_moment_and_the_study_ends_near_the_best_cut(
+    seed, rows, levels, promise, target, batch
+):
+    scores, truth = noisy_scores(seed, rows, levels)
+    known = {row: truth[row] for row in range(0, rows, 9)}
+
+    def start():
+        return tiebreak.threshold(scores, delta=1e-7, known=known, seed=seed, **{promise: target})
+
+    study = start()
+    while asked := study.ask(batch):
+        study.tell(asked, truth[asked])
+        assert reached(promise, scores, truth, study.result().cut) >= target
+    result, again = study.result(), start()
+    good = [
+        (scores >= cut).sum() for cut in np.unique(scores) if reached(promise, scores, truth, cut) >= target
+    ]
+    assert result.status == ("certified" if good else "failed")
+    if good:
+        best = max(good) if promise == "precision" else min(good)
+        assert min(result.flagged, result.best_flagged) <= best <= max(result.flagged, result.best_flagged)
+        assert abs(best - result.flagged) <= 0.1 * max(best, result.flagged)
+    again.tell(list(study.labels)[::-1], list(study.labels.values())[::-1])
+    assert again.result() == result
+
+
+def test_at_first_precision_flags_nothing_and_recall_everything():
+    scores, _ = noisy_scores()
+    first = tiebreak.threshold(scores, precision=0.9).result()
+    assert (first.cut, first.flagged) == (np.inf, 0)
+    assert "no cut yet" in first.statement
+    assert tiebreak.threshold(scores, recall="95%").result().cut == -np.inf
+
+
+@pytest.mark.parametrize("promise", ["precision", "recall"])
+@pytest.mark.parametrize("scope", ["pool", "population"])
+def test_more_labels_improve_the_cut(promise, scope):
+    scores, truth = noisy_scores(rows=20_000)
+    study = tiebreak.threshold(scores, scope=scope, tolerance=0.2, seed=0, **{promise: 0.8})
+    results = [study.run(truth.take, 25, budget) for budget in (100, 300, 20_000)]
+    flagged = [result.flagged for result in results]
+    assert flagged == sorted(flagged, reverse=promise == "recall")
+    assert all(reached(promise, scores, truth, result.cut) >= 0.8 for result in results)
+    assert results[-1].certified
+    assert results[-1].labels_used < len(scores) / 2
+
+
+def test_skips_count_against_the_promise():
+    scores, truth = noisy_scores(rows=300)
+    result = tiebreak.threshold(scores, precision=0.8, seed=0).run(
+        lambda rows: [truth[r] or SKIP for r in rows], 30
+    )
+    assert result.status == "conditional"
+    assert reached("precision", scores, truth, result.cut) >= 0.8
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"precision": 0.9, "recall": 0.9}, {"tolerance": 0.1}, {"precision": 0.9, "fn_cost": 2}, {"recall": 1}],
+    ids=str,
+)
+def test_arguments_that_do_not_fit_are_refused(arguments):
+    with pytest.raises(TiebreakError, match="recall"):
+        tiebreak.threshold([0.1, 0.9], **arguments)
