@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Floats, Rows
+from tiebreak.arrays import Floats, Integers, Rows
 from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.mean import MeanInterval
+from tiebreak.evidence.shuffle import shuffle
 
 # Items are banded by the share of the other models that answer otherwise, and by the guess.
 _DISSENT_EDGES = np.array([0, 0.05, 0.12, 0.25, 0.4, 0.6, 0.8])
 _GUESS_EDGES = np.array([0.1, 0.35, 0.6, 0.85])
 _LEAST_LOSS, _LOSS_PER_SIGN = 0.03, 0.7
+# An item has one ticket in the shuffle, and one more for each of these that its likely loss is above.
+_TICKET_EDGES = np.array([0.08, 0.22])
 
 
 def bands(marks: Marks, dissent: Floats | None) -> tuple[NDArray[np.uint8], Floats]:
-    """Each item's band, and each band's likely loss. They use no label, and only steady the bets."""
+    """Each item's band, and each band's likely loss. They use no label, and any would be valid."""
     items = np.arange(marks.answers.shape[1])
     signs = [] if dissent is None else [(dissent, _DISSENT_EDGES[:: 1 if marks.guess is None else 2])]
     signs += [] if marks.guess is None else [(marks.guessed(items)[0], _GUESS_EDGES)]
@@ -32,6 +35,12 @@ def bands(marks: Marks, dissent: Floats | None) -> tuple[NDArray[np.uint8], Floa
     return band, _LEAST_LOSS + _LOSS_PER_SIGN * likely
 
 
+def drawn(key: str, items: NDArray[Any], tickets: Integers) -> NDArray[Any]:
+    """The items by their first ticket in a shuffle. So each comes next in proportion to its tickets."""
+    places = shuffle(f"{key}/tickets", int(tickets.sum()))
+    return items[np.minimum.reduceat(places, tickets.cumsum() - tickets).argsort()] if len(items) else items
+
+
 class Accuracy:
     """`marks` has the one model, and already has the `known` labels, which are None in population scope."""
 
@@ -42,6 +51,7 @@ class Accuracy:
         dissent: Floats | None,
         known: Rows | None,
         *,
+        key: str,
         within: float,
         delta: float,
     ) -> None:
@@ -49,12 +59,15 @@ class Accuracy:
         self.items, facts, sizes = order, (0.0, 0.0), None
         # A population's bands have unknown sizes, so they could steady nothing.
         self._bands, priors = np.zeros(marks.answers.shape[1], dtype=np.uint8), np.array([0.2])
+        tickets = np.ones(1, dtype=np.int64)
         if known is not None:
             decided = marks.mask(known)[marks.units(0, order)]
             low, high, *_ = marks.limits(order[decided])
             self.items, facts = order[~decided], (low.sum() / marks.scale, high.sum() / marks.scale)
             self._bands, priors = bands(marks, dissent)
             sizes = np.bincount(self._bands[self.items], minlength=len(priors))
+            tickets = 1 + _TICKET_EDGES.searchsorted(priors)
+            self.items = drawn(key, self.items, tickets[self._bands[self.items]])
         shares = np.ones(1) if sizes is None else sizes / max(sizes.sum(), 1)
         self.interval = MeanInterval(
             within=within,
@@ -62,6 +75,7 @@ class Accuracy:
             rows=self._rows,
             band_sizes=sizes,
             band_priors=priors,
+            band_tickets=tickets,
             known=facts,
             variance=min(float(shares @ (priors * (1 - priors))), marks.variance) + 1e-6,
         )
@@ -77,7 +91,7 @@ class Accuracy:
 
     def limits(self) -> tuple[Fraction, Fraction]:
         """By betting and, in a pool, by counting every missing label both ways."""
-        low, high = (Fraction(f"{limit:.10g}") for limit in self.interval.limits)
+        low, high = self.interval.limits
         if not self.is_pool:
             return min(low, high), high
         marks, whole = self.marks, self.marks.scale * self._rows

@@ -14,16 +14,19 @@ from tiebreak.evidence.totals import Side, Stratum, TotalTest, counted_limit, di
 
 Decision = Literal["pass", "fail", "undecided"]
 
+# Of the δ that the checks share. It is fixed, since the number of segments may depend on the sample.
+_OVERALL_SHARE = 0.25
+
 
 class Assertion:
     """One check of a gate: on this stratum, the candidate's mean extra loss is at most `margin`."""
 
-    def __init__(self, stratum: Stratum, margin: float, *, design: float, delta: float, checks: int) -> None:
+    def __init__(self, stratum: Stratum, margin: float, *, design: float, delta: float, share: float) -> None:
         self.stratum, self.margin = stratum, margin
-        self._design, self._delta, self._checks = design, delta, checks
+        self._design, self._delta, self._share = design, delta, share
         # A pass needs every check, so each may use all of δ. Any one can fail the gate, so those share it.
         self.passing, self._by_ties = (self._test(side, margin, delta) for side in ("most", "ties"))
-        self._failing = self._test("least", -margin, delta / checks)
+        self._failing = self._test("least", -margin, delta * share)
         self._found: dict[Any, float] = {}
         self.refresh()
 
@@ -47,7 +50,7 @@ class Assertion:
 
     def interval(self) -> tuple[float, float]:
         """All the checks' intervals hold together with probability 1 - δ."""
-        risk = self._delta / (2 * self._checks)
+        risk = self._delta * self._share / 2
         return 0.0 - self._limit("least", risk), self._limit("most", risk)
 
     def _limit(self, side: Side, risk: float) -> float:
@@ -89,10 +92,12 @@ class Checks:
                 order[np.argsort(segments[order], kind="stable")], np.bincount(segments).cumsum()[:-1]
             )
         facts = None if known is None else marks.mask(known)
-        check = partial(Assertion, delta=delta, checks=1 + len(parts))
-        self.overall = check(Stratum(marks, order, facts), margins.overall, design=design.overall)
+        check = partial(Assertion, delta=delta)
+        own, each = (_OVERALL_SHARE, (1 - _OVERALL_SHARE) / len(parts)) if parts else (1, 0)
+        self.overall = check(Stratum(marks, order, facts), margins.overall, design=design.overall, share=own)
         self.by_segment = [
-            check(Stratum(marks, part, facts), margins.segment, design=design.segment) for part in parts
+            check(Stratum(marks, part, facts), margins.segment, design=design.segment, share=each)
+            for part in parts
         ]
         self.all = [self.overall, *self.by_segment]
         # In a population there may be segments that the sample lacks.

@@ -5,6 +5,7 @@ the argument. Only the stakes depend on the plan, and any stakes would be valid.
 """
 
 import math
+from fractions import Fraction
 from statistics import NormalDist
 
 import numpy as np
@@ -19,7 +20,7 @@ _SHARES = np.array([0.9, 0.07, 0.015, 0.015])
 _ENDS = np.array([1.04, 1.35])
 _STEADY_MULTIPLES = np.array([0.4, 1.2])[:, None]
 # They are lengthened by this many relative standard errors of the variance.
-_CAUTION = 0.8
+_CAUTION = 1.3
 # A plan never expects its end to be nearer than this share of its rows.
 _LEAST_AHEAD = 0.03
 # A band's mean, and the variance, start as if from this many rows.
@@ -39,7 +40,7 @@ class UpperLimit:
     def __init__(self, *, within: float, risk: float, rows: int, sampled: int | None, known: float) -> None:
         """`sampled` of the `rows` are in the order (None for a population). The others sum to `known`."""
         steps = math.ceil(_STEPS_PER_WIDTH / within)
-        self.means, self.limit = np.arange(steps) / steps, 1.0
+        self.means, self.limit, self.steps = np.arange(steps) / steps, 1.0, steps
         self._rows, self._unread, self._total = rows, sampled, known
         # In units of 1/risk, so that the goal is 1.
         self._wealth = np.outer(_SHARES, np.full(steps, risk))
@@ -79,15 +80,18 @@ class MeanInterval:
         rows: int,
         band_sizes: Integers | None,
         band_priors: Floats,
+        band_tickets: Integers,
         known: tuple[float, float],
         variance: float,
     ) -> None:
         """`band_sizes` count the rows in the order, or are None for a population, which has one band.
 
+        A row's chance to come next is in proportion to its band's tickets.
         `known` is the least and the most that the other rows sum to.
         """
         self._within, self._rows, self._z = within, rows, -_NORMAL.inv_cdf(delta / 2 * _SHARES[0])
         self._left = None if band_sizes is None else band_sizes.astype(float)
+        self._tickets = band_tickets
         self._sampled = sampled = None if band_sizes is None else int(band_sizes.sum())
         outside = 0 if sampled is None else rows - sampled
         self._sides = [
@@ -99,8 +103,9 @@ class MeanInterval:
         self.read = 0
 
     @property
-    def limits(self) -> tuple[float, float]:
-        return 1 - self._sides[1].limit, self._sides[0].limit
+    def limits(self) -> tuple[Fraction, Fraction]:
+        upper, lower = (Fraction(round(side.limit * side.steps), side.steps) for side in self._sides)
+        return 1 - lower, upper
 
     @property
     def variance(self) -> float:
@@ -130,23 +135,26 @@ class MeanInterval:
         """The next row, whose loss lies between `low` and `high`."""
         means, end = self._sums / self._counts, self.planned(self._within)
         ahead = np.maximum(end - self.read, np.maximum(_LEAST_AHEAD * end, 1))
-        shifts = np.zeros(len(means))
+        # A loss x in a band counts as shift + lift * x, whose expectation is the mean of the unread rows.
+        shifts, lifts = np.zeros(1), np.ones(1)
         if self._left is not None:
-            unread = self._left.sum()
-            shifts = np.where(self._left > 0, means @ self._left / unread - means, 0)
+            unread, present = self._left.sum(), self._left > 0
+            lifts = self._left @ self._tickets / (unread * self._tickets) * present
+            shifts = means @ self._left / unread - lifts * means
             ahead *= unread / np.maximum(unread - ahead, 1)
             self._left[band] -= 1
         spreads, steady = np.sqrt(self.variance * ahead), self._within / self.variance
         upper, lower = self._sides
-        upper.bet(high, high + shifts[band], 1 + shifts.max(), spreads, steady)
-        lower.bet(1 - low, 1 - low - shifts[band], 1 - shifts.min(), spreads, steady)
+        shift, lift = shifts[band], lifts[band]
+        upper.bet(high, shift + lift * high, (shifts + lifts).max(), spreads, steady)
+        lower.bet(1 - low, 1 - shift - lift * low, 1 - shifts.min(), spreads, steady)
         # Values that the other side has passed can never be limits.
         for side, other in ((upper, lower), (lower, upper)):
             side.keep(slice(int(side.means.searchsorted(1 - other.limit)), None))
 
         middle = (low + high) / 2
-        self._squares += (middle - means[band]) ** 2
-        self._doubt += high - low
+        self._squares += (lift * (middle - means[band])) ** 2
+        self._doubt += lift * (high - low)
         self._sums[band] += middle
         self._counts[band] += 1
         self.read += 1

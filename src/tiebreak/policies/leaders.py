@@ -58,7 +58,8 @@ def _threat(contest: Contest, prior: Floats, leader: int) -> tuple[float, int]:
     """How far ahead the most dangerous rival seems to be, and which one that is."""
     candidates, pairs, (read, total, rest) = contest.candidates, contest.unsettled, contest.outlook()
     rivals = [candidates.choice(pair) for pair in pairs.tolist()]
-    unread = np.maximum(contest.pairs.sizes[pairs] - read, 0)
+    # In a population, the rows to come must not steer a study, or they would be no sample for a later one.
+    unread = _DOUBT_ROWS if candidates.pool.population else np.maximum(contest.pairs.sizes[pairs] - read, 0)
     handicap = (
         _PRIOR_ROWS * candidates.variance * np.log(prior[leader] / prior[rivals]) / (read + _DOUBT_ROWS)
     )

@@ -1,5 +1,6 @@
 """`estimate`'s learner, sentences and checks."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tiebreak import jobs
-from tiebreak.arrays import Notes
+from tiebreak.arrays import Notes, Rows
 from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.evidence.accuracy import Accuracy
 from tiebreak.evidence.shuffle import shuffle
@@ -54,7 +55,9 @@ class EstimateJob(AnswersJob):
         return checked_within(name, target)
 
     def steering(self) -> list[Any]:
-        return [self.kind.fingerprint(), self.data.get("dissent"), self.options["design_within"]]
+        # The kind's fingerprint is the same if the classes trade places, which makes another model.
+        answers = self.kind.answers.astype(np.int32)
+        return [self.kind.fingerprint(), answers, self.data.get("dissent"), self.options["design_within"]]
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         marks = self.kind.marks()
@@ -63,10 +66,16 @@ class EstimateJob(AnswersJob):
             order = order[~np.isin(order, self.data["set_aside"])]
         known = None if self.population else self.data["known_rows"]
         within = self.options["design_within"]
-        begin = partial(
-            Accuracy, marks, order, self.data.get("dissent"), known, within=within, delta=settings.delta
-        )
-        return Measuring(marks, begin, settings.target)
+        begin = partial(Accuracy, marks, order, self.data.get("dissent"), known, key=self.key)
+        return Measuring(marks, partial(begin, within=within, delta=settings.delta), settings.target)
+
+    def reached(self, labelled: Sequence[int]) -> Rows:
+        """It reads on over empty outputs, which need no label, so the row after the last label counts too."""
+        marks, aside = self.kind.marks(), self.data.get("set_aside", np.empty(0, dtype=np.int64))
+        before = np.union1d(aside, super().reached(labelled))
+        order = shuffle(self.key, marks.answers.shape[1])
+        rest = order[~np.isin(order, before)]
+        return np.union1d(before, rest[: np.append(np.isin(rest, marks.free_items), False).argmin() + 1])
 
     def check(self, record: Record) -> None:
         super().check(record)

@@ -52,6 +52,7 @@ class GateJob(AnswersJob):
     def steering(self) -> list[Any]:
         return [
             self.kind.fingerprint(),
+            self.kind.answers[1].astype(np.int32),  # the fingerprint does not say which is the candidate
             self.data.get("segments"),
             self.margins(self.options["design_margin"]),
         ]

@@ -50,6 +50,10 @@ class SelectJob(AnswersJob, GapJob):
     def facts(self) -> Rows:
         return self.stages[-1].seen
 
+    @property
+    def passed_over(self) -> Rows:
+        return self.stages[-1].reached
+
     def candidates_fingerprint(self) -> str:
         return self.stages[0].kind.fingerprint()
 
@@ -95,9 +99,10 @@ class SelectJob(AnswersJob, GapJob):
             return models, models.prior
         marks = kind.marks()
         favour = model_prior(marks, kind.disagreements, kind.guessed)
-        # In population scope the answers are part of the sample, so they may not set the weights.
-        weights = pair_weights(np.full(len(favour), 1 / len(favour)) if self.population else favour)
-        lineup = Lineup(kind.disagreements, kind.guessed, weights, self.data["known_rows"])
+        if self.population:
+            # The answers are part of the sample, and those not yet read must stay fit for a later question.
+            favour = np.full(len(favour), 1 / len(favour))
+        lineup = Lineup(kind.disagreements, kind.guessed, pair_weights(favour), self.data["known_rows"])
         return Rivals(self.shuffled_items(), marks, lineup, harsh=False), favour
 
     def extended(

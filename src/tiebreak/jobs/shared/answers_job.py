@@ -43,14 +43,23 @@ class AnswersJob(Job):
         """The model that a result is about."""
         return self.kind.models[-1]
 
+    @property
+    def passed_over(self) -> Rows:
+        """The items that an earlier question reached, so that the newest tests begin after them."""
+        return np.empty(0, dtype=np.int64)
+
     def reached(self, labelled: Sequence[int]) -> Rows:
         """In population scope, the items that may have steered the study. The rest are still a fair sample.
 
         Its tests read on past the last label until their models next differ, so those items count too.
+        Known labels may have been picked by looking at every item.
         """
         answers = self.kind.answers
         order = shuffle(self.key, answers.shape[1]).astype(np.int64)
+        if len(self.data["known_rows"]):
+            return np.sort(order)
         touched = np.isin(order, self.kind.marks().items(np.array(labelled, dtype=np.int64)))
+        touched |= np.isin(order, self.passed_over)
         stop = int(np.flatnonzero(touched).max(initial=-1)) + 1
         groups = np.zeros(len(answers), dtype=np.int64)
         while stop < len(order) and groups.max() + 1 < len(answers):
