@@ -26,7 +26,8 @@ def status(path: Path, as_json: bool) -> None:
 def _target_options() -> list[click.Parameter]:
     users: dict[TargetOption, list[str]] = defaultdict(list)
     for job, wiring in wirings().items():
-        users[wiring.target].append(job)
+        for target in (wiring.target, *wiring.other_targets):
+            users[target].append(job)
     return [
         click.Option([flag(target.name)], type=SHARE, help=f"{target.help}, for {' and '.join(names)}.")
         for target, names in users.items()

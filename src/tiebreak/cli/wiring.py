@@ -36,6 +36,8 @@ class Wiring:
     commands: Sequence[click.Command]
     target: TargetOption
     planner: Planner | None = None
+    other_targets: Sequence[TargetOption] = ()
+    """Those of the job's variants."""
 
 
 def wirings() -> dict[str, Wiring]:

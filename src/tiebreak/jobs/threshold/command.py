@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tiebreak
-from tiebreak.cli.options import JobOptions, job_options
-from tiebreak.cli.wiring import Planner, Wiring
+from tiebreak.cli.options import SHARE, JobOptions, job_options
+from tiebreak.cli.wiring import Planner, TargetOption, Wiring
 from tiebreak.errors import TiebreakError
 from tiebreak.jobs.shared.options import EPSILON, with_gap_options
 from tiebreak.phrases import listed, quoted
@@ -18,12 +18,19 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--score", metavar="COLUMN", required=True, help="The scores; higher is more likely positive.")
+@click.option("--precision", type=SHARE, help="Find a cut that reaches this precision and flags the most.")
+@click.option("--recall", type=SHARE, help="Find a cut that reaches this recall and flags the fewest.")
+@click.option(
+    "--tolerance",
+    type=SHARE,
+    help="With either: stop once no such cut could flag this share more, or fewer.  [default: 10%]",
+)
 @click.option("--fp-cost", type=float, default=1, help="The cost of flagging a negative row.")
 @click.option("--fn-cost", type=float, default=1, help="The cost of missing a positive row.")
 @with_gap_options
 @job_options
 def threshold(options: JobOptions, score: str, **settings: Any) -> None:
-    """Find a cut on a score within epsilon of the best cut.
+    """Find a cut on a score: near the best, or with a precision or recall.
 
     FILE has one score per row. Labels are 0 and 1, unless you give --classes NEGATIVE,POSITIVE.
     """
@@ -96,4 +103,5 @@ _PLAN_OPTIONS = [
         ["--fn-cost"], type=float, help="With --score: the cost of missing a positive row.  [default: 1]"
     ),
 ]
-WIRING = Wiring([threshold], EPSILON, Planner(_PLAN_OPTIONS, _for_plan))
+_TOLERANCE = TargetOption("tolerance", "With a precision or a recall, a new tolerance")
+WIRING = Wiring([threshold], EPSILON, Planner(_PLAN_OPTIONS, _for_plan), other_targets=[_TOLERANCE])
