@@ -22,6 +22,13 @@ def listed(items: Sequence[str], most: int = 12) -> str:
     return ", ".join(items[:most]) + more
 
 
+def aligned(table: Sequence[Sequence[str]]) -> list[str]:
+    """Indented lines of text, with the first column set left and the others right."""
+    first, *others = (max(map(len, column)) for column in zip(*table, strict=True))
+    lines = ([cells[0].ljust(first), *map(str.rjust, cells[1:], others)] for cells in table)
+    return [f"  {'   '.join(cells)}".rstrip() for cells in lines]
+
+
 def quoted(value: object, most: int = 60) -> str:
     """A user's value, short enough for a message."""
     return repr(value[:most] + "…" if isinstance(value, str) and len(value) > most else value)

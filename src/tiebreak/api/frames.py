@@ -11,7 +11,7 @@ import pyarrow as pa
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_index, is_pandas_series
 
 from tiebreak import columns
-from tiebreak.api.known import filled, looks_like_truth, without_guesses
+from tiebreak.api.known import filled, looks_like_truth, with_earlier, without_guesses
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.labels import plain
 from tiebreak.phrases import listed, quoted
@@ -27,7 +27,9 @@ class Roles:
         self._roles: dict[Any, str] = {}
         self.warnings: list[TiebreakWarning] = []
         self.ids = self.take(ids, "ids") if isinstance(ids, str) else self.by_position(ids, "ids")
-        self.known = self._known(known, ids if isinstance(ids, str) else getattr(ids, "name", None))
+        self.known = self._known(
+            with_earlier(known), ids if isinstance(ids, str) else getattr(ids, "name", None)
+        )
         self.shown_names: list[str] = []
         is_flat = isinstance(shown, str | list | tuple) or is_pandas_index(shown)
         if is_flat and all(isinstance(name, str) for name in as_list(shown, "shown")):

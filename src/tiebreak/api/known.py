@@ -1,15 +1,21 @@
 """Labels that users bring in a column, and columns that give the truth away."""
 
+import os
+import warnings
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak import columns
+from tiebreak.errors import TiebreakWarning
+from tiebreak.files.reuse import Earlier
 from tiebreak.files.table import heading_key
 from tiebreak.labels import Name, distinct, key
 from tiebreak.phrases import counted, quoted
+from tiebreak.study.loop import Loop
 
 _TRUTH_NAMES = {
     *("truth", "ground truth", "groundtruth", "true label", "true class", "y true", "label", "labels"),
@@ -34,6 +40,18 @@ class Factors:
     def where(self, test: Callable[[str], bool]) -> NDArray[np.bool_]:
         """For each row, whether its value's key passes."""
         return np.array([test(key(value)) for value in self.values])[self.places]
+
+
+def with_earlier(known: Any) -> Any:
+    """`known`, with a study or a file's path turned into its labels."""
+    if not isinstance(known, Loop | os.PathLike):
+        return known
+
+    def say(remark: str, is_loss: bool) -> None:
+        if is_loss:
+            warnings.warn(TiebreakWarning(remark), stacklevel=6)
+
+    return Earlier(known if isinstance(known, Loop) else Path(known), say)
 
 
 def filled(labels: Any, name: str) -> dict[int, Any]:

@@ -4,20 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import click
+
 from tiebreak.api.study import Study
 from tiebreak.cli.job_file import JobFile
 from tiebreak.cli.options import ORACLE_TIMEOUT
-from tiebreak.cli.output import command, note, say, say_json, sentences, working
+from tiebreak.cli.output import command, note, say, say_json, say_verbatim, sentences, working
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, IdError, TiebreakError
 from tiebreak.files.oracle import CommandOracle, OracleError
-from tiebreak.phrases import counted, decimal, listed, quoted
+from tiebreak.files.reuse import Earlier
+from tiebreak.phrases import aligned, counted, decimal, listed, quoted
 from tiebreak.study.loop import job_of
 from tiebreak.study.result import Result
 
 _CLASSES_TO_LIST = 30
 _ORACLE_BATCH = 10
 _SHEET_ROWS = 50
+_FAILED, _UNDECIDED = 3, 4
 
 
 def run_job(
@@ -53,13 +57,24 @@ def run_job(
         result = consult(study, options.oracle, options.batch, options.oracle_timeout)
     else:
         result = study.result()
-    conclude(study, result, as_json=options.as_json, afterword=afterword, sheet_rows=options.batch)
+    conclude(
+        study,
+        result,
+        as_json=options.as_json,
+        markdown=options.markdown,
+        afterword=afterword,
+        sheet_rows=options.batch,
+    )
+    if options.check:
+        exit_by_outcome(result)
 
 
 def _create(
     source: JobFile, start: Callable[..., Study[Any]], shown: Sequence[str], classes: Sequence[Any] | None
 ) -> Study[Any]:
     options, table, common = source.options, source.table, source.common(shown, classes)
+    if options.reuse is not None:
+        common["known"] = Earlier(options.reuse, lambda text, _: source.notes.append(text), common["known"])
     try:
         with working("Setting up the study"), source.noting_warnings():
             return start(
@@ -132,6 +147,7 @@ def conclude(
     result: Result,
     *,
     as_json: bool = False,
+    markdown: bool = False,
     afterword: Sequence[str] = (),
     sheet_rows: int | None = None,
 ) -> None:
@@ -140,8 +156,17 @@ def conclude(
     if as_json:
         say_json(result.to_dict())
         note(*rest)
+    elif markdown:
+        say_verbatim(result.to_markdown())
+        note(*rest)
     else:
-        say(*sentences(result), *rest)
+        table = ["", *aligned(result.breakdown), "", result.breakdown_note] if result.breakdown else []
+        say(*sentences(result), *table, *rest)
+
+
+def exit_by_outcome(result: Result) -> None:
+    if not result.certified:
+        raise click.exceptions.Exit(_FAILED if result.status == "failed" else _UNDECIDED)
 
 
 def _waiting(study: Study[Any], result: Result) -> list[str]:

@@ -57,6 +57,7 @@ def together(*decorators: Callable[[Command], Command]) -> Callable[[Command], C
 
 study_argument = click.argument("path", metavar="STUDY", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+markdown_option = click.option("--markdown", is_flag=True, help="Print a summary for a pull request.")
 force_option = click.option("--force", is_flag=True, help="Replace the output file, whatever it holds.")
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="FILE's text encoding, such as cp1252.  [default: detected]"
@@ -84,6 +85,11 @@ oracle_options = together(
 )
 
 
+def check_format(as_json: bool, markdown: bool) -> None:
+    if as_json and markdown:
+        raise TiebreakError("--json and --markdown would both go to standard output. Give one of them.")
+
+
 @dataclass(frozen=True)
 class JobOptions:
     file: Path
@@ -102,12 +108,17 @@ class JobOptions:
     as_json: bool
     encoding: str | None = None
     more_files: tuple[Path, ...] = ()
+    reuse: Path | None = None
+    markdown: bool = False
+    check: bool = False
+    """Whether the exit status tells the outcome."""
     uses_labels: ClassVar[bool] = True
     """Otherwise the columns of `known` and `truth` are only left out."""
 
     def __post_init__(self) -> None:
         if self.truth is not None and self.oracle is not None:
             raise TiebreakError("--truth and --oracle would both answer the questions. Give one of them.")
+        check_format(self.as_json, self.markdown)
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -131,6 +142,9 @@ _job_options = together(
     click.option("--show", type=NAMES, help="The columns that labellers see.  [default: those left over]"),
     click.option("--classes", type=NAMES, help="The possible labels."),
     click.option("--known", metavar="COLUMN", help="Labels that you already have; empty where you do not."),
+    click.option(
+        "--reuse", type=PATH, metavar="FILE", help="An earlier study or export, whose labels become known."
+    ),
     click.option("--delta", type=SHARE, default=0.05, help="The largest chance of a wrong certificate."),
     click.option("--seed", type=click.IntRange(0), metavar="N", help="Fixes the shuffle.  [default: drawn]"),
     budget_option,
@@ -155,7 +169,8 @@ def _gathering(command: Command) -> Command:
     @functools.wraps(command)
     def gathered(files: tuple[Path, ...] = (), **given: Any) -> Any:
         given = {"file": files[0] if files else None, "more_files": files[1:]} | given
-        options = JobOptions(**{field.name: given.pop(field.name) for field in fields(JobOptions)})
+        names = [field.name for field in fields(JobOptions) if field.name in given]
+        options = JobOptions(**{name: given.pop(name) for name in names})
         return command(options, **given)
 
     return _job_options(gathered)

@@ -44,6 +44,11 @@ def note(*lines: str) -> None:
     say(*lines, err=True)
 
 
+def say_verbatim(text: str) -> None:
+    """Unwrapped and in UTF-8, for a file or a page."""
+    click.echo(printable(text).encode())
+
+
 def say_json(value: Any) -> None:
     click.echo(json.dumps(value, allow_nan=False))
 

@@ -5,7 +5,15 @@ from pathlib import Path
 
 import click
 
-from tiebreak.cli.options import SHARE, budget_option, json_option, oracle_options, study_argument
+from tiebreak.cli.options import (
+    SHARE,
+    budget_option,
+    check_format,
+    json_option,
+    markdown_option,
+    oracle_options,
+    study_argument,
+)
 from tiebreak.cli.wiring import TargetOption, flag, wirings
 from tiebreak.errors import TiebreakError
 from tiebreak.study.loop import job_of
@@ -14,13 +22,18 @@ from tiebreak.study.loop import job_of
 @click.command()
 @study_argument
 @json_option
-def status(path: Path, as_json: bool) -> None:
+@markdown_option
+@click.option("--check", is_flag=True, help="Exit 0 if it is certified, 3 if it has failed, and otherwise 4.")
+def status(path: Path, as_json: bool, markdown: bool, check: bool) -> None:
     """Say what is proved so far, and what to do next."""
     from tiebreak.api.study import load
-    from tiebreak.cli.flow import conclude
+    from tiebreak.cli.flow import conclude, exit_by_outcome
 
+    check_format(as_json, markdown)
     study = load(path)
-    conclude(study, study.result(), as_json=as_json)
+    conclude(study, result := study.result(), as_json=as_json, markdown=markdown)
+    if check:
+        exit_by_outcome(result)
 
 
 def _target_options() -> list[click.Parameter]:
@@ -39,6 +52,7 @@ def _target_options() -> list[click.Parameter]:
 @budget_option
 @oracle_options
 @json_option
+@markdown_option
 def continue_(
     path: Path,
     budget: int | None,
@@ -46,6 +60,7 @@ def continue_(
     oracle_timeout: float,
     batch: int | None,
     as_json: bool,
+    markdown: bool,
     **targets: float | None,
 ) -> None:
     """Go on to a new target or budget, or with an oracle.
@@ -55,6 +70,7 @@ def continue_(
     from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, consult
 
+    check_format(as_json, markdown)
     study = load(path)
     name = job_of(study).target_field
     target = targets.pop(name, None)
@@ -63,4 +79,4 @@ def continue_(
     if target is not None or budget is not None:
         study.retarget(target, budget=budget)
     result = study.result() if oracle is None else consult(study, oracle, batch, oracle_timeout)
-    conclude(study, result, as_json=as_json, sheet_rows=batch)
+    conclude(study, result, as_json=as_json, markdown=markdown, sheet_rows=batch)

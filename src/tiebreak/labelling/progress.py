@@ -22,18 +22,19 @@ class Reading:
     def __str__(self) -> str:
         left = f", and an estimated {self.labels_left:,} to go" if self.labels_left else ""
         used = counted(self.labels_used, self.label_noun)
-        return f"{self.measure} {self.bound_text}, target {self.target_text}; {used} so far{left}"
+        target = f", target {self.target_text}" if self.target_text else ""
+        return f"{self.measure} {self.bound_text}{target}; {used} so far{left}"
 
 
 def reading(result: Result) -> Reading:
-    measured = result.measure
+    measured = result.gauge
     return Reading(
         measure=measured.gauge,
         bound=measured.bound,
         target=measured.target,
         certified=result.certified,
         bound_text=measured.bound_text,
-        target_text=measured.text(measured.target),
+        target_text=measured.text(measured.target) if measured.target else "",
         labels_used=result.labels_used,
         labels_left=_labels_left(result),
         label_noun=result.label_noun,

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ import pyarrow as pa
 
 from tiebreak import columns, jobs
 from tiebreak.errors import AnswerError, TiebreakError, UnknownTestError
-from tiebreak.labels import Classes
+from tiebreak.labels import Classes, Numbers
 from tiebreak.limits import share, whole_number
 from tiebreak.models.cache import Cache
 from tiebreak.phrases import quoted
@@ -22,8 +23,16 @@ from tiebreak.study.job import Job
 from tiebreak.study.settings import Draft, Settings
 from tiebreak.study.state import State
 from tiebreak.study.store import Store, already_exists
+from tiebreak.study.units import Units
 
 PathLike = str | os.PathLike[str]
+
+
+class LateKnown(dict[int, Any], ABC):
+    """Known labels by position, and more that can be placed only once the study's units are known."""
+
+    @abstractmethod
+    def more(self, units: Units, space: Classes | Numbers, *, open_classes: bool) -> dict[int, Any]: ...
 
 
 @dataclass(kw_only=True)
@@ -70,6 +79,8 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     given = common.known or {}
     blank = kind(settings, data)
     space = blank.label_space(settings)
+    if isinstance(common.known, LateKnown):
+        given = {**given, **common.known.more(blank.units, space, open_classes=draft.open_classes)}
     if isinstance(space, Classes) and draft.open_classes:
         space = space.extended(given.values())
         settings = dataclasses.replace(settings, classes=space.names)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from tiebreak.phrases import counted, percent
-from tiebreak.study.summary import Measure, notebook_card
+from tiebreak.study import markdown
+from tiebreak.study.summary import STATUS_WORDS, Measure, notebook_card
 
 Status = Literal["running", "certified", "failed", "conditional", "budget", "exhausted"]
 
@@ -43,6 +44,20 @@ class Result(ABC):
     def measure(self) -> Measure: ...
 
     @property
+    def gauge(self) -> Measure:
+        """What labellers may see of the progress. Its target is 0 if it has none."""
+        return self.measure
+
+    @property
+    def breakdown(self) -> list[list[str]]:
+        """A table to print under the statement, with its headings first."""
+        return []
+
+    @property
+    def breakdown_note(self) -> str:
+        return ""
+
+    @property
     def headline(self) -> str:
         """What to do with a result that is certified or has failed, in a few words."""
         return "The claim is proved"
@@ -68,6 +83,14 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return notebook_card(self)
+
+    def to_markdown(self) -> str:
+        """A summary for a pull request."""
+        heading = STATUS_WORDS[self.status]
+        heading += f": {self.headline}" if self.status in ("certified", "failed") else ""
+        notes = [self.breakdown_note] if self.breakdown else []
+        notes += [f"Warning: {text}" for text in self.warnings]
+        return markdown.summary(heading, self.statement, self.breakdown, notes)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as strict JSON, without the per-row ones."""

@@ -49,6 +49,11 @@ class Units:
         stored = self._data.get("ids")
         return Ids(self.count, None if stored is None else stored["id"])
 
+    @property
+    def has_ids(self) -> bool:
+        """Otherwise the items go by their positions."""
+        return "ids" in self._data
+
     def shown(self, rows: Sequence[int]) -> list[dict[str, Any]]:
         """What a labeller sees of each, by column."""
         table = self._data.get("shown")

@@ -43,7 +43,9 @@ class Verification:
 
     def __str__(self) -> str:
         record, claimed, now = self.record, self.claimed, (self.result.statement, *self.result.warnings)
-        if claimed is None:
+        if self.result.status == "failed":
+            lines = ["Recomputed the failure: it follows from the study's data, seed and labels.", *now]
+        elif claimed is None:
             place = record.store.path or "this study"
             lines = [f"There is no certificate to check in {place}. Its labels give:", *now]
         else:

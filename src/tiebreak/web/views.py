@@ -32,7 +32,7 @@ class Views:
         rows = Store(place).digest() if place else first.rows
         self.key = hashlib.sha256(repr((place, first.seed, rows)).encode()).hexdigest()[:16]
         """Tells this study from another that is later served at the same address."""
-        self.gauge = first.measure.gauge
+        self.gauge = first.gauge.gauge
         self._trail = {first.labels_used: reading(first).bound}
         self._trail_lock = threading.Lock()
 

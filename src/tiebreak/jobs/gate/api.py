@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tiebreak.api.frames import Roles
 from tiebreak.api.known import Factors
 from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError
@@ -17,6 +18,7 @@ from tiebreak.labels import Name, key
 from tiebreak.limits import MAX_SEGMENTS, one_of
 from tiebreak.phrases import quoted
 from tiebreak.study.creation import PathLike
+from tiebreak.study.settings import Draft
 
 _NO_SEGMENT = "(none)"
 
@@ -32,6 +34,8 @@ def gate(
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     guess: Any = None,
+    model_column: str | None = None,
+    output_column: str | None = None,
     delta: float | str = 0.05,
     scope: str = "pool",
     classes: Iterable[Any] | None = None,
@@ -45,17 +49,48 @@ def gate(
     """Start a study that decides whether `candidate` is no worse than `baseline` by more than `margin`.
 
     Args:
-        predictions: A table with a column for each of the two.
-        baseline, candidate: Those columns' names.
+        predictions: A table with a column for each of the two, or a long table.
+        baseline, candidate: The two models' names.
         margin: The extra error that you can accept. 0 means no worse, and -0.01 asks for 1% better.
         segments: A value for each row, such as its region, or their column's name. Each must pass too.
         segment_margin: The margin in each segment. By default it is `margin`, or 0 if that is negative.
 
     The other arguments are those of `select`.
     """
+    draft, roles = drafted(
+        predictions,
+        baseline,
+        candidate,
+        margin,
+        segments=segments,
+        segment_margin=segment_margin,
+        scope=scope,
+        grades=grades,
+        grade_range=grade_range,
+        guess=guess,
+        model_column=model_column,
+        output_column=output_column,
+        classes=classes,
+        known=known,
+        ids=ids,
+        shown=shown,
+    )
+    return start(draft, roles.common(delta=delta, seed=seed, path=path, budget=budget))
+
+
+def drafted(
+    predictions: Any,
+    baseline: Any,
+    candidate: Any,
+    margin: Any,
+    *,
+    segments: Any,
+    segment_margin: Any,
+    scope: str,
+    **reading: Any,
+) -> tuple[Draft, Roles]:
+    """`reading` has the arguments of `read_answers`."""
     margin = checked_margin("margin", margin)
-    if baseline == candidate:
-        raise TiebreakError(f"The baseline and the candidate are both {quoted(baseline)}. Name two models.")
     if segment_margin is not None and segments is None:
         raise TiebreakError("segment_margin goes with segments. Give those too, or leave it out.")
     options = {
@@ -66,26 +101,18 @@ def gate(
         else checked_margin("segment_margin", segment_margin),
         "segments": [],
     }
-    answers = read_answers(
-        predictions,
-        models=[baseline, candidate],
-        ids=ids,
-        shown=shown,
-        known=known,
-        guess=guess,
-        classes=classes,
-        grades=grades,
-        grade_range=grade_range,
-    )
+    answers = read_answers(predictions, models=[baseline, candidate], **reading)
+    if len(answers.options["models"]) < 2:
+        raise TiebreakError(f"The baseline and the candidate are both {quoted(baseline)}. Name two models.")
     if segments is not None:
-        values = (
-            answers.roles.take(segments, "segments")
-            if isinstance(segments, str)
-            else answers.roles.by_position(segments, "segments")
-        )
+        if not isinstance(segments, str):
+            values = answers.roles.by_position(segments, "segments")
+        elif answers.item_column is not None:
+            values = answers.item_column(segments, "segments")
+        else:
+            values = answers.roles.take(segments, "segments")
         options["segments"], answers.data["segments"] = _segments(values, answers.items)
-    common = answers.roles.common(delta=delta, seed=seed, path=path, budget=budget)
-    return start(answers.draft("gate", margin, options), common)
+    return answers.draft("gate", margin, options), answers.roles
 
 
 def _segments(values: Any, items: int) -> tuple[list[Name], NDArray[np.int16]]:

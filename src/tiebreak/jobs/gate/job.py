@@ -21,6 +21,7 @@ from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
 from tiebreak.phrases import counted, listed, percent, quoted, rounded
 from tiebreak.policies.gating import Gating
+from tiebreak.study.job import ReportPart
 from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
@@ -35,19 +36,24 @@ def checked_margin(name: str, margin: Any) -> float:
     return share(name, margin, low=-1) + 0.0
 
 
+def margins_of(overall: float, options: dict[str, Any]) -> Margins:
+    own = options["segment_margin"]
+    return Margins(overall, max(overall, 0.0) if own is None else own)
+
+
 @jobs.register
 class GateJob(AnswersJob):
     name = "gate"
     tests = ("gate-1",)
     target_field, bound_field = "margin", "margin_bound"
+    gauge_note = "The width of the range that the difference between the models could still be in."
     claim_fields = ("decision", "baseline", "candidate", "scope")
 
     def checked_target(self, name: str, target: Any) -> float:
         return checked_margin(name, target)
 
     def margins(self, overall: float) -> Margins:
-        own = self.options["segment_margin"]
-        return Margins(overall, max(overall, 0.0) if own is None else own)
+        return margins_of(overall, self.options)
 
     def steering(self) -> list[Any]:
         return [
@@ -83,6 +89,11 @@ class GateJob(AnswersJob):
         sizes = np.bincount(self.data["segments"]) if "segments" in self.data else np.empty(0)
         if len(self.kind.models) != 2 or len(sizes) != len(names) or (names and sizes.sum() != items):
             raise VerificationError("The stored models or segments are not those that the settings name.")
+
+    def report(self, record: Record, result: GateResult) -> ReportPart:
+        from tiebreak.jobs.gate.report import report_part
+
+        return report_part(self, record, result)
 
     def result(self, verdict: Verdict, progress: Progress) -> GateResult:
         checks: Checks = verdict.choice

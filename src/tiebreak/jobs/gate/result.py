@@ -1,12 +1,16 @@
 """What `gate` hands back."""
 
 from dataclasses import dataclass, field
+from decimal import ROUND_FLOOR
 from typing import TypedDict
 
 from tiebreak.evidence.gate import Decision
 from tiebreak.labels import Name
-from tiebreak.study.result import ADVICE, Result
+from tiebreak.phrases import percent, rounded
+from tiebreak.study.result import ADVICE, Result, confidence
 from tiebreak.study.summary import Measure
+
+_LONGEST_NAME = 60
 
 
 class Segment(TypedDict):
@@ -20,6 +24,16 @@ class Segment(TypedDict):
     differing: int
     labelled: int
     """Of the rows where the two differ."""
+
+
+def signed_percent(share: float) -> str:
+    return f"{'+' * (share > 0)}{percent(share)}"
+
+
+def interval_text(segment: Segment) -> str:
+    """Rounded outwards."""
+    ends = rounded(segment["low"], 3, ROUND_FLOOR), rounded(segment["high"], 3)
+    return " to ".join(dict.fromkeys(map(signed_percent, ends)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +66,41 @@ class GateResult(Result):
 
     @property
     def measure(self) -> Measure:
-        return Measure("difference", self.margin_bound, self.margin, True, "Certified difference")
+        return Measure("difference", self.margin_bound, self.margin, True)
+
+    @property
+    def gauge(self) -> Measure:
+        """A bound would rise or fall with each answer, and tell whose it favoured. A width does not."""
+        width = max(each["high"] - each["low"] for each in (self.overall, *self.segments))
+        return Measure("uncertainty", width, 0, True, "Uncertainty")
+
+    @property
+    def breakdown(self) -> list[list[str]]:
+        if not self.segments:
+            return []
+        return [
+            ["Segment", "Decision", "Difference", "Margin", "Size", "Differ", "Judged"],
+            *(
+                [
+                    "(overall)"
+                    if each["name"] is None
+                    else " ".join(str(each["name"]).split())[:_LONGEST_NAME],
+                    each["decision"],
+                    interval_text(each),
+                    signed_percent(each["margin"]),
+                    *(f"{count:,}" for count in (each["rows"], each["differing"], each["labelled"])),
+                ]
+                for each in (self.overall, *self.segments)
+            ),
+        ]
+
+    @property
+    def breakdown_note(self) -> str:
+        together = "The intervals hold together" if self.segments else "The interval holds"
+        return (
+            f"A difference above 0 is worse. {together} {confidence(self.delta)}. "
+            "A decision needs less, so an interval may still cross the margin."
+        )
 
     @property
     def headline(self) -> str:

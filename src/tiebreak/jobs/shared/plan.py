@@ -12,7 +12,7 @@ from tiebreak.phrases import decimal, percent
 from tiebreak.study.settings import Draft
 
 _MULTIPLES = (5, 2, 1, 0.5, 0.2)
-_HEURISTIC = "This is a heuristic forecast, made without labels. Nothing here is certified."
+HEURISTIC = "This is a heuristic forecast, made without labels. Nothing here is certified."
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Plan(ABC):
         return asdict(self)
 
     def __str__(self) -> str:
-        return "\n".join([*self.lines(), "", _HEURISTIC])
+        return "\n".join([*self.lines(), "", HEURISTIC])
 
     @abstractmethod
     def lines(self) -> Iterator[str]: ...

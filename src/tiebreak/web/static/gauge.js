@@ -27,10 +27,12 @@ function draw({ measure, certified, target, bound_text, target_text, labels_used
   setText("bound", bound_text);
   setText("target", target_text);
   setText("left", labels_left ? `~${labels_left.toLocaleString("en")}` : labels_left === 0 ? "0" : "too early");
+  // Without a target, there is no end to estimate either.
+  for (const id of ["target", "left"]) $(id).parentElement.hidden = !target_text;
   $("gauge").classList.toggle("reached", certified);
 
-  // The bound on a log scale above its target, against labels up to the estimated end.
-  const height = (value) => Math.log(Math.max(value / target, 1));
+  // The bound on a log scale above any target, against labels up to the estimated end.
+  const height = (value) => (target > 0 ? Math.log(Math.max(value / target, 1)) : Math.max(value - target, 0));
   const highest = Math.max(...trail.map(([, value]) => height(value))) || 1;
   const first = trail[0][0];
   const used = labels_used - first;

@@ -1,10 +1,12 @@
 """The kinds of label by which models' answers are judged, one to a file."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from tiebreak import columns
 from tiebreak.api.frames import Roles
+from tiebreak.api.known import with_earlier
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.jobs.shared.kinds.base import Answers, Kind
 from tiebreak.jobs.shared.kinds.classes import ClassKind, read_classes
@@ -39,10 +41,10 @@ def read_answers(
         raise TiebreakError("Labels are classes, grades, or numbers with a loss. Give only one of the three.")
     if by_loss and guess is not None:
         raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
-    lacking = ""
+    lacking, item_column, known = "", None, with_earlier(known)
     if model_column is not None or output_column is not None or (graded and looks_long(data, ids)):
         named = {"ids": ids, "guess": guess, "model_column": model_column, "output_column": output_column}
-        data, ids, shown, known, guess, lacking = widened(
+        data, ids, shown, known, guess, lacking, item_column = widened(
             data, graded=graded, models=models, shown=shown, known=known, **named
         )
         models = list(data)
@@ -59,7 +61,7 @@ def read_answers(
     else:
         found = read_classes(roles, answers, classes=classes, guess=guess)
     found.options["models"] = [plain(name) for name in answers]
-    return found
+    return replace(found, item_column=item_column)
 
 
 def kind_of(options: Mapping[str, Any], data: Data, units: int) -> Kind:

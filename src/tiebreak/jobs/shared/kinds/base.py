@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -34,6 +34,8 @@ class Answers:
     classes: list[Name] | None
     options: dict[str, Any]
     data: dict[str, Any]
+    item_column: Callable[[str, str], Any] | None = None
+    """For a long table: given a column's name and the argument that names it, its value for each item."""
 
     @property
     def items(self) -> int:

@@ -1,6 +1,6 @@
 """A long data frame, with a row for each item and model, as the arguments for a wide one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ class Widened(NamedTuple):
     known: Any
     guess: Any
     lacking: str
+    item_column: Callable[[str, str], Any]
 
 
 def looks_long(data: Any, ids: Any) -> bool:
@@ -71,12 +72,20 @@ def widened(data: Any, *, graded: bool, models: Any, shown: Any, known: Any, **n
             )
         return items[named[argument]]
 
+    def item_column(name: str, argument: str) -> Any:
+        found = with_paths(table, [name])
+        own = pivot if table.find(name) else Pivot(found, named["ids"], named["model_column"], advice="")
+        name = found.require(name, argument)
+        if (row := own.first_difference(name)) is not None:
+            raise table.error(row, f"{argument} differs from the item's first row. Repeat it on each row.")
+        return own.of_items([name])[name]
+
     items, labels = pivot.of_items(table), by_model if graded else by_item
     if "known" in named:
         known = labels("known") if graded else filled(labels("known"), named["known"])
     guess = labels("guess") if "guess" in named else None
     ids, shown = items.ids(named["ids"]), items.only(to_show).to_arrow()
-    return Widened(by_model("output_column"), ids, shown, known, guess, pivot.lacking(chosen))
+    return Widened(by_model("output_column"), ids, shown, known, guess, pivot.lacking(chosen), item_column)
 
 
 def _table(data: Any) -> Table:

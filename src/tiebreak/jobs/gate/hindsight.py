@@ -1,0 +1,38 @@
+"""The true differences behind a rehearsal. None of this reaches the study."""
+
+from typing import Any
+
+import numpy as np
+
+from tiebreak.api.study import Study
+from tiebreak.evidence.totals import differences
+from tiebreak.jobs.gate.job import GateJob
+from tiebreak.jobs.gate.result import GateResult
+from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
+from tiebreak.phrases import counted, listed, quoted
+from tiebreak.study.loop import job_of, space_of
+
+
+def true_differences(source: AnswersFile, study: Study[Any], result: GateResult) -> str:
+    job, space = job_of(study), space_of(study)
+    assert isinstance(job, GateJob)
+    marks = job.kind.marks()
+    items = np.flatnonzero(marks.answers[0] != marks.answers[1])
+    units = marks.open_among(marks.units(slice(None), items))
+    marks.record(units, space.codes(list(map(space.match, source.oracle(source.classes)(units.tolist())))))
+    extra, unjudged = np.zeros(marks.answers.shape[1]), marks.limits(items).skipped.any(axis=0).sum()
+    _, _, with_ties = differences(marks, items)
+    extra[items] = with_ties / marks.scale
+
+    lines = [
+        f"By the whole truth column, the extra {job.kind.shortfall} of {quoted(result.candidate)} is "
+        f"{extra.mean():+.2%} overall."
+    ]
+    if result.segments:
+        means = np.bincount(job.data["segments"], extra) / np.bincount(job.data["segments"])
+        worst = np.argsort(-means, kind="stable")
+        each = [f"{quoted(result.segments[place]['name'])} {means[place]:+.2%}" for place in worst]
+        lines += [f"By segment: {listed(each)}."]
+    if unjudged:
+        lines += [f"That counts a tie on {counted(int(unjudged), job.units.words.item)} with no truth."]
+    return " ".join(lines)

@@ -1,0 +1,146 @@
+"""`tiebreak gate`, and the exit statuses, summaries and reuse that CI relies on."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from commands import read_csv, refusal, result_of, run, write_csv
+from gated import FINE, WORSE_IN_SOUTH, as_long, release
+
+import tiebreak
+
+MODELS = ["--baseline", "prod", "--candidate", "new"]
+GATE = ["gate", "answers.csv", *MODELS, "--segment", "region", "--seed", 0]
+REHEARSE = ["--truth", "truth", "--batch", 20]
+GRADES = ["--grades", "fail,pass"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("graded", [False, True])
+@pytest.mark.parametrize("layout", ["wide", "long", "files"])
+def test_a_fail_exits_3_and_names_its_segment(graded, layout):
+    rows, files = release(WORSE_IN_SOUTH, graded=graded), ["answers.csv"]
+    write_csv("answers.csv", rows if layout == "wide" else as_long(rows))
+    if layout == "files":
+        files = ["prod.csv", "new.csv"]
+        for name in files:
+            own = [row for row in as_long(rows) if row.pop("model") == Path(name).stem]
+            write_csv(name, own)
+    done = run("gate", *files, *GATE[2:], *REHEARSE, *GRADES * graded, code=3)
+    assert "It is not, in the segment 'south'" in done.stdout
+    assert re.search(r"\n  south +fail +\S+% (to \S+% )? +\+0.5% +1,000 +50 ", done.stdout)
+    assert "-1.75% overall. By segment: 'south' +2.00%, 'east' -3.00%" in done.stdout
+    assert "shown: 'text'" in done.stderr
+
+
+@pytest.mark.parametrize("graded", [False, True])
+def test_labellers_see_no_model_and_the_segment_only_on_request(graded):
+    write_csv("answers.csv", release(graded=graded))
+    run(*GATE, *GRADES * graded, code=4)
+    assert set(tiebreak.load("answers.tiebreak").shown([0])[0]) - {"output"} == {"text"}
+    run(*GATE, *GRADES * graded, "--show", "text,region", "--study", "b.tiebreak", code=4)
+    assert "region" in tiebreak.load("b.tiebreak").shown([0])[0]
+
+
+def test_status_checks_only_when_asked_and_continue_takes_a_margin():
+    write_csv("answers.csv", release(WORSE_IN_SOUTH))
+    run(*GATE, *REHEARSE, "--study", "s.tiebreak", code=3)
+    run("status", "s.tiebreak")
+    run("status", "s.tiebreak", "--check", code=3)
+    assert run("verify", "s.tiebreak").stdout.startswith("Recomputed the failure")
+    assert "set its target with --margin" in refusal("continue", "s.tiebreak", "--epsilon", "5%")
+    assert result_of("continue", "s.tiebreak", "--margin", "6%")["decision"] == "pass"
+    run("status", "s.tiebreak", "--check")
+
+
+def test_any_study_has_a_check_and_a_summary(pool):
+    run("select", "pool.csv")
+    assert run("status", "pool.tiebreak", "--check", "--markdown", code=4).stdout.startswith(
+        "### Not certified"
+    )
+    run("select", "pool.csv", "--truth", "truth", "--study", "done.tiebreak")
+    run("status", "done.tiebreak", "--check")
+    assert run("continue", "done.tiebreak", "--markdown").stdout.startswith("### Certified: ")
+
+
+def test_a_summary_keeps_names_as_text():
+    from markdown_it import MarkdownIt
+
+    name = "a|b <img src=x> *c* `d` [e](http://f.example)\n# @all #1 \\"
+    write_csv("answers.csv", release({name: (35, 15), "east": (15, 45)}))
+    done = run(*GATE, *REHEARSE, "--markdown", code=3)
+    page = MarkdownIt().enable("table").render(done.stdout)
+    assert set(re.findall(r"<(\w+)", page)) == {"h3", "p", "table", "thead", "tbody", "tr", "th", "td"}
+    assert "<td>a|b &lt;img src=x&gt; *c* `d` [e](http://f.example) # @all #1 \\</td>" in page.replace(
+        "\u2060", ""
+    )
+    assert not re.search(r"@all|#1|http://", page)
+    assert "rehearsal" in done.stderr and "rehearsal" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--baseline", "prod"], "the new one with --candidate"),
+        (["--baseline", "prod", "--candidate", "PROD"], "Name two models"),
+        (["--baseline", "prod", "--candidate", "next"], "no column 'next' for --baseline or --candidate"),
+        ([*MODELS, "--segment", "area"], "no column 'area' for --segment"),
+        ([*MODELS, "--segment-margin", "1%"], "goes with --segment"),
+        ([*MODELS, "--margin", "5"], "margin"),
+        ([*MODELS, "--json", "--markdown"], "Give one of them"),
+    ],
+)
+def test_bad_input_leaves_no_study(words, cause):
+    write_csv("answers.csv", release(size=100))
+    assert cause in refusal("gate", "answers.csv", *words)
+    assert not Path("answers.tiebreak").exists()
+
+
+def test_a_log_may_hold_the_segments_in_a_nested_field():
+    lines = [row | {"meta": {"region": row.pop("region")}} for row in as_long(release(graded=True))]
+    Path("answers.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    result = result_of("gate", "answers.jsonl", *MODELS, *GRADES, *REHEARSE, "--segment", "meta.region")
+    assert len(result["segments"]) == 4
+    study = tiebreak.gate(lines, "prod", "new", grades=["fail", "pass"], segments="meta.region")
+    assert len(study.result().segments) == 4
+
+
+@pytest.mark.parametrize("graded", [False, True])
+def test_plan(graded):
+    write_csv("answers.csv", release(graded=graded))
+    words = ["plan", *GATE[1:-2], *GRADES * graded, "--margin", "-1%"]
+    plan = result_of(*words)
+    assert (plan["job"], plan["margin"], plan["segment_margin"], plan["differing"]) == ("gate", -0.01, 0, 240)
+    assert "heuristic" in run(*words).stdout
+    assert "no epsilon" in refusal(*words, "--epsilon", "2%")
+    assert "--margin is for gate" in refusal("plan", "answers.csv", "--margin", "1%")
+
+
+JUDGE = """import json, sys
+for line in sys.stdin:
+    row = json.loads(line)
+    print(json.dumps({"id": row["id"], "label": ["ham", "spam"][int(row["id"][1:]) % 2]}))
+"""
+
+
+def test_the_recipe_in_the_manual():
+    manual = (Path(__file__).parents[2] / "docs/gate.md").read_text(encoding="utf-8")
+    recipe = re.search(r"```sh\n(.*?)```", manual, re.DOTALL)[1].replace("--markdown", "--markdown --seed 0")
+    Path("judge.py").write_text(JUDGE)
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for changes, code, remark in ((FINE, 0, "There is no labels/last"), (WORSE_IN_SOUTH, 3, "Reused")):
+        # The same ids and truths, with another candidate.
+        write_csv("answers.csv", release(changes))
+        done = subprocess.run(["sh", "-ec", recipe], env=os.environ | path, capture_output=True, text=True)
+        assert (done.returncode, remark in done.stderr) == (code, True), done.stderr
+        assert Path("gate.md").read_text().startswith("### Failed" if code else "### Certified")
+    run("export", "labels/last.tiebreak", "-o", "labels.csv")
+    assert {row["by"] for row in read_csv("labels.csv")} == {"known", "oracle"}

@@ -1,0 +1,86 @@
+"""Earlier labels as a new study's known ones."""
+
+from pathlib import Path
+
+import pytest
+from commands import refusal, run, write_csv
+from gated import judge, release
+
+import tiebreak
+from tiebreak import SKIP, TiebreakError, TiebreakWarning
+
+NAMED = {"ids": "id", "shown": ["text"]}
+
+
+def by_id(study):
+    return {study.ids[row]: label for row, label in study.labels.items()}
+
+
+@pytest.mark.parametrize("name", ["old.tiebreak", "old.csv", "old.xlsx", "old.parquet", "old.jsonl"])
+def test_only_unchanged_rows_inherit_their_labels(pool, name):
+    pool[4]["text"], pool[5]["text"] = "=SUM(A1)", "two\r\nlines "
+    old = tiebreak.select(pool, models=["good", "fair"], path="old.tiebreak", **NAMED)
+    old.tell(range(7), [*(row["truth"] for row in pool[:6]), SKIP])
+    if name != "old.tiebreak":
+        old.export(name)
+    pool[1]["text"] += "?"
+    write_csv("pool.csv", pool[:0:-1])
+    done = run("select", "pool.csv", "--show", "text", "--reuse", name)
+    assert (
+        f"Reused 4 labels from {name}. Passed over 1 whose id is no longer there, 1 whose shown text has "
+        'changed, 1 answered "can\'t tell".'
+    ) in done.stderr
+    new = tiebreak.load("pool.tiebreak")
+    assert (by_id(new), new.labels_used) == ({row["id"]: row["truth"] for row in pool[2:6]}, 0)
+
+
+@pytest.mark.parametrize("exported", [False, True])
+def test_grades_go_by_item_and_text_and_never_by_model(tmp_path, exported):
+    rows, options = release({"east": (10, 10)}, 30, graded=True), NAMED | {"grades": ["fail", "pass"]}
+    old = tiebreak.gate(rows, "prod", "new", **options)
+    old.tell(every := range(len(old.ids)), judge(old, rows)(every))
+    old.export(tmp_path / "old.csv")
+    later = [row | {"prod": row["new"], "new": f"{row['prod']}!"} for row in rows[::-1]]
+    with pytest.warns(TiebreakWarning, match="Reused 30 grades .* 20 whose id is no longer there"):
+        new = tiebreak.gate(later, "prod", "new", known=tmp_path / "old.csv" if exported else old, **options)
+    assert list(new.labels.values()) == judge(new, rows)(list(new.labels))
+    assert {each["output"] for each in new.shown(list(new.labels))} == {row["new"] for row in rows}
+    with pytest.raises(TiebreakError, match="another scale"):
+        tiebreak.gate(later, "prod", "new", known=old, grades=["fail", "pass", "great"], **NAMED)
+
+
+@pytest.mark.parametrize(
+    "job", [["select"], ["threshold", "--score", "score", "--classes", "ham,spam"], ["train"]]
+)
+def test_guesses_never_count_and_the_known_column_comes_first(pool, job):
+    write_csv("pool.csv", [row | {"mine": "ham" if row["id"] == "0001" else ""} for row in pool])
+    sources = "human", "human", "model"
+    write_csv("old.csv", [{"id": f"{n:04}", "label": "spam", "source": by} for n, by in enumerate(sources)])
+    done = run(job[0], "pool.csv", *job[1:], "--show", "text", "--known", "mine", "--reuse", "old.csv")
+    assert "1 guessed by a model" in done.stderr and "Not checked for changes" in done.stderr
+    assert by_id(tiebreak.load("pool.tiebreak")) == {"0000": "spam", "0001": "ham"}
+
+
+def test_a_missing_file_is_only_a_note(pool):
+    assert "There is no old.csv yet" in run("select", "pool.csv", "--reuse", "old.csv").stderr
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ("id,label\n0001,eggs", "id '0001': 'eggs' is not one of the classes"),
+        ("id,label\n0001,ham\n0001,spam", "in two ways"),
+        ("id,body,label\n0001,Hello,ham", "a changed text would go unnoticed"),
+        ("id,answer\n0001,ham", "no column 'label'"),
+    ],
+)
+def test_a_doubtful_file_is_refused(pool, lines, cause):
+    Path("old.csv").write_text(lines)
+    assert cause in refusal("select", "pool.csv", "--show", "text", "--reuse", "old.csv")
+    assert not Path("pool.tiebreak").exists()
+
+
+def test_positions_alone_are_not_enough_to_match_by(pool):
+    old = tiebreak.select(pool, models=["good", "fair"], known={0: "ham"})
+    with pytest.raises(TiebreakError, match="Give the rows ids"):
+        tiebreak.select(pool, models=["good", "poor"], known=old)
