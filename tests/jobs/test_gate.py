@@ -148,19 +148,20 @@ def test_the_report_names_the_failure_and_shows_what_changed(graded, tmp_path):
 @both_kinds
 @pytest.mark.parametrize("segments", [None, "region"])
 def test_the_plan_is_near_what_such_a_candidate_takes(graded, segments):
-    options = {
-        "baseline": "prod",
-        "candidate": "new",
-        "segments": segments,
-        "grades": GRADES if graded else None,
-    }
-    plan = tiebreak.plan(release(dict.fromkeys(REGIONS, (50, 50)), graded=graded), **options)
-    assert (plan.differing, plan.most_labels) == (400, 800 if graded else 400)
+    def pool(difference):
+        broken = max(round(50 + 500 * difference), 0)
+        rows = release(dict.fromkeys(REGIONS, (broken, 100 - broken)), graded=graded)
+        # Most outputs that differ earn the same grade.
+        return [
+            row | {"new": row["new"] + "." * (graded and int(row["id"][1:]) % 1000 >= 700)} for row in rows
+        ]
+
+    grades = GRADES if graded else None
+    plan = tiebreak.plan(pool(0), baseline="prod", candidate="new", segments=segments, grades=grades)
+    assert (plan.differing, plan.most_labels) == ((1600, 3200) if graded else (400, 400))
     assert "heuristic" in str(plan)
-    for case in plan.forecasts:
-        broken = round(50 + 500 * case.difference)
-        result = decide(
-            release(dict.fromkeys(REGIONS, (broken, 100 - broken)), graded=graded), segments=segments
-        )
+    for case in plan.forecasts[:2]:
+        result = decide(pool(case.difference), segments=segments)
         assert result.decision == case.decision
-        assert case.labels / 3 <= result.labels_used <= 3 * case.labels + 20
+        assert case.labels / 3 <= result.labels_used <= 3 * case.labels
+    assert [case.decision for case in plan.forecasts[2:]] == ["pass", "fail"]

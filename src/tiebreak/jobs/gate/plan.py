@@ -141,7 +141,7 @@ def plan(
         labels = (read[1:].sum() if count else read[0]) * most / max(len(items), 1)
         labels = min(round(float(f"{labels:.2g}")), most)
         return GateForecast(
-            case, true[0] + 0.0, "fail" if fails.any() else "pass", labels, bool(depths.max() > 1)
+            case, float(true[0]) + 0.0, "fail" if fails.any() else "pass", labels, bool(depths.max() > 1)
         )
 
     return GatePlan(

@@ -43,7 +43,7 @@ def report_part(job: GateJob, record: Record, result: GateResult) -> ReportPart:
         order = np.lexsort((-change, ~failing))
         found = items[order[(judged & (change > 0))[order]]].tolist()
         changes[name] = len(found), [_example(job, record, marks, item) for item in found[:_EXAMPLES]]
-    values = {"quantity": job.kind.shortfall, "changes": changes, **_bars([result.overall, *result.segments])}
+    values = {"quantity": job.kind.shortfall, "changed": changes, **_bars([result.overall, *result.segments])}
     return ReportPart(Path(__file__).with_suffix(".html"), values)
 
 
