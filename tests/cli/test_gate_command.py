@@ -68,7 +68,7 @@ def test_any_study_has_a_check_and_a_summary(pool):
     )
     run("select", "pool.csv", "--truth", "truth", "--study", "done.tiebreak")
     run("status", "done.tiebreak", "--check")
-    assert run("continue", "done.tiebreak", "--markdown").stdout.startswith("### Certified: ")
+    assert re.match(r"### .*good.*\n\nCertified: ", run("continue", "done.tiebreak", "--markdown").stdout)
 
 
 def test_a_summary_keeps_names_as_text():
@@ -141,6 +141,6 @@ def test_the_recipe_in_the_manual():
         write_csv("answers.csv", release(changes))
         done = subprocess.run(["sh", "-ec", recipe], env=os.environ | path, capture_output=True, text=True)
         assert (done.returncode, remark in done.stderr) == (code, True), done.stderr
-        assert Path("gate.md").read_text().startswith("### Failed" if code else "### Certified")
+        assert Path("gate.md").read_text().startswith("### new fails" if code else "### new passes")
     run("export", "labels/last.tiebreak", "-o", "labels.csv")
     assert {row["by"] for row in read_csv("labels.csv")} == {"known", "oracle"}

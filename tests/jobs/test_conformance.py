@@ -194,7 +194,7 @@ def test_the_labelling_page_finishes_it(begin):
     app = make_app(Session(study), Access("127.0.0.1"), images=None, by=None, next_steps=lambda _: [])
     client = TestClient(app, "http://127.0.0.1")
     page = html.unescape(client.get("/").text)
-    assert study.result().measure.gauge in page
+    assert study.result().gauge.gauge in page
     assert f"{job_of(study).hidden} are hidden" in page
 
     def post(action, **body):

@@ -86,8 +86,7 @@ class Result(ABC):
 
     def to_markdown(self) -> str:
         """A summary for a pull request."""
-        heading = STATUS_WORDS[self.status]
-        heading += f": {self.headline}" if self.status in ("certified", "failed") else ""
+        heading = self.headline if self.status in ("certified", "failed") else STATUS_WORDS[self.status]
         notes = [self.breakdown_note] if self.breakdown else []
         notes += [f"Warning: {text}" for text in self.warnings]
         return markdown.summary(heading, self.statement, self.breakdown, notes)

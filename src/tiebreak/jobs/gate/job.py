@@ -109,6 +109,7 @@ class GateJob(AnswersJob):
             statement=self._statement(checks, overall, segments, progress),
             warnings=(*warnings, *self.kind.warnings(progress), *[UNSEEN_ROWS] * self.population),
             row_noun=self.units.noun,
+            label_noun=self.units.words.label,
             decision=checks.decision,
             baseline=baseline,
             candidate=candidate,

@@ -99,12 +99,12 @@ class GateResult(Result):
         together = "The intervals hold together" if self.segments else "The interval holds"
         return (
             f"A difference above 0 is worse. {together} {confidence(self.delta)}. "
-            "A decision needs less, so an interval may still cross the margin."
+            "A decision needs less evidence, so an interval may cross the margin even after one."
         )
 
     @property
     def headline(self) -> str:
-        return f"{self.candidate} {'passes' if self.certified else 'fails'}"
+        return f"{self.candidate} {'passes' if self.certified else 'fails'} against {self.baseline}"
 
     @property
     def labels_to_go(self) -> None:
