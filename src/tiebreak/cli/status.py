@@ -16,7 +16,6 @@ from tiebreak.cli.options import (
 )
 from tiebreak.cli.wiring import TargetOption, flag, wirings
 from tiebreak.errors import TiebreakError
-from tiebreak.study.loop import job_of
 
 
 @click.command()
@@ -69,6 +68,7 @@ def continue_(
     """
     from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, consult
+    from tiebreak.study.loop import job_of
 
     check_format(as_json, markdown)
     study = load(path)
