@@ -50,7 +50,13 @@ def test_grades_go_by_item_and_text_and_never_by_model(tmp_path, exported):
 
 
 @pytest.mark.parametrize(
-    "job", [["select"], ["threshold", "--score", "score", "--classes", "ham,spam"], ["train"]]
+    "job",
+    [
+        ["select"],
+        ["threshold", "--score", "score", "--classes", "ham,spam"],
+        ["train"],
+        ["estimate", "--model", "good"],
+    ],
 )
 def test_guesses_never_count_and_the_known_column_comes_first(pool, job):
     write_csv("pool.csv", [row | {"mine": "ham" if row["id"] == "0001" else ""} for row in pool])

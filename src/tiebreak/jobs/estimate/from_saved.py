@@ -15,7 +15,7 @@ from tiebreak.phrases import counted, quoted
 from tiebreak.study.loop import job_of
 
 _SQLITE = b"SQLite format 3\0"
-_OF_A_TABLE = ("id", "show", "classes", "known", "truth", "encoding")
+_OF_A_TABLE = ("id", "show", "classes", "known", "reuse", "truth", "encoding")
 
 
 def is_study(path: Path) -> bool:

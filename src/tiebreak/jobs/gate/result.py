@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import ROUND_FLOOR
+from statistics import fmean
 from typing import TypedDict
 
 from tiebreak.evidence.gate import Decision
@@ -71,7 +72,7 @@ class GateResult(Result):
     @property
     def gauge(self) -> Measure:
         """A bound would rise or fall with each answer, and tell whose it favoured. A width does not."""
-        width = max(each["high"] - each["low"] for each in (self.overall, *self.segments))
+        width = fmean(each["high"] - each["low"] for each in (self.overall, *self.segments))
         return Measure("uncertainty", width, 0, True, "Uncertainty")
 
     @property
