@@ -6,7 +6,7 @@ import numpy as np
 
 from tiebreak.arrays import Floats
 from tiebreak.evidence.audits import AuditRecord, standing_audit
-from tiebreak.jobs.train.result import TrainResult
+from tiebreak.jobs.train.result import TrainResult, floored_percent
 from tiebreak.study.job import ReportPart
 from tiebreak.study.record import Record
 
@@ -19,6 +19,7 @@ def report_part(record: Record, result: TrainResult) -> ReportPart:
     values = {
         "counts": counts,
         "largest": max([1, *(human + model for _, human, model in counts)]),
+        "least_recall": {name: floored_percent(least) for name, least in result.least_recall.items()},
         "told": len(record.labels),
     }
     spans = [_span(audit, record) for audit in result.audits]

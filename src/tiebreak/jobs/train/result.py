@@ -1,7 +1,8 @@
 """What `train` hands back: the labels, the model, and what must be said about them."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import UNLABELLED
 from tiebreak.columns import Ids
+from tiebreak.errors import TiebreakError
 from tiebreak.evidence.audits import AuditRecord, allowed_errors
+from tiebreak.jobs.train.recall import ClassCounts, max_error_allowing
 from tiebreak.labels import SKIP, Name
 from tiebreak.learner import Verdict
 from tiebreak.models.model import Model, named
@@ -18,6 +21,8 @@ from tiebreak.phrases import counted, listed, percent, quoted
 from tiebreak.study.result import ADVICE, PER_ROW, Result, confidence, opening
 from tiebreak.study.settings import Progress
 from tiebreak.study.summary import Measure
+
+_POOR_RECALL, _OFFERED_RECALL = 0.6, 0.9
 
 
 class UsersColumns(NamedTuple):
@@ -34,6 +39,8 @@ class TrainResult(Result):
     human_counts: dict[Name, int]
     """People's labels by class. "Can't tell" is a class like any other, and is listed as "?"."""
     model_counts: dict[Name, int]
+    least_recall: dict[Name, float] = field(metadata=ADVICE, default_factory=dict)
+    """For each class, the least share of its rows that have its label. It follows from `error_bound`."""
     audits: tuple[AuditRecord, ...]
     labels_left: int | None = field(metadata=ADVICE)
     """A rough estimate of the labels still needed, once there is a model."""
@@ -51,7 +58,30 @@ class TrainResult(Result):
 
     @property
     def headline(self) -> str:
+        if poor := self.poorly_covered:
+            return f"All {self.rows:,} rows are labelled, but much of {quoted(poor[0])} may be missed"
         return f"All {self.rows:,} rows are labelled"
+
+    @property
+    def poorly_covered(self) -> list[Name]:
+        """The classes for which the certificate proves little, the worst first."""
+        poor = [name for name, least in self.least_recall.items() if least < _POOR_RECALL]
+        return sorted(poor, key=self.least_recall.__getitem__) if self.certified else []
+
+    @property
+    def suggested_target(self) -> float | None:
+        seen = [name for name in self.poorly_covered if self.human_counts[name]]
+        return min((self.max_error_for(name, _OFFERED_RECALL) for name in seen), default=None)
+
+    def max_error_for(self, name: Name, recall: float) -> float:
+        """The `max_error` to go on to, so that at least this share of the class's rows get its label."""
+        if name not in self.least_recall:
+            raise TiebreakError(
+                f"There is no class {name!r}. The classes are {listed([*map(quoted, self.least_recall)])}."
+            )
+        if not 0 < recall <= 1:
+            raise TiebreakError(f"recall must be above 0 and at most 1, such as 0.9, not {recall!r}.")
+        return max_error_allowing(_class_counts(self)[name].errors_that_secure(recall), self.rows)
 
     @property
     def labels_to_go(self) -> int | None:
@@ -103,7 +133,7 @@ def train_result(
     human_counts, model_counts = (_counts(codes[rows], names) for rows in (human, ~human))
     if not progress.cant_tell and not model_counts[SKIP.value] and SKIP.value not in names:
         del human_counts[SKIP.value], model_counts[SKIP.value]
-    return TrainResult(
+    result = TrainResult(
         **progress.common_fields(),
         statement=_statement(verdict, progress, human_counts, model_counts),
         warnings=tuple(_warnings(progress, human_counts, model_counts)),
@@ -119,6 +149,44 @@ def train_result(
         model=model,
         _users_columns=users_columns,
     )
+    least = {name: counts.least_recall for name, counts in _class_counts(result).items()}
+    result = replace(result, least_recall=least)
+    return replace(result, statement=_with_recall(result))
+
+
+def _class_counts(result: TrainResult) -> dict[Name, ClassCounts]:
+    wrong, untold = round(result.error_bound * result.rows), result.rows - sum(result.human_counts.values())
+    return {
+        name: ClassCounts(result.human_counts[name], by_model, untold - by_model, wrong)
+        for name, by_model in result.model_counts.items()
+        if name != SKIP.value
+    }
+
+
+def _with_recall(result: TrainResult) -> str:
+    if not result.certified or not result.least_recall:
+        return result.statement
+    lowest_first = sorted(result.least_recall.items(), key=lambda pair: pair[1])
+    shares = listed([f"{quoted(name)} {floored_percent(least)}" for name, least in lowest_first])
+    recalls = f"The least recall that this proves, or share of a class's rows that have its label: {shares}."
+    if not (poor := result.poorly_covered):
+        return f"{result.statement} {recalls}"
+    lead = (
+        f"Much of {listed([*map(quoted, poor)])} may be missed, as the bound is on all the labels together."
+    )
+    if (target := result.suggested_target) is None:
+        offer = "You have given no row such a label. Only labelling every row rules one out."
+    else:
+        price = "with more labels" if allowed_errors(target, result.rows) else "by labelling every row"
+        offer = (
+            f"A max_error of {percent(target)} would secure {percent(_OFFERED_RECALL)} recall for "
+            f"{listed([quoted(name) for name in poor if result.human_counts[name]])}, {price}."
+        )
+    return f"{lead} {result.statement} {recalls} {offer}"
+
+
+def floored_percent(share: float) -> str:
+    return f"{math.floor(100 * share)}%"
 
 
 def _counts(codes: NDArray[np.int32], names: list[Name]) -> dict[Name, int]:
