@@ -31,7 +31,7 @@ class ClassCounts(NamedTuple):
     def errors_that_secure(self, recall: float) -> int:
         """With this many wrong labels or fewer the class has that recall, whatever the model does next."""
         wanted = Fraction(str(recall))
-        fewest_members = self.by_people + max(0, self.by_model - self.wrong)
+        fewest_members = Fraction(self.by_people + max(0, self.by_model - self.wrong))
         return math.floor((1 - wanted) * max(self.by_people / wanted, fewest_members))
 
 
