@@ -133,3 +133,11 @@ def test_a_refusal_names_its_cause_and_leaves_no_study(words, cause):
     run("select", "wide.csv", "--study", "s.tiebreak")
     assert cause in refusal("estimate", *words.split())
     assert [path.name for path in Path().glob("*.tiebreak")] == ["s.tiebreak"]
+
+
+def test_plan_forecasts_without_a_study():
+    assert re.search(r"5% .*<- yours", run("plan", "wide.csv", "--model", "fair", "--within", "5%").stdout)
+    plan = result_of("plan", "graded.csv", "--model", "m1", "--grades", "0,1", "--guess", "judge")
+    assert (plan["job"], plan["heuristic"], plan["rows"], plan["within"]) == ("estimate", True, 400, 0.02)
+    assert "Give --model too" in refusal("plan", "wide.csv", "--within", "5%")
+    assert not list(Path().glob("*.tiebreak"))

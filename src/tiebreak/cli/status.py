@@ -14,7 +14,7 @@ from tiebreak.cli.options import (
     oracle_options,
     study_argument,
 )
-from tiebreak.cli.wiring import TargetOption, flag, wirings
+from tiebreak.cli.wiring import TargetOption, asked_change, change_options, flag, wirings
 from tiebreak.errors import TiebreakError
 
 
@@ -46,7 +46,7 @@ def _target_options() -> list[click.Parameter]:
     ]
 
 
-@click.command("continue", params=_target_options())
+@click.command("continue", params=[*_target_options(), *change_options()])
 @study_argument
 @budget_option
 @oracle_options
@@ -62,7 +62,7 @@ def continue_(
     markdown: bool,
     **targets: float | None,
 ) -> None:
-    """Go on to a new target or budget, or with an oracle.
+    """Go on to a new target or budget, with more models, or with an oracle.
 
     Every label so far still counts.
     """
@@ -73,9 +73,13 @@ def continue_(
     check_format(as_json, markdown)
     study = load(path)
     name = job_of(study).target_field
-    target = targets.pop(name, None)
+    target, change = targets.pop(name, None), asked_change(study.job, targets)
     if any(other is not None for other in targets.values()):
         raise TiebreakError(f"{path} is a {study.job} study, so set its target with {flag(name)}.")
+    if change:
+        if target is not None:  # so that a bad one changes nothing
+            job_of(study).checked_target(name, target)
+        change(study)
     if target is not None or budget is not None:
         study.retarget(target, budget=budget)
     result = study.result() if oracle is None else consult(study, oracle, batch, oracle_timeout)

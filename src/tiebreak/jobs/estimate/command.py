@@ -7,13 +7,15 @@ import click
 
 import tiebreak
 from tiebreak.cli.options import NAMES, SHARE, JobOptions, job_options_for_files
-from tiebreak.cli.wiring import TargetOption, Wiring
-from tiebreak.jobs.shared.inputs.options import AnswerOptions, answer_options
+from tiebreak.cli.wiring import Planner, TargetOption, Wiring
+from tiebreak.jobs.shared.inputs.options import ANSWER_OPTIONS, AnswerOptions, answer_options
+
+_WITHIN = 0.02
 
 
 @click.command()
 @click.option("--model", metavar="NAME", help="The model to measure.  [default: the only one, or the winner]")
-@click.option("--within", type=SHARE, default=0.02, help="Half the width of the interval.")
+@click.option("--within", type=SHARE, default=_WITHIN, help="Half the width of the interval.")
 @click.option("--models", type=NAMES, help="Other models, whose answers save labels.  [default: all found]")
 @answer_options
 @click.option(
@@ -39,4 +41,21 @@ def estimate(
     source.run(partial(tiebreak.estimate, **settings), partial(from_file.hindsight, source))
 
 
-WIRING = Wiring([estimate], TargetOption("within", "A new half-width"))
+def _open(options: JobOptions, model: str, within: float | None = None, **answers: Any) -> Any:
+    from tiebreak.jobs.estimate.from_file import read
+
+    return read(options, AnswerOptions(**answers), model, None)
+
+
+def _for_plan(source: Any, **own: Any) -> tuple[Any, dict[str, Any], dict[str, list[str]]]:
+    return source.data, source.arguments | {"within": own.get("within", _WITHIN)}, source.roles
+
+
+_PLAN_OPTIONS = [
+    click.Option(["--model"], metavar="NAME", help="Plan for an estimate of this model instead."),
+    click.Option(["--within"], type=SHARE, help=f"With --model: half the interval.  [default: {_WITHIN}]"),
+    *ANSWER_OPTIONS,
+]
+WIRING = Wiring(
+    [estimate], TargetOption("within", "A new half-width"), Planner(_PLAN_OPTIONS, _for_plan, _open)
+)

@@ -23,7 +23,7 @@ class _Measured(AnswersFile):
         self, options: JobOptions, answers: AnswerOptions, model: str | None, models: list[str] | None
     ) -> None:
         self.wanted = model
-        super().__init__(options, answers, models, least=1)
+        super().__init__(options, answers, models, least=1, also=[model or ""])
         if model is None and len(self.data) > 1:
             names = listed([quoted(name) for name in self.data], 30)
             raise TiebreakError(f"Say which model to measure, with --model. The models are {names}.")

@@ -21,6 +21,7 @@ from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import MIN_WITHIN, share
 from tiebreak.phrases import decimal, percent, quoted
 from tiebreak.policies.measuring import Measuring
+from tiebreak.study.job import ReportPart
 from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
@@ -83,6 +84,11 @@ class EstimateJob(AnswersJob):
         if len(self.kind.models) != 1 or ("set_aside" in self.data and not self.population):
             raise VerificationError("An estimate is of one model, and in pool scope of every row.")
 
+    def report(self, record: Record, result: EstimateResult) -> ReportPart:
+        from tiebreak.jobs.estimate.report import report_part
+
+        return report_part(self, result)
+
     def result(self, verdict: Verdict, progress: Progress) -> EstimateResult:
         least_loss, most_loss, left = verdict.choice
         (model,), kind, settings = self.kind.models, self.kind, progress.settings
@@ -107,6 +113,7 @@ class EstimateJob(AnswersJob):
             statement=" ".join(filter(None, sentences)),
             warnings=(*warnings, *kind.warnings(progress), *[UNSEEN_ROWS] * self.population),
             row_noun=self.units.noun,
+            label_noun=self.units.words.label,
             model=model,
             low=low,
             high=high,

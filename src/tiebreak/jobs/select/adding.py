@@ -43,7 +43,7 @@ def with_models(
         table, "predictions", ids="id" if ids is None and "id" in table else ids, shown=None, known=None
     )
     names = _newcomers(roles, models, job)
-    places = _places(roles.ids, items)
+    places = None if roles.ids is None else places_of(roles.ids, items, "The new table")
     newcomers = {name: _in_order(table[name], name, places, items.count) for name in names}
     if guess is not None:
         found = columns.named_columns(guess, "guess")
@@ -85,10 +85,8 @@ def _newcomers(roles: Roles, models: Any, job: SelectJob) -> list[Any]:
     return names
 
 
-def _places(ids: Any, items: Units) -> NDArray[Any] | None:
+def places_of(ids: Any, items: Units, table: str) -> NDArray[Any]:
     """Where each of the study's rows is in the new table."""
-    if ids is None:
-        return None
     given = columns.column(ids, "ids")
     found = pc.index_in(
         items.ids.column(), columns.id_column(given, len(given)).cast(pa.large_string()).combine_chunks()
@@ -96,7 +94,7 @@ def _places(ids: Any, items: Units) -> NDArray[Any] | None:
     if len(missing := np.flatnonzero(found.is_null().to_numpy(zero_copy_only=False))):
         names = listed([quoted(name) for name in items.ids[missing[:5].tolist()]])
         raise TiebreakError(
-            f"The new table lacks {counted(len(missing), 'row')} of the study, such as {names}. "
+            f"{table} lacks {counted(len(missing), 'row')} of the study, such as {names}. "
             "Give a row for each, with an empty cell where a model failed."
         )
     return found.to_numpy()

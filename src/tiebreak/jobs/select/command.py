@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tiebreak
-from tiebreak.cli.options import NAMES, JobOptions, job_options_for_files
-from tiebreak.cli.wiring import Planner, Wiring
+from tiebreak.cli.options import NAMES, PATH, JobOptions, job_options_for_files
+from tiebreak.cli.wiring import Amendment, Planner, Wiring
 from tiebreak.jobs.select.demo import demo
 from tiebreak.jobs.shared.inputs.options import ANSWER_OPTIONS, AnswerOptions, answer_options
 from tiebreak.jobs.shared.options import EPSILON, with_gap_options
@@ -49,4 +49,31 @@ def _for_plan(source: "AnswersFile", **_: Any) -> tuple[Any, dict[str, Any], dic
     return source.data, source.arguments, source.roles
 
 
-WIRING = Wiring((demo, select), EPSILON, Planner([_MODELS, *ANSWER_OPTIONS], _for_plan, _open))
+def _add(study: Any, **given: Any) -> None:
+    from tiebreak.jobs.select.newcomers import add_files
+
+    add_files(study, **given)
+
+
+_ADD_OPTIONS = [
+    click.Option(
+        ["--add"], type=PATH, multiple=True, metavar="FILE", help="More models for select; may be repeated."
+    ),
+    click.Option(["--models"], type=NAMES, help="With --add: which ones.  [default: all that are new]"),
+    *(
+        click.Option([name], metavar=value, help=f"With --add: {meaning}")
+        for name, value, meaning in (
+            ("--guess", "COLUMN", "cheap grades for the new outputs."),
+            ("--id", "COLUMN", "the rows' ids.  [default: id]"),
+            ("--model-column", "COLUMN", "a long table's models.  [default: model]"),
+            ("--output-column", "COLUMN", "a long table's outputs.  [default: output]"),
+            ("--encoding", "NAME", "FILE's text encoding.  [default: detected]"),
+        )
+    ),
+]
+WIRING = Wiring(
+    (demo, select),
+    EPSILON,
+    Planner([_MODELS, *ANSWER_OPTIONS], _for_plan, _open),
+    change=Amendment(_ADD_OPTIONS, _add),
+)
