@@ -119,3 +119,20 @@ def test_a_released_study_moves_to_format_2_and_keeps_its_test(tmp_path):
     assert sql(path, "PRAGMA user_version") == [(2,)]
     assert tiebreak.load(path).history()[:-1] == history
     assert "select-1" in str(study.verify())
+
+
+@pytest.mark.parametrize("scope", ["pool", "population"])
+def test_the_reports_bars_are_not_fooled_by_a_newcomer_patched_on_the_labels(scope):
+    study = finished(scope=scope, method="random")
+    study.retarget(0.001)
+    study.tell(rows := study.ask(600), TRUTH[rows])
+    patched = FRAME["d"].to_numpy().copy()
+    patched[list(study.labels)] = TRUTH[list(study.labels)]
+    study.add_models({"patched": patched})
+    verified = study.verify()
+    bars = verified.record.job.report(verified.record, verified.result).values["standings"].rivals
+    errors = (FRAME.assign(patched=patched).T != TRUTH).mean(axis=1)
+    assert len(bars) == 3
+    for bar in bars:
+        assert bar.low <= errors[bar.name] - errors[verified.result.best] <= bar.high
+        assert bar.estimate is None or "patched" not in (bar.name, verified.result.best)

@@ -25,14 +25,19 @@ class Stage:
     reached: Rows = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     """In population scope, the items that the study had read."""
 
-    def candidates(self, key: str, *, population: bool) -> tuple[Rivals, Floats]:
-        """The pairs that an addition brought, and how likely each model is to be the best."""
-        kind, (models, items) = self.kind, self.kind.answers.shape
+    def shuffled(self, key: str, *, population: bool) -> ShuffledRows:
+        """The order in which the pairs that an addition brought read the items."""
+        kind, items = self.kind, self.kind.answers.shape[1]
         if not population:
             steering = kind.fingerprint(), kind.disagreements, self.seen, self.earlier, self.incumbent
             key = f"{key}/added/{fingerprint(*steering)}"
         pool = ShuffledRows(items, key, self.seen[:0], population=population)
         pool.order = pool.order[~np.isin(pool.order, self.reached)]
+        return pool
+
+    def candidates(self, key: str, *, population: bool) -> tuple[Rivals, Floats]:
+        """Those pairs, and how likely each model is to be the best."""
+        kind, models, pool = self.kind, len(self.kind.models), self.shuffled(key, population=population)
         weights = newcomers_weights(models, self.earlier, self.incumbent)
         lineup = Lineup(kind.disagreements, kind.guessed, weights, self.seen)
         return Rivals(pool, kind.marks(), lineup, harsh=False), favour_after_addition(models, self.incumbent)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -53,11 +54,12 @@ def standings(
     risk = own_risk / max(math.comb(len(names), 2), 1)
     # These intervals do without any assumption that the gap rests on.
     capped = result.method != "cal" and not result.condition
-    reader = _PairReader(job, rows, codes, best)
+    reader = cache(partial(_PairReader, job, rows, codes, best))
 
     rivals = []
     for model in (model for model in range(len(names)) if model != best):
-        low, high, estimate, differing, labelled = reader.compare(model, risk)
+        stage = sum(len(each.kind.models) <= max(model, best) for each in job.stages)
+        low, high, estimate, differing, labelled = reader(stage).compare(model, risk)
         low = max(low, -result.gap_bound) if capped else low
         high = max(low, high)
         estimate = None if estimate is None else min(max(estimate, low), high)
@@ -69,16 +71,21 @@ def standings(
 class _PairReader:
     """Reads a pair's items as the certificate does: in shuffle order, up to the first that lacks a label."""
 
-    def __init__(self, job: SelectJob, rows: Rows, codes: NDArray[Any], best: int) -> None:
-        self._pool, self._marks, self._best = job.shuffled_items(), job.kind.marks(), best
+    def __init__(self, job: SelectJob, rows: Rows, codes: NDArray[Any], best: int, stage: int) -> None:
+        """`stage` is when the pair met. A newcomer may have been tuned on the labels from before that."""
+        self._pool, known = job.shuffled_items(), job.data["known_rows"]
+        if stage:
+            self._pool = job.stages[stage].shuffled(job.key, population=job.population)
+            known = job.stages[stage].seen
+        self._marks, self._best = job.kind.marks(), best
         marks, order = self._marks, self._pool.order
         marks.record(rows, codes)
-        self._positions = np.empty(len(order), dtype=np.int32)
+        self._positions = np.full(self._pool.rows, len(order), dtype=np.int32)
         self._positions[order] = np.arange(len(order))
         items = np.union1d(marks.items(rows), marks.free_items)
         self._items = items[np.argsort(self._positions[items])]
         self._limits = marks.limits(self._items)
-        known = job.data["known_rows"][: 0 if self._pool.population else None]
+        known = known[: 0 if self._pool.population else None]
         self._known = marks.limits(self._items, marks.mask(known)).answered
 
     def compare(self, model: int, risk: float) -> tuple[float, float, float | None, int, int]:
@@ -93,10 +100,10 @@ class _PairReader:
         counts = int(np.count_nonzero(differs)), len(items)
 
         differs[items] = False
-        stop = int(self._positions[differs].min(initial=rows))
+        stop = int(self._positions[differs].min(initial=len(self._pool.order)))
         known = (self._known[model] & self._known[self._best])[labelled]
         read = differences[(self._positions[items] < stop) & ~known]
-        enough = len(read) >= _ROWS_FOR_AN_ESTIMATE or stop == rows
+        enough = len(read) >= _ROWS_FOR_AN_ESTIMATE or stop == len(self._pool.order)
         if self._pool.population:
             return *population_mean(read, stop, risk), float(read.sum()) / stop if enough else None, *counts
 
