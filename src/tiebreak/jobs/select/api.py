@@ -5,6 +5,7 @@ from typing import Any
 
 from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError
+from tiebreak.jobs.select.favourite import favourite_option
 from tiebreak.jobs.select.result import SelectResult
 from tiebreak.jobs.shared.gap import BETTING_METHODS, gap_options
 from tiebreak.jobs.shared.kinds import read_answers
@@ -20,6 +21,7 @@ def select(
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     guess: Any = None,
+    favourite: Any = None,
     model_column: str | None = None,
     output_column: str | None = None,
     delta: float | str = 0.05,
@@ -47,6 +49,7 @@ def select(
         grade_range: In place of `grades`, the lowest and the highest number that an output can get.
         guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
             a column for each model. It is never trusted, and only saves labels.
+        favourite: The model that you expect to win. It saves labels if it does, and costs a few if not.
         model_column: For a long table, with a row for each item and model: the column that names the model.
             `ids`, `shown`, `guess` and `known` then name columns too. With grades, a table with the columns
             id, model and output is taken for a long one.
@@ -85,5 +88,6 @@ def select(
         loss=loss,
         loss_range=loss_range,
     )
+    options |= favourite_option(favourite, options | answers.options, known=known is not None)
     common = answers.roles.common(delta=delta, seed=seed, path=path, budget=budget)
     return start(answers.draft("select", epsilon, options), common)

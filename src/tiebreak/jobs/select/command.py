@@ -21,6 +21,9 @@ _MODELS = click.Option(["--models"], type=NAMES, help="The models to compare.  [
 
 @click.command(params=[_MODELS])
 @answer_options
+@click.option(
+    "--favourite", metavar="NAME", help="The model that you expect to win. Saves labels if it does."
+)
 @click.option("--loss", metavar="NAME", help="hinge or squared, for predictions and labels that are numbers.")
 @click.option(
     "--loss-range", type=(float, float), metavar="LOW HIGH", help="What the loss clips to.  [default: -1 1]"

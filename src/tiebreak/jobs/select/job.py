@@ -7,16 +7,25 @@ from typing import Any
 import numpy as np
 
 from tiebreak import jobs
-from tiebreak.arrays import Floats, Notes, Rows
+from tiebreak.arrays import Floats, Indices, Notes, Rows
 from tiebreak.errors import VerificationError
 from tiebreak.evidence.candidates import Candidates
+from tiebreak.evidence.fingerprints import predictions_fingerprint
 from tiebreak.evidence.losses import ScoredModels
 from tiebreak.evidence.models import Models
 from tiebreak.evidence.order import ShuffledRows
 from tiebreak.evidence.panel import Judge, Panel, Seat, shares
 from tiebreak.evidence.referee import Referee
 from tiebreak.evidence.rivals import Lineup, Rivals
-from tiebreak.evidence.weights import model_prior, pair_weights
+from tiebreak.evidence.weights import (
+    after_known,
+    known_mistakes,
+    model_prior,
+    pair_weights,
+    unless_discordant,
+    with_favourite,
+)
+from tiebreak.jobs.select.favourite import UNSEEN_FAVOURITE, favourite_option
 from tiebreak.jobs.select.result import SelectResult
 from tiebreak.jobs.select.stages import Stage, stages
 from tiebreak.jobs.shared.answers_job import AnswersJob
@@ -57,6 +66,16 @@ class SelectJob(AnswersJob, GapJob):
     def candidates_fingerprint(self) -> str:
         return self.stages[0].kind.fingerprint()
 
+    def steering(self) -> list[Any]:
+        if (name := self.options.get("favourite")) is None:
+            return super().steering()
+        kind = self.stages[0].kind
+        return [
+            *super().steering(),
+            str(name),
+            predictions_fingerprint(kind.answers[[kind.models.index(name)]]),
+        ]
+
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         if self.kind.ties_on_skips:
             return super().learner(settings, notes)
@@ -96,14 +115,30 @@ class SelectJob(AnswersJob, GapJob):
             models = (
                 ScoredModels(*arguments, kind.loss) if isinstance(kind, NumberKind) else Models(*arguments)
             )
+            if self.version > 1:
+                own = np.array([models.choice(candidate) for candidate in range(len(models.prior))])
+                prior = unless_discordant(models.prior, kind.disagreements[np.ix_(own, own)], self.rows)
+                models.prior = self._informed(models.prior if self.population else prior, kind, own)
             return models, models.prior
         marks = kind.marks()
         favour = model_prior(marks, kind.disagreements, kind.guessed)
         if self.population:
             # The answers are part of the sample, and those not yet read must stay fit for a later question.
             favour = np.full(len(favour), 1 / len(favour))
+        favour = self._informed(favour, kind, np.arange(len(favour)))
         lineup = Lineup(kind.disagreements, kind.guessed, pair_weights(favour), self.data["known_rows"])
         return Rivals(self.shuffled_items(), marks, lineup, harsh=False), favour
+
+    def _informed(self, prior: Floats, kind: Kind, models: Indices) -> Floats:
+        """The prior of these models, after the known labels and the favourite. Both are in the key."""
+        if len(known := self.data["known_rows"]) and not self.population:
+            prior = after_known(prior, known_mistakes(kind.marks(), known, self.data["known_codes"])[models])
+        if (name := self.options.get("favourite")) is None:
+            return prior
+        place = kind.models.index(name)
+        # A repeated model may go by its first copy.
+        stands_for = models == place if place in models else kind.disagreements[place, models] == 0
+        return with_favourite(prior, int(stands_for.argmax()))
 
     def extended(
         self, settings: Settings, labels: Mapping[int, Label], result: SelectResult, given: Mapping[str, Any]
@@ -114,6 +149,8 @@ class SelectJob(AnswersJob, GapJob):
 
     def check(self, record: Record) -> None:
         super().check(record)
+        first, known = self.stages[0].kind.options, len(self.data["known_rows"]) > 0
+        favourite_option(self.options.get("favourite"), first, known=known)
         for stage in self.stages[:-1]:
             stage.kind.check()
         if not all(set(stage.seen.tolist()) <= record.labels.keys() for stage in self.stages):
@@ -165,6 +202,8 @@ class SelectJob(AnswersJob, GapJob):
             price=kind.cost(progress),
             warnings=warnings + kind.warnings(progress),
         )
+        if self.population and "favourite" in self.options:
+            fields["warnings"] += (UNSEEN_FAVOURITE,)
         return SelectResult(
             **fields,
             best=names[best],
