@@ -16,6 +16,7 @@ from commands import run
 import tiebreak
 
 SAVED = sorted(Path(__file__).with_name("saved").glob("*.tiebreak"))
+DECIDED = ("certified", "failed")
 
 
 @pytest.fixture(params=SAVED, ids=lambda path: path.stem)
@@ -50,7 +51,7 @@ def test_a_saved_study_has_its_labels_and_its_claim(saved):
 def test_a_saved_study_verifies_with_the_same_digests(saved):
     path, expected = saved
     printed = run("verify", path).stdout
-    assert ("Verified" in printed) == expected["result"].get("certified", False)
+    assert ("Verified" in printed) == (expected["result"].get("status") in DECIDED)
     assert dict(re.findall(r"(Input|Record) digest +(\w+)", printed)) == expected["digests"]
 
 
@@ -62,4 +63,4 @@ def test_a_saved_study_can_be_continued(saved):
     result = study.run(lambda rows: [truth[row % len(truth)] for row in rows], batch=200)
     assert result.status == expected["ends"]
     assert [tuple(line) for line in study.history()[: len(before)]] == before
-    assert ("Verified" in run("verify", path).stdout) == result.certified
+    assert ("Verified" in run("verify", path).stdout) == (result.status in DECIDED)

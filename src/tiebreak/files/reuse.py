@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.files.reading import read_table
+from tiebreak.files.reading import is_database, read_table
 from tiebreak.files.table import heading_key
-from tiebreak.files.writing import cell_text, is_database, unguarded
+from tiebreak.files.writing import cell_text, unguarded
 from tiebreak.labels import SKIP, Classes, Numbers, key, number
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.creation import LateKnown, reopen

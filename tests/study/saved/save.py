@@ -1,9 +1,9 @@
 """Saves studies for test_saved.py, each with a JSON file of what this release finds in it.
 
-    python tests/study/saved/save.py PREFIX
+    python tests/study/saved/save.py PREFIX [NAME ...]
 
-It writes any missing PREFIX-name.tiebreak and PREFIX-name.json, and never overwrites. Run it with a new
-prefix whenever new studies get another format or another test. It uses the public interface only.
+For each named recipe, or for all, it writes any missing PREFIX-name.tiebreak and PREFIX-name.json, and never
+overwrites. Run it with a new prefix whenever new studies get another format or another test.
 """
 
 import json
@@ -16,18 +16,18 @@ from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import release_recipes  # noqa: F401 (it registers its recipes)
 from recipes import RECIPES
 
 import tiebreak
 
-ADVICE = ("statement", "warnings", "suggested_epsilon", "labels_left")
 LEADER = ("best", "twins", "cut", "flagged", "gap_bound", "status", "certified")
 
 
 def claims(result):
     """The fields that must never change, and those that hold only while the same candidate leads."""
-    fields = {name: value for name, value in result.to_dict().items() if name not in ADVICE}
-    if result.certified:
+    fields = result.claim()
+    if result.status in ("certified", "failed"):
         return fields, {}
     if result.job == "train":
         if not result.audits or result.audits[-1]["status"] == "dropped":
@@ -50,7 +50,7 @@ def pins(path, truth):
         for (by, at), lines in groupby(study.history(), key=lambda line: line[2:])
     ]
     next_target = None
-    if result.certified:
+    if result.certified and {"gap_bound", "error_bound"} & set(fields):
         bound = fields.get("gap_bound", fields.get("error_bound")) or result.epsilon
         next_target = float(f"{0.85 * bound:.2g}")
     study.retarget(next_target, budget=result.rows)
@@ -90,7 +90,7 @@ def write(path, found):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or not sys.argv[1].isalnum():
-        sys.exit("Give one prefix of letters and digits, as in: python save.py 2")
-    for name, recipe in RECIPES.items():
-        save(Path(__file__).with_name(f"{sys.argv[1]}-{name}.tiebreak"), recipe)
+    if len(sys.argv) < 2 or not sys.argv[1].isalnum():
+        sys.exit("Give a prefix of letters and digits, as in: python save.py 3")
+    for name in sys.argv[2:] or RECIPES:
+        save(Path(__file__).with_name(f"{sys.argv[1]}-{name}.tiebreak"), RECIPES[name])
