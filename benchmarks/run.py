@@ -16,6 +16,7 @@ BENCHMARKS = {
     "scale": ["scale.py"],
     "train": ["train.py", DATA, "--seeds", "11"],
     "peers": ["peers/side_by_side.py", DATA],
+    "release": ["release.py", DATA],
     "papers": ["papers.py"],
     "plan_coverage": ["plan_coverage.py", DATA],
     "plan_coverage_variants": ["plan_coverage.py", DATA, "--variants"],
@@ -44,7 +45,8 @@ def main():
 
     for name in options.only:
         script, *words = (options.data if word is DATA else word for word in BENCHMARKS[name])
-        python, tables = peers_python() if name == "peers" else sys.executable, options.output / f"{name}.md"
+        python = peers_python() if name in ("peers", "release") else sys.executable
+        tables = options.output / f"{name}.md"
         print(f"Running {name} into {tables}", flush=True)
         with tables.open("w") as file:
             subprocess.run([python, HERE / script, *words], stdout=file, env=environment, check=True)
