@@ -77,6 +77,14 @@ def read(folder, name):
     return LabelledPool(job, EPSILONS[name], truth, inputs)
 
 
+@cache
+def read_judged(folder, name):
+    """Items by models, under each column's name; and the grade of each item's outputs."""
+    table = pq.read_table(Path(folder, "judged", f"{name}.parquet")).to_pandas()
+    grades = dict(zip(zip(table["id"], table["output"], strict=True), table["truth"], strict=True))
+    return table.pivot(index="id", columns="model"), grades
+
+
 def choice_of(result):
     return result.best if result.job == "select" else result.cut
 

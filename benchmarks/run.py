@@ -12,6 +12,7 @@ PEERS_ENVIRONMENT = HERE.parent / ".venv-peers"
 DATA = object()
 BENCHMARKS = {
     "certificates": ["certificates.py", DATA],
+    "grades": ["grades.py", DATA],
     "picks": ["picks.py", DATA],
     "scale": ["scale.py"],
     "train": ["train.py", DATA, "--seeds", "11"],
@@ -35,7 +36,7 @@ def peers_python():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", help="the folder that holds select/, threshold/ and train/")
+    parser.add_argument("data", help="the folder that holds select/, judged/, threshold/ and train/")
     parser.add_argument("-o", "--output", type=Path, default=Path("benchmark-results"))
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=list(BENCHMARKS))
     options = parser.parse_args()
