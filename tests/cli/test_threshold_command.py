@@ -44,3 +44,24 @@ def test_hindsight_says_what_it_left_out(pool, words):
 )
 def test_options_that_do_not_fit_are_refused(pool, words):
     assert "recall" in refusal(*START, *words)
+
+
+def test_the_warning_about_a_rare_class_comes_first_at_the_default_epsilon(pool):
+    write_csv("pool.csv", [{"risk": n, "truth": int(n > 995)} for n in range(1000)])
+    words = ("threshold", "pool.csv", "--score", "risk", "--truth", "truth", "--seed", 1, "--batch", 10)
+    warning, statement, *_ = run(*words).stdout.splitlines()
+    assert warning.startswith("Warning: A constant rule")
+    assert "--precision" in warning
+    assert statement.startswith("Certified")
+    assert run(*words, "--epsilon", 0.01).stdout.startswith("Certified")
+
+
+def test_plan_takes_a_promise_and_a_budget(pool):
+    found = result_of("plan", "pool.csv", "--score", "score", "--recall", "95%", "--budget", 50)
+    assert (found["promise"], found["promised"], found["budget"], found["heuristic"]) == (
+        "recall",
+        0.95,
+        50,
+        True,
+    )
+    assert "--score" in refusal("plan", "pool.csv", "--precision", 0.9)

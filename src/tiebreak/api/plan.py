@@ -18,8 +18,8 @@ def plan(data: Any, epsilon: float | str = 0.01, **arguments: Any) -> Any:
     # As on the command line, the first job is meant unless a later one's input is given.
     (first, _), *later = (planners := jobs.parts("plan")).items()
     job = next((name for name, module in later if module.is_meant(data, arguments)), first)
-    arguments = {name: value for name, value in arguments.items() if name not in _IRRELEVANT}
     taken = list(inspect.signature(planners[job].plan).parameters)[2:]
+    arguments = {name: value for name, value in arguments.items() if name in taken or name not in _IRRELEVANT}
     if unknown := [name for name in arguments if name not in taken]:
         raise TiebreakError(f"A plan for {job} takes {', '.join(taken)}, and not {unknown[0]}. Leave it out.")
     return planners[job].plan(data, epsilon, **arguments)

@@ -36,7 +36,7 @@ def say(*lines: str, err: bool = False) -> None:
 
 def sentences(result: Any) -> tuple[str, ...]:
     """What a result says, with each warning on a line of its own."""
-    return result.statement, *result.warnings
+    return result.sentences
 
 
 def note(*lines: str) -> None:

@@ -36,6 +36,8 @@ class Result(ABC):
     """What is proved and what it cost."""
     warnings: tuple[str, ...] = field(metadata=ADVICE)
 
+    caution: str = field(default="", metadata=PER_ROW, repr=False)
+    """One of the warnings, if it must be read before the statement."""
     row_noun: str = field(default="rows", metadata=PER_ROW, repr=False)
     label_noun: str = field(default="label", metadata=PER_ROW, repr=False)
 
@@ -78,8 +80,17 @@ class Result(ABC):
         used, times_target = self.labels_used, self.measure.bound / self.measure.target
         return used * (times_target**_GROWTH - 1) if used >= _LABELS_TO_ESTIMATE else None
 
+    @property
+    def later_warnings(self) -> list[str]:
+        return [warning for warning in self.warnings if warning != self.caution]
+
+    @property
+    def sentences(self) -> tuple[str, ...]:
+        """The statement and each warning, in the order in which to read them."""
+        return *[f"Warning: {self.caution}"] * bool(self.caution), self.statement, *self.later_warnings
+
     def __str__(self) -> str:
-        return " ".join((self.statement, *self.warnings))
+        return " ".join(self.sentences)
 
     def _repr_html_(self) -> str:
         return notebook_card(self)
@@ -88,8 +99,10 @@ class Result(ABC):
         """A summary for a pull request."""
         heading = self.headline if self.status in ("certified", "failed") else STATUS_WORDS[self.status]
         notes = [self.breakdown_note] if self.breakdown else []
-        notes += [f"Warning: {text}" for text in self.warnings]
-        return markdown.summary(heading, self.statement, self.breakdown, notes)
+        notes += [f"Warning: {text}" for text in self.later_warnings]
+        return markdown.summary(
+            heading, " ".join(self.sentences[: 1 + bool(self.caution)]), self.breakdown, notes
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as strict JSON, without the per-row ones."""
@@ -98,8 +111,8 @@ class Result(ABC):
 
     def claim(self) -> dict[str, Any]:
         """What a study stores of a certified result."""
-        advice = {field.name for field in fields(self) if field.metadata == ADVICE}
-        return {name: value for name, value in self.to_dict().items() if name not in advice}
+        kept = (field.name for field in fields(self) if field.metadata not in (PER_ROW, ADVICE))
+        return {name: _strict_json(getattr(self, name)) for name in kept}
 
 
 def _strict_json(value: Any) -> Any:

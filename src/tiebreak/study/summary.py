@@ -67,12 +67,15 @@ def notebook_card(result: Any) -> str:
         f'<span style="opacity:.7;font-size:.85em">{escape(figure.remark)}</span></div>'
         for figure in key_figures(result)
     )
-    warnings = "".join(f'<div style="margin-top:.5em">⚠ {escape(text)}</div>' for text in result.warnings)
+    warnings = "".join(
+        f'<div style="margin-top:.5em">⚠ {escape(text)}</div>' for text in result.later_warnings
+    )
+    caution = f'<div style="margin-bottom:.5em">⚠ {escape(result.caution)}</div>' * bool(result.caution)
     # The classes keep a notebook from typesetting whatever stands between two dollar signs.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="max-width:46em;padding:.9em 1.2em;line-height:1.5;'
         f'overflow-wrap:anywhere;border:1px solid #8884;border-left:4px solid {colour};border-radius:8px">'
-        f'<b style="color:{colour}">{STATUS_WORDS[result.status]}</b>'
+        f'{caution}<b style="color:{colour}">{STATUS_WORDS[result.status]}</b>'
         f'<div style="display:flex;flex-wrap:wrap;gap:.5em 2.5em;margin:.5em 0 .7em">{figures}</div>'
         f"<div>{escape(result.statement)}</div>{warnings}</div>"
     )

@@ -42,7 +42,7 @@ class Verification:
         return self.record.digest()
 
     def __str__(self) -> str:
-        record, claimed, now = self.record, self.claimed, (self.result.statement, *self.result.warnings)
+        record, claimed, now = self.record, self.claimed, self.result.sentences
         if self.result.status == "failed":
             lines = ["Recomputed the failure: it follows from the study's data, seed and labels.", *now]
         elif claimed is None:
@@ -50,7 +50,7 @@ class Verification:
             lines = [f"There is no certificate to check in {place}. Its labels give:", *now]
         else:
             lines = ["Verified: the stored claim follows from the study's data, seed and labels."]
-            lines += [claimed.statement, *claimed.warnings]
+            lines += claimed.sentences
             if later := record.labels_used - claimed.labels_used:
                 lines += [f"With the {counted(later, 'label')} given since:", *now]
         facts = {

@@ -99,6 +99,7 @@ class Views:
             "certified": result.certified,
             "headline": cards.headline(result),
             "statement": result.statement,
-            "warnings": result.warnings,
+            "caution": result.caution,
+            "warnings": result.later_warnings,
             "next_steps": self._next_steps(result),
         }

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tiebreak import columns
-from tiebreak.api.frames import Roles
+from tiebreak.api.frames import Roles, headings
 from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError
 from tiebreak.jobs.shared.gap import gap_options
@@ -16,9 +16,16 @@ from tiebreak.study.creation import PathLike
 from tiebreak.study.settings import Draft
 
 
+class _Unchosen(float):
+    """A default that can be told from the same number given on purpose."""
+
+
+DEFAULT_EPSILON = _Unchosen(0.01)
+
+
 def threshold(
     scores: Any,
-    epsilon: float | str = 0.01,
+    epsilon: float | str = DEFAULT_EPSILON,
     *,
     score: Any = None,
     precision: float | str | None = None,
@@ -66,11 +73,16 @@ def threshold(
         classes=classes,
     )
     if (precision, recall, tolerance) != (None, None, None):
-        draft = _with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
+        draft = with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
+    elif epsilon is DEFAULT_EPSILON:
+        draft = replace(draft, options=draft.options | {"default_epsilon": True})
+    name = score if score is not None else next(iter(headings(scores)), getattr(scores, "name", None))
+    if isinstance(name, str) and name:
+        draft = replace(draft, options=draft.options | {"score": name})
     return start(draft, common)
 
 
-def _with_promise(draft: Draft, targets: dict[str, Any], tolerance: Any) -> Draft:
+def with_promise(draft: Draft, targets: dict[str, Any], tolerance: Any) -> Draft:
     given = {name: share(name, value) for name, value in targets.items() if value is not None}
     if len(given) != 1:
         raise TiebreakError("Give one of precision and recall. A tolerance goes with either.")

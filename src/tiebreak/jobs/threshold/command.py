@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import tiebreak
 from tiebreak.cli.options import SHARE, JobOptions, job_options
@@ -39,12 +40,16 @@ def threshold(options: JobOptions, score: str, **settings: Any) -> None:
     from tiebreak.files.numbers import read_numbers
     from tiebreak.jobs.threshold.hindsight import cut_hindsight
 
+    if click.get_current_context().get_parameter_source("epsilon") is ParameterSource.DEFAULT:
+        del settings["epsilon"]
     source = JobFile(options, [score])
     name = source.take(score, "--score")
     run_job(
         source,
         # Read again for hindsight, so that a second copy of the scores is not held meanwhile.
-        lambda **common: tiebreak.threshold(read_numbers(source.table, name), **settings, **common),
+        lambda **common: tiebreak.threshold(
+            {name: read_numbers(source.table, name)}, score=name, **settings, **common
+        ),
         roles={"score": [name]},
         shown=source.shown(),
         classes=_negative_and_positive(source, name),
@@ -86,16 +91,24 @@ def _negative_and_positive(source: "JobFile", score: str) -> list[Any]:
 
 
 def _for_plan(
-    source: "JobFile", score: str, **costs: float
+    source: "JobFile", score: str, **settings: Any
 ) -> tuple[Any, dict[str, Any], dict[str, list[str]]]:
     from tiebreak.files.numbers import read_numbers
 
     name = source.take(score, "--score")
-    return read_numbers(source.table, name), costs, {"score": [name]}
+    return read_numbers(source.table, name), settings, {"score": [name]}
 
 
 _PLAN_OPTIONS = [
     click.Option(["--score"], metavar="COLUMN", help="Plan for a threshold on this column instead."),
+    click.Option(["--precision"], type=SHARE, help="With --score: the precision to promise."),
+    click.Option(["--recall"], type=SHARE, help="With --score: the recall to promise."),
+    click.Option(
+        ["--budget"],
+        type=click.IntRange(0),
+        metavar="N",
+        help="With either: the labels that you can afford.  [default: 1000]",
+    ),
     click.Option(
         ["--fp-cost"], type=float, help="With --score: the cost of flagging a negative row.  [default: 1]"
     ),

@@ -1,8 +1,7 @@
 """`threshold`'s learner, sentences and checks."""
 
-import math
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,13 +15,15 @@ from tiebreak.evidence.panel import Judge
 from tiebreak.evidence.referee import Referee
 from tiebreak.jobs.shared.amounts import in_rows, per_row
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
+from tiebreak.jobs.threshold.forecast import are_probabilities
 from tiebreak.jobs.threshold.promise import PromiseJob
 from tiebreak.jobs.threshold.refining import Refining
 from tiebreak.jobs.threshold.result import ThresholdResult
+from tiebreak.jobs.threshold.scored import ScoredJob
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between
 from tiebreak.papers import bridge
-from tiebreak.phrases import decimal
+from tiebreak.phrases import counted, decimal
 from tiebreak.policies.leaders import leading_cuts
 from tiebreak.policies.next_rows import earliest_rows
 from tiebreak.study.job import Job, ReportPart
@@ -31,15 +32,14 @@ from tiebreak.study.result import cost
 from tiebreak.study.settings import Progress, Settings
 
 _LABELS_TO_JUDGE_CONSTANTS = 50
+_LABELS_TO_JUDGE_PRECISION, _POOR_PRECISION = 10, 0.5
+_OFFER = " Or start a study that promises a precision, with --precision 90% (in Python, precision=0.9)."
 
 
 @jobs.register
-class ThresholdJob(GapJob):
-    name = "threshold"
+class ThresholdJob(ScoredJob, GapJob):
     tests = ("threshold-1", "threshold-2")
     claim_fields = ("cut", "fp_cost", "fn_cost", "scope", "method")
-    takes_new_classes = False
-    hidden = "The scores"
 
     @classmethod
     def variant(cls, options: Mapping[str, Any]) -> type[Job]:
@@ -52,10 +52,6 @@ class ThresholdJob(GapJob):
     @property
     def largest_target(self) -> float:
         return max(self.costs)
-
-    @cached_property
-    def ordered_scores(self) -> Floats:
-        return np.sort(self.data["scores"])
 
     def candidates_fingerprint(self) -> str:
         return scores_fingerprint(self.data["scores"], self.ordered_scores)
@@ -91,12 +87,11 @@ class ThresholdJob(GapJob):
     def result(self, verdict: Verdict, progress: Progress) -> ThresholdResult:
         cut, rows = float(verdict.choice), progress.settings.rows
         flagged = rows - int(self.ordered_scores.searchsorted(cut))
-        constant_rules = {math.inf: "flagging no row", -math.inf: "flagging every row"}
         warnings, suggested_epsilon = self._constant_rule_advice(flagged, progress)
         fields = gap_fields(
             verdict,
             progress,
-            subject=constant_rules.get(cut, f"the rule score >= {cut!r}"),
+            subject=self.rule(cut),
             rival="the best cut",
             measure="error" if self.costs == (1, 1) else "cost",
             amount=partial(in_rows if self.costs == (1, 1) else per_row, progress.settings),
@@ -105,33 +100,43 @@ class ThresholdJob(GapJob):
             warnings=warnings,
         )
         return ThresholdResult(
-            **fields,
-            cut=cut,
-            flagged=flagged,
+            **fields | self.cut_fields(cut, progress, fields["statement"]),
+            caution=warnings[0] if warnings and self._at_default(progress) else "",
             fp_cost=self.costs[0],
             fn_cost=self.costs[1],
             suggested_epsilon=suggested_epsilon,
         )
 
     def estimated_costs(self, progress: Progress, ranks: Any) -> Floats | None:
-        """A rough cost per row, not a bound, for the cuts that have these numbers of rows below them.
-
-        Each labelled row stands for the rows nearest to it by score, which undoes most of the bias in
-        which rows were asked about. None while there are no labels.
-        """
-        if not progress.labels or progress.classes is None:
+        """A rough cost per row, not a bound, for the cuts that have these numbers of rows below them."""
+        if (counts := self.estimated_counts(progress, [*ranks, self.rows])) is None:
             return None
-        ordered, scores = self.ordered_scores, self.data["scores"][list(progress.labels)]
-        places = (ordered.searchsorted(scores) + ordered.searchsorted(scores, "right")) / 2
-        places, groups, sizes = np.unique(places, return_inverse=True, return_counts=True)
-        edges = np.concatenate(([0], (places[1:] + places[:-1]) / 2, [len(ordered)]))
-        codes = progress.classes.codes(list(progress.labels.values()))
-        negatives, positives = (
-            np.concatenate(([0], (np.bincount(groups, codes == code) / sizes * np.diff(edges)).cumsum()))
-            for code in (0, 1)
+        negatives, positives = counts
+        return ((negatives[-1] - negatives) * self.costs[0] + positives * self.costs[1])[:-1] / self.rows
+
+    def _at_default(self, progress: Progress) -> bool:
+        """Whether nobody has chosen this ε, so that nobody has weighed it against how rare a class is."""
+        return (
+            "default_epsilon" in self.options and progress.settings.target == self.options["design_epsilon"]
         )
-        costs = (negatives[-1] - negatives) * self.costs[0] + positives * self.costs[1]
-        return np.interp(ranks, edges, costs) / len(ordered)
+
+    def _poor_precision(self, flagged: int, progress: Progress) -> str:
+        """A sentence, if it looks poor. Few rows are within ε by counting, so they may have no label."""
+        ordered, first = self.ordered_scores, self.rows - flagged
+        if not flagged:
+            return ""
+        labelled = int((self.data["scores"][list(progress.labels)] >= ordered[first]).sum())
+        counts = self.estimated_counts(progress, [first, self.rows])
+        few = f"Of the {counted(flagged, 'row')} that this cut flags, {labelled:,} had a label"
+        if counts is not None and labelled >= min(_LABELS_TO_JUDGE_PRECISION, flagged):
+            guess, basis = float(np.diff(counts[1])[0]) / flagged, "The labels put this cut's"
+        elif are_probabilities(ordered):
+            guess, basis = ordered[first:].mean(), f"{few}; read as probabilities, the scores put its"
+        else:
+            return f"{few}, so its precision may be very poor. "
+        return (
+            f"{basis} precision at only about {guess:.0%} (an estimate). " if guess < _POOR_PRECISION else ""
+        )
 
     def _constant_rule_advice(self, flagged: int, progress: Progress) -> tuple[list[str], float | None]:
         rows, epsilon = progress.settings.rows, progress.settings.target
@@ -149,6 +154,7 @@ class ThresholdJob(GapJob):
         smaller = float(f"{min(epsilon / 5, lead / 5) if lead > 0 else epsilon / 10:.1g}")
         return [
             f"A constant rule, flagging {rule}, could also be within epsilon of the best cut, as happens "
-            "when one class is rare. For a cut that means more, use a smaller epsilon, "
-            f"such as {decimal(smaller)}."
+            f"when one class is rare. {self._poor_precision(flagged, progress)}"
+            "For a cut that means more, use a smaller epsilon, "
+            f"such as {decimal(smaller)}.{_OFFER * self._at_default(progress)}"
         ], smaller

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from tiebreak.api.frames import Roles
 from tiebreak.jobs.shared.plan import Plan, plan_fields, rough_percent
-from tiebreak.jobs.threshold.api import draft_threshold
+from tiebreak.jobs.threshold.api import draft_threshold, with_promise
 from tiebreak.jobs.threshold.forecast import are_probabilities, forecast_cuts
+from tiebreak.jobs.threshold.promise_plan import PromisePlan, promise_plan
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted
 from tiebreak.study.settings import Draft
@@ -47,7 +48,7 @@ class ThresholdPlan(Plan):
 
 def is_meant(data: Any, arguments: Mapping[str, Any]) -> bool:
     """Whether `tiebreak.plan` was given a threshold's arguments, or one number per row."""
-    if arguments.keys() & {"score", "fp_cost", "fn_cost"}:
+    if arguments.keys() & {"score", "fp_cost", "fn_cost", "precision", "recall"}:
         return True
     if isinstance(data, list | tuple):
         return bool(data) and isinstance(data[0], Real)
@@ -61,6 +62,10 @@ def plan(
     epsilon: Any,
     *,
     score: Any = None,
+    precision: Any = None,
+    recall: Any = None,
+    tolerance: Any = None,
+    budget: int | None = None,
     fp_cost: float = 1,
     fn_cost: float = 1,
     delta: Any = 0.05,
@@ -69,12 +74,14 @@ def plan(
     known: Any = None,
     ids: Any = None,
     shown: Any = None,
-) -> ThresholdPlan:
+) -> ThresholdPlan | PromisePlan:
     roles = Roles(scores, "scores", ids=ids, shown=shown, known=known)
     costs = fp_cost, fn_cost
-    return _plan(
-        draft_threshold(roles, score, epsilon=epsilon, costs=costs, scope=scope, classes=classes), delta
-    )
+    draft = draft_threshold(roles, score, epsilon=epsilon, costs=costs, scope=scope, classes=classes)
+    if (precision, recall, tolerance) == (None, None, None):
+        return _plan(draft, delta)
+    draft = with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
+    return promise_plan(draft, delta, budget)
 
 
 def _plan(draft: Draft, delta: Any) -> ThresholdPlan:

@@ -2,12 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from tiebreak.arrays import Floats, Notes
+from tiebreak.arrays import Notes
 from tiebreak.errors import VerificationError
 from tiebreak.evidence.fingerprints import scores_fingerprint
 from tiebreak.evidence.order import ShuffledRows
@@ -15,13 +13,16 @@ from tiebreak.evidence.promises import Precision, Promise, Recall
 from tiebreak.evidence.ranked import RankedRows
 from tiebreak.jobs.shared.amounts import skipped
 from tiebreak.jobs.shared.gap import SCOPES, UNSEEN_ROWS
+from tiebreak.jobs.threshold.price import USUAL_BUDGET, price_warning, recall_price
+from tiebreak.jobs.threshold.result import CutResult
+from tiebreak.jobs.threshold.scored import ScoredJob
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between, one_of, share
 from tiebreak.phrases import counted, percent
 from tiebreak.policies.promising import Promising, for_precision, for_recall
-from tiebreak.study.job import Job
+from tiebreak.study.job import ReportPart
 from tiebreak.study.record import Record
-from tiebreak.study.result import ADVICE, Result, confidence, cost, opening
+from tiebreak.study.result import ADVICE, confidence, cost, opening
 from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.summary import Measure
 
@@ -29,6 +30,7 @@ _PROMISES: dict[str, tuple[type[Promise], Any]] = {
     "precision": (Precision, for_precision),
     "recall": (Recall, for_recall),
 }
+_LABELS_TO_PRICE = 50
 _SKIPS_ADVICE = (
     'Only the "can\'t tell" answers keep it from ending. Have those rows labelled: export them, fill them '
     "in, and tell them with --replace (in Python, replace=True)."
@@ -36,10 +38,9 @@ _SKIPS_ADVICE = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class PromiseResult(Result):
-    cut: float
-    """Rows with `score >= cut` keep the promise, whatever the status. Infinity flags no row."""
-    flagged: int
+class PromiseResult(CutResult):
+    """Its cut keeps the promise, whatever the status."""
+
     promise: str
     """Either precision or recall."""
     promised: float
@@ -58,24 +59,13 @@ class PromiseResult(Result):
     def headline(self) -> str:
         if self.status == "failed":
             return f"No cut reaches {percent(self.promised)} {self.promise}"
-        return "Flag every row" if self.flagged == self.rows else f"Cut at {self.cut!r}"
+        return super().headline
 
 
-class PromiseJob(Job):
-    name = "threshold"
+class PromiseJob(ScoredJob):
     tests = ("promise-1",)
     target_field, bound_field = "tolerance", "room"
     claim_fields = ("cut", "promise", "promised", "scope")
-    takes_new_classes = False
-    hidden = "The scores"
-
-    @cached_property
-    def ordered_scores(self) -> Floats:
-        return np.sort(self.data["scores"])
-
-    @property
-    def population(self) -> bool:
-        return self.options["scope"] == "population"
 
     def checked_target(self, name: str, target: Any) -> float:
         return checked_tolerance(name, target)
@@ -113,10 +103,14 @@ class PromiseJob(Job):
         )
         return PromiseResult(
             **progress.common_fields(),
-            statement=" ".join(filter(None, sentences)),
-            warnings=(*warnings, *[UNSEEN_ROWS] * self.population),
-            cut=found.cut,
-            flagged=found.flagged,
+            # The promise says more about its own measure than the separate bounds could.
+            **self.cut_fields(
+                found.cut,
+                progress,
+                " ".join(filter(None, sentences)),
+                [name for name in _PROMISES if name != self.options["promise"]],
+            ),
+            warnings=(*warnings, *self._price(progress), *[UNSEEN_ROWS] * self.population),
             promise=self.options["promise"],
             promised=found.target,
             best_flagged=found.limit,
@@ -124,6 +118,26 @@ class PromiseJob(Job):
             tolerance=progress.settings.target,
             scope=self.options["scope"],
         )
+
+    def report(self, record: Record, result: PromiseResult) -> ReportPart:
+        from tiebreak.jobs.threshold.report import promise_part
+
+        return promise_part(self, record, result)
+
+    def _price(self, progress: Progress) -> list[str]:
+        """A warning, once the labels suggest that the recall costs more than the budget."""
+        settings, labels, recall = progress.settings, len(progress.labels), self.options["promised"]
+        going_on = progress.status in ("running", "budget") and labels >= _LABELS_TO_PRICE
+        if self.options["promise"] != "recall" or not going_on:
+            return []
+        counts = self.estimated_counts(progress, [self.rows])
+        assert counts is not None
+        # As if the next label were positive, so that a run of negatives does not overstate the price.
+        positives = counts[1][0] + (self.rows - labels) / labels
+        budget = USUAL_BUDGET if settings.budget is None else settings.budget
+        price = recall_price(self.rows, positives, recall, budget, settings.delta, population=self.population)
+        costly = price.labels > max(budget, progress.labels_used)
+        return [price_warning(price, recall, budget)] if costly else []
 
     def _claim(self, found: Promise, progress: Progress) -> str:
         name, sure = self.options["promise"], confidence(progress.settings.delta)
@@ -134,10 +148,10 @@ class PromiseJob(Job):
             return f"{start} no {cuts} reaches {aim} {where}, {sure}."
         if found.cut == math.inf:
             return f"{start} there is no cut yet that is proved to reach {aim}, so no row is flagged."
-        rule = "flagging every row" if found.cut == -math.inf else f"the rule score >= {found.cut!r}"
+        rule = ("" if progress.status == "certified" else "so far, ") + self.rule(found.cut)
         better = f"{'more' if name == 'precision' else 'fewer'} than {found.limit:,}"
         return (
-            f"{start} {'' if progress.status == 'certified' else 'so far, '}{rule} has at least {aim} {where}, "
+            f"{start} {rule} has at least {aim} {where}, "
             f"{sure}. It flags {found.flagged:,} of {self.rows:,} rows. With the same confidence, "
             f"no {cuts} that reaches the target flags {better}."
         )

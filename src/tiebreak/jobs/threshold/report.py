@@ -1,7 +1,8 @@
-"""`threshold`'s part of the report: the estimated cost of other cuts."""
+"""`threshold`'s part of the report: how the other cuts compare."""
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -9,9 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from tiebreak.arrays import Floats
+from tiebreak.jobs.threshold.band_chart import band_chart
 from tiebreak.jobs.threshold.cost_curve import CostCurve, cost_curve
 from tiebreak.jobs.threshold.job import ThresholdJob
-from tiebreak.jobs.threshold.result import ThresholdResult
+from tiebreak.jobs.threshold.promise import PromiseJob, PromiseResult
+from tiebreak.jobs.threshold.result import CutResult, ThresholdResult
+from tiebreak.jobs.threshold.scored import ScoredJob
 from tiebreak.report.charts import DASHED, signed
 from tiebreak.report.figures import GOOD, PANEL, QUIET, chart
 from tiebreak.study.job import ReportPart
@@ -23,15 +27,27 @@ _FEWEST_REPLAY_POINTS, _REPLAY_WORK = 8, 2e7
 
 def report_part(job: ThresholdJob, record: Record, result: ThresholdResult) -> ReportPart:
     curve = cost_curve(job, record.progress(result.status), result)
-    constant_rules = {math.inf: "Flagging no row", -math.inf: "Flagging every row"}
-    values = {
-        "rule": constant_rules.get(result.cut, f"score ≥ {result.cut!r}"),
-        "curve": None if curve is None else cost_chart(curve, result.measure),
-    }
+    values = _cut_values(job, record, result)
+    values["curve"] = None if curve is None else cost_chart(curve, result.measure)
     # The challengers grow as 1/ε, and each moment costs a reading of every label by them all.
     work = record.labels_used * max(job.costs) / result.epsilon
     moments = record.moments(max(_FEWEST_REPLAY_POINTS, _REPLAY_WORK / max(work, 1)))
     return ReportPart(Path(__file__).with_suffix(".html"), values, moments)
+
+
+def promise_part(job: PromiseJob, record: Record, result: PromiseResult) -> ReportPart:
+    values = _cut_values(job, record, result, (result.promise, result.promised))
+    return ReportPart(Path(__file__).with_name("promise.html"), values)
+
+
+def _cut_values(
+    job: ScoredJob, record: Record, result: CutResult, promise: tuple[str, float] | None = None
+) -> dict[str, Any]:
+    constant_rules = {math.inf: "Flagging no row", -math.inf: "Flagging every row"}
+    return {
+        "rule": constant_rules.get(result.cut, f"{result.score} ≥ {result.cut_text}"),
+        "band": band_chart(job, record.progress(result.status), result, promise),
+    }
 
 
 def cost_chart(curve: CostCurve, measure: Measure) -> Markup:

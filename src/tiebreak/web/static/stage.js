@@ -66,9 +66,11 @@ export function showWaiting(title, text) {
   setText("waiting-text", text);
 }
 
-export function showResult({ certified, headline, statement, warnings, next_steps }) {
+export function showResult({ certified, caution, headline, statement, warnings, next_steps }) {
   show("result");
   $("result").classList.toggle("certified", certified);
+  setText("caution", caution);
+  $("caution").hidden = !caution;
   setText("verdict", certified ? "Certified" : "Not certified");
   setText("headline", headline);
   setText("statement", statement);
