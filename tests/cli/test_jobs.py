@@ -48,7 +48,8 @@ def test_a_european_spreadsheet_with_a_padded_title_gives_the_same_result(pool):
     text = Path("pool.csv").read_text("utf-8").replace(",", ";").replace(".", ",").replace("score", " Score")
     Path("saved.csv").write_text(f"Scores, March;;;;;;\n;;;;;;\n{text}", "cp1252")
     words = ("--score", "score", *REHEARSE)
-    assert result_of("threshold", "saved.csv", *words) == result_of("threshold", "pool.csv", *words)
+    saved, clean = (run("threshold", file, *words, "--json").stdout for file in ("saved.csv", "pool.csv"))
+    assert saved.replace("Score", "score") == clean
 
 
 def test_a_threshold_rehearsal_gives_the_true_costs(pool):

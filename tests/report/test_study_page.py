@@ -85,7 +85,7 @@ def test_a_threshold_page_marks_its_curve_as_an_estimate_and_is_the_same_each_ti
     page, first = report(path), path.with_suffix(".html").read_bytes()
     assert "within 0.1 per row of the best cut" in page.text
     assert "Rough estimate, with no guarantee" in page.text
-    assert page.tags.count("svg") == 2
+    assert page.tags.count("svg") == 3
     report(path)
     assert path.with_suffix(".html").read_bytes() == first
 

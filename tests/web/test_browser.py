@@ -272,6 +272,15 @@ def test_a_threshold_ends_at_its_budget_and_an_idle_tab_pauses(open_page):
     assert list(study.labels.values()) == [0, 1]
 
 
+def test_a_warning_that_must_be_read_first_stands_above_the_verdict(open_page):
+    study = tiebreak.threshold(range(1000), seed=1)
+    study.run(lambda rows: [int(row > 995) for row in rows], 10)
+    page = open_page(study)
+    expect(page.locator("#result > :visible").first).to_contain_text("--precision")
+    expect(page.locator("#verdict")).to_have_text("Certified")
+    expect(page.locator("#warnings li")).to_have_count(0)
+
+
 CODE = "Like so <b>:\n```python\ndef f():\n\treturn 1\n```\n" + "And more.\n" * 80
 
 
