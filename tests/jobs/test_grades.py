@@ -163,6 +163,11 @@ def test_known_labels_for_nearly_every_row_are_said_to_be_the_truth():
     assert not tiebreak.select(predictions, known=dict(enumerate(truth[:300]))).result().warnings
 
 
+def test_a_twin_is_identical_on_every_item():
+    study = tiebreak.select({"a": ["x", "y"], "b": ["x", "y"]}, grades=[0, 1])
+    assert "Identical to it on every item: 'b'." in study.result().warnings
+
+
 def test_known_grades_come_by_model_or_from_an_earlier_study():
     study, truth = graded_study()
     study.run(truth.take)

@@ -190,7 +190,8 @@ class SelectJob(AnswersJob, GapJob):
                 f"Each has its own risk, so the chance that any of them is wrong is at most {total}."
             )
         if twins:
-            warnings.append(f"Identical to it on every row: {listed([quoted(twin) for twin in twins])}.")
+            same = listed([quoted(twin) for twin in twins])
+            warnings.append(f"Identical to it on every {kind.units.words.item}: {same}.")
         fields = gap_fields(
             verdict,
             progress,
