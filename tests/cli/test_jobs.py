@@ -27,6 +27,13 @@ def test_a_rehearsal_certifies_says_what_it_read_and_writes_no_file(pool):
     assert [path.name for path in Path().iterdir()] == ["pool.csv"]
 
 
+def test_a_row_with_no_truth_is_not_counted_as_right_in_hindsight(pool):
+    write_csv("pool.csv", [row | {"truth": "?"} for row in pool[:4]] + pool[4:])
+    wrong = sum(row["good"] != row["truth"] for row in pool[4:])
+    said = run("select", "pool.csv", *REHEARSE).stdout
+    assert f"is {wrong / 200:.2%} to {(wrong + 4) / 200:.2%}, depending on the 4 rows" in said
+
+
 def test_a_rehearsal_is_the_python_study_and_keeps_only_the_labels_asked_for(pool):
     found = result_of("select", "pool.csv", *REHEARSE, "--study", "s", "--batch", 5, "--epsilon", "2%")
     models = {name: [row[name] for row in pool] for name in ("good", "fair", "poor")}

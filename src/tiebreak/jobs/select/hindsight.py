@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tiebreak.api.study import Study
+from tiebreak.arrays import CANT_TELL
 from tiebreak.jobs.select.result import SelectResult
 from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
 from tiebreak.jobs.shared.inputs.grades import GradeFile
@@ -19,7 +20,14 @@ def model_hindsight(source: AnswersFile, study: Study[Any], result: SelectResult
     chosen, best = errors[str(result.best)], min(errors, key=errors.__getitem__)
     rival = f"{(chosen - errors[best]):.2%} more than the best model, {quoted(best)}"
     verdict = "the lowest of all" if chosen == errors[best] else rival
-    return f"By the whole truth column, the error of {quoted(result.best)} is {chosen:.2%}: {verdict}."
+    error = f"{chosen:.2%}"
+    if unsure := int((source.true_codes(study.classes or ()) == CANT_TELL).sum()):
+        error += (
+            f" to {chosen + unsure / source.table.rows:.2%}, depending on the {counted(unsure, 'row')} "
+            'whose truth is "can\'t tell"'
+        )
+        verdict = f"{verdict}, with a tie on each such row"
+    return f"By the whole truth column, the error of {quoted(result.best)} is {error}: {verdict}."
 
 
 def _by_grades(source: GradeFile, means: dict[str, float], chosen: str) -> str:
