@@ -168,6 +168,24 @@ def test_a_twin_is_identical_on_every_item():
     assert "Identical to it on every item: 'b'." in study.result().warnings
 
 
+def test_a_frame_of_known_grades_goes_by_its_index():
+    outputs, known = pd.DataFrame(OUTPUTS), pd.DataFrame(GRADES)
+
+    def labels(data, known, **more):
+        return tiebreak.select(data, grades=[0, 1], known=known, **more).labels
+
+    assert labels(outputs, known[::-1]) == labels(outputs, known) == labels(OUTPUTS, GRADES)
+    some = labels(outputs, known[30:60])
+    assert 30 <= len(some) <= 90
+    assert some.items() <= labels(outputs, known).items()
+    by_id = known[30:60].set_axis(pd.Index(range(1030, 1060), name="id"))
+    assert labels(outputs.assign(id=range(1000, 1400)), by_id, ids="id") == some
+    with pytest.raises(TiebreakError, match="by its index"):
+        labels(OUTPUTS, known[::-1])
+    with pytest.warns(tiebreak.TiebreakWarning, match="guess is matched to the rows by position"):
+        labels(outputs, None, guess=known[::-1])
+
+
 def test_known_grades_come_by_model_or_from_an_earlier_study():
     study, truth = graded_study()
     study.run(truth.take)

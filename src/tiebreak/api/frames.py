@@ -27,9 +27,8 @@ class Roles:
         self._roles: dict[Any, str] = {}
         self.warnings: list[TiebreakWarning] = []
         self.ids = self.take(ids, "ids") if isinstance(ids, str) else self.by_position(ids, "ids")
-        self.known = self._known(
-            with_earlier(known), ids if isinstance(ids, str) else getattr(ids, "name", None)
-        )
+        self._id_name = ids if isinstance(ids, str) else getattr(ids, "name", None)
+        self.known = self._known(with_earlier(known))
         self.shown_names: list[str] = []
         is_flat = isinstance(shown, str | list | tuple) or is_pandas_index(shown)
         if is_flat and all(isinstance(name, str) for name in as_list(shown, "shown")):
@@ -135,16 +134,27 @@ class Roles:
             )
         return values
 
-    def _known(self, known: Any, id_name: Any) -> Mapping[int, Any] | None:
+    def in_order(self, known: Any) -> Any:
+        """A column of known labels in the rows' order. A pandas Series goes by its index."""
+        if not is_pandas_series(known):
+            return known
+        index = self._index_for(known)
+        labels = _by_index(known, index)
+        return [labels.get(row) for row in range(len(known if index is None else index))]
+
+    def _index_for(self, known: Any) -> Any:
+        if self._id_name is not None and known.index.name == self._id_name:
+            return import_module("pandas").Index(columns.column(self.ids, "ids").to_pylist())
+        return pandas_index(self._data)
+
+    def _known(self, known: Any) -> Mapping[int, Any] | None:
         if known is None or isinstance(known, Mapping):
             return known
         table = self.columns if headings(self._data) else {}
         if isinstance(known, str):
             name, labels = known, filled(self.take(known, "known"), known)
         elif is_pandas_series(known):
-            index = pandas_index(self._data)
-            if id_name is not None and known.index.name == id_name:
-                index = import_module("pandas").Index(columns.column(self.ids, "ids").to_pylist())
+            index = self._index_for(known)
             name, labels = known.name, _by_index(known, index)
             rows = len(known if index is None else index)
             if name == "label" and len(labels) == rows and "source" not in table:

@@ -42,9 +42,11 @@ def read_grades(
     options = {"grades": ends, "texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}
     data = {"predictions": numbers, **outputs.stored_texts(texts)}
     if guess is not None:
+        guess = roles.by_position(guess, "guess")
         data["guess"] = _guessed(_by_model(guess, "guess", list(models), numbers), numbers, space)
     if known is not None and not _by_number(known):
-        known = by_output(known, "known", list(models), numbers)
+        table = {name: roles.in_order(each) for name, each in columns.named_columns(known, "known").items()}
+        known = by_output(table, "known", list(models), numbers)
     roles.known = known
     return Answers(roles, count, names, options, data)
 
