@@ -198,6 +198,7 @@ def test_known_grades_come_by_model_or_from_an_earlier_study():
     [
         ({"grades": ["pass"]}, "two or more"),
         ({"grades": {0, 1}}, "worst to the best"),
+        ({"grades": ["Pass", "partly", "Fail"]}, "the other way round"),
         ({"grades": [0, 1, 5]}, "evenly spaced"),
         ({"grade_range": (1, 1)}, "high end"),
         ({"grade_range": (0, 1), "grades": [0, 1]}, "not both"),

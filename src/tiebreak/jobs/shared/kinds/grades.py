@@ -23,6 +23,10 @@ from tiebreak.limits import between, check_rows
 from tiebreak.phrases import counted, decimal, listed, percent, quoted
 from tiebreak.study.settings import Progress, Settings
 
+# People say "pass or fail", and that order would certify the worst model. "Yes" and "true" can mean either.
+_GOOD = {"pass", "passed", "correct", "right", "good", "great", "excellent", "best", "ok", "success"}
+_BAD = {"fail", "failed", "failure", "incorrect", "wrong", "bad", "poor", "terrible", "worst"}
+
 
 def read_grades(
     roles: Roles, models: Mapping[Any, Any], *, grades: Any, grade_range: Any, guess: Any, known: Any
@@ -68,6 +72,11 @@ def grade_scale(grades: Any, grade_range: Any) -> Classes | Numbers:
     if isinstance(grades, Set) or len((space := Classes(grades)).names) < 2:
         raise TiebreakError(
             "grades must list two or more, from the worst to the best, such as fail and pass."
+        )
+    if key(space.names[0]) in _GOOD and key(space.names[-1]) in _BAD:
+        raise TiebreakError(
+            f"Grades run from the worst to the best, so {quoted(space.names[0])} would be the worst and "
+            f"{quoted(space.names[-1])} the best. List them the other way round."
         )
     values = np.array([number(name) for name in space.names])
     if not np.isnan(values).any() and not np.allclose(np.diff(values), values[1] - values[0]):
