@@ -186,6 +186,15 @@ def test_a_frame_of_known_grades_goes_by_its_index():
         labels(outputs, None, guess=known[::-1])
 
 
+def test_the_questions_may_be_shown_from_a_series_or_a_list():
+    outputs, questions = {"a": ["x", "y", "z"], "b": ["x", "y", "w"]}, ["P?", "Q?", "R?"]
+    for shown, name in ((pd.Series(questions, name="question"), "question"), (questions, "text")):
+        study = tiebreak.select(outputs, grades=[0, 1], shown=shown)
+        assert study.shown([1]) == [{name: "Q?", "output": "y"}]
+    with pytest.raises(TiebreakError, match="no column 'question'"):
+        tiebreak.select(outputs, grades=[0, 1], shown=["question"])
+
+
 def test_known_grades_come_by_model_or_from_an_earlier_study():
     study, truth = graded_study()
     study.run(truth.take)

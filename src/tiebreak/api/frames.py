@@ -1,6 +1,6 @@
 """A user's data frame, with its columns sorted by the roles that the arguments give them."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence, Sized
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -31,11 +31,26 @@ class Roles:
         self.known = self._known(with_earlier(known))
         self.shown_names: list[str] = []
         is_flat = isinstance(shown, str | list | tuple) or is_pandas_index(shown)
-        if is_flat and all(isinstance(name, str) for name in as_list(shown, "shown")):
+        if self._is_one_column(shown):
+            name = getattr(shown, "name", None)
+            self.shown = {
+                name if name and isinstance(name, str) else "text": self.by_position(shown, "shown")
+            }
+        elif is_flat and all(isinstance(name, str) for name in as_list(shown, "shown")):
             self.shown_names = as_list(shown, "shown")
             self.shown = {name: self._column(name, "shown") for name in self.shown_names} or pa.table({})
         else:
             self.shown = self.by_position(shown, "shown")
+
+    def _is_one_column(self, shown: Any) -> bool:
+        """A Series, or a list with a text for each row of a table and not its columns' names."""
+        if not isinstance(shown, list | tuple):
+            return isinstance(nw.from_native(shown, series_only=True, pass_through=True), nw.Series)
+        names = headings(self._data)
+        if not (names and shown) or not all(isinstance(text, str) for text in shown):
+            return False
+        first = self.columns[names[0]]
+        return set(names).isdisjoint(shown) and isinstance(first, Sized) and len(first) == len(shown)
 
     @cached_property
     def columns(self) -> Mapping[Any, Any]:
