@@ -195,6 +195,13 @@ def test_the_questions_may_be_shown_from_a_series_or_a_list():
         tiebreak.select(outputs, grades=[0, 1], shown=["question"])
 
 
+def test_a_column_of_questions_is_not_silently_taken_for_a_model():
+    table = {"question": ["P?", "Q?"], "a": ["x", "y"], "b": ["x", "z"]}
+    with pytest.warns(tiebreak.TiebreakWarning, match="'question' is taken for a model"):
+        tiebreak.select(table, grades=[0, 1])
+    assert tiebreak.select(table, grades=[0, 1], shown="question").result().rows == 3
+
+
 def test_known_grades_come_by_model_or_from_an_earlier_study():
     study, truth = graded_study()
     study.run(truth.take)

@@ -10,7 +10,7 @@ from tiebreak.api.known import with_earlier
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.jobs.shared.kinds.base import Answers, Kind
 from tiebreak.jobs.shared.kinds.classes import ClassKind, read_classes
-from tiebreak.jobs.shared.kinds.grades import GradeKind, read_grades
+from tiebreak.jobs.shared.kinds.grades import GradeKind, read_grades, unlikely_models
 from tiebreak.jobs.shared.kinds.long import looks_long, widened
 from tiebreak.jobs.shared.kinds.numbers import NumberKind, read_numbers_by_loss
 from tiebreak.labels import plain
@@ -55,6 +55,7 @@ def read_answers(
 
     answers = columns.named_columns(roles.chosen(models, "models", but=roles.shown_names), "predictions")
     if graded:
+        roles.warnings += unlikely_models(answers) if models is None else []
         found = read_grades(roles, answers, grades=grades, grade_range=grade_range, guess=guess, known=known)
     elif by_loss:
         found = read_numbers_by_loss(roles, answers, loss=loss, loss_range=loss_range)

@@ -1,7 +1,7 @@
 """Labels that are grades: each distinct output of an item gets one, and a model is judged by its mean."""
 
 import math
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from tiebreak import columns
 from tiebreak.api.frames import Roles
-from tiebreak.api.known import Factors
+from tiebreak.api.known import Factors, looks_like_truth
 from tiebreak.arrays import Floats
-from tiebreak.errors import TiebreakError, VerificationError
+from tiebreak.errors import TiebreakError, TiebreakWarning, VerificationError
 from tiebreak.evidence.fingerprints import fingerprint
 from tiebreak.evidence.marks import GradeMarks, Marks
+from tiebreak.jobs.shared.inputs.graded_roles import describes_item
 from tiebreak.jobs.shared.kinds import outputs
 from tiebreak.jobs.shared.kinds.base import Answers, Joined, Kind
 from tiebreak.labels import Classes, Label, Name, Numbers, key, number
@@ -53,6 +54,20 @@ def read_grades(
         known = by_output(table, "known", list(models), numbers)
     roles.known = known
     return Answers(roles, count, names, options, data)
+
+
+def unlikely_models(names: Iterable[Any]) -> list[TiebreakWarning]:
+    """Any text passes for an output, so only its name shows that a column is the item's."""
+    return [
+        TiebreakWarning(
+            f"The column {quoted(name)} is taken for a model's outputs. If it is not, name it in ids= or "
+            "shown=, or list the models in models=."
+        )
+        for name in names
+        if isinstance(name, str)
+        and (key(name) == "id" or describes_item(name))
+        and not looks_like_truth(name)
+    ]
 
 
 def _by_number(known: Any) -> bool:
