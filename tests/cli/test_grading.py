@@ -106,7 +106,7 @@ def test_an_oracle_sees_no_model_and_an_export_names_them_only_at_the_end(study)
     run("export", study.path, "-o", "all.csv")
     for line in study.export().to_pylist():
         writers = [name for name, texts in OUTPUTS.items() if line["output"] in texts]
-        assert line["models"] == (None if line["label"] == "?" else writers)
+        assert line["models"] == (None if item(line["id"]) == item(study.ids[skipped]) else writers)
     assert study.tell_sheet("all.csv").repeated == study.labels_used
 
     study.report("report.html")

@@ -69,9 +69,11 @@ def labels_export(study: Loop[Any]) -> Export:
         if study.result().status == "running":
             remarks.append(f"The column {quoted(name)} is left out until the study has ended.")
         else:
-            # A "can't tell" may yet be replaced on this very sheet, so its line stays blind.
-            lines = zip(answers, values, strict=True)
-            last[name] = [None if answer.label is SKIP else value for answer, value in lines]
+            # A "can't tell" may yet be replaced on this very sheet, so its item stays blind:
+            # naming the authors of the other outputs would leave only its own.
+            blind = {units.item(answer.row) for answer in answers if answer.label is SKIP}
+            lines = zip(rows, values, strict=True)
+            last[name] = [None if units.item(row) in blind else value for row, value in lines]
     return Export(rows_table(study, rows, last), remarks)
 
 
