@@ -67,17 +67,19 @@ def test_a_good_guess_saves_labels_and_a_bad_one_is_not_believed(kind):
 
 @pytest.mark.parametrize("rows", [150, 700, 2999])
 @pytest.mark.parametrize("within", ["2%", "3.3%"])
-def test_the_limits_are_never_further_apart_than_asked_even_as_shown(rows, within):
+def test_the_limits_are_no_further_apart_than_asked_and_those_shown_contain_them(rows, within):
     result = tiebreak.estimate(FRAME[:rows], "a", within, seed=0).run(TRUTH.take)
     low, high = map(Decimal, re.search(r"between (.*)% and (.*?)%", result.statement).groups())
-    assert high - low <= 2 * Decimal(within[:-1])
+    assert high - low <= 2 * Decimal(within[:-1]) + Decimal("0.0001")
+    assert float(low) <= 100 * result.low + 1e-10
+    assert float(high) >= 100 * result.high - 1e-10
     assert result.high - result.low <= 2 * result.within
 
 
-def test_ends_are_rounded_outwards_where_there_is_room():
+def test_ends_are_always_rounded_outwards():
     assert as_shown(0.81234, 0.84234, 1, 0.04) == (0.8123, 0.8424)
     assert as_shown(0.81234, 0.85234, 1, 0.04) == (0.81234, 0.85234)
-    assert as_shown(1 / 3, 1 / 3 + 0.04, 1, 0.04) == (0.3333, 0.3733)
+    assert as_shown(1 / 3, 1 / 3 + 0.04, 1, 0.04) == (0.333333, 0.373334)
     assert as_shown(1000.1234, 1000.2, 4, 0.16) == (1000.123, 1000.2)
     low, high = as_floats(0.83, 0.87, 0.04)
     assert high - low <= 0.04 < 0.87 - 0.83

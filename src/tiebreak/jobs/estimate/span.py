@@ -1,4 +1,4 @@
-"""An interval's ends, so that neither floats nor rounding make it look wider than its target."""
+"""An interval's ends, as floats and as they are shown."""
 
 import math
 from fractions import Fraction
@@ -16,12 +16,10 @@ def as_floats(low: float, high: float, widest: float) -> tuple[float, float]:
 
 
 def as_shown(low: float, high: float, scale: float, widest: float) -> tuple[float, float]:
-    """Rounded outwards. Ends such as thirds may leave no room for that, and then go to the nearest."""
+    """Rounded outwards. Ends such as thirds may leave no room for that, and then look a last digit wider."""
     ends, room = [Fraction(f"{end:.13g}") for end in (low, high)], Fraction(f"{widest:.12g}")
     places = 4 - math.ceil(math.log10(scale))
-    units = [Fraction(10) ** -(places + more) for more in range(8)]
+    units = [Fraction(10) ** -(places + more) for more in range(_SPARE_PLACES + 1)]
     outwards = [(math.floor(ends[0] / unit) * unit, math.ceil(ends[1] / unit) * unit) for unit in units]
-    nearest = [(round(ends[0] / unit) * unit, round(ends[1] / unit) * unit) for unit in units]
-    fitting = (pair for pair in [*outwards[: _SPARE_PLACES + 1], *nearest] if pair[1] - pair[0] <= room)
-    first, last = next(fitting, outwards[0])
+    first, last = next((pair for pair in outwards if pair[1] - pair[0] <= room), outwards[-1])
     return float(first), float(last)
