@@ -57,7 +57,9 @@ def test_status_checks_only_when_asked_and_continue_takes_a_margin():
     run("status", "s.tiebreak", "--check", code=3)
     assert run("verify", "s.tiebreak").stdout.startswith("Recomputed the failure")
     assert "set its target with --margin" in refusal("continue", "s.tiebreak", "--epsilon", "5%")
-    assert result_of("continue", "s.tiebreak", "--margin", "6%")["decision"] == "pass"
+    assert "could mean" in refusal("continue", "s.tiebreak", "--margin", "0.5")
+    assert result_of("continue", "s.tiebreak", "--margin", "0.06")["decision"] == "pass"
+    assert result_of("continue", "s.tiebreak", "--margin", "50%")["margin"] == 0.5
     run("status", "s.tiebreak", "--check")
 
 
@@ -95,6 +97,8 @@ def test_a_summary_keeps_names_as_text():
         ([*MODELS, "--segment", "area"], "no column 'area' for --segment"),
         ([*MODELS, "--segment-margin", "1%"], "goes with --segment"),
         ([*MODELS, "--margin", "5"], "margin"),
+        ([*MODELS, "--margin", "0.5"], "could mean 0.5% or 50%"),
+        ([*MODELS, "--segment", "region", "--segment-margin", "-.25"], "could mean -0.25% or -25%"),
         ([*MODELS, "--json", "--markdown"], "Give one of them"),
     ],
 )

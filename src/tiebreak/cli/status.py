@@ -41,7 +41,9 @@ def _target_options() -> list[click.Parameter]:
         for target in (wiring.target, *wiring.other_targets):
             users[target].append(job)
     return [
-        click.Option([flag(target.name)], type=SHARE, help=f"{target.help}, for {' and '.join(names)}.")
+        click.Option(
+            [flag(target.name)], type=target.type or SHARE, help=f"{target.help}, for {' and '.join(names)}."
+        )
         for target, names in users.items()
     ]
 

@@ -20,6 +20,8 @@ class TargetOption(NamedTuple):
 
     name: str
     help: str
+    type: click.ParamType | None = None
+    """If it is not read as any other share is."""
 
 
 class Planner(NamedTuple):

@@ -11,22 +11,41 @@ from tiebreak.cli.options import SHARE, JobOptions, job_options_for_files, markd
 from tiebreak.cli.wiring import Planner, TargetOption, Wiring
 from tiebreak.errors import TiebreakError
 from tiebreak.jobs.shared.inputs.options import ANSWER_OPTIONS, AnswerOptions, answer_options
-from tiebreak.phrases import quoted
+from tiebreak.phrases import decimal, percent, quoted
 
 if TYPE_CHECKING:
     from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
 
+_LEAST_AMBIGUOUS = 0.1
+
+
+class _Margin(click.ParamType):
+    """Read as 50%, a 0.5 that lacks its percent sign would pass nearly any candidate."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        margin: float = SHARE.convert(value, param, ctx)
+        if "%" not in str(value) and _LEAST_AMBIGUOUS <= abs(margin) < 1:
+            typed = decimal(margin)
+            self.fail(f"{typed} could mean {typed}% or {percent(margin)}. Write one of those.", param, ctx)
+        return margin
+
+
+_MARGIN = _Margin()
 _OPTIONS = [
     click.Option(["--baseline"], metavar="NAME", help="The model in use, for a gate."),
     click.Option(["--candidate"], metavar="NAME", help="The model that would replace it."),
     click.Option(
         ["--margin"],
-        type=SHARE,
+        type=_MARGIN,
         help="How much worse the candidate may be. Below 0, how much better it must be.  [default: 0.5%]",
     ),
     click.Option(["--segment"], metavar="COLUMN", help="Groups of rows, such as regions. Each must pass."),
     click.Option(
-        ["--segment-margin"], type=SHARE, help="The margin in each.  [default: --margin, or 0 if it is below]"
+        ["--segment-margin"],
+        type=_MARGIN,
+        help="The margin in each.  [default: --margin, or 0 if it is below]",
     ),
 ]
 _MARGINS = ("margin", "segment_margin")
@@ -107,5 +126,7 @@ def _segment_column(source: "AnswersFile", name: str) -> str:
 
 
 WIRING = Wiring(
-    (gate,), TargetOption("margin", "A new margin"), Planner([*_OPTIONS, *ANSWER_OPTIONS], _for_gate, _open)
+    (gate,),
+    TargetOption("margin", "A new margin", _MARGIN),
+    Planner([*_OPTIONS, *ANSWER_OPTIONS], _for_gate, _open),
 )
