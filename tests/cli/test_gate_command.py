@@ -95,6 +95,7 @@ def test_a_summary_keeps_names_as_text():
         (["--baseline", "prod", "--candidate", "PROD"], "Name two models"),
         (["--baseline", "prod", "--candidate", "next"], "no column 'next' for --baseline or --candidate"),
         ([*MODELS, "--segment", "area"], "no column 'area' for --segment"),
+        ([*MODELS, "--segment", "region", "--segment", "text"], "a gate takes one"),
         ([*MODELS, "--segment-margin", "1%"], "goes with --segment"),
         ([*MODELS, "--margin", "5"], "margin"),
         ([*MODELS, "--margin", "0.5"], "could mean 0.5% or 50%"),

@@ -32,6 +32,13 @@ class _Margin(click.ParamType):
         return margin
 
 
+def _one_column(ctx: Any, param: Any, columns: tuple[str, ...]) -> str | None:
+    """Keeping only the last would pass a candidate that was never checked on the others."""
+    if len(columns) > 1:
+        raise click.BadParameter("a gate takes one. Combine the columns into one, or run a gate for each.")
+    return columns[0] if columns else None
+
+
 _MARGIN = _Margin()
 _OPTIONS = [
     click.Option(["--baseline"], metavar="NAME", help="The model in use, for a gate."),
@@ -41,7 +48,13 @@ _OPTIONS = [
         type=_MARGIN,
         help="How much worse the candidate may be. Below 0, how much better it must be.  [default: 0.5%]",
     ),
-    click.Option(["--segment"], metavar="COLUMN", help="Groups of rows, such as regions. Each must pass."),
+    click.Option(
+        ["--segment"],
+        metavar="COLUMN",
+        multiple=True,
+        callback=_one_column,
+        help="Groups of rows, such as regions. Each must pass.",
+    ),
     click.Option(
         ["--segment-margin"],
         type=_MARGIN,
