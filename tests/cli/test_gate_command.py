@@ -149,3 +149,11 @@ def test_the_recipe_in_the_manual():
         assert Path("gate.md").read_text().startswith("### new fails" if code else "### new passes")
     run("export", "labels/last.tiebreak", "-o", "labels.csv")
     assert {row["by"] for row in read_csv("labels.csv")} == {"known", "oracle"}
+
+
+def test_segments_ignore_case_and_space_but_versions_stay_apart():
+    typed = ["1.1", "1.10", " 1.10", "North", "north ", " ", "?", "(none)"]
+    write_csv("answers.csv", [row | {"region": typed[n % 8]} for n, row in enumerate(release(size=100))])
+    segments = json.loads(run(*GATE, "--json", code=4).stdout)["segments"]
+    sizes = {str(each["name"]).lower(): each["rows"] for each in segments}
+    assert sizes == {"1.1": 50, "1.10": 100, "north": 100, "(none)": 150}

@@ -1,5 +1,7 @@
 """Starting a `gate` study."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,7 +16,7 @@ from tiebreak.jobs.gate.job import checked_margin
 from tiebreak.jobs.gate.result import GateResult
 from tiebreak.jobs.shared.gap import SCOPES
 from tiebreak.jobs.shared.kinds import read_answers
-from tiebreak.labels import Name, key
+from tiebreak.labels import SKIP, Name, distinct, key, number
 from tiebreak.limits import MAX_SEGMENTS, one_of
 from tiebreak.phrases import quoted
 from tiebreak.study.creation import PathLike
@@ -116,15 +118,29 @@ def drafted(
 
 
 def _segments(values: Any, items: int) -> tuple[list[Name], NDArray[np.int16]]:
-    """Their names, and each item's. Values match as labels do, and empty ones form a segment of their own."""
+    """Their names, and each item's. Empty values form a segment of their own."""
     found = Factors(values, "segments")
     if len(found.places) != items:
         raise TiebreakError(
             f"There are {len(found.places):,} segments' values for {items:,} rows. Give one each."
         )
-    names = found.classes()
+    spellings = defaultdict(list)
+    for value in found.values:
+        spellings[_segment_key(value)].append((value, 1))
+    spellings.pop("", None)
+    names = [distinct(each)[0] for each in spellings.values()]
+    # As classes are ordered, and then by spelling among those that would be one class.
+    ranks = {key(name): rank for rank, name in enumerate(found.classes())}
+    names.sort(key=lambda name: (ranks[key(name)], str(name)))
     if len(names) > MAX_SEGMENTS:
         raise TiebreakError(f"{len(names):,} segments are over the limit of {MAX_SEGMENTS:,}. Group them.")
-    numbers = {key(name): number for number, name in enumerate(names)}
-    codes = np.array([numbers.get(key(value), len(names)) for value in found.values], dtype=np.int16)
+    numbers = {_segment_key(name): place for place, name in enumerate(names)}
+    codes = np.array([numbers.get(_segment_key(value), len(names)) for value in found.values], dtype=np.int16)
     return [*names, *[_NO_SEGMENT] * (len(names) in codes)], codes[found.places]
+
+
+def _segment_key(value: Any) -> str:
+    """As labels match, except that the versions "1.1" and "1.10" are two segments: one could hide a fault."""
+    if key(value) in (_NO_SEGMENT, SKIP.value):
+        return ""
+    return value.strip() if isinstance(value, str) and math.isfinite(number(value)) else key(value)
