@@ -202,6 +202,11 @@ def test_a_column_of_questions_is_not_silently_taken_for_a_model():
     assert tiebreak.select(table, grades=[0, 1], shown="question").result().rows == 3
 
 
+def test_short_outputs_taken_for_classes_point_to_grades():
+    with pytest.warns(tiebreak.TiebreakWarning, match="--grades"):
+        tiebreak.select({name: [f"{name} {item}" for item in range(50)] for name in "ab"})
+
+
 def test_known_grades_come_by_model_or_from_an_earlier_study():
     study, truth = graded_study()
     study.run(truth.take)

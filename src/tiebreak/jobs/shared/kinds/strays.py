@@ -41,7 +41,8 @@ def undeclared_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarni
         )
     text = (
         f"{found}, and each became a class. One counts as right only if it is spelt as the label is. If "
-        "these are not short, exact answers, list the classes, or check that every column is a model's."
+        "these are not short, exact answers, list the classes, or check that every column is a model's. "
+        "To grade each output instead, start again with --grades fail,pass (in Python, grades=)."
     )
     return [TiebreakWarning(text)]
 
