@@ -189,6 +189,8 @@ class SelectJob(AnswersJob, GapJob):
                 f"Models were added later, so this is claim {len(self.stages)} of this study. "
                 f"Each has its own risk, so the chance that any of them is wrong is at most {total}."
             )
+        if self.population and "guess" in self.data:
+            warnings.append("The guess is not used: it can save labels only in pool scope.")
         if twins:
             same = listed([quoted(twin) for twin in twins])
             warnings.append(f"Identical to it on every {kind.units.words.item}: {same}.")
