@@ -8,18 +8,24 @@ from tiebreak.arrays import Floats, Indices, Mask
 from tiebreak.evidence.wealth import Block, mixture, running
 
 _MOST_AT_RISK = 0.95
-# Each bet is sized for a margin of this multiple of a tie's, plus this multiple of the estimated lead, plus
-# this many standard deviations of a row.
-_TIE_MULTIPLES = np.array([0.3, 1.3, 1.3, 1.3])[:, None, None]
-_ESTIMATES = np.array([0, 0, 0.5, 0.5])[:, None, None]
-_DEVIATIONS = np.array([0, 0.02, 0.12, 0.35])[:, None, None]
-_SHARES = np.array([0.03, 0.2, 0.45, 0.32])[:, None]
 # The running regression starts as if it had seen this many typical rows, with these slopes.
 _PRIOR_ROWS = 20.0
 _PRIOR_SLOPES = np.array([0.4, 0.1])
 _PRIOR_SPREADS = np.array([0.3, 0.6])[:, None, None]
 # The estimated lead is shrunk as if this many rows had shown none.
 _DOUBT_ROWS = 40.0
+
+
+class Bet(NamedTuple):
+    """A share of the wealth, staked for a margin of so many ties, estimated leads and deviations of a row."""
+
+    share: float
+    ties: float
+    leads: float
+    deviations: float
+
+
+_BETS = (Bet(0.03, 0.3, 0, 0), Bet(0.2, 1.3, 0, 0.02), Bet(0.45, 1.3, 0.5, 0.12), Bet(0.32, 1.3, 0.5, 0.35))
 
 
 class GuidedWealth:
@@ -36,15 +42,17 @@ class GuidedWealth:
         guess_totals: Floats,
         risks: Floats,
         guessing: tuple[bool, bool],
+        bets: tuple[Bet, ...] = _BETS,
     ) -> None:
         """`guess_totals` has a row for each of two guesses, and `guessing` says which of them exist."""
         self._prior_slopes = (_PRIOR_SLOPES * guessing)[:, None, None]
         design = np.broadcast_to(design_allowance, sizes.shape)
         self._constants = np.vstack((sizes, allowances, design, highest, guess_totals))
         self._variance = variance
+        shares, self._ties, self._leads, self._deviations = np.array(bets).T[..., None, None]
         self._sums = np.zeros((10, len(sizes)))
         # Wealth is kept in units of 1/risk, so every pair's goal is 1.
-        self._log_wealth = np.log(_SHARES * risks)
+        self._log_wealth = np.log(shares[..., 0] * risks)
 
     def bet(self, pairs: Indices, block: Block) -> Mask:
         d, g = block.differences, block.guesses
@@ -62,7 +70,7 @@ class GuidedWealth:
 
         tie = design / past.unread
         lead = np.maximum(-past.mean - past.total / past.unread, -0.5 * tie)
-        margins = _TIE_MULTIPLES * tie + _ESTIMATES * lead + _DEVIATIONS * np.sqrt(past.variance)
+        margins = self._ties * tie + self._leads * lead + self._deviations * np.sqrt(past.variance)
         stakes = np.minimum(
             np.maximum(margins, 0) / past.variance, _MOST_AT_RISK / np.maximum(worst_loss, 1e-9)
         )

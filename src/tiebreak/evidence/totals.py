@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Integers, Mask
-from tiebreak.evidence.guided_wealth import GuidedWealth
+from tiebreak.evidence.guided_wealth import Bet, GuidedWealth
 from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.wealth import Block, PopulationWealth, Wealth
 from tiebreak.phrases import rounded
@@ -18,6 +18,8 @@ _SIDES: tuple[Side, ...] = ("most", "least", "ties")
 
 # Bets are sized for a difference of at least this much on each item where the two differ.
 _LEAST_DESIGN = 0.004
+# A gate's goal is low, so a share of the wealth kept on timid bets costs it more than it costs `select`.
+_BETS = (Bet(0.05, 1, 0, 0), Bet(0.25, 1.4, 0.4, 0.09), Bet(0.7, 1.4, 0.35, 0.34))
 _SEARCH_ROUNDS, _SEARCH_POINTS = 4, 11
 
 
@@ -111,6 +113,7 @@ class TotalTest:
                 guess_totals=np.outer([0, stratum.guesses.sum() * (-1 if side == "least" else 1)], ones),
                 risks=risk * ones,
                 guessing=(False, marks.guess is not None),
+                bets=_BETS,
             )
 
     def settled(self) -> Mask:
