@@ -18,6 +18,7 @@ BENCHMARKS = {
     "train": ["train.py", DATA, "--seeds", "11"],
     "peers": ["peers/side_by_side.py", DATA],
     "release": ["release.py", DATA],
+    "promises": ["promises.py", DATA],
     "papers": ["papers.py"],
     "plan_coverage": ["plan_coverage.py", DATA],
     "plan_coverage_variants": ["plan_coverage.py", DATA, "--variants"],

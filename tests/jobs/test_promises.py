@@ -66,7 +66,7 @@ def test_more_labels_improve_the_cut(promise, scope):
     assert flagged == sorted(flagged, reverse=promise == "recall")
     assert all(reached(promise, scores, truth, result.cut) >= 0.8 for result in results)
     assert results[-1].certified
-    assert results[-1].labels_used < len(scores) / 2
+    assert results[-1].labels_used < len(scores) / 4
 
 
 def test_skips_count_against_the_promise():
@@ -86,3 +86,23 @@ def test_skips_count_against_the_promise():
 def test_arguments_that_do_not_fit_are_refused(arguments):
     with pytest.raises(TiebreakError, match="recall"):
         tiebreak.threshold([0.1, 0.9], **arguments)
+
+
+def test_a_budget_steers_what_is_asked_and_not_what_is_proved():
+    scores, truth = noisy_scores(rows=5000)
+    told, late, untold, replay = (
+        tiebreak.threshold(scores, precision=0.8, seed=0, budget=budget) for budget in (200, None, None, None)
+    )
+    late.retarget(budget=200)
+    result, *_ = (study.run(truth.take, 20, 200) for study in (told, late, untold))
+    assert told.labels == late.labels != untold.labels
+    replay.tell(list(told.labels), list(told.labels.values()))
+    assert (replay.result().cut, replay.result().best_flagged) == (result.cut, result.best_flagged)
+
+
+@pytest.mark.parametrize("promise", ["precision", "recall"])
+def test_rows_without_a_score_are_flagged_only_with_every_row(promise):
+    scores, truth = np.repeat([1, -np.inf], 50), np.repeat([1, 0, 1], [50, 20, 30])
+    result = tiebreak.threshold(scores, seed=0, **{promise: 0.9}).run(truth.take, 20)
+    assert result.certified
+    assert (result.cut, result.flagged) == ((1, 50) if promise == "precision" else (-np.inf, 100))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Mask
-from tiebreak.evidence.ranked import NEGATIVE, POSITIVE, CutSums, RankedRows
+from tiebreak.evidence.ranked import NEGATIVE, POSITIVE, TIMID, CutSums, RankedRows
 
 # A cut's own share of δ grows as this power of the rows that it flags.
 _SHARE_POWER = 0.35
@@ -68,6 +68,7 @@ class Precision(Promise):
             -np.array([[negative, positive, positive], [0, 0, 0]]),
             weights,
             positive * (self.cell_ends - ranks),
+            TIMID,
         )
         sizes = rows.grid_ranks
         self.own_shares = np.diff(sizes**_SHARE_POWER, prepend=0) / sizes[-1] ** _SHARE_POWER * (1 - 1e-9)
@@ -120,7 +121,9 @@ class Recall(Promise):
         weights = np.array([np.ones(len(ranks)) if population else above, np.ones(len(ranks))])
         caught, missed = target - 1, target
         self.proving = CutSums(rows, np.array([[0, caught, 0], [0, missed, missed]]), weights, ranks * 0.0)
-        self.refuting = CutSums(rows, -np.array([[0, caught, caught], [0, missed, 0]]), weights, ranks * 0.0)
+        self.refuting = CutSums(
+            rows, -np.array([[0, caught, caught], [0, missed, 0]]), weights, ranks * 0.0, TIMID
+        )
 
     def update(self) -> None:
         rows = self.rows

@@ -14,9 +14,11 @@ from tiebreak.evidence.wealth import mixture, running
 # From one cut to the next, at most this many times as many rows are flagged, unless scores tie.
 _GRID_RATIO = 1.01
 _MOST_SET_ASIDE = 50_000
-# Each bet risks this share of its wealth on the worst row, and starts with this share of the whole.
-_AT_RISK = np.array([0.06, 0.18, 0.4, 0.7, 0.97])[:, None, None]
-_SHARES = np.array([0.03, 0.22, 0.5, 0.17, 0.08])
+# Each bet risks the first share of its wealth on the worst row, and starts with the second of the whole.
+# Bets for a promise lose on rare rows, so they can be bold. Bets against one lose on most rows.
+BOLD = np.array([[0.06, 0.18, 0.4, 0.7, 0.97], [0.02, 0.13, 0.62, 0.18, 0.05]])
+TIMID = np.array([[0.01, 0.03, 0.08, 0.2, 0.6], [0.15, 0.3, 0.25, 0.15, 0.15]])
+_MOST_AT_RISK = 0.97
 _CELLS_AT_ONCE = 200_000
 # Rows count in three ways: as a negative, as a positive, or as "can't tell".
 NEGATIVE, POSITIVE, UNSURE = 0, 1, 2
@@ -119,7 +121,9 @@ class CutSums:
     A cut reads its two sides by time over weight, which draws each next row in proportion to its weight.
     """
 
-    def __init__(self, rows: RankedRows, values: Floats, weights: Floats, allowances: Floats) -> None:
+    def __init__(
+        self, rows: RankedRows, values: Floats, weights: Floats, allowances: Floats, bets: Floats = BOLD
+    ) -> None:
         """`values` are by side (above, below) and kind. `weights` are by side and cut; 0 means all are 0."""
         self._rows, self._values, self.weights = rows, values, weights
         above = rows.sizes.cumsum()
@@ -129,7 +133,8 @@ class CutSums:
         with np.errstate(divide="ignore", invalid="ignore"):
             self._highest = np.nanmax(values.max(axis=1)[:, None] / weights, axis=0)
         self._until = np.zeros(len(rows.cuts))
-        self._log_wealth = np.log(_SHARES)[:, None] + self._until
+        self._at_risk = bets[0, :, None, None]
+        self._log_wealth = np.log(bets[1])[:, None] + self._until
         self.peak, self.now = np.zeros((2, len(rows.cuts)))
         """The logarithm of each cut's greatest wealth, and of its present one."""
 
@@ -163,17 +168,18 @@ class CutSums:
         weights, values = (np.take_along_axis(each, in_turn, axis=1) * due for each in (weights, values))
 
         null: Any = 0.0
-        at_risk = _AT_RISK
+        at_risk = self._at_risk
         if not self._rows.pool.population:
             left, unread = running(self._left[cuts], -values), running(self._unread[cuts], -weights)
             self._left[cuts], self._unread[cuts] = left[:, -1], unread[:, -1]
             null = left[:, :-1] / np.maximum(unread[:, :-1], 1e-9)
             # The same lead in all is a larger one on each row as the rows run out.
             at_risk = np.minimum(
-                _AT_RISK * self._whole[cuts, None] / np.maximum(unread[:, :-1], 1e-9), _AT_RISK[-1]
+                at_risk * self._whole[cuts, None] / np.maximum(unread[:, :-1], 1e-9), _MOST_AT_RISK
             )
+        # The floor only lowers a stake. It keeps rounding in `null` from passing for a gain.
         gains = (null - values / np.where(due, weights, 1)) / np.maximum(
-            self._highest[cuts, None] - null, 1e-9
+            self._highest[cuts, None] - null, 1e-4
         )
         log_wealth = running(self._log_wealth[:, cuts], np.log1p(at_risk * gains * due))
         self._log_wealth[:, cuts] = log_wealth[..., -1]

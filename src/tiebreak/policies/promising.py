@@ -19,10 +19,12 @@ _SMOOTHING = 0.12
 _MIXTURE_COST = 0.7
 # The next cut to prove is the one that multiplies the flagged rows most for each label, with these added.
 _FEW_ROWS, _OVERHEAD = 20, 60
+# How fast the chance of proving a cut falls, as its likely cost passes the labels left in the budget.
+_STEEPNESS = 6
 
 
-def for_precision(promise: Precision, tolerance: float) -> Iterator[tuple[CutSums, int]]:
-    """Cuts to read for, the most useful first."""
+def for_precision(promise: Precision, tolerance: float, left: float) -> Iterator[tuple[CutSums, int]]:
+    """Cuts to read for, the most useful first, with `left` labels to spend."""
     rows, ranks, allowed = promise.rows, promise.rows.ranks, 1 - promise.target
     negatives = _expected(rows, rows.tally[NEGATIVE] + rows.tally[UNSURE], allowed / 2).cumsum() / np.maximum(
         ranks, 1
@@ -37,8 +39,11 @@ def for_precision(promise: Precision, tolerance: float) -> Iterator[tuple[CutSum
         lacking = promise.goal + _MIXTURE_COST - np.log(share) - promise.proving.now[hopeful]
         cost = 1 / (np.maximum(growth, 1e-9) / np.maximum(lacking, 0.1) + 1 / promise.unlabelled[hopeful])
         gains = np.log((ranks[hopeful] + _FEW_ROWS) / (promise.flagged + _FEW_ROWS))
-        best_value = hopeful[np.argmax(gains / (cost + _OVERHEAD))]
-        yield promise.proving, int(best_value)
+        chance = 1 / (1 + (cost / left) ** _STEEPNESS)
+        best = int(hopeful[np.argmax(chance * gains / (cost + _OVERHEAD + (left if left < np.inf else 0)))])
+        # Rows read to rule out a cut a little lower also prove this one, and may end the study.
+        if promise.flagged < (1 - tolerance) * ranks[best] or left < len(rows.told):
+            yield promise.proving, best
     for cell in np.flatnonzero(
         promise.open & (promise.flagged < (1 - tolerance) * promise.cell_ends)
     ).tolist():
@@ -46,13 +51,13 @@ def for_precision(promise: Precision, tolerance: float) -> Iterator[tuple[CutSum
         yield promise.refuting, min(cell + 1, len(ranks) - 1)
 
 
-def for_recall(promise: Recall, tolerance: float) -> Iterator[tuple[CutSums, int]]:
+def for_recall(promise: Recall, tolerance: float, left: float) -> Iterator[tuple[CutSums, int]]:
     rows = promise.rows
     caught = _expected(rows, rows.tally[POSITIVE], 0.0).cumsum()
     best = rows.ranks[np.argmax(caught >= promise.target * caught[-1])]
     options = [(promise.proving, max(promise.first_proved - 1, 0)), (promise.refuting, promise.first_open)]
     near = promise.flagged < len(rows.scores) and best >= (1 - _NEAR_ENOUGH * tolerance) * promise.flagged
-    yield from reversed(options) if near else options
+    yield from reversed(options) if near and left >= len(rows.told) else options
 
 
 def _expected(rows: RankedRows, hits: Integers, hope: float) -> Floats:
@@ -65,16 +70,21 @@ def _expected(rows: RankedRows, hits: Integers, hope: float) -> Floats:
 
 
 class Promising:
-    """`begin` makes the evidence, once `rows` has the first labels, which include the known ones."""
+    """`begin` makes the evidence, once `rows` has the first labels, which include the known ones.
+
+    `most_labels` is the budget plus the known labels. It steers what is asked, and never the evidence.
+    """
 
     def __init__(
         self,
         rows: RankedRows,
         begin: Callable[[], Promise],
-        useful: Callable[[Any, float], Iterator[tuple[CutSums, int]]],
+        useful: Callable[[Any, float, float], Iterator[tuple[CutSums, int]]],
         tolerance: float,
+        most_labels: float = np.inf,
     ) -> None:
         self._rows, self._begin, self._useful, self._tolerance = rows, begin, useful, tolerance
+        self._most_labels = most_labels
         self._promise: Promise | None = None
         self.notes: Notes = {}
 
@@ -94,9 +104,9 @@ class Promising:
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
         found: dict[int, None] = {}
-        for sums, cut in (
-            () if self.promise.room <= self._tolerance else self._useful(self.promise, self._tolerance)
-        ):
+        left = max(self._most_labels - len(self._rows.told), 1)
+        done = self.promise.room <= self._tolerance
+        for sums, cut in () if done else self._useful(self.promise, self._tolerance, left):
             rows = self._rows.upcoming(cut, sums.weights[:, cut], count + len(exclude) + len(found))
             found.update(dict.fromkeys(row for row in rows.tolist() if row not in exclude))
             if len(found) >= count:

@@ -100,7 +100,7 @@ class State:
         self.store.set_settings(settings)
         if settings.target != self.settings.target:
             self._outdate_learner()
-        elif settings.classes != self.settings.classes:
+        elif (settings.classes, settings.budget) != (self.settings.classes, self.settings.budget):
             self._learner = None
             self._publish(self.claim)
         self.settings, self.space = settings, self.job.label_space(settings)

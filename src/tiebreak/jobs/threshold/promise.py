@@ -81,9 +81,9 @@ class PromiseJob(ScoredJob):
         pool = ShuffledRows(self.rows, self.key, self.data["known_rows"], population=self.population)
         rows = RankedRows(self.data["scores"], self.ordered_scores, pool, self.key)
         kind, useful = _PROMISES[self.options["promise"]]
-        return Promising(
-            rows, partial(kind, rows, self.options["promised"], settings.delta), useful, settings.target
-        )
+        begin = partial(kind, rows, self.options["promised"], settings.delta)
+        most_labels = (settings.budget or math.inf) + len(self.data["known_rows"])
+        return Promising(rows, begin, useful, settings.target, most_labels)
 
     def check(self, record: Record) -> None:
         one_of("scope", self.options["scope"], SCOPES)
