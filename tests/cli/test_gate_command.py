@@ -58,6 +58,7 @@ def test_status_checks_only_when_asked_and_continue_takes_a_margin():
     assert run("verify", "s.tiebreak").stdout.startswith("Recomputed the failure")
     assert "set its target with --margin" in refusal("continue", "s.tiebreak", "--epsilon", "5%")
     assert "could mean" in refusal("continue", "s.tiebreak", "--margin", "0.5")
+    run("continue", "s.tiebreak", "--check", code=3)
     assert result_of("continue", "s.tiebreak", "--margin", "0.06")["decision"] == "pass"
     assert result_of("continue", "s.tiebreak", "--margin", "50%")["margin"] == 0.5
     run("status", "s.tiebreak", "--check")

@@ -90,3 +90,13 @@ def test_positions_alone_are_not_enough_to_match_by(pool):
     old = tiebreak.select(pool, models=["good", "fair"], known={0: "ham"})
     with pytest.raises(TiebreakError, match="Give the rows ids"):
         tiebreak.select(pool, models=["good", "poor"], known=old)
+
+
+def test_population_scope_refuses_labels_that_a_model_may_have_been_tuned_on(pool):
+    run("select", "pool.csv", "--truth", "truth", "--study", "old.tiebreak")
+    assert "Use pool scope" in refusal(
+        "select", "pool.csv", "--scope", "population", "--reuse", "old.tiebreak"
+    )
+    assert not Path("pool.tiebreak").exists()
+    with pytest.raises(TiebreakError, match="population scope"):
+        tiebreak.gate(pool, "good", "fair", scope="population", known=tiebreak.load("old.tiebreak"), **NAMED)

@@ -40,7 +40,7 @@ def test_a_rare_class_leads_the_result_and_the_offer_secures_it():
     study, oracle, truth = rare_class(0.04, noise=0.6)
     result = study.run(oracle, batch=50)
     assert result.certified and result.poorly_covered == [1]
-    assert str(result).startswith("Much of 1 may be missed") and "much of 1" in result.headline
+    assert str(result).startswith("Warning: Much of 1 may be missed") and "much of 1" in result.headline
     assert result.least_recall[1] <= result.labels[truth == 1].mean() < 0.9
 
     study.retarget(result.suggested_target)

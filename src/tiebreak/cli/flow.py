@@ -94,7 +94,8 @@ def _create(
 
 def _introduce(study: Study[Any], source: JobFile, *, shows_columns: bool) -> None:
     labels = f", with {the_classes(study, source.labels_are)}" if study.classes else ""
-    note(f"Created the study {study.path}{labels}.")
+    order = ", from worst to best" if study.classes and job_of(study).units.words.ends else ""
+    note(f"Created the study {study.path}{labels}{order}.")
     if not shows_columns:
         note(f"No column is shown, so labellers will see {source.alone}.")
 

@@ -17,12 +17,16 @@ from tiebreak.cli.options import (
 from tiebreak.cli.wiring import TargetOption, asked_change, change_options, flag, wirings
 from tiebreak.errors import TiebreakError
 
+_check_option = click.option(
+    "--check", is_flag=True, help="Exit 0 if it is certified, 3 if it has failed, and otherwise 4."
+)
+
 
 @click.command()
 @study_argument
 @json_option
 @markdown_option
-@click.option("--check", is_flag=True, help="Exit 0 if it is certified, 3 if it has failed, and otherwise 4.")
+@_check_option
 def status(path: Path, as_json: bool, markdown: bool, check: bool) -> None:
     """Say what is proved so far, and what to do next."""
     from tiebreak.api.study import load
@@ -54,6 +58,7 @@ def _target_options() -> list[click.Parameter]:
 @oracle_options
 @json_option
 @markdown_option
+@_check_option
 def continue_(
     path: Path,
     budget: int | None,
@@ -62,6 +67,7 @@ def continue_(
     batch: int | None,
     as_json: bool,
     markdown: bool,
+    check: bool,
     **targets: float | None,
 ) -> None:
     """Go on to a new target or budget, with more models, or with an oracle.
@@ -69,7 +75,7 @@ def continue_(
     Every label so far still counts.
     """
     from tiebreak.api.study import load
-    from tiebreak.cli.flow import conclude, consult
+    from tiebreak.cli.flow import conclude, consult, exit_by_outcome
     from tiebreak.study.loop import job_of
 
     check_format(as_json, markdown)
@@ -86,3 +92,5 @@ def continue_(
         study.retarget(target, budget=budget)
     result = study.result() if oracle is None else consult(study, oracle, batch, oracle_timeout)
     conclude(study, result, as_json=as_json, markdown=markdown, sheet_rows=batch)
+    if check:
+        exit_by_outcome(result)

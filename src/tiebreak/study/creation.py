@@ -80,6 +80,11 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     blank = kind(settings, data)
     space = blank.label_space(settings)
     if isinstance(common.known, LateKnown):
+        if draft.options.get("scope") == "population":
+            raise TiebreakError(
+                "Labels cannot be reused in population scope: a model may have been tuned on their rows, or "
+                "chosen by them. Use pool scope, where that is safe, or start on fresh rows."
+            )
         given = {**given, **common.known.more(blank.units, space, open_classes=draft.open_classes)}
     if isinstance(space, Classes) and draft.open_classes:
         space = space.extended(given.values())

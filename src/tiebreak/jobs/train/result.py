@@ -151,7 +151,13 @@ def train_result(
     )
     least = {name: counts.least_recall for name, counts in _class_counts(result).items()}
     result = replace(result, least_recall=least)
-    return replace(result, statement=_with_recall(result))
+    if not result.certified or not least:
+        return result
+    caution = _caution(result)
+    warnings = (caution, *result.warnings) if caution else result.warnings
+    return replace(
+        result, statement=f"{result.statement} {_recalls(least)}", caution=caution, warnings=warnings
+    )
 
 
 def _class_counts(result: TrainResult) -> dict[Name, ClassCounts]:
@@ -163,17 +169,19 @@ def _class_counts(result: TrainResult) -> dict[Name, ClassCounts]:
     }
 
 
-def _with_recall(result: TrainResult) -> str:
-    if not result.certified or not result.least_recall:
-        return result.statement
-    lowest_first = sorted(result.least_recall.items(), key=lambda pair: pair[1])
+def _recalls(least_recall: dict[Name, float]) -> str:
+    lowest_first = sorted(least_recall.items(), key=lambda pair: pair[1])
     shares = listed([f"{quoted(name)} {floored_percent(least)}" for name, least in lowest_first])
-    recalls = f"The least recall that this proves, or share of a class's rows that have its label: {shares}."
+    return f"The least recall that this proves, or share of a class's rows that have its label: {shares}."
+
+
+def _caution(result: TrainResult) -> str:
     if not (poor := result.poorly_covered):
-        return f"{result.statement} {recalls}"
-    lead = (
-        f"Much of {listed([*map(quoted, poor)])} may be missed, as the bound is on all the labels together."
+        return ""
+    worst = (
+        f"a recall of only {floored_percent(result.least_recall[poor[0]])} is proved for {quoted(poor[0])}"
     )
+    lead = f"Much of {listed([*map(quoted, poor)])} may be missed: {worst}."
     if (target := result.suggested_target) is None:
         offer = "You have given no row such a label. Only labelling every row rules one out."
     else:
@@ -182,7 +190,7 @@ def _with_recall(result: TrainResult) -> str:
             f"A max_error of {percent(target)} would secure {percent(_OFFERED_RECALL)} recall for "
             f"{listed([quoted(name) for name in poor if result.human_counts[name]])}, {price}."
         )
-    return f"{lead} {result.statement} {recalls} {offer}"
+    return f"{lead} {offer}"
 
 
 def floored_percent(share: float) -> str:
