@@ -1,4 +1,4 @@
-"""How time and memory grow with the pool, on made-up data. Needs Linux and about 2 GB of scratch space."""
+"""How time and memory grow with the pool, on made-up data. Needs Linux and about 3 GB of scratch space."""
 
 import argparse
 import json
@@ -11,18 +11,22 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from labelled_pools import print_header, print_row
 
 import tiebreak
 
 CLASSES = 4
+TIEBREAK = Path(sys.executable).with_name("tiebreak")
+READ = [sys.executable, "-c", "import sys, pyarrow.parquet as pq; pq.read_table(sys.argv[1])"]
 # A command is measured from a small process, since its peak memory would include its parent's.
 MEASURED = """
-import resource, subprocess, sys
+import resource, subprocess, sys, time
+start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime)
+print(usage.ru_maxrss * 1024, usage.ru_utime + usage.ru_stime, time.perf_counter() - start)
 """
 
 
@@ -92,30 +96,86 @@ def write_pool(path, rows, make_rows):
     writer.close()
 
 
+def measured(*command):
+    """What it printed; and its peak memory, CPU seconds and wall seconds."""
+    output = subprocess.check_output([sys.executable, "-c", MEASURED, *command], text=True)
+    printed, _, usage = output.strip().rpartition("\n")
+    return printed, np.array(usage.split(), dtype=float)
+
+
 def rehearse(folder, name):
     rows, make_rows, job = POOLS[name]
     path, study = Path(folder, "pool.parquet"), Path(folder, f"{rows}.tiebreak")
     write_pool(path, rows, make_rows)
-    command = [
-        Path(sys.executable).with_name("tiebreak"),
-        *job,
-        path,
-        "--truth",
-        "truth",
-        "--seed",
-        "0",
-        "--json",
-    ]
-    output = subprocess.check_output([sys.executable, "-c", MEASURED, *command, "--study", study], text=True)
-    *printed, usage = output.strip().splitlines()
-    result, (peak, seconds) = json.loads("".join(printed)), map(float, usage.split())
+    printed, (peak, seconds, _) = measured(
+        TIEBREAK, *job, path, "--truth", "truth", "--seed", "0", "--json", "--study", study
+    )
+    result = json.loads(printed)
     print_row(
         name, result["status"], f"{result['labels_used']:,}", f"{peak / 1e9:.1f} GB", f"{seconds:.0f} s"
     )
 
 
-def main():
-    argparse.ArgumentParser(description=__doc__).parse_args()
+def prose(rng):
+    """A function that gives so many texts of so many words. Words are made up, and follow Zipf's law."""
+    letters = np.frombuffer(b"eeeettaaooiinnsshrrdlcumwfgypbvk", np.uint8)
+    words = pa.array([rng.choice(letters, rng.integers(2, 9)).tobytes().decode() for _ in range(20_000)])
+    odds = 1 / np.arange(1, len(words) + 1)
+    urn = rng.choice(len(words), 1 << 20, p=odds / odds.sum())
+
+    def texts(count, length):
+        starts = np.arange(count + 1, dtype=np.int32) * length
+        return pc.binary_join(pa.ListArray.from_arrays(starts, words.take(rng.choice(urn, starts[-1]))), " ")
+
+    return texts
+
+
+def write_outputs(path, layout, items=100_000, models=10, chunk=10_000):
+    """Outputs of about 1 KB, with pyarrow's default settings. A long table goes item by item."""
+    texts, writer = prose(np.random.default_rng(0)), None
+    names = pa.array([f"m{model}" for model in range(models)])
+    for start in range(0, items, chunk):
+        table = pa.table({"id": np.arange(start, start + chunk), "question": texts(chunk, 15)})
+        if layout == "wide":
+            more = {name: texts(chunk, 165) for name in names.to_pylist()}
+        else:
+            table = table.take(np.arange(chunk).repeat(models))
+            more = {"model": pa.concat_arrays([names] * chunk), "output": texts(len(table), 165)}
+        table = pa.table({name: table[name] for name in table.column_names} | more)
+        writer = writer or pq.ParquetWriter(path, table.schema)
+        writer.write_table(table)
+    writer.close()
+
+
+def start_grading(folder, layout, repeats=3):
+    """Reading and starting take turns, so that a busy spell of the machine slows them alike."""
+    path, study, sheet = (Path(folder, name) for name in ("outputs.parquet", "outputs.tiebreak", "todo.csv"))
+    write_outputs(path, layout)
+    runs = []
+    for _ in range(repeats):
+        study.unlink(missing_ok=True)
+        start = TIEBREAK, "select", path, "--grades", "fail,pass", "--seed", "0", "--study", study
+        runs.append([measured(*READ, path)[1], measured(*start)[1]])
+    read, started = np.median(runs, axis=0)
+    usages = {"pyarrow's `read_table`": read, "`select --grades`": started}
+    usages["then `ask`, 50 outputs"] = measured(TIEBREAK, "ask", study, "-o", sheet, "--force")[1]
+    sheet.write_text(sheet.read_text().replace(",\n", ",pass\n"))
+    usages["then `tell`"] = measured(TIEBREAK, "tell", study, sheet)[1]
+    assert tiebreak.load(study).labels_used == 50
+    for name, usage in usages.items():
+        cells = f"{usage[0] / 1e9:.1f} GB", f"{usage[1]:.1f} s", f"{usage[2]:.1f} s"
+        ratios = [f" ({ratio:.1f}×)" if usage is started else "" for ratio in usage / read]
+        print_row(f"{layout}, {name}", *(cell + ratio for cell, ratio in zip(cells, ratios, strict=True)))
+
+
+def outputs():
+    print_header("100,000 items × 10 models × 1 KB", "peak memory", "CPU time", "wall time")
+    with tempfile.TemporaryDirectory() as folder:
+        for layout in ("wide", "long"):
+            start_grading(folder, layout)
+
+
+def growth_and_pools():
     small, large = median_times([500_000, 5_000_000])
     print_header("`select`, 50 models", "500,000 rows", "5,000,000 rows", "growth")
     print_row("set-up", f"{small[0]:.2f} s", f"{large[0]:.2f} s", f"{large[0] / small[0]:.1f}×")
@@ -127,6 +187,14 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for name in POOLS:
             rehearse(folder, name)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--outputs", action="store_true", help="only the table on free-text outputs")
+    if not parser.parse_args().outputs:
+        growth_and_pools()
+    outputs()
 
 
 if __name__ == "__main__":

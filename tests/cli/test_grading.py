@@ -15,6 +15,7 @@ from graded import graded_outputs, graded_study, grader
 import tiebreak
 from tiebreak.cli.main import main
 from tiebreak.labelling.session import Session
+from tiebreak.study.store import Store
 
 OUTPUTS, _ = graded_outputs()
 A_MODEL = re.compile(r"\bm[012]\b")
@@ -124,3 +125,23 @@ def test_the_terminal_keeps_code_and_states_the_range(tmp_path):
     assert "Saved output 0#" in said and "1 grade so far" in said
     assert not A_MODEL.search(said)
     assert list(study.labels.values()) == [-5]
+
+
+def test_later_commands_read_only_the_texts_that_they_need(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tiebreak.jobs.shared.kinds.outputs._BYTES_PER_BLOCK", 200)
+    study, read, get = graded_study("s.tiebreak")[0], set(), Store.get
+    monkeypatch.setattr(Store, "get", lambda store, shelf, name: read.add(name) or get(store, shelf, name))
+
+    def blocks():
+        return sum(name.startswith("outputs") for name in read)
+
+    run("status", study.path)
+    assert blocks() == 0
+    run("ask", study.path, "-n", 6, "-o", "todo.csv")
+    write_csv("todo.csv", [line | {"label": grade(line)} for line in read_csv("todo.csv")])
+    run("tell", study.path, "todo.csv")
+    assert blocks() <= 7
+    assert list(study.labels.values()) == grader(study)(list(study.labels))
+    tiebreak.load(study.path).verify()
+    assert blocks() > 100

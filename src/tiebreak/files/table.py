@@ -75,7 +75,7 @@ class Table(Mapping[str, pa.ChunkedArray]):
         if name not in self:
             raise KeyError(name)
         values = self.fetch(name)
-        if is_text(values) and any(chunk.nbytes > MAX_CELL_CHARACTERS for chunk in values.chunks):
+        if is_text(values) and (pc.max(pc.binary_length(values)).as_py() or 0) > MAX_CELL_CHARACTERS:
             row = pc.index(pc.greater(pc.utf8_length(values), MAX_CELL_CHARACTERS), True).as_py()
             if row >= 0:
                 fault = f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters. Shorten it."

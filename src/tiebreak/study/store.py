@@ -82,8 +82,8 @@ class Store:
                 store.set_fact("revision", 0)
                 store.append(known)
                 if path is not None:
-                    for name, value in data.items():
-                        store.put("data", name, value)
+                    for name, packed in zip(data, blobs.pack_all(data.values()), strict=True):
+                        store._insert("data", name, packed)
         except BaseException:
             if path is not None:
                 path.unlink()
@@ -229,13 +229,15 @@ class Store:
         raise self.damaged(f"its {name} do not match their checksum")
 
     def put(self, shelf: str, name: str, value: Any) -> None:
-        format, content = blobs.serialize(value)
         self.remove(shelf, name)
-        entry = format, blobs.checksum(content)
+        self._insert(shelf, name, blobs.pack(value))
+
+    def _insert(self, shelf: str, name: str, packed: blobs.Packed) -> None:
+        entry = packed.format, packed.sha256
         self._db.execute("INSERT INTO blobs VALUES (?, ?, ?, ?)", (shelf, name, *entry))
         if self._sealed:
             seals.replace(self._db, f"{shelf}/{name}", entry)
-        parts = ((shelf, name, number, *part) for number, part in enumerate(blobs.split(content)))
+        parts = ((shelf, name, number, *part) for number, part in enumerate(packed.parts))
         self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?)", parts)
 
     def remove(self, shelf: str, name: str) -> None:

@@ -1,7 +1,8 @@
 """A file of free-text outputs, whose grades belong to the outputs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -50,10 +51,11 @@ class GradeFile(AnswersFile):
         return name
 
     def _wide_models(self) -> Mapping[str, Any]:
-        names = [self.take(name, self.named_by) for name in self.named or self._found_models()]
-        return {name: self.table[name] for name in names}
+        table = replace(self.table, fetch=cache(self.table.fetch))  # finding the models reads them
+        names = [self.take(name, self.named_by) for name in self.named or self._found_models(table)]
+        return {name: table[name] for name in names}
 
-    def _found_models(self) -> list[str]:
+    def _found_models(self, table: Table) -> list[str]:
         to_show = {self.table.require(name, "--show") for name in self.options.show or ()}
         free = [name for name in self.free if name not in to_show]
         judged = {part for family in self._families.values() for part in family}
@@ -61,7 +63,7 @@ class GradeFile(AnswersFile):
         if len(models) == len(judged) >= self.least:
             return models
         return graded_roles.find_outputs(
-            self.table.only(free),
+            table.only(free),
             self.answers.grades or (),
             item_is_shown=self.options.show is not None,
             least=self.least,

@@ -208,7 +208,7 @@ class GradeKind(Kind):
         new = np.flatnonzero(renumbered[:-1] < 0)
         renumbered[new] = settings.rows + np.arange(len(new))
         numbers, units = renumbered[fresh], settings.rows + len(new)
-        data = {"predictions": numbers, **outputs.stored_texts(texts)}
+        data = {"predictions": numbers, **outputs.stored_texts(texts, self.units.items_per_block)}
         if "guess" in self.data:
             more = np.full(units, self.data["guess"].mean())
             if guess is not None:

@@ -21,7 +21,7 @@ from tiebreak.phrases import quoted
 from tiebreak.study.settings import Data
 from tiebreak.study.units import Units, Words
 
-_ITEMS_PER_BLOCK = 2_000
+_BYTES_PER_BLOCK = 1 << 20
 
 
 def output_texts(models: Mapping[Any, Any]) -> list[pa.ChunkedArray]:
@@ -66,11 +66,13 @@ def numbered(texts: Sequence[pa.ChunkedArray], key: str) -> NDArray[np.int32]:
     return np.where(empty, -1, np.take_along_axis(numbers, first, axis=0)).astype(np.int32)
 
 
-def stored_texts(texts: Sequence[pa.ChunkedArray]) -> dict[str, pa.Table]:
-    """In blocks of items, so that showing one output does not read them all."""
+def stored_texts(texts: Sequence[pa.ChunkedArray], size: int | None = None) -> dict[str, pa.Table]:
+    """In blocks of `size` items, so that showing one output does not read them all."""
     table = pa.table({str(model): values for model, values in enumerate(texts)})
-    starts = range(0, len(table), _ITEMS_PER_BLOCK)
-    return {f"outputs {block}": table.slice(start, _ITEMS_PER_BLOCK) for block, start in enumerate(starts)}
+    total = sum(pc.sum(pc.binary_length(own)).as_py() + 8 * len(own) for own in texts)  # with the offsets
+    size = size or _BYTES_PER_BLOCK * len(table) // total + 1
+    starts = range(0, len(table), size)
+    return {f"outputs {block}": table.slice(start, size) for block, start in enumerate(starts)}
 
 
 class Outputs(Units):
@@ -92,6 +94,10 @@ class Outputs(Units):
     def ids(self) -> Ids:
         return _OutputIds(self)
 
+    @cached_property
+    def items_per_block(self) -> int:
+        return len(self._data["outputs 0"])
+
     def item(self, row: int) -> int:
         return int(self._cells[row]) % self.of_items.count
 
@@ -111,12 +117,12 @@ class Outputs(Units):
 
     def text(self, row: int) -> str:
         model, item = divmod(int(self._cells[row]), self.of_items.count)
-        block, place = divmod(item, _ITEMS_PER_BLOCK)
+        block, place = divmod(item, self.items_per_block)
         return self._data[f"outputs {block}"].column(model)[place].as_py()
 
     def texts(self) -> list[pa.ChunkedArray]:
         """Each model's outputs."""
-        blocks = range(-(-self.of_items.count // _ITEMS_PER_BLOCK))
+        blocks = range(-(-self.of_items.count // self.items_per_block))
         return pa.concat_tables([self._data[f"outputs {block}"] for block in blocks]).columns
 
     def shown(self, rows: Sequence[int]) -> list[dict[str, Any]]:
@@ -142,7 +148,8 @@ class _OutputIds(Ids):
         return output_id(self._outputs.item_ids[self._outputs.item(row)], self._outputs.text(row))
 
     def describe(self, row: int) -> str:
-        return f"Output {row} (id {quoted(self[row])})"
+        # A high number would give away a model that was added later.
+        return f"Output {quoted(self[row])}"
 
     @cached_property
     def _all(self) -> pa.ChunkedArray:
