@@ -91,7 +91,7 @@ def run(*words, codes=(0,)):
 
 run("select", "a.parquet", "--known", "truth")
 study = tiebreak.load("a.tiebreak")
-assert set(fields(study, 0)) >= set(sys.argv[1:])
+assert set(fields(study, 0)[0]) >= set(sys.argv[1:])
 run("select", "a.parquet", "--study", "open.tiebreak")
 run("train", "a.parquet", "--known", "truth", "--features", "good,endless,zoned", "--study", "t.tiebreak")
 for suffix in ("csv", "xlsx", "jsonl", "json", "parquet"):

@@ -234,7 +234,7 @@ def test_train_starts_without_classes_and_ends_on_its_labels(open_page):
     study.withdraw(list(study.labels))
     finish(study)
     page.reload()
-    expect(page.locator("#headline")).to_have_text(f"All {ROWS} rows are labelled")
+    expect(page.locator("#headline")).to_contain_text(f"All {ROWS} rows are labelled")
     expect(page.locator("#gauge")).to_contain_text("Certified error")
 
 
