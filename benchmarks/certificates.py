@@ -3,12 +3,15 @@
 import argparse
 import dataclasses
 from statistics import geometric_mean
+from unittest.mock import patch
 
 import numpy as np
 from joblib import Parallel, delayed
 from labelled_pools import EPSILONS, choice_of, names, print_header, print_row, read
 
 from tiebreak.evidence.referee import Referee
+from tiebreak.jobs.select.job import SelectJob
+from tiebreak.jobs.threshold.job import ThresholdJob
 from tiebreak.policies.betting import Betting
 from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
 
@@ -25,6 +28,27 @@ def certify(folder, name, seed, batch=1, **arguments):
     result = pool.study(seed, **arguments).run(pool.oracle, batch)
     assert result.certified
     return result.labels_used, pool.true_gap(choice_of(result)) > pool.epsilon
+
+
+def both_tests(folder, name, seed, batch):
+    """`certify` by the job's first test and by its newest, on one shuffle, so that luck mostly cancels."""
+    job = SelectJob if name.startswith("select") else ThresholdJob
+    with patch.object(job, "steering", lambda _: []):
+        newest = certify(folder, name, seed, batch)
+        with patch.object(job, "tests", job.tests[:1]):
+            return certify(folder, name, seed, batch)[0], *newest
+
+
+def compare_tests(options, job):
+    print_header(job, "first test", "newest test", "ratio", "wrong")
+    ratios, seeds = [], options.seeds or SEEDS[job]
+    for name in names(options.data, job):
+        runs = (delayed(both_tests)(options.data, name, seed, options.against_first) for seed in range(seeds))
+        first, newest, wrong = np.transpose(Parallel(options.jobs)(runs))
+        ratios.append(geometric_mean(newest / first))
+        medians = (f"{np.median(labels):,.0f}" for labels in (first, newest))
+        print_row(name.split("/")[1], *medians, f"{ratios[-1]:.2f}", f"{wrong.sum()} of {seeds}")
+    print(f"\nGeometric mean for {job}: {geometric_mean(ratios):.2f} of the first test's labels.")
 
 
 def confirm_the_best(folder, name, seed):
@@ -54,6 +78,9 @@ def main():
         "--rival-seeds", type=int, default=11, help="for the floor, random order and the papers"
     )
     parser.add_argument("--no-papers", action="store_true", help="leave out A² and DHM")
+    parser.add_argument(
+        "--against-first", type=int, metavar="BATCH", help="only compare with the first test, in such batches"
+    )
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--only", choices=("select", "threshold"))
     options = parser.parse_args()
@@ -64,6 +91,9 @@ def main():
         return round(np.median(labels)), sum(wrong)
 
     for job in [options.only] if options.only else ("select", "threshold"):
+        if options.against_first:
+            compare_tests(options, job)
+            continue
         papers = [] if options.no_papers else list(PAPERS)
         print_header(
             job, "rows", "ε", "Tiebreak", "wrong", "floor", "÷ floor", "random order", "÷ random", *papers

@@ -9,10 +9,12 @@ from error_rates import most_failures
 from pools import cut_gap, model_gaps
 
 import tiebreak
-from tiebreak.evidence import order
+from tiebreak.evidence import chain, order
 from tiebreak.evidence.contest import Contest
 from tiebreak.evidence.cuts import Cuts
 from tiebreak.evidence.models import Models
+from tiebreak.jobs.select import job as select_job
+from tiebreak.jobs.shared.gap import GapJob
 
 DELTA, EPSILON, ROWS, RUNS = 0.2, 0.02, 1000, 150
 PAST_EPSILON = int(EPSILON * ROWS) + 1
@@ -80,6 +82,22 @@ def biased_known_labels(seed):
     return select_is_wrong(predictions, truth, seed, known=known)
 
 
+def known_labels_that_flatter_the_losers(seed):
+    # The best model is wrong on every known row, so the weights move away from it.
+    predictions, truth = near_losers(19, np.random.default_rng(0), disputed=240)
+    return select_is_wrong(predictions, truth, seed, known=dict.fromkeys(range(30), 0))
+
+
+def the_luckiest_loser_as_the_favourite(seed):
+    # A first study with the same seed shows which loser its shuffle flatters most.
+    predictions, truth = near_losers(19, np.random.default_rng(0), disputed=240)
+    referee = tiebreak.select(predictions, EPSILON, delta=DELTA, seed=seed)._state.learner().referees[0]
+    referee.record(np.arange(ROWS), truth)
+    contests = (referee.new_contest(loser, among=np.array([19])).advance() for loser in range(19))
+    luckiest = np.argmax([each._wealth.peaks[19] / each.pairs.weights[19] for each in contests])
+    return select_is_wrong(predictions, truth, seed, favourite=luckiest)
+
+
 def labels_aimed_out_of_turn(seed):
     predictions, truth = near_losers(1, np.random.default_rng(0))
     study = tiebreak.select(predictions, EPSILON, delta=DELTA, seed=seed)
@@ -133,6 +151,13 @@ def threshold_is_wrong(scores, truth, seed, epsilon=EPSILON, **costs):
 
 def narrow_dip(seed):
     truth = dip(2, PAST_EPSILON + 1)
+    return threshold_is_wrong(np.arange(len(truth)), truth, seed)
+
+
+def losers_that_inherit_from_a_plateau(seed):
+    # The good cuts all settle, and hand their δ on to cuts that are just past ε, on both sides.
+    flat, step = np.resize([0, 1], 240), np.ones(PAST_EPSILON, int)
+    truth = np.concatenate([flat, 1 - step, flat, flat, step, flat])
     return threshold_is_wrong(np.arange(len(truth)), truth, seed)
 
 
@@ -220,11 +245,27 @@ def dropping_known_rows(monkeypatch):
     monkeypatch.setattr(order.ShuffledRows, "__init__", create)
 
 
+def handing_on_more_than_a_share(monkeypatch):
+    monkeypatch.setattr(chain, "_KEPT", -5)
+
+
+def favourite_left_out_of_the_key(monkeypatch):
+    monkeypatch.setattr(select_job.SelectJob, "steering", GapJob.steering)
+
+
+def known_labels_adding_to_the_weights(monkeypatch):
+    monkeypatch.setattr(
+        select_job, "after_known", lambda prior, behind: prior * np.exp(behind.max() - behind)
+    )
+
+
 CASES = {
     two_models_sorted_by_label: no_shuffle,
     twenty_models: no_union_bound,
     a_vote_that_favours_the_loser: uncentred_vote,
     biased_known_labels: known_rows_as_a_sample,
+    known_labels_that_flatter_the_losers: known_labels_adding_to_the_weights,
+    the_luckiest_loser_as_the_favourite: favourite_left_out_of_the_key,
     labels_aimed_out_of_turn: reading_past_unlabelled_rows,
     cant_tell_on_the_winners_rows: settling_on_any_profit,
     population_with_biased_known_labels: dropping_known_rows,
@@ -232,6 +273,7 @@ CASES = {
     gap_at_a_budget: settling_on_any_profit,
     narrow_dip: no_union_bound,
     narrow_dip_at_a_smaller_epsilon_than_planned: settling_on_any_profit,
+    losers_that_inherit_from_a_plateau: handing_on_more_than_a_share,
     tied_scores: settling_on_any_profit,
     unequal_costs: no_union_bound,
     threshold_for_a_population: no_union_bound,

@@ -81,7 +81,7 @@ class Cuts(Candidates):
         self.prior = _prior(self._cuts, ordered, costs)
         self._winners_below = np.searchsorted(self._winners, self._own, "right")
         self._nearness = 1 / (np.arange(len(self._winners)) + _NEARNESS)
-        self._weight_totals = _weight_totals(self.prior, self._nearness)[self._winners_below]
+        self._weight_totals = weight_totals(self.prior, self._nearness)[self._winners_below]
 
         self._head = Head(pool, self._segments)
         self._tally = np.zeros((3, len(self._below)), dtype=np.int64)
@@ -191,7 +191,7 @@ def _prior(cuts: Floats, ordered: Floats, costs: tuple[float, float]) -> Floats:
     return (1 - _CALIBRATED_SHARE) * even + _CALIBRATED_SHARE * bump / bump.sum()
 
 
-def _weight_totals(prior: Floats, nearness: Floats) -> Floats:
+def weight_totals(prior: Floats, nearness: Floats) -> Floats:
     """The sum of prior × nearness over all winners, for a challenger with 0, 1, 2, ... of them below it."""
     both_sides = np.concatenate((nearness[::-1], nearness))
     length = 1 << (3 * len(prior)).bit_length()

@@ -77,6 +77,8 @@ class PoolWealth:
         # Wealth is kept in units of 1/risk, so every pair's goal is 1.
         self._log_wealth = np.log(_SHARES * risks)
         self._margins = _TIE_MULTIPLES * design_allowance + _LEADS * variance / highest * sizes
+        self.peaks = np.zeros(len(sizes))
+        """The most that each pair's wealth has been, as a share of its goal."""
 
     def bet(self, pairs: Indices, block: Block) -> Mask:
         d, g = block.differences, block.guesses
@@ -108,7 +110,8 @@ class PoolWealth:
         )
         log_wealth = running(self._log_wealth[:, pairs], np.log1p(stakes * gain))
         self._log_wealth[:, pairs] = log_wealth[..., -1]
-        return mixture(log_wealth).max(axis=1) >= 1
+        self.peaks[pairs] = np.maximum(self.peaks[pairs], mixture(log_wealth).max(axis=1))
+        return self.peaks[pairs] >= 1
 
     def progress(self, pairs: Indices, positions: Indices) -> Floats:
         return mixture(self._log_wealth[:, pairs])

@@ -9,6 +9,7 @@ import numpy as np
 from tiebreak import jobs
 from tiebreak.arrays import Floats, Notes
 from tiebreak.errors import VerificationError
+from tiebreak.evidence.chain import ChainedCuts, ChainReferee
 from tiebreak.evidence.cuts import Cuts, grids
 from tiebreak.evidence.fingerprints import scores_fingerprint
 from tiebreak.evidence.panel import Judge
@@ -24,6 +25,7 @@ from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted, decimal
+from tiebreak.policies.betting import Betting
 from tiebreak.policies.leaders import leading_cuts
 from tiebreak.policies.next_rows import earliest_rows
 from tiebreak.study.job import Job, ReportPart
@@ -60,12 +62,14 @@ class ThresholdJob(ScoredJob, GapJob):
         scores = self.data["scores"]
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"]), []
-        learners = []
+        learners: list[Betting] = []
         for design, part in grids(self.options["design_epsilon"], settings.target):
-            cuts = Cuts(self.shuffled_rows(settings.rows), scores, self.ordered_scores, self.costs, design)
-            referee = Referee(
-                cuts, epsilon=settings.target, design_epsilon=design, delta=settings.delta * part
-            )
+            pool = self.shuffled_rows(settings.rows)
+            # A chain helps only at its grid's own ε, and a finer grid's is seldom the target.
+            chained = self.version > 1 and not pool.population and not learners
+            cuts = (ChainedCuts if chained else Cuts)(pool, scores, self.ordered_scores, self.costs, design)
+            judge: Any = ChainReferee if chained else Referee
+            referee = judge(cuts, epsilon=settings.target, design_epsilon=design, delta=settings.delta * part)
             learners.append(self.betting(referee, notes, partial(leading_cuts, cuts), earliest_rows))
         return Refining(learners) if learners[1:] else learners[0], [each.referee for each in learners]
 
