@@ -18,7 +18,7 @@ _GUESS_BIAS = 0.06
 _COPYING = 0.25
 # Agreement counts in full while the most agreeable model differs from a typical one on at most the first
 # share of the items, and not at all from the second.
-_DISCORD = (0.45, 0.65)
+_DISCORD = (0.6, 0.65)
 # The share of the weights that follows the known labels, where one more mistake costs this in logarithms.
 _KNOWN_SHARE, _KNOWN_MISTAKE = 0.7, 0.25
 _FAVOURITE_SHARE = 0.5
