@@ -156,8 +156,8 @@ def narrow_dip(seed):
 
 def losers_that_inherit_from_a_plateau(seed):
     # The good cuts all settle, and hand their δ on to cuts that are just past ε, on both sides.
-    flat, step = np.resize([0, 1], 240), np.ones(PAST_EPSILON, int)
-    truth = np.concatenate([flat, 1 - step, flat, flat, step, flat])
+    far, near, step = np.resize([0, 1], 378), np.resize([0, 1], 100), np.ones(PAST_EPSILON - 2, int)
+    truth = np.concatenate([far, 1 - step, near, [0, 0, 0, 1, 1, 1], near, step, far])
     return threshold_is_wrong(np.arange(len(truth)), truth, seed)
 
 
@@ -212,6 +212,7 @@ def no_union_bound(monkeypatch):
 
 
 def settling_on_any_profit(monkeypatch):
+    monkeypatch.setattr(chain, "_KEPT", 1)
     with_pairs(monkeypatch, lambda pairs: {"weights": (pairs.weights > 0) * 0.99 / DELTA})
 
 
