@@ -16,7 +16,7 @@ from commands import run
 import tiebreak
 
 SAVED = sorted(Path(__file__).with_name("saved").glob("*.tiebreak"))
-DECIDED = ("certified", "failed")
+VERDICTS = {"certified": "Verified", "failed": "Recomputed the failure"}
 
 
 @pytest.fixture(params=SAVED, ids=lambda path: path.stem)
@@ -24,6 +24,10 @@ def saved(request, tmp_path):
     """A copy of the file, and what the release that saved it found in it."""
     expected = json.loads(request.param.with_suffix(".json").read_text())
     return shutil.copy(request.param, tmp_path), expected
+
+
+def verdict(printed):
+    return next((words for words in VERDICTS.values() if words in printed), None)
 
 
 def history(expected):
@@ -51,7 +55,7 @@ def test_a_saved_study_has_its_labels_and_its_claim(saved):
 def test_a_saved_study_verifies_with_the_same_digests(saved):
     path, expected = saved
     printed = run("verify", path).stdout
-    assert ("Verified" in printed) == (expected["result"].get("status") in DECIDED)
+    assert verdict(printed) == VERDICTS.get(expected["result"].get("status"))
     assert dict(re.findall(r"(Input|Record) digest +(\w+)", printed)) == expected["digests"]
 
 
@@ -63,4 +67,4 @@ def test_a_saved_study_can_be_continued(saved):
     result = study.run(lambda rows: [truth[row % len(truth)] for row in rows], batch=200)
     assert result.status == expected["ends"]
     assert [tuple(line) for line in study.history()[: len(before)]] == before
-    assert ("Verified" in run("verify", path).stdout) == (result.status in DECIDED)
+    assert verdict(run("verify", path).stdout) == VERDICTS.get(result.status)

@@ -37,6 +37,12 @@ def select_guess(path):
 
 
 @recipe
+def select_favourite(path):
+    truth, predictions = models([0.12, 0.1, 0.2, 0.15], 4_000)
+    return label(tiebreak.select(predictions, 0.01, favourite=1, seed=49, path=path), truth)
+
+
+@recipe
 def select_added_twice(path):
     truth, predictions = models([0.14, 0.2, 0.16, 0.08], 4_000)
     study = tiebreak.select({"a": predictions[:, 0], "b": predictions[:, 1]}, 0.02, seed=51, path=path)
