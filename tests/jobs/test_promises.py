@@ -106,3 +106,26 @@ def test_rows_without_a_score_are_flagged_only_with_every_row(promise):
     result = tiebreak.threshold(scores, seed=0, **{promise: 0.9}).run(truth.take, 20)
     assert result.certified
     assert (result.cut, result.flagged) == ((1, 50) if promise == "precision" else (-np.inf, 100))
+
+
+def test_the_limit_is_stated_with_a_risk_of_its_own():
+    statement = tiebreak.threshold(np.arange(50.0), recall=0.9, delta=0.1).result().statement
+    assert "With a separate 10% chance of error, no cut that reaches the target" in statement
+
+
+@pytest.mark.parametrize(("scope", "cuts"), [("pool", "cut"), ("population", "cut tried")])
+def test_a_failure_speaks_only_of_the_cuts_that_were_ruled_out(scope, cuts):
+    study = tiebreak.threshold(np.repeat([0.0, 1.0], 200), precision=0.9, scope=scope, seed=0)
+    while len(rows := study.ask(50)):
+        study.tell(rows, [0] * len(rows))
+    assert study.result().headline == f"No {cuts} reaches 90% precision"
+
+
+def test_a_target_without_its_percent_sign_is_told_how_to_write_it():
+    with pytest.raises(tiebreak.TiebreakError, match=r"Write 90% or 0\.9\."):
+        tiebreak.threshold([0.1, 0.9], precision=90)
+
+
+def test_an_epsilon_is_refused_beside_a_promise_even_at_its_usual_value():
+    with pytest.raises(tiebreak.TiebreakError, match="leave out epsilon"):
+        tiebreak.threshold([0.1, 0.9], 0.01, precision=0.9)

@@ -21,6 +21,7 @@ class _Unchosen(float):
 
 
 DEFAULT_EPSILON = _Unchosen(0.01)
+_LEAVE_OUT = "With a precision or a recall, leave out epsilon, the costs and the method."
 
 
 def threshold(
@@ -74,6 +75,8 @@ def threshold(
     )
     if (precision, recall, tolerance) != (None, None, None):
         draft = with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
+        if epsilon is not DEFAULT_EPSILON:
+            raise TiebreakError(_LEAVE_OUT)
     elif epsilon is DEFAULT_EPSILON:
         draft = replace(draft, options=draft.options | {"default_epsilon": True})
     name = score if score is not None else next(iter(headings(scores)), getattr(scores, "name", None))
@@ -83,11 +86,16 @@ def threshold(
 
 
 def with_promise(draft: Draft, targets: dict[str, Any], tolerance: Any) -> Draft:
+    for name, value in targets.items():
+        if isinstance(value, int | float) and 1 < value < 100:
+            raise TiebreakError(
+                f"{name} must be below 1; got {value:g}. Write {value:g}% or {value / 100:g}."
+            )
     given = {name: share(name, value) for name, value in targets.items() if value is not None}
     if len(given) != 1:
         raise TiebreakError("Give one of precision and recall. A tolerance goes with either.")
     if (draft.target, draft.options["costs"], draft.options["method"]) != (0.01, [1, 1], "betting"):
-        raise TiebreakError("With a precision or a recall, leave out epsilon, the costs and the method.")
+        raise TiebreakError(_LEAVE_OUT)
     ((name, value),) = given.items()
     options = {"scope": draft.options["scope"], "promise": name, "promised": value}
     return replace(

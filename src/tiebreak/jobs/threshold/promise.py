@@ -58,7 +58,8 @@ class PromiseResult(CutResult):
     @property
     def headline(self) -> str:
         if self.status == "failed":
-            return f"No cut reaches {percent(self.promised)} {self.promise}"
+            cuts = "cut tried" if self.scope == "population" else "cut"
+            return f"No {cuts} reaches {percent(self.promised)} {self.promise}"
         return super().headline
 
 
@@ -152,7 +153,8 @@ class PromiseJob(ScoredJob):
         better = f"{'more' if name == 'precision' else 'fewer'} than {found.limit:,}"
         return (
             f"{start} {rule} has at least {aim} {where}, "
-            f"{sure}. It flags {found.flagged:,} of {self.rows:,} rows. With the same confidence, "
+            f"{sure}. It flags {found.flagged:,} of {self.rows:,} rows. "
+            f"With a separate {percent(progress.settings.delta)} chance of error, "
             f"no {cuts} that reaches the target flags {better}."
         )
 
