@@ -129,3 +129,12 @@ def test_a_target_without_its_percent_sign_is_told_how_to_write_it():
 def test_an_epsilon_is_refused_beside_a_promise_even_at_its_usual_value():
     with pytest.raises(tiebreak.TiebreakError, match="leave out epsilon"):
         tiebreak.threshold([0.1, 0.9], 0.01, precision=0.9)
+
+
+@pytest.mark.parametrize("positives", [0, 5])
+def test_a_recall_certified_without_any_positive_says_so(positives):
+    study = tiebreak.threshold(np.arange(40.0), recall=0.9, seed=0)
+    while len(rows := study.ask(40)):
+        study.tell(rows, [int(row >= 40 - positives) for row in rows])
+    assert study.result().certified
+    assert ("No row was labelled positive" in str(study.result())) == (not positives)

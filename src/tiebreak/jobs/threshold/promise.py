@@ -31,6 +31,9 @@ _PROMISES: dict[str, tuple[type[Promise], Any]] = {
     "recall": (Recall, for_recall),
 }
 _LABELS_TO_PRICE = 50
+_NO_POSITIVES = (
+    "No row was labelled positive. Where there are no positives, every cut counts as reaching a recall."
+)
 _SKIPS_ADVICE = (
     'Only the "can\'t tell" answers keep it from ending. Have those rows labelled: export them, fill them '
     "in, and tell them with --replace (in Python, replace=True)."
@@ -97,6 +100,8 @@ class PromiseJob(ScoredJob):
         warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
         if progress.status == "exhausted":
             warnings.append("To go further for the source, bring more rows or raise the tolerance.")
+        if progress.status == "certified" and self._found_no_positive(progress):
+            warnings.append(_NO_POSITIVES)
         sentences = (
             self._claim(found, progress),
             skipped(progress, "which counts against the promise"),
@@ -124,6 +129,10 @@ class PromiseJob(ScoredJob):
         from tiebreak.jobs.threshold.report import promise_part
 
         return promise_part(self, record, result)
+
+    def _found_no_positive(self, progress: Progress) -> bool:
+        counts = self.estimated_counts(progress, [self.rows])
+        return counts is not None and not counts[1][0]
 
     def _price(self, progress: Progress) -> list[str]:
         """A warning, once the labels suggest that the recall costs more than the budget."""
