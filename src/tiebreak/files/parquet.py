@@ -2,7 +2,9 @@
 
 import json
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from tiebreak.limits import check_rows
 from tiebreak.phrases import quoted
 
 _UNNAMED_INDEX = "__index_level_"
+_THREADS = 4
 
 
 def read_parquet(path: Path, *, wants_ids: bool) -> Table:
@@ -28,6 +31,10 @@ def read_parquet(path: Path, *, wants_ids: bool) -> Table:
     names = [name.strip() for name in named]
     sources: dict[str, str | range] = dict(zip(names, named, strict=True))
 
+    def read_group(source: str, group: int) -> pa.Table:
+        with pq.ParquetFile(path, metadata=file.metadata) as own:  # threads may not share a reader
+            return own.read_row_group(group, [source], use_threads=False)
+
     def read(source: str | range) -> pa.ChunkedArray:
         if isinstance(source, range):
             check_rows(rows or 1)
@@ -35,8 +42,8 @@ def read_parquet(path: Path, *, wants_ids: bool) -> Table:
         with explained(path):
             # Arrow's allocator would otherwise sit on the memory of the columns before this one.
             pa.default_memory_pool().release_unused()
-            groups = range(file.num_row_groups)
-            parts = [file.read_row_group(group, [source], use_threads=False) for group in groups]
+            with ThreadPoolExecutor(_THREADS) as threads:
+                parts = list(threads.map(partial(read_group, source), range(file.num_row_groups)))
             values = pa.concat_tables(parts or [schema.empty_table()])[source]
             return _readable(values, schema.field(source), logical.get(source))
 

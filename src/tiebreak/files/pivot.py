@@ -1,6 +1,7 @@
 """A long table, with a row for each item and model, seen as one with a row for each item."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -42,10 +43,12 @@ def taken(values: pa.ChunkedArray, rows: NDArray[Any]) -> pa.ChunkedArray:
     wanted = np.sort(rows[rows >= 0])
     starts = np.cumsum([0, *map(len, values.chunks)])
     cuts = np.searchsorted(wanted, starts)
-    parts = [
-        values.chunk(chunk).take(wanted[cuts[chunk] : cuts[chunk + 1]] - starts[chunk])
-        for chunk in np.flatnonzero(np.diff(cuts)).tolist()
-    ]
+
+    def from_chunk(chunk: int) -> pa.Array:
+        return values.chunk(chunk).take(wanted[cuts[chunk] : cuts[chunk + 1]] - starts[chunk])
+
+    with ThreadPoolExecutor() as threads:
+        parts = list(threads.map(from_chunk, np.flatnonzero(np.diff(cuts)).tolist()))
     found = pa.chunked_array(parts, values.type)
     if np.array_equal(wanted, rows):
         return found
