@@ -73,3 +73,13 @@ def test_a_second_addition_begins_past_what_the_first_has_read():
 def test_known_labels_leave_no_fair_sample_of_a_population():
     with pytest.raises(tiebreak.TiebreakError, match="never reached"):
         tiebreak.estimate(population_study("ab", known={0: TRUTH[0]}))
+
+
+def test_a_withdrawn_label_does_not_make_its_row_fresh_again():
+    kept, withdrawn = (population_study("ab") for _ in range(2))
+    withdrawn.withdraw(list(withdrawn.labels))
+    aside = [job_of(tiebreak.estimate(study, "a")).data["set_aside"].tolist() for study in (kept, withdrawn)]
+    assert aside[0] == aside[1] and len(aside[0]) > len(kept.labels) > 0
+    for study in (kept, withdrawn):
+        study.add_models({"new": TRUTH})
+    assert job_of(withdrawn).passed_over.tolist() == job_of(kept).passed_over.tolist() == aside[0]

@@ -38,7 +38,8 @@ class Study(Loop[ResultType]):
         with self._lock:
             state = self._state
             with state.changing():
-                extension = state.job.extended(state.settings, state.labels, state.result(), given)
+                answered = [answer.row for answer in state.history]
+                extension = state.job.extended(state.settings, state.labels, answered, state.result(), given)
                 for warning in extension.warnings:
                     warnings.warn(warning, stacklevel=2)
                 state.extend(extension)

@@ -187,7 +187,7 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
         return ["This was a rehearsal, and no file was written. To label for real, leave out --truth."]
     if result.status == "running":
         return [
-            "Next, label in your browser or in a spreadsheet:",
+            f"Next, {result.label_noun} in your browser or in a spreadsheet:",
             command("label", path),
             command("ask", path, "-n", sheet_rows or _SHEET_ROWS, "-o", "todo.csv"),
         ]

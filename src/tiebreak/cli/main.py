@@ -59,7 +59,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="tiebreak", message="tiebreak %(version)s")
 def main() -> None:
-    """Label only where classifiers disagree, and stop with a proof.
+    """Label or grade only where models disagree, and stop with a proof.
 
     New here? Run `tiebreak demo`.
     """

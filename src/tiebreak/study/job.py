@@ -131,9 +131,14 @@ class Job(ABC):
         raise TiebreakError(f"A {self.name} study has no estimator. Leave it out.")
 
     def extended(
-        self, settings: Settings, labels: Mapping[int, Label], result: Any, given: Mapping[str, Any]
+        self,
+        settings: Settings,
+        labels: Mapping[int, Label],
+        answered: Sequence[int],
+        result: Any,
+        given: Mapping[str, Any],
     ) -> Extension:
-        """The study with further models, from the arguments of `Study.add_models`."""
+        """The study with the models `given` to `Study.add_models`. `answered` includes withdrawn rows."""
         raise TiebreakError(
             f"A {self.name} study cannot take more models. Start another, with these labels as known."
         )

@@ -41,7 +41,7 @@ def from_study(study: Study[Any], model: Any) -> tuple[Answers, str]:
         )
     answers = only(*job.kind.again(names.index(model), study.classes, {} if job.population else study.labels))
     if job.population:
-        answers.data["set_aside"] = job.reached(list(study.labels))
+        answers.data["set_aside"] = job.reached([answer.row for answer in study.history()])
         if len(answers.data["set_aside"]) == answers.items:
             raise TiebreakError(
                 "In population scope an estimate can use only rows that the study never reached, and there "

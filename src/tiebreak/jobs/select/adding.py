@@ -1,6 +1,6 @@
 """Adding models to a `select` study."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +27,7 @@ def with_models(
     job: SelectJob,
     settings: Settings,
     labels: Mapping[int, Label],
+    answered: Sequence[int],
     result: SelectResult,
     *,
     predictions: Any,
@@ -55,7 +56,7 @@ def with_models(
     before = {name: job.options[name] for name in options if name in job.options}
     addition = {"options": before, "units": settings.rows, "incumbent": kind.models.index(result.best)}
     additions = [*job.options.get("additions", []), addition]
-    reached = job.reached(list(labels)) if job.population else np.empty(0, dtype=np.int64)
+    reached = job.reached(answered) if job.population else np.empty(0, dtype=np.int64)
     if len(reached) == items.count:
         raise TiebreakError(
             "In population scope a newcomer can be judged only on rows that the study never reached, and "

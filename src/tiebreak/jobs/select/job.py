@@ -1,6 +1,6 @@
 """`select`'s learner, sentences and checks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -141,11 +141,16 @@ class SelectJob(AnswersJob, GapJob):
         return with_favourite(prior, int(stands_for.argmax()))
 
     def extended(
-        self, settings: Settings, labels: Mapping[int, Label], result: SelectResult, given: Mapping[str, Any]
+        self,
+        settings: Settings,
+        labels: Mapping[int, Label],
+        answered: Sequence[int],
+        result: SelectResult,
+        given: Mapping[str, Any],
     ) -> Extension:
         from tiebreak.jobs.select.adding import with_models
 
-        return with_models(self, settings, labels, result, **given)
+        return with_models(self, settings, labels, answered, result, **given)
 
     def check(self, record: Record) -> None:
         super().check(record)
