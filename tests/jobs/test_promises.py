@@ -90,12 +90,14 @@ def test_arguments_that_do_not_fit_are_refused(arguments):
 
 def test_a_budget_steers_what_is_asked_and_not_what_is_proved():
     scores, truth = noisy_scores(rows=5000)
-    told, late, untold, replay = (
-        tiebreak.threshold(scores, precision=0.8, seed=0, budget=budget) for budget in (200, None, None, None)
+    told, late, by_run, untold, replay = (
+        tiebreak.threshold(scores, precision=0.8, seed=0, budget=budget) for budget in (200, *[None] * 4)
     )
     late.retarget(budget=200)
-    result, *_ = (study.run(truth.take, 20, 200) for study in (told, late, untold))
-    assert told.labels == late.labels != untold.labels
+    result, *_ = (study.run(truth.take, 20, 200) for study in (told, late, by_run))
+    for _ in range(10):
+        untold.tell(rows := untold.ask(20), truth[rows])
+    assert told.labels == late.labels == by_run.labels != untold.labels
     replay.tell(list(told.labels), list(told.labels.values()))
     assert (replay.result().cut, replay.result().best_flagged) == (result.cut, result.best_flagged)
 

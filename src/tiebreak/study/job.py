@@ -69,6 +69,8 @@ class Job(ABC):
 
     takes_new_classes: ClassVar[bool] = True
     takes_guess: ClassVar[bool] = False
+    aims_at_budget: ClassVar[bool] = False
+    """Whether the budget steers which rows its learner asks about."""
     hand: ClassVar[int] = 3
     """How many rows a labeller holds: the one on show, and those fetched ahead."""
     hidden: str = "The predictions"

@@ -189,6 +189,7 @@ class Loop(Generic[ResultType]):
 
     def _ask(self, count: int, exclude: Any, budget: int | None) -> list[int]:
         with self._current() as state:
+            state.aim_at(budget)
             self._catch_up()
             held = {
                 row

@@ -29,6 +29,7 @@ class State:
     def __init__(self, store: Store, job: Job) -> None:
         self.store, self.job = store, job
         self.known = set(store.data["known_rows"].tolist())
+        self._aim: int | None = None
         self._forget()
         self.refresh()
 
@@ -112,6 +113,12 @@ class State:
         self.settings, self.job = extension.settings, type(self.job)(extension.settings, self.store.data)
         self._outdate_learner()
 
+    def aim_at(self, budget: int | None) -> None:
+        """Have the learner plan for this budget in place of the stored one."""
+        aim = budget if self.job.aims_at_budget and budget != self.settings.budget else None
+        if aim != self._aim:
+            self._aim, self._learner = aim, None
+
     def learner(self) -> Learner:
         """The learner, told every label. `save` stores what that led to."""
         learner, rows = self._learner, self._untold
@@ -177,7 +184,8 @@ class State:
         )
 
     def _new_learner(self, notes: Notes) -> Learner:
-        return self.job.learner(self.settings, notes)
+        settings = self.settings if self._aim is None else replace(self.settings, budget=self._aim)
+        return self.job.learner(settings, notes)
 
     def _standing_claim(self) -> Any:
         # A claim that a fresh learner cannot reproduce stays, so that `verify` can expose it.

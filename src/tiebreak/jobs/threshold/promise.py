@@ -68,6 +68,7 @@ class PromiseResult(CutResult):
 
 class PromiseJob(ScoredJob):
     tests = ("promise-1",)
+    aims_at_budget = True
     target_field, bound_field = "tolerance", "room"
     claim_fields = ("cut", "promise", "promised", "scope")
 
