@@ -70,8 +70,10 @@ class TrainResult(Result):
 
     @property
     def suggested_target(self) -> float | None:
-        seen = [name for name in self.poorly_covered if self.human_counts[name]]
-        return min((self.max_error_for(name, _OFFERED_RECALL) for name in seen), default=None)
+        counts = _class_counts(self)
+        seen = [counts[name] for name in self.poorly_covered if self.human_counts[name]]
+        errors = [each.errors_that_secure(_OFFERED_RECALL) for each in seen]
+        return max_error_allowing(min(errors), self.rows) if errors else None
 
     def max_error_for(self, name: Name, recall: float) -> float:
         """The `max_error` to go on to, so that at least this share of the class's rows get its label."""
