@@ -1,11 +1,10 @@
 """Wrong certificates on worst-case pools. Each case also shows that a broken version would be caught."""
 
 import dataclasses
-from itertools import islice
 
 import numpy as np
 import pytest
-from error_rates import most_failures
+from error_rates import fails_too_often, most_failures
 from pools import cut_gap, model_gaps
 
 import tiebreak
@@ -289,5 +288,4 @@ def test_wrong_certificates_are_as_rare_as_promised(case):
 @pytest.mark.parametrize("case", CASES)
 def test_a_broken_version_fails_that_test(case, monkeypatch):
     CASES[case](monkeypatch)
-    failures = (seed for seed in range(RUNS) if case(seed))
-    assert next(islice(failures, most_failures(RUNS, DELTA), None), None) is not None
+    assert fails_too_often(case, RUNS, DELTA)

@@ -2,11 +2,10 @@
 
 import dataclasses
 from functools import partial
-from itertools import islice
 
 import numpy as np
 import pytest
-from error_rates import most_failures
+from error_rates import fails_too_often, most_failures
 
 import tiebreak
 from tiebreak.arrays import CANT_TELL
@@ -184,5 +183,4 @@ def test_wrong_claims_are_as_rare_as_promised(name):
 def test_a_broken_version_fails_that_test(name, monkeypatch):
     case, broken = CASES[name]
     broken(monkeypatch)
-    failures = (seed for seed in range(RUNS) if case(seed))
-    assert next(islice(failures, most_failures(RUNS, DELTA), None), None) is not None
+    assert fails_too_often(case, RUNS, DELTA)

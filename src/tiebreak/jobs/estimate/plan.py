@@ -10,6 +10,7 @@ from typing import Any
 from tiebreak.jobs.estimate.api import from_table
 from tiebreak.jobs.estimate.job import checked_within
 from tiebreak.jobs.shared.gap import SCOPES
+from tiebreak.jobs.shared.plan import HEURISTIC
 from tiebreak.labels import Name
 from tiebreak.limits import MIN_WITHIN, one_of, share
 from tiebreak.phrases import counted, percent, quoted
@@ -63,9 +64,7 @@ class EstimatePlan:
             lines.append("This is for grades that are all the worst or the best. Middling ones take fewer.")
         if self.helped:
             lines.append(f"It does not count the {label}s that other models or your guess may save.")
-        return "\n".join(
-            [*lines, "", "This is a heuristic forecast, made without labels. Nothing here is certified."]
-        )
+        return "\n".join([*lines, "", HEURISTIC])
 
 
 def is_meant(data: Any, arguments: Mapping[str, Any]) -> bool:
