@@ -1,19 +1,15 @@
-"""People labelling one study: who holds which rows, and what each of them can take back."""
+"""People labelling one study: their answers, and what each of them can take back."""
 
-import tempfile
-import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.labelling.leases import Leases
+from tiebreak.labelling.dealer import Dealer
 from tiebreak.labels import Label
 from tiebreak.study.answers import positions
-from tiebreak.study.job import Job
-from tiebreak.study.loop import Loop, job_of, takes_new_classes
+from tiebreak.study.loop import Loop, takes_new_classes
 from tiebreak.study.store import Answer
 
 
@@ -30,65 +26,16 @@ class UndoStep(NamedTuple):
     replaced: Label | None
 
 
-class Session:
-    """Serves any number of seats, from any thread. A seat is one tab or terminal, named by a word."""
+class Session(Dealer):
+    """Takes the seats' answers."""
 
     def __init__(self, study: Loop[Any]) -> None:
-        self.study = study
-        if study.path is None:
-            self._scratch = tempfile.TemporaryDirectory()
-            folder = Path(self._scratch.name, "held")
-        else:
-            folder = study.path.resolve().with_name(f".{study.path.resolve().name}.held")
-        self._leases = Leases(folder)
-        self._hands: dict[str, list[int]] = defaultdict(list)
+        super().__init__(study)
         self._steps: dict[str, list[UndoStep]] = defaultdict(list)
-        self._lock = threading.RLock()
-
-    @property
-    def job(self) -> Job:
-        """Not kept, since models may be added while people label."""
-        return job_of(self.study)
 
     @property
     def takes_new_classes(self) -> bool:
         return takes_new_classes(self.study)
-
-    @property
-    def finished(self) -> bool:
-        """Whether the study wants no more labels, from anyone."""
-        return not self.study.ask(1)
-
-    def deal(self, seat: str, keep: Iterable[int] = ()) -> list[int]:
-        """Renew and fill up this seat's rows; the first is the one to show.
-
-        An item's rows go to one seat, one after another. `keep` are rows that it shows already, as after a
-        restart. With no rows, either the study is finished or other seats hold all that it needs.
-        """
-        size = self.job.hand
-        with self._lock:
-            others = {row for row, holder in self._leases.holders().items() if holder != seat}
-            labels = self.study.labels
-            wanted = dict.fromkeys([*positions(list(keep), len(self.study.ids)), *self._hands[seat]])
-            hand = [row for row in wanted if row not in labels and row not in others][:size]
-            if self.finished:
-                hand = []
-            elif len(hand) < size:
-                hand += self._more(size - len(hand), hand, others)
-            return self._hold(seat, hand)
-
-    def leave(self, seat: str, grace: float = 0) -> None:
-        """Give back this seat's rows, unless it returns within `grace` seconds."""
-        with self._lock:
-            if grace:
-                for row in self._hands[seat]:
-                    self._leases.take(row, seat, grace)
-            else:
-                self._hold(seat, [])
-
-    def close(self) -> None:
-        for seat in list(self._hands):
-            self.leave(seat)
 
     def answer(
         self, seat: str, row: int, label: Any, *, by: str | None, correct: bool = False, new: bool = False
@@ -131,7 +78,7 @@ class Session:
                     "not undone. To change it again, use the history."
                 )
             if step.replaced is None:
-                self._hold(seat, [step.row, *(row for row in self._hands[seat] if row != step.row)])
+                self.show_next(seat, step.row)
                 self.study.withdraw([step.row], by=by)
             else:
                 self.study.tell([step.row], [step.replaced], replace=True, by=by)
@@ -143,22 +90,6 @@ class Session:
         for answer in reversed(self.study.history()):
             latest.setdefault(answer.row, answer)
         return [answer for answer in latest.values() if answer.label is not None]
-
-    def _more(self, count: int, hand: list[int], others: set[int]) -> list[int]:
-        """Whoever holds one of an item's rows gets the rest of them too."""
-        units = self.job.units
-        taken, last = set(map(units.item, others)), set(map(units.item, hand[-1:]))
-        spare = (units.most_per_item - 1) * (len(taken) + 1)
-        asked = self.study.ask(count + spare, exclude=[*others, *hand])
-        free = [row for row in asked if units.item(row) not in taken]
-        return sorted(free, key=lambda row: units.item(row) not in last)[:count]
-
-    def _hold(self, seat: str, rows: list[int]) -> list[int]:
-        # The leases, unlike the hands, include those from before a restart.
-        for row in {*self._hands[seat], *self._leases.holders()} - set(rows):
-            self._leases.release(row, seat)
-        self._hands[seat] = [row for row in rows if self._leases.take(row, seat)]
-        return list(self._hands[seat])
 
     @contextmanager
     def _undoable(self, seat: str, row: int) -> Iterator[None]:
