@@ -32,6 +32,8 @@ class Measure(NamedTuple):
     """Whether it is a share of the rows, and not a cost or a loss per row."""
     gauge: str = "Certified gap"
     """The bound's title for a labeller."""
+    unit: str = ""
+    """What it is measured in, unless it is a share."""
 
     def text(self, value: float) -> str:
         return percent(value) if self.is_share else decimal(value)

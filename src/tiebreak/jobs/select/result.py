@@ -25,6 +25,10 @@ class SelectResult(GapResult):
         return self.loss is None
 
     @property
+    def penalty(self) -> str:
+        return "loss"
+
+    @property
     def follow_up(self) -> tuple[str, str] | None:
         reusing = f", reusing these {self.label_noun}s" if self.scope == "pool" else ""
         return None if self.loss else (f"To learn how good the winner is{reusing}:", "estimate")

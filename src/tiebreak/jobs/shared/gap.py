@@ -52,7 +52,13 @@ class GapResult(Result):
             self.epsilon,
             self.in_errors,
             name.capitalize() if self.condition else "Certified gap",
+            "" if self.in_errors else f"{self.penalty} per row",
         )
+
+    @property
+    def penalty(self) -> str:
+        """What the gap is in, where it is not in errors."""
+        return "cost"
 
     @property
     @abstractmethod
