@@ -14,6 +14,7 @@ from tiebreak.limits import whole_number
 from tiebreak.study.answers import as_answers, as_list, new_labels, positions
 from tiebreak.study.job import Job
 from tiebreak.study.result import Result
+from tiebreak.study.settings import Settings
 from tiebreak.study.state import State
 from tiebreak.study.store import Answer
 
@@ -213,6 +214,16 @@ class Loop(Generic[ResultType]):
 def job_of(study: Loop[Any]) -> Job:
     """For the package's own use."""
     return study._state.job
+
+
+def settings_of(study: Loop[Any]) -> Settings:
+    with study._current() as state:
+        return state.settings
+
+
+def undone_classes(study: Loop[Any]) -> set[Label]:
+    with study._current() as state:
+        return state.undone_classes()
 
 
 def space_of(study: Loop[Any]) -> Classes | Numbers:

@@ -61,6 +61,7 @@ class Progress:
     labels_used: int
     cant_tell: int
     classes: Classes | None
+    undone_classes: set[Label]
 
     def common_fields(self) -> dict[str, Any]:
         """The fields that every result has, but for its sentences."""

@@ -181,7 +181,15 @@ class State:
             labels_used=self.labels_used,
             cant_tell=sum(label is SKIP for label in self.labels.values()),
             classes=self.space if isinstance(self.space, Classes) else None,
+            undone_classes=self.undone_classes(),
         )
+
+    def undone_classes(self) -> set[Label]:
+        """Those that only an answer made, and that no row has any more. They keep their codes."""
+        if not self.settings.open_classes:
+            return set()
+        given = {answer.label for answer in self.history if answer.label is not None}
+        return given - {SKIP, *self.labels.values()}
 
     def _new_learner(self, notes: Notes) -> Learner:
         settings = self.settings if self._aim is None else replace(self.settings, budget=self._aim)

@@ -163,9 +163,14 @@ def _check_result(claim: dict[str, Any], result: Result, job: Job) -> None:
     _compare(claim, recomputed, "the labels give")
 
 
+def _without_zeros(value: Any) -> Any:
+    """Counts say the same whether or not they list what has none, as earlier releases' do."""
+    return {name: count for name, count in value.items() if count != 0} if isinstance(value, dict) else value
+
+
 def _compare(claim: dict[str, Any], expected: dict[str, Any], source: str) -> None:
     for name, value in expected.items():
-        if claim.get(name, value) != value:
+        if _without_zeros(claim.get(name, value)) != _without_zeros(value):
             raise VerificationError(
                 f"The claim has {name} {quoted(claim[name], 400)}, but {source} {quoted(value, 400)}."
             )

@@ -79,8 +79,8 @@ class TrainJob(Job):
             raise VerificationError(fault)
 
     def classes_at(self, claim: Mapping[str, Any], classes: Sequence[Name]) -> int:
-        """Any class that the claim does not count was added later."""
-        return sum(str(name) in claim["human_counts"] for name in classes)
+        """The classes after the last that the claim counts were added later, or undone."""
+        return max((n for n, name in enumerate(classes, 1) if str(name) in claim["human_counts"]), default=0)
 
     def report(self, record: Record, result: TrainResult) -> ReportPart:
         from tiebreak.jobs.train.report import report_part

@@ -135,6 +135,8 @@ def train_result(
     human_counts, model_counts = (_counts(codes[rows], names) for rows in (human, ~human))
     if not progress.cant_tell and not model_counts[SKIP.value] and SKIP.value not in names:
         del human_counts[SKIP.value], model_counts[SKIP.value]
+    for undone in [name for name in names if name in progress.undone_classes and not model_counts[name]]:
+        del human_counts[undone], model_counts[undone]
     result = TrainResult(
         **progress.common_fields(),
         statement=_statement(verdict, progress, human_counts, model_counts),
