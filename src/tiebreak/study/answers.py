@@ -1,7 +1,7 @@
 """Checking a batch of answers before any of it is kept."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -39,6 +39,21 @@ def positions(rows: Any, count: int) -> list[int]:
     return checked  # type: ignore[return-value]
 
 
+def matched(
+    rows: list[int], labels: list[Any], space: Classes | Numbers, ids: Callable[[], Ids]
+) -> Iterator[Label]:
+    """Each label in the study's own spelling. Only a refusal reads the `ids`."""
+    if len(rows) != len(labels):
+        raise TiebreakError(
+            f"Got {counted(len(labels), 'label')} for {counted(len(rows), 'row')}. Give one label per row."
+        )
+    for index, (row, value) in enumerate(zip(rows, labels, strict=True)):
+        try:
+            yield space.match(value)
+        except AnswerError as error:
+            raise ids().refusal(row, index, error.fault, error.advice) from None
+
+
 def new_labels(
     rows: list[int],
     labels: list[Any],
@@ -48,26 +63,18 @@ def new_labels(
     replace: bool | Skip,
     ids: Callable[[], Ids],
 ) -> dict[int, Label]:
-    """The matched labels that change something. One bad answer refuses them all; only then are `ids` read."""
-    if len(rows) != len(labels):
-        raise TiebreakError(
-            f"Got {counted(len(labels), 'label')} for {counted(len(rows), 'row')}. Give one label per row."
-        )
+    """The matched labels that change something. One bad answer refuses them all."""
     told: dict[int, Label] = {}
-    for index, (row, value) in enumerate(zip(rows, labels, strict=True)):
-        try:
-            label = space.match(value)
-            if told.setdefault(row, label) != label:
-                fault = f"it is labelled both {quoted(told[row])} and {quoted(label)}."
-                raise AnswerError(fault, advice="Keep one.")
-            may_change = current.get(row) is SKIP if replace is SKIP else replace
-            if not may_change and current.get(row, label) != label:
-                raise AnswerError(
-                    f"it already has the label {quoted(current[row])}, not {quoted(label)}.",
-                    advice="Leave it out to keep that, or use --replace (in Python, replace=True).",
-                )
-        except AnswerError as error:
-            raise ids().refusal(row, index, error.fault, error.advice) from None
+    for index, label in enumerate(matched(rows, labels, space, ids)):
+        row = rows[index]
+        if told.setdefault(row, label) != label:
+            fault = f"it is labelled both {quoted(told[row])} and {quoted(label)}."
+            raise ids().refusal(row, index, fault, "Keep one.")
+        may_change = current.get(row) is SKIP if replace is SKIP else replace
+        if not may_change and current.get(row, label) != label:
+            fault = f"it already has the label {quoted(current[row])}, not {quoted(label)}."
+            advice = "Leave it out to keep that, or use --replace (in Python, replace=True)."
+            raise ids().refusal(row, index, fault, advice)
     return {row: label for row, label in told.items() if current.get(row) != label}
 
 
@@ -79,5 +86,10 @@ def labeller(by: str | None) -> str:
 def as_answers(labels: Mapping[int, Label | None], by: str | Mapping[int, str] | None) -> list[Answer]:
     """Lines for the history. `by` is one name, or a name for each row."""
     names = by if isinstance(by, Mapping) else dict.fromkeys(labels, by)
+    return dated(labels, labels.values(), map(names.get, labels))
+
+
+def dated(rows: Iterable[int], labels: Iterable[Label | None], names: Iterable[str | None]) -> list[Answer]:
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    return [Answer(row, label, str(labeller(names.get(row))), now) for row, label in labels.items()]
+    lines = zip(rows, labels, names, strict=True)
+    return [Answer(row, label, str(labeller(name)), now) for row, label, name in lines]

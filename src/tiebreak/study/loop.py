@@ -2,7 +2,7 @@
 
 import dataclasses
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
@@ -11,8 +11,9 @@ from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labels import Classes, Label, Name, Numbers, Skip
 from tiebreak.limits import whole_number
-from tiebreak.study.answers import as_answers, as_list, new_labels, positions
+from tiebreak.study.answers import as_answers, as_list, dated, matched, new_labels, positions
 from tiebreak.study.job import Job
+from tiebreak.study.opinions import Clash, Origin, hear
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Settings
 from tiebreak.study.state import State
@@ -69,6 +70,11 @@ class Loop(Generic[ResultType]):
         with self._current() as state:
             return list(state.history)
 
+    def second_opinions(self) -> list[Answer]:
+        """The further answers for labelled rows, in turn, whether they agree or not. None changed a label."""
+        with self._current() as state:
+            return [opinion.answer for opinion in state.store.opinions()]
+
     def shown(self, rows: Any) -> list[dict[str, Any]]:
         """What a labeller sees of each row, by column."""
         with self._current() as state:
@@ -94,20 +100,16 @@ class Loop(Generic[ResultType]):
         """Keep labels for any rows, in any order: all of them, or none if one is refused.
 
         Changing a row's label needs `replace`; with `replace=SKIP`, only "can't tell" may change.
-        A label outside the classes must be among `new_classes`.
+        A label outside the classes must be among `new_classes`. The same label `by` someone else is kept
+        as a second opinion.
         """
-        with self._lock:
-            state = self._state
-            rows, labels = positions(rows, state.settings.rows), as_list(labels, "labels")
-            with state.changing():
-                space = self._widened(as_list(new_classes, "new_classes"), labels)
-                told = new_labels(
-                    rows, labels, space, state.labels, replace=replace, ids=lambda: state.job.units.ids
-                )
-                if isinstance(space, Classes) and space is not state.space:
-                    state.update(dataclasses.replace(state.settings, classes=space.names))
-                state.record(as_answers(told, by))
-            state.save()
+        rows, labels = positions(rows, self._state.settings.rows), as_list(labels, "labels")
+        with self._telling(new_classes, labels) as (state, space):
+            new_labels(rows, labels, space, state.labels, replace=replace, ids=lambda: state.job.units.ids)
+            answers = as_answers(dict(zip(rows, map(space.match, labels), strict=True)), by)
+            self._adopt(space)
+            # With no name, a repeated label may as well be its first labeller's.
+            hear(state, [each for each in answers if by or each.label != state.labels.get(each.row)], replace)
 
     def withdraw(self, rows: Any, *, by: str | None = None) -> None:
         """Take back these rows' labels, as if they had not been told. The history keeps both steps."""
@@ -170,7 +172,7 @@ class Loop(Generic[ResultType]):
         batch = whole_number("batch", batch, 1)
         budget = self._state.settings.budget if budget is None else whole_number("budget", budget)
         while rows := self._ask(batch, (), budget):
-            self.tell(rows, oracle(list(rows)), by=by)
+            offer(self, rows, as_list(oracle(list(rows)), "labels"), [by] * len(rows))
         self._last_run = len(self._state.history), budget
         return self.result()
 
@@ -180,6 +182,19 @@ class Loop(Generic[ResultType]):
             self._state.recover()
             self._state.refresh()
             yield self._state
+
+    @contextmanager
+    def _telling(self, new_classes: Any, labels: list[Any]) -> Iterator[tuple[State, Classes | Numbers]]:
+        """Under the write lock, with the classes that there will be."""
+        with self._lock:
+            state = self._state
+            with state.changing():
+                yield state, self._widened(as_list(new_classes, "new_classes"), labels)
+            state.save()
+
+    def _adopt(self, space: Classes | Numbers) -> None:
+        if isinstance(space, Classes) and space is not self._state.space:
+            self._state.update(dataclasses.replace(self._state.settings, classes=space.names))
 
     def _catch_up(self) -> None:
         # This finishes a tell that was cut short; a file that is only readable can do without.
@@ -209,6 +224,30 @@ class Loop(Generic[ResultType]):
                 raise TiebreakError("This study cannot take a new class: its labels are fixed by its kind.")
             return space
         return space.extended([*new_classes, *labels] if settings.open_classes else new_classes)
+
+
+def offer(
+    study: Loop[Any],
+    rows: list[int],
+    labels: list[Any],
+    names: Sequence[str | None],
+    *,
+    replace: bool | Skip = False,
+    new_classes: Any = (),
+    keep_clashes: bool = True,
+    origins: Sequence[Origin] = (),
+) -> dict[int, Clash]:
+    """As `tell`, but a label that differs from its row's is kept as a second opinion, and given back."""
+    with study._telling(new_classes, labels) as (state, space):
+
+        def ids() -> Ids:
+            return state.job.units.ids
+
+        if not keep_clashes:
+            new_labels(rows, labels, space, state.labels, replace=replace, ids=ids)
+        answers = dated(rows, list(matched(rows, labels, space, ids)), names)
+        study._adopt(space)
+        return hear(state, answers, replace, origins)
 
 
 def job_of(study: Loop[Any]) -> Job:

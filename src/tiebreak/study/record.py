@@ -15,6 +15,7 @@ from tiebreak.labels import SKIP, Label
 from tiebreak.learner import Learner
 from tiebreak.study import blobs
 from tiebreak.study.job import Job
+from tiebreak.study.opinions import agree, compared
 from tiebreak.study.result import Result
 from tiebreak.study.state import State
 from tiebreak.study.store import Answer, Store
@@ -46,6 +47,8 @@ class Record(State):
     def __init__(self, store: Store, job: Job) -> None:
         super().__init__(store, job)
         self.notes: Notes = dict(self._saved_notes)
+        self.opinions = store.opinions()
+        self._check([answer for _, answer in self.opinions])
 
     def _new_learner(self, notes: Notes) -> Learner:
         return self.job.reader(self.settings, notes)
@@ -54,11 +57,12 @@ class Record(State):
         return np.array(list(self.labels), dtype=np.int64), self.space.codes(list(self.labels.values()))
 
     def digest(self) -> str:
-        """SHA-256 over the settings but for the budget, the history, and the notes that are evidence."""
+        """SHA-256 over the settings but for the budget, the answers, and the notes that are evidence."""
         settings = asdict(self.settings) | {"budget": None}
         notes = [self.notes[name] for name in self.job.evidence_notes if name in self.notes]
         sums = [blobs.checksum(note.tobytes()) for note in notes]
-        content = json.dumps([settings, self.history, sums], sort_keys=True, default=lambda _: ["skip"])
+        parts = [settings, self.history, sums, *self.opinions]
+        content = json.dumps(parts, sort_keys=True, default=lambda _: ["skip"])
         return blobs.checksum(content.encode())
 
     def result_after(self, lines: int, notes: Notes, classes: int | None = None) -> Result:
@@ -91,6 +95,11 @@ class Record(State):
             points.append((used, float(learner.verdict().bound)))
             told = stop
         return points
+
+    def agreement(self) -> tuple[int, dict[int, list[Answer]]]:
+        """How many rows several labellers answered, and their answers where they differ."""
+        rows = compared(self.history, self.opinions, len(self.known))
+        return len(rows), {row: answers for row, answers in rows.items() if not agree(answers)}
 
     def labellers(self) -> tuple[list[Labeller], list[Change]]:
         """Who answered, and what was changed. Labels known at the start are nobody's answers."""

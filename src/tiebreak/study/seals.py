@@ -1,4 +1,4 @@
-"""The checksums that a study file keeps, from format 2 on, of its answers, its facts and its list of blobs.
+"""The checksums that a study file keeps, from format 2 on, of its answers, opinions, facts and blobs.
 
 They are in a table of their own, so that a lost entry shows as well as a changed one. A write extends the
 stored checksum and reads no old entry, so it is quick, and never makes earlier damage look sound.
@@ -12,7 +12,7 @@ from typing import Any
 from tiebreak.study.blobs import checksum
 
 TABLE = "CREATE TABLE seals (name TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID"
-ANSWERS = "answers"
+ANSWERS, OPINIONS = "answers", "opinions"
 
 Lines = Iterable[Sequence[Any]]
 # Damage can turn text into bytes, which JSON lacks.
@@ -39,7 +39,15 @@ def computed(db: sqlite3.Connection) -> dict[str, str]:
         *db.execute("SELECT shelf || '/' || name, format, sha256 FROM blobs"),
     ]
     answers = db.execute("SELECT row, kind, label, by, at FROM answers ORDER BY number")
-    return {ANSWERS: _chained(answers)} | {name: _chained([line]) for name, *line in entries}
+    chains = {ANSWERS: _chained(answers)} | ({OPINIONS: _chained(lines)} if (lines := opinions(db)) else {})
+    return chains | {name: _chained([line]) for name, *line in entries}
+
+
+def opinions(db: sqlite3.Connection) -> list[Any]:
+    """The lines of a table that only a study with second opinions has."""
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (OPINIONS,)).fetchall():
+        return []
+    return db.execute("SELECT after, row, kind, label, by, at FROM opinions ORDER BY number").fetchall()
 
 
 def broken(db: sqlite3.Connection) -> list[str]:

@@ -6,15 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
 from tiebreak.errors import StudyFileError
-from tiebreak.labels import SKIP, Label
+from tiebreak.labels import SKIP
 from tiebreak.phrases import quoted
 from tiebreak.study import blobs, seals
 from tiebreak.study.connection import connect, error_code
+from tiebreak.study.lines import Answer as Answer
+from tiebreak.study.lines import Opinion, cells
 from tiebreak.study.settings import Data, Settings
 
 FORMAT_VERSION = 2
@@ -33,17 +35,10 @@ _SCHEMA = (
         PRIMARY KEY (shelf, name, part))""",
     seals.TABLE,
 )
-
-
-class Answer(NamedTuple):
-    """One line of a study's history."""
-
-    row: int
-    label: Label | None
-    """None where the row's label was withdrawn."""
-    by: str
-    at: str
-    """UTC, in ISO 8601."""
+# Made when it is first needed. Earlier releases pass over it, so a file in format 1 stays in format 1.
+_OPINIONS = """CREATE TABLE IF NOT EXISTS opinions (
+    number INTEGER PRIMARY KEY, after INTEGER NOT NULL, row INTEGER NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('label', 'skip')), label TEXT, by TEXT NOT NULL, at TEXT NOT NULL)"""
 
 
 class Store:
@@ -193,21 +188,29 @@ class Store:
         lines = self._db.execute(
             "SELECT row, kind, label, by, at FROM answers ORDER BY number LIMIT -1 OFFSET ?", (after,)
         )
-        return [
-            Answer(row, self._parse(label) if kind == "label" else SKIP if kind == "skip" else None, by, at)
-            for row, kind, label, by, at in lines
-        ]
+        return [self._answer(*line) for line in lines]
+
+    def _answer(self, row: int, kind: str, label: str, by: str, at: str) -> Answer:
+        return Answer(
+            row, self._parse(label) if kind == "label" else SKIP if kind == "skip" else None, by, at
+        )
 
     def append(self, answers: Iterable[Answer]) -> None:
-        def line(answer: Answer) -> tuple[Any, ...]:
-            kind = "withdrawn" if answer.label is None else "skip" if answer.label is SKIP else "label"
-            label = json.dumps(answer.label) if kind == "label" else None
-            return answer.row, kind, label, answer.by, answer.at
-
-        lines = list(map(line, answers))
+        lines = list(map(cells, answers))
         self._db.executemany("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?)", lines)
         if self._sealed:
             seals.extend(self._db, seals.ANSWERS, lines)
+
+    def opinions(self) -> list[Opinion]:
+        with self.transaction():
+            return [Opinion(after, self._answer(*line)) for after, *line in seals.opinions(self._db)]
+
+    def add_opinions(self, opinions: Iterable[Opinion]) -> None:
+        if lines := [(after, *cells(answer)) for after, answer in opinions]:
+            self._db.execute(_OPINIONS)
+            self._db.executemany("INSERT INTO opinions VALUES (NULL, ?, ?, ?, ?, ?, ?)", lines)
+            if self._sealed:
+                seals.extend(self._db, seals.OPINIONS, lines)
 
     def checksums(self, shelf: str) -> dict[str, str]:
         with self.transaction():
