@@ -41,7 +41,7 @@ def test_a_late_answer_from_a_seat_is_kept_whether_or_not_it_agrees(study):
     session.answer("a", 1, "spam", by="Ann")
     session.answer("c", 1, "spam", by="Cy")
     for _ in range(2):
-        with pytest.raises(Overtaken, match="by Ann.*second opinion"):
+        with pytest.raises(Overtaken, match=r"by Ann.*second opinion"):
             session.answer("b", 1, "ham", by="Bo")
     assert study.labels == {1: "spam"}
     assert opinions(study) == [(1, "spam", "Cy"), (1, "ham", "Bo")]

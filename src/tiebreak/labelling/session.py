@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from tiebreak.errors import AnswerError, TiebreakError
+from tiebreak.errors import TiebreakError
 from tiebreak.labelling.dealer import Dealer
 from tiebreak.labels import Label
 from tiebreak.study.answers import positions
-from tiebreak.study.loop import Loop, takes_new_classes
+from tiebreak.study.loop import Loop, offer, takes_new_classes
 from tiebreak.study.store import Answer
 
 
@@ -43,17 +43,15 @@ class Session(Dealer):
         """Save a label; it is on disk when this returns. Repeating the call is harmless."""
         (row,) = positions(row, len(self.study.ids))
         with self._lock, self._undoable(seat, row):
-            try:
-                self.study.tell([row], [label], replace=correct, by=by, new_classes=[label] if new else ())
-            except AnswerError:
-                latest = self._latest(row)
-                if correct or latest is None or latest[1].label is None:
-                    raise
-                words = self.job.units.words
+            new_classes = [label] if new else []
+            clashes = offer(self.study, [row], [label], [by], replace=correct, new_classes=new_classes)
+            if clashes:
+                words, first = self.job.units.words, clashes[0].standing.by
                 raise Overtaken(
-                    f"{self.study.ids.describe(row)} was already {words.labelled} by {latest[1].by}, and "
-                    f"that {words.label} stands. To change it, use the history."
-                ) from None
+                    f"{self.study.ids.describe(row)} was already {words.labelled} by {first}, and "
+                    f"that {words.label} stands. Yours is kept as a second opinion. "
+                    f"To change the {words.label}, use the history."
+                )
 
     def last_step(self, seat: str) -> UndoStep | None:
         with self._lock:
