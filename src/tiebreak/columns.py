@@ -128,6 +128,12 @@ def looked_up(entries: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
     return found
 
 
+def doubles(values: Any) -> Any:
+    """A decimal goes by way of its text, since Arrow would make 0.35 into 0.35000000000000003."""
+    exact = values.cast(pa.string()) if pa.types.is_decimal(values.type) else values
+    return exact.cast(pa.float64(), safe=False)
+
+
 def numbers(values: pa.ChunkedArray, what: str, ids: Any) -> NDArray[np.float64]:
     """A copy of a column as floats. One that is missing, NaN or +inf is refused, with its row named."""
     array = np.empty(len(values))
@@ -136,7 +142,7 @@ def numbers(values: pa.ChunkedArray, what: str, ids: Any) -> NDArray[np.float64]
         try:
             if pa.types.is_temporal(chunk.type):
                 raise pa.ArrowInvalid
-            part = chunk.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+            part = doubles(chunk).to_numpy(zero_copy_only=False)
         except pa.ArrowException:
             part = [number(value) for value in chunk.to_pylist()]
         array[start : start + len(chunk)] = part

@@ -26,7 +26,7 @@ def read_numbers(table: Table, name: str) -> pa.ChunkedArray:
     elif pa.types.is_floating(written.type):
         values = written
     elif any(test(written.type) for test in (pa.types.is_integer, pa.types.is_decimal, pa.types.is_boolean)):
-        values = written.cast(pa.float64(), safe=False)
+        values = columns.doubles(written)
     else:
         raise _refusal(table, name, written, 0)
     if (row := _first_false(pc.less(values, math.inf))) is not None:
