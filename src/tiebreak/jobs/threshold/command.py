@@ -1,13 +1,16 @@
-"""`tiebreak threshold`."""
+"""`tiebreak threshold` and `tiebreak sql`."""
 
+import sys
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 import tiebreak
-from tiebreak.cli.options import SHARE, JobOptions, job_options
+from tiebreak.cli.options import SHARE, JobOptions, job_options, study_argument
+from tiebreak.cli.output import note, printable
 from tiebreak.cli.wiring import Planner, TargetOption, Wiring
 from tiebreak.errors import TiebreakError
 from tiebreak.jobs.shared.options import EPSILON, with_gap_options
@@ -55,6 +58,28 @@ def threshold(options: JobOptions, score: str, **settings: Any) -> None:
         classes=_negative_and_positive(source, name),
         hindsight=partial(cut_hindsight, source, name),
     )
+
+
+@click.command()
+@study_argument
+@click.option(
+    "--dialect", metavar="NAME", help="Such as postgres, spark or bigquery.  [default: standard SQL]"
+)
+@click.option("--column", metavar="NAME", help="The scores' column.  [default: its name in the study]")
+def sql(path: Path, dialect: str | None, column: str | None) -> None:
+    """Print a threshold study's rule as a SQL condition.
+
+    What is proved about the rule goes to standard error.
+    """
+    study = tiebreak.load(path)
+    if study.job != "threshold":
+        raise TiebreakError(
+            f"{path} is a {study.job} study, which has no cut. Give one that threshold created."
+        )
+    result = study.result()
+    condition = result.to_sql(dialect, column=column)
+    note(*result.sentences)
+    click.echo((printable(condition) if sys.stdout.isatty() else condition).encode())
 
 
 def _negative_and_positive(source: "JobFile", score: str) -> list[Any]:
@@ -117,4 +142,4 @@ _PLAN_OPTIONS = [
     ),
 ]
 _TOLERANCE = TargetOption("tolerance", "With a precision or a recall, a new tolerance")
-WIRING = Wiring([threshold], EPSILON, Planner(_PLAN_OPTIONS, _for_plan), other_targets=[_TOLERANCE])
+WIRING = Wiring([threshold, sql], EPSILON, Planner(_PLAN_OPTIONS, _for_plan), other_targets=[_TOLERANCE])

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tiebreak.jobs.shared.gap import GapResult
-from tiebreak.study.result import ADVICE, Result
+from tiebreak.jobs.threshold.sql import condition
+from tiebreak.study.result import ADVICE, PER_ROW, Result
 
 
 class Later(NamedTuple):
@@ -29,6 +30,7 @@ class CutResult(Result):
     precision_bounds: tuple[float, float] | None = field(metadata=ADVICE)
     recall_bounds: tuple[float, float] | None = field(metadata=ADVICE)
     """The least and the most that the cut can have, with a risk δ of their own. None if nothing is proved."""
+    _column: str | None = field(default=None, metadata=PER_ROW, repr=False)
 
     if not TYPE_CHECKING:  # or any misspelt name would pass for a field
 
@@ -40,6 +42,10 @@ class CutResult(Result):
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def to_sql(self, dialect: str | None = None, *, column: str | None = None) -> str:
+        """The rule as a condition, such as `"risk" >= 0.73`. `column` replaces the scores' name."""
+        return condition(self._column if column is None else column, self.cut_text, dialect)
 
     @property
     def headline(self) -> str:

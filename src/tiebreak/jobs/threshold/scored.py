@@ -92,6 +92,7 @@ class ScoredJob(Job):
             "cut": cut,
             "flagged": self.rows - int(self.ordered_scores.searchsorted(cut)),
             "score": self.score,
+            "_column": self.options.get("score"),
             "cut_text": self.cut_text(cut),
             "precision_bounds": Later(lambda: bounds().get("precision")),
             "recall_bounds": Later(lambda: bounds().get("recall")),
