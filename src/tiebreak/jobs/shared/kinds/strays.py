@@ -3,12 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from statistics import median
 
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.labels import Classes, Name, key, number
 from tiebreak.phrases import listed, quoted
 
-_SHARE_OF_A_CLASS, _SHARE_OF_ALL_CLASSES = 0.02, 0.5
+_SHARE_OF_A_CLASS, _NEARLY_ALL = 0.02, 0.9
+# A stray is this many times rarer than the typical answer, and than the rarest class.
+_BELOW_TYPICAL, _DROP = 10, 5
+_OFTEN = 10
 # Open-ended answers: so many of them that hardly recur, making up this share of all.
 _ONE_OFFS, _SHARE_OF_ONE_OFFS = 10, 0.2
 _WORDS_OF_A_TEXT, _LETTERS_OF_A_TEXT = 4, 40
@@ -30,9 +35,7 @@ def undeclared_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarni
     if len(one_offs) < max(_ONE_OFFS, _SHARE_OF_ONE_OFFS * counts.total()):
         return _rare_classes(answers, classes)
     found = f"The predictions hold {len(counts):,} different answers"
-    texts = [
-        text for text in one_offs if len(text.split()) >= _WORDS_OF_A_TEXT or len(text) > _LETTERS_OF_A_TEXT
-    ]
+    texts = list(filter(_is_text, one_offs))
     if len(texts) >= _SHARE_OF_ONE_OFFS * counts.total():
         raise TiebreakError(
             f"{found}, such as {quoted(texts[0])}. That is free text, which cannot be compared with a label "
@@ -51,7 +54,7 @@ def _rare_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarning]:
     """For when a prompt's odd sentences have become classes."""
     if len(classes.names) <= 2 or not any(math.isnan(number(name)) for name in classes.names):
         return []
-    common = _common(answers)
+    common = _class_like(_counts(answers))
     rare = [quoted(name) for name in classes.names if key(name) not in common]
     if len(common) < 2 or not rare:
         return []
@@ -64,7 +67,12 @@ def _rare_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarning]:
 
 def forgotten_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarning]:
     """For when the declared classes have a slip, which would count a whole class's predictions as wrong."""
-    missing = [quoted(text) for text in sorted(_common(answers) - {key(name) for name in classes.names})]
+    counts, declared = _counts(answers), {key(name) for name in classes.names}
+    # Among many classes each is a small share, so an answer is also weighed against the declared ones.
+    often = min(
+        _SHARE_OF_A_CLASS * counts.total(), max(median(counts[text] for text in declared) / 2, _OFTEN)
+    )
+    missing = [quoted(text) for text in sorted(counts.keys() - declared) if counts[text] > max(often, 1)]
     text = (
         f"The models often answer {listed(missing)}, which is not among the classes, and so it counts as "
         "wrong. If that is a slip, delete the study and start again."
@@ -80,9 +88,28 @@ def _counts(answers: Iterable[tuple[Name | None, int]]) -> Counter[str]:
     return counts
 
 
-def _common(answers: Tallies) -> set[str]:
-    """The keys of the few answers that make up most of the predictions, if there are such."""
-    counts = _counts(answers)
-    total = counts.total()
-    common = {text for text, count in counts.items() if count > _SHARE_OF_A_CLASS * total}
-    return common if sum(counts[text] for text in common) >= _SHARE_OF_ALL_CLASSES * total else set()
+def _is_text(answer: str) -> bool:
+    return len(answer.split()) >= _WORDS_OF_A_TEXT or len(answer) > _LETTERS_OF_A_TEXT
+
+
+def _class_like(counts: Counter[str]) -> set[str]:
+    """The keys of the answers that do not stand out as strays.
+
+    A small share alone says nothing, as every class has one where there are many. A stray is also far
+    rarer than the rest, or a sentence among short names.
+    """
+    total, sizes = counts.total(), sorted(counts.values(), reverse=True)
+    small = _SHARE_OF_A_CLASS * total
+    typical = next(size for size, so_far in zip(sizes, accumulate(sizes), strict=True) if 2 * so_far >= total)
+    far_below = min(small, typical / _BELOW_TYPICAL)
+    if sum(size for size in sizes if size > small) >= _NEARLY_ALL * total:
+        rare = far_below
+    else:  # many classes, whose sizes may tail off: strays begin only after a sharp drop
+        drops = (size for above, size in pairwise(sizes) if size <= far_below and above > _DROP * size)
+        rare = next(drops, 0)
+    names_are_short = not any(_is_text(text) for text, count in counts.items() if 2 * count > typical)
+    return {
+        text
+        for text, count in counts.items()
+        if count > rare and not (names_are_short and count <= far_below and _is_text(text))
+    }
