@@ -17,6 +17,11 @@ def percent(share: float) -> str:
     return f"{decimal(share * 100)}%"
 
 
+def sureness(risk: float) -> str:
+    """The confidence that goes with a risk. However small the risk, it never reads as 100%."""
+    return percent(1 - max(risk, 1e-12))
+
+
 def listed(items: Sequence[str], most: int = 12) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more

@@ -98,16 +98,16 @@ def test_a_name_needs_named_columns():
 def test_the_truth_is_left_out_with_a_warning_unless_it_is_asked_for(frame):
     frame = frame[["id", "text", "truth", *MODELS]]
     with pytest.warns(TiebreakWarning, match="'truth'.*left out") as caught:
-        assert "of 3 models" in str(tiebreak.select(frame, ids="id", shown="text").result())
+        assert "the 3 models" in str(tiebreak.select(frame, ids="id", shown="text").result())
     assert caught[0].filename == __file__
-    assert "of 2 models" in str(tiebreak.select(frame, models=["truth", "good"]).result())
+    assert "the 2 models" in str(tiebreak.select(frame, models=["truth", "good"]).result())
     with pytest.warns(TiebreakWarning, match="'truth'.*left out"):
         assert list(tiebreak.train(frame, ids="id").shown(0)[0]) == ["text", *MODELS]
 
 
 def test_a_call_that_names_no_column_takes_them_all_and_warns(frame):
     with pytest.warns(TiebreakWarning, match="'truth'.*taken for one of the models"):
-        assert "of 4 models" in str(tiebreak.select(frame[["truth", *MODELS]]).result())
+        assert "the 4 models" in str(tiebreak.select(frame[["truth", *MODELS]]).result())
 
 
 def test_stray_and_forgotten_classes_are_warned_of(frame):

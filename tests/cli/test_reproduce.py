@@ -11,7 +11,7 @@ def test_the_quick_size_runs_every_experiment_and_observes_every_prediction(tmp_
     html = (tmp_path / "new" / "folder" / "reproduce.html").read_text(encoding="utf-8")
     assert re.match(r"(\d\d) of \1 predictions were observed", result.stdout), result.stdout
     assert len(result.stderr.splitlines()) >= len(page.EXPERIMENTS) == html.count("<h2>")
-    assert html.count('<svg class="chart"') == 9
+    assert html.count('<svg class="chart wide"') == html.count('<svg class="chart narrow"') == 9
     assert "quick size" in html and "not observed" not in html and "<script" not in html
 
 

@@ -128,5 +128,5 @@ def test_the_report_draws_the_interval_on_the_scale_of_the_grades(tmp_path):
         left, right = map(float, re.search(r'class="bar" style="left: (.*?)%; right: (.*?)%', page).groups())
         assert (1 + left / 25, 5 - right / 25) == pytest.approx((result.low, result.high), abs=1e-3)
         assert "<em>&lt;b&gt;</em>" in page
-        assert ("wider than the target" in page) != result.certified
+        assert ("wider than the target" in page) == (budget == 30)
     assert result.high - result.low <= 0.4

@@ -111,7 +111,7 @@ def test_rows_without_a_score_are_flagged_only_with_every_row(promise):
 
 
 def test_the_limit_is_stated_with_a_risk_of_its_own():
-    statement = tiebreak.threshold(np.arange(50.0), recall=0.9, delta=0.1).result().statement
+    statement = tiebreak.threshold(np.arange(50.0), recall=0.9, delta=0.1, known={0: 0}).result().statement
     assert "With a separate 10% chance of error, no cut that reaches the target" in statement
 
 

@@ -97,7 +97,7 @@ def test_a_class_of_one_percent_is_found_or_warned_of(max_error, warned):
     items, _ = points(4_000)
     truth = (items[:, 0] > np.quantile(items[:, 0], 0.99)).astype(int)
     result = finish(tiebreak.train(items, max_error, estimator=FAST, classes=[0, 1], seed=0), truth, 50)
-    assert any("Rarer than" in warning for warning in result.warnings) == warned
+    assert sum("missed" in warning for warning in result.warnings) == warned
     assert result.labels_used < 2_000
 
 

@@ -65,4 +65,4 @@ def test_a_declared_class_that_never_turned_up_is_named_without_an_offer():
     study, _, _ = rare_class(0.04, noise=0)
     result = study.run(lambda asked: [0] * len(asked), batch=50)
     assert result.least_recall[1] == 0 and result.suggested_target is None
-    assert "You have given no row such a label" in str(result)
+    assert "No row has been given such a label" in str(result)

@@ -14,14 +14,12 @@ def draw(axes):
     axes.set_xticks(range(5), AWKWARD)
 
 
-def texts(svg):
-    return [text.text for text in ElementTree.fromstring(svg.replace("xlink:", "")).iter("text")]
-
-
 def test_text_stays_text_and_log_axes_show_no_formula():
-    svg = str(chart(draw, '"><b>'))
-    assert texts(svg) == [*AWKWARD, "1", "10", "100", "1,000", "10,000"]
-    assert ElementTree.fromstring(svg.replace("xlink:", "")).get("aria-label") == '"><b>'
+    drawings = str(chart(draw, '"><b>')).replace("xlink:", "")
+    wide, narrow = ElementTree.fromstring(f"<figure>{drawings}</figure>")
+    for svg in (wide, narrow):
+        assert [text.text for text in svg.iter("text")] == [*AWKWARD, "1", "10", "100", "1,000", "10,000"]
+        assert svg.get("aria-label") == '"><b>'
 
 
 def test_output_is_stable_whatever_the_users_own_settings():

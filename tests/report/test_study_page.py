@@ -8,7 +8,7 @@ from saved_studies import FirstColumn, alter, finished, start
 
 import tiebreak
 from tiebreak.hypotheses import Thresholds
-from tiebreak.report import charts
+from tiebreak.report import figures
 
 TRICKS = [
     "<script>alert(1)</script>",
@@ -65,7 +65,7 @@ def test_the_page_has_the_claim_its_provenance_and_what_verify_prints(path):
     expected = [
         "good is within 5% of the best of 3 models",
         result.statement,
-        "90% intervals, not part of the certificate",
+        "90% intervals, by a separate proof",
         "1 known label",
         "ana 1 1 0 0",
         "ben 0 0 1 1",
@@ -76,6 +76,7 @@ def test_the_page_has_the_claim_its_provenance_and_what_verify_prints(path):
         "tiebreak verify study.tiebreak",
     ]
     assert [text for text in expected if text not in page.text] == []
+    assert ("data-heading", "Of those, labelled") in page.attributes
     assert page.is_inert()
     assert path.read_bytes() == before
 
@@ -85,7 +86,7 @@ def test_a_threshold_page_marks_its_curve_as_an_estimate_and_is_the_same_each_ti
     page, first = report(path), path.with_suffix(".html").read_bytes()
     assert "within 0.1 per row of the best cut" in page.text
     assert "Rough estimate, with no guarantee" in page.text
-    assert page.tags.count("svg") == 3
+    assert page.tags.count("svg") == 6
     report(path)
     assert path.with_suffix(".html").read_bytes() == first
 
@@ -110,7 +111,7 @@ def test_a_train_page_shows_the_audits_and_classes_without_fitting_anything(path
     ],
 )
 def test_every_method_and_scope_has_a_page_and_verifies(path, monkeypatch, job, method, scope):
-    monkeypatch.setattr(charts, "chart", lambda *_, **__: "chart")  # drawing is most of a page's time
+    monkeypatch.setattr(figures, "_drawing", lambda *_: "chart")  # drawing is most of a page's time
     result = finished(job, path, method=method, scope=scope)[0].result()
     text = report(path).text
     assert result.statement in text

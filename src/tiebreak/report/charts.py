@@ -7,7 +7,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from tiebreak.report.figures import ACCENT, GOOD, PANEL, chart
+from tiebreak.report.figures import ACCENT, GOOD, PANEL, chart, is_narrow
 from tiebreak.study.summary import Measure
 
 _MOST_TICKS = 7
@@ -51,7 +51,8 @@ def progress_chart(
         for number, (start, end) in enumerate(phases, 1):
             axes.axvspan(start, end, color=ACCENT, alpha=0.08, linewidth=0)
             axes.axvline(start, color=ACCENT, alpha=0.4, linewidth=0.8)
-            name = f"{phase} {number}" if end - start > used[-1] / 12 or len(phases) == 1 else str(number)
+            has_room = end - start > used[-1] / (4 if is_narrow(axes) else 12) or len(phases) == 1
+            name = f"{phase} {number}" if has_room else str(number)
             axes.text(
                 (start + end) / 2, 1.02, name, color=ACCENT, ha="center", transform=axes.get_xaxis_transform()
             )
@@ -69,7 +70,9 @@ def progress_chart(
             va="bottom",
         )
         axes.set_xlim(-0.01 * used[-1], 1.1 * used[-1])
-        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(
+            MaxNLocator(4 if is_narrow(axes) else 8, integer=True, steps=[1, 2, 5, 10])
+        )
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
         axes.set_xlabel(f"{label.capitalize()}s used")
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -27,6 +28,10 @@ _VARIABLES = {
     BAD: "bad",
     COOL: "cool",
 }
+
+# In inches. On a screen 390 px across, text drawn at this width comes out at 11 px.
+_NARROW, _LEGEND_LINE, _SECOND_PANEL = 3.9, 0.2, 2
+_NARROW_TITLE = 40
 
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,
@@ -62,21 +67,59 @@ _STYLE: dict[str, Any] = {
 def chart(draw: Callable[[Axes], object], description: str, width: float = 8.4, height: float = 3) -> Markup:
     """The SVG of what `draw` puts on one pair of axes. The same drawing always gives the same text.
 
+    It is drawn twice, since a wide chart's text cannot be read on a phone. The page shows the one that fits.
     `description` is read out by screen readers. Sizes are in inches. No text is ever parsed as a formula.
     """
+    sizes = {"wide": (width, height), "narrow": (_NARROW, height)}
+    return Markup().join(_drawing(draw, description, kind, *size) for kind, size in sizes.items())
+
+
+def is_narrow(axes: Axes) -> bool:
+    """Whether this is the drawing for a phone."""
+    return axes.figure.bbox.width <= _NARROW * axes.figure.dpi + 1
+
+
+def add_legend(axes: Axes) -> None:
+    """Beside the axes, or below them on a phone."""
+    if is_narrow(axes):
+        legend = axes.figure.legend(loc="outside lower left")
+        _grow(axes, _LEGEND_LINE * len(legend.get_texts()))
+    else:
+        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def panels(first: Axes) -> tuple[Axes, Axes]:
+    """Two pairs of axes in place of one: side by side, or one above the other on a phone."""
+    if is_narrow(first):
+        _grow(first, _SECOND_PANEL)
+    grid = first.figure.add_gridspec(*((2, 1) if is_narrow(first) else (1, 2)))
+    first.set_subplotspec(grid[0])
+    return first, first.figure.add_subplot(grid[1])
+
+
+def _grow(axes: Axes, inches: float) -> None:
+    assert isinstance(axes.figure, Figure)
+    axes.figure.set_figheight(axes.figure.get_figheight() + inches)
+
+
+def _drawing(
+    draw: Callable[[Axes], object], description: str, kind: str, width: float, height: float
+) -> Markup:
     output = io.StringIO()
-    style = _STYLE | {"svg.hashsalt": description.encode(errors="replace").decode()}
+    style = _STYLE | {"svg.hashsalt": f"{kind} {description}".encode(errors="replace").decode()}
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         # The browser draws the text, in its own fonts.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(width, height))
-        draw(figure.add_subplot())
+        draw(axes := figure.add_subplot())
+        if kind == "narrow":
+            axes.set_title(textwrap.fill(axes.get_title("left"), _NARROW_TITLE))
         _plain_log_ticks(figure)
         figure.savefig(output, format="svg", transparent=True)
     svg = output.getvalue()
     drawing = re.sub(r"<[^>]*>", lambda tag: _themed(tag[0]), svg[svg.index("</defs>") + len("</defs>") :])
-    opening = Markup('<svg class="chart" viewBox="0 0 {:g} {:g}" role="img" aria-label="{}">')
-    return opening.format(72 * width, 72 * height, description) + Markup(drawing)
+    opening = Markup('<svg class="chart {}" viewBox="0 0 {:g} {:g}" role="img" aria-label="{}">')
+    return opening.format(kind, *72 * figure.get_size_inches(), description) + Markup(drawing)
 
 
 def _plain_log_ticks(figure: Figure) -> None:

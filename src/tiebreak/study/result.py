@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from tiebreak.phrases import counted, percent
+from tiebreak.phrases import counted, sureness
 from tiebreak.study import markdown
 from tiebreak.study.summary import STATUS_WORDS, Measure, notebook_card
 
@@ -38,6 +38,8 @@ class Result(ABC):
 
     caution: str = field(default="", metadata=PER_ROW, repr=False)
     """One of the warnings, if it must be read before the statement."""
+    blank: bool = field(default=False, metadata=PER_ROW, repr=False)
+    """Whether it still waits for its first label. Its sentences then name no winner and no cut."""
     row_noun: str = field(default="rows", metadata=PER_ROW, repr=False)
     label_noun: str = field(default="label", metadata=PER_ROW, repr=False)
 
@@ -125,12 +127,13 @@ def _strict_json(value: Any) -> Any:
     return value
 
 
-def opening(status: Status) -> str:
-    """The words that a statement starts with."""
+def opening(status: Status, condition: str = "") -> str:
+    """The words that a statement starts with. `condition` is what its claim rests on, if anything."""
+    obstacle = "as the result is conditional" if condition else 'because of the "can\'t tell" answers'
     return {
         "certified": "Certified",
         "running": "Not certified yet",
-        "conditional": "Not certified, as the result is conditional",
+        "conditional": f"Not certified, {obstacle}",
         "failed": "Failed",
         "budget": "Not certified, as the budget is spent",
         "exhausted": "Not certified, and no rows are left to ask about",
@@ -138,7 +141,7 @@ def opening(status: Status) -> str:
 
 
 def confidence(delta: float) -> str:
-    return f"with {percent(1 - delta)} confidence"
+    return f"with {sureness(delta)} confidence"
 
 
 def cost(labels_used: int, rows: int) -> str:

@@ -63,12 +63,18 @@ class Progress:
     classes: Classes | None
     undone_classes: set[Label]
 
+    @property
+    def blank(self) -> bool:
+        """Whether it needs labels and has none, so that whatever its learner backs is a mere guess."""
+        return not self.labels and self.status in ("running", "budget")
+
     def common_fields(self) -> dict[str, Any]:
         """The fields that every result has, but for its sentences."""
         return {
             "job": self.settings.job,
             "status": self.status,
             "certified": self.status == "certified",
+            "blank": self.blank,
             "labels_used": self.labels_used,
             "cant_tell": self.cant_tell,
             "rows": self.settings.rows,

@@ -4,7 +4,7 @@ from decimal import ROUND_CEILING
 from html import escape
 from typing import Any, NamedTuple
 
-from tiebreak.phrases import decimal, percent, rounded
+from tiebreak.phrases import decimal, percent, rounded, sureness
 
 STATUS_WORDS = {
     "certified": "Certified",
@@ -14,6 +14,13 @@ STATUS_WORDS = {
     "budget": "Not certified: budget spent",
     "exhausted": "Not certified: no rows left",
 }
+_COLOURS = {"certified": "#1a9c6b", "failed": "#d64545"}
+
+
+def shown_bound(bound: float, target: float) -> float:
+    """The one rule for showing a bound: up to three digits, but never past a target that it meets."""
+    shown = rounded(bound, 3)
+    return target if bound <= target < shown else shown
 
 
 class KeyFigure(NamedTuple):
@@ -44,25 +51,23 @@ class Measure(NamedTuple):
 
     @property
     def bound_text(self) -> str:
-        """Rounding must not make a bound that meets its target look as if it did not."""
-        shown = rounded(self.bound, 3)
-        return self.text(self.target if self.bound <= self.target < shown else shown)
+        return self.text(shown_bound(self.bound, self.target))
 
 
 def key_figures(result: Any) -> list[KeyFigure]:
     measured = result.measure
-    bound = measured.bound_text
+    target = ", ".join(filter(None, [measured.unit, f"target {measured.text(measured.target)}"]))
     rows = f"{result.rows:,} {result.row_noun}"
     return [
-        KeyFigure(f"{measured.name.capitalize()} at most", bound, f"target {measured.text(measured.target)}"),
-        KeyFigure("Confidence", percent(1 - result.delta), f"δ = {decimal(result.delta)}"),
+        KeyFigure(f"{measured.name.capitalize()} at most", measured.bound_text, target),
+        KeyFigure("Confidence", sureness(result.delta), f"δ = {decimal(result.delta)}"),
         KeyFigure(f"{result.label_noun.capitalize()}s used", f"{result.labels_used:,}", f"for {rows}"),
     ]
 
 
 def notebook_card(result: Any) -> str:
     """Styled inline and from the text's own colour, so that it suits any notebook's theme."""
-    colour = "#1a9c6b" if result.certified else "#c98200"
+    colour = _COLOURS.get(result.status, "#c98200")
     figures = "".join(
         f'<div><div style="opacity:.7;font-size:.85em">{escape(figure.name)}</div>'
         f'<b style="font-size:1.4em">{escape(figure.value)}</b> '

@@ -25,6 +25,7 @@ from tiebreak.evidence.weights import (
     unless_discordant,
     with_favourite,
 )
+from tiebreak.jobs.select.ahead import rival_ahead
 from tiebreak.jobs.select.favourite import UNSEEN_FAVOURITE, favourite_option
 from tiebreak.jobs.select.result import SelectResult
 from tiebreak.jobs.select.stages import Stage, stages
@@ -196,7 +197,7 @@ class SelectJob(AnswersJob, GapJob):
             )
         if self.population and "guess" in self.data:
             warnings.append("The guess is not used: it can save labels only in pool scope.")
-        if twins:
+        if twins and not progress.blank:
             same = listed([quoted(twin) for twin in twins])
             warnings.append(f"Identical to it on every {kind.units.words.item}: {same}.")
         fields = gap_fields(
@@ -208,7 +209,8 @@ class SelectJob(AnswersJob, GapJob):
             amount=partial(kind.amount, progress.settings),
             rows=kind.items,
             price=kind.cost(progress),
-            warnings=warnings + kind.warnings(progress),
+            undecided=f"there is no choice yet between the {counted(len(names), 'model')}",
+            warnings=rival_ahead(kind, progress, best) + warnings + kind.warnings(progress),
         )
         if self.population and "favourite" in self.options:
             fields["warnings"] += (UNSEEN_FAVOURITE,)

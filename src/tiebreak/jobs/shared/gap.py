@@ -20,7 +20,7 @@ from tiebreak.study.job import Job
 from tiebreak.study.record import Record
 from tiebreak.study.result import ADVICE, Result, confidence, opening
 from tiebreak.study.settings import Progress, Settings
-from tiebreak.study.summary import Measure
+from tiebreak.study.summary import Measure, shown_bound
 
 SCOPES = ("pool", "population")
 BETTING_METHODS = ("betting", "random")
@@ -141,22 +141,28 @@ def gap_fields(
     measure: str,
     amount: Callable[[float], str],
     price: str,
+    undecided: str,
     rows: str = "rows",
     detail: str = "",
     warnings: list[str],
 ) -> dict[str, Any]:
-    """A GapResult's fields. Its statement says that `subject` is close to `rival` in `measure`."""
+    """A GapResult's fields. Its statement says that `subject` is close to `rival` in `measure`.
+
+    Before any label it says what is `undecided` instead.
+    """
     settings = progress.settings
     on_pool = settings.options["scope"] == "pool"
 
     where = f"on these {rows}" if on_pool else f"on the source that these {rows} were drawn from"
     met = progress.status in ("certified", "conditional")
-    gap = settings.target if met else float(verdict.bound)
+    gap = settings.target if met else shown_bound(float(verdict.bound), settings.target)
     condition = f", if {verdict.condition}" if verdict.condition else ""
     sentences = [
-        f"{opening(progress.status)}: {'' if met else 'so far, '}{subject} is within "
+        f"{opening(progress.status, condition)}: {'' if met else 'so far, '}{subject} is within "
         f"{amount(gap)} of {rival} in {measure} {where}, {confidence(settings.delta)}{condition}."
     ]
+    if progress.blank:
+        sentences, detail = [f"{opening(progress.status)}: nothing has been judged, so {undecided}."], ""
     answers = counted(progress.cant_tell, "answer was", "answers were")
     if progress.cant_tell and verdict.worst_bound is None:
         sentences.append(f'{answers} "can\'t tell", and each such answer counts against it.')
@@ -164,7 +170,7 @@ def gap_fields(
         ties = "" if CANT_TELL_TIES in condition else ", which counts against no candidate"
         sentences.append(
             f'{answers} "can\'t tell"{ties}; if every such row went against it, the gap could be '
-            f"{amount(verdict.worst_bound)}."
+            f"{amount(shown_bound(verdict.worst_bound, settings.target))}."
         )
     sentences += ["" if met else f"The target is {amount(settings.target)}.", detail]
     sentences.append(price)

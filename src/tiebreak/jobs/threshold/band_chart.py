@@ -8,10 +8,11 @@ from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 from tiebreak.jobs.threshold.result import CutResult
 from tiebreak.jobs.threshold.scored import ScoredJob
 from tiebreak.report.charts import DASHED
-from tiebreak.report.figures import ACCENT, COOL, GOOD, WARN, chart
+from tiebreak.report.figures import ACCENT, COOL, GOOD, WARN, chart, panels
 from tiebreak.study.settings import Progress
 
 _CUTS = 200
+_COLOURS = {"precision": ACCENT, "recall": COOL}
 # Where the cut flags less than this share of the rows, an even axis would hide it.
 _RARE = 0.1
 
@@ -36,10 +37,10 @@ def band_chart(
         return f"{count:,.0f}" + (f"\n{ordered[-round(count)]:.4g}" if 1 <= count <= rows else "")
 
     def draw(first: Axes) -> None:
-        grid = first.figure.add_gridspec(1, 2)
-        first.set_subplotspec(grid[0])
-        panels = {"precision": (first, ACCENT), "recall": (first.figure.add_subplot(grid[1]), COOL)}
-        for (name, (axes, colour)), (low, high), guess in zip(panels.items(), band, estimates, strict=True):
+        both = panels(first)
+        for axes, (name, colour), (low, high), guess in zip(
+            both, _COLOURS.items(), band, estimates, strict=True
+        ):
             axes.fill_between(flagged, low, high, color=colour, alpha=0.2, linewidth=0)
             if len(cuts) < _CUTS / 5:
                 axes.vlines(flagged, low, high, color=colour, alpha=0.5)
@@ -56,7 +57,7 @@ def band_chart(
             axes.set(title=name.capitalize(), ylim=(-0.02, 1.02), xlabel="Rows flagged, and the cut")
             axes.xaxis.set_major_formatter(FuncFormatter(tick))
             axes.yaxis.set_major_formatter(PercentFormatter(1))
-        marks = {line.get_label(): line for axes, _ in panels.values() for line in axes.lines}
+        marks = {line.get_label(): line for axes in both for line in axes.lines}
         if named := [line for label, line in marks.items() if not str(label).startswith("_")]:
             first.figure.legend(handles=named, loc="outside upper right", ncols=2)
 

@@ -100,6 +100,7 @@ class ThresholdJob(ScoredJob, GapJob):
             measure="error" if self.costs == (1, 1) else "cost",
             amount=partial(in_rows if self.costs == (1, 1) else per_row, progress.settings),
             price=cost(progress.labels_used, rows),
+            undecided="there is no cut yet",
             detail=f"It flags {flagged:,} of {rows:,} rows.",
             warnings=warnings,
         )

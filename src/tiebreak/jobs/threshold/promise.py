@@ -157,6 +157,8 @@ class PromiseJob(ScoredJob):
         start = f"{opening(progress.status)}:"
         if progress.status == "failed":
             return f"{start} no {cuts} reaches {aim} {where}, {sure}."
+        if progress.blank:
+            return f"{start} nothing has been judged, so there is no cut yet. The target is {aim}."
         if found.cut == math.inf:
             return f"{start} there is no cut yet that is proved to reach {aim}, so no row is flagged."
         rule = ("" if progress.status == "certified" else "so far, ") + self.rule(found.cut)

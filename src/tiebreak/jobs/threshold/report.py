@@ -17,7 +17,7 @@ from tiebreak.jobs.threshold.promise import PromiseJob, PromiseResult
 from tiebreak.jobs.threshold.result import CutResult, ThresholdResult
 from tiebreak.jobs.threshold.scored import ScoredJob
 from tiebreak.report.charts import DASHED, signed
-from tiebreak.report.figures import GOOD, PANEL, QUIET, chart
+from tiebreak.report.figures import GOOD, PANEL, QUIET, chart, is_narrow
 from tiebreak.study.job import ReportPart
 from tiebreak.study.record import Record
 from tiebreak.study.summary import Measure
@@ -77,7 +77,7 @@ def cost_chart(curve: CostCurve, measure: Measure) -> Markup:
         below.bar(edges[:-1], curve.band_labels, 0.85 * edges[1], align="edge", color=QUIET, alpha=0.5)
         below.set_yticks([])
         below.set_ylabel("Labels", rotation=0, ha="right", va="center")
-        ticks = _spaced(across, 0.13)
+        ticks = _spaced(across, 0.26 if is_narrow(axes) else 0.13)
         cuts = _distinct_texts(curve.cuts[ticks])
         shares = _distinct_texts(100 * (1 - curve.places[ticks]))
         below.set_xticks(across[ticks], [f"{cut}\n{share}%" for cut, share in zip(cuts, shares, strict=True)])

@@ -21,6 +21,7 @@ def report_part(record: Record, result: TrainResult) -> ReportPart:
         "largest": max([1, *(human + model for _, human, model in counts)]),
         "least_recall": {name: floored_percent(least) for name, least in result.least_recall.items()},
         "told": len(record.labels),
+        "filled": sum(result.model_counts.values()),
     }
     spans = [_span(audit, record) for audit in result.audits]
     return ReportPart(Path(__file__).with_suffix(".html"), values, _moments(record), "Audit", spans)

@@ -20,7 +20,7 @@ from tiebreak.models.model import Model, named
 from tiebreak.phrases import counted, listed, percent, quoted
 from tiebreak.study.result import ADVICE, PER_ROW, Result, confidence, opening
 from tiebreak.study.settings import Progress
-from tiebreak.study.summary import Measure
+from tiebreak.study.summary import Measure, shown_bound
 
 _POOR_RECALL, _OFFERED_RECALL = 0.6, 0.9
 
@@ -187,7 +187,7 @@ def _caution(result: TrainResult) -> str:
     )
     lead = f"Much of {listed([*map(quoted, poor)])} may be missed: {worst}."
     if (target := result.suggested_target) is None:
-        offer = "You have given no row such a label. Only labelling every row rules one out."
+        offer = "No row has been given such a label. Only labelling every row rules one out."
     else:
         price = "with more labels" if allowed_errors(target, result.rows) else "by labelling every row"
         offer = (
@@ -213,20 +213,30 @@ def _statement(
     settings, told = progress.settings, len(progress.labels)
     target = f"{percent(settings.target)} ({counted(allowed_errors(settings.target, settings.rows), 'row')})"
     known = f" ({told - progress.labels_used:,} known at the start)" if told > progress.labels_used else ""
+    answered, filled = (
+        f"labels were given for {told:,} of {counted(settings.rows, 'row')}{known}",
+        sum(by_model.values()),
+    )
     if progress.status == "certified":
         claim = (
-            f"all {settings.rows:,} rows are labelled, {told:,} of them by you{known}; "
-            f"at most {target} are wrong, {confidence(settings.delta)}."
+            f"all {settings.rows:,} rows are labelled, {told:,} as given{known} and {filled:,} by the "
+            f"model; at most {target} are wrong, {confidence(settings.delta)}."
+        )
+    elif filled:
+        share = percent(shown_bound(float(verdict.bound), settings.target))
+        most = counted(round(verdict.bound * settings.rows), "row")
+        claim = (
+            f"{answered}, and the model labels the rest. Up to {share} ({most}) of all the labels could be "
+            f"wrong. The target is {target}."
         )
     else:
-        most = round(verdict.bound * settings.rows)
-        share = percent(-(-1000 * most // settings.rows) / 1000)
-        claim = (
-            f"you have labelled {told:,} of {counted(settings.rows, 'row')}{known}, and up to {share} "
-            f"({counted(most, 'row')}) of all the labels could be wrong. The target is {target}."
-        )
-    counts = [f"{quoted(name)} ({count:,} + {by_model[name]:,})" for name, count in by_people.items()]
-    by_class = f" Your labels + the model's, by class: {listed(counts)}." if told else ""
+        claim = f"{answered}, and no model has labelled the rest yet. The target is at most {target} wrong."
+    counts = [
+        f"{quoted(name)} ({count:,}{f' + {by_model[name]:,}' if filled else ''})"
+        for name, count in by_people.items()
+    ]
+    sources = "Given labels + the model's" if filled else "Given labels"
+    by_class = f" {sources}, by class: {listed(counts)}." if told else ""
     return f"{opening(progress.status)}: {claim}{by_class}"
 
 
@@ -238,19 +248,22 @@ def _warnings(progress: Progress, by_people: dict[Name, int], by_model: dict[Nam
     warnings = []
     if settings.open_classes and progress.status == "running":
         warnings.append("No classes were declared, so each new label starts one, even a typo.")
-    if sum(total > 0 for total in totals.values()) == 1:
+    # A certificate says more of a named class: its least recall, with a caution where that is poor.
+    certified = progress.status == "certified"
+    if sum(total > 0 for total in totals.values()) == 1 and not (certified and len(totals) > 1):
         warnings.append(
             f"All rows have one label. A class rarer than {percent(settings.target)} may have been missed."
         )
     allowed = allowed_errors(settings.target, settings.rows)
-    if rare := [quoted(name) for name, total in totals.items() if total <= allowed and name != SKIP.value]:
+    rare = [quoted(name) for name, total in totals.items() if total <= allowed and name != SKIP.value]
+    if rare and not certified:
         warnings.append(
             f"Rarer than {percent(settings.target)} of the rows, so the bound would hold even if the model "
             f"missed all of one: {listed(rare)}. Lower max_error if such a class matters."
         )
     if SKIP.value in totals:
         warnings.append(
-            f'"Can\'t tell" is treated as a class: you gave it to {counted(by_people[SKIP.value], "row")}, '
-            f"and the model to {by_model[SKIP.value]:,}."
+            f'"Can\'t tell" is treated as a class: it was given to {counted(by_people[SKIP.value], "row")}, '
+            f"and the model chose it for {by_model[SKIP.value]:,}."
         )
     return warnings

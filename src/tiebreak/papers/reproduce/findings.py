@@ -11,7 +11,7 @@ from scipy.stats import binom
 
 from tiebreak.papers.reproduce.lab import DELTA
 from tiebreak.phrases import decimal, percent
-from tiebreak.report.figures import SERIES, chart
+from tiebreak.report.figures import SERIES, add_legend, chart
 
 SIGNIFICANCE = 0.001
 GROWTH_TOLERANCE = 2
@@ -115,6 +115,6 @@ def lines(
         axes.set_xticks(ticks, [figure(tick) for tick in ticks])
         axes.set(xlabel=x_label, ylabel=y_label, title=description)
         axes.xaxis.set_inverted(falling)
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        add_legend(axes)
 
     return chart(draw, description, height=3.3)

@@ -7,7 +7,7 @@ from tiebreak.papers.reproduce.findings import Check, Section, lines, rarely, ta
 from tiebreak.papers.reproduce.lab import DELTA, Lab
 from tiebreak.papers.reproduce.problems import Noise, NoisyCut, on_cut
 from tiebreak.papers.theory import guarantees
-from tiebreak.report.figures import ACCENT, BAD, GOOD, QUIET, chart
+from tiebreak.report.figures import ACCENT, BAD, GOOD, QUIET, add_legend, chart
 
 _METHODS = {"CAL": "cal", "A²": "a2", "DHM": "dhm"}
 
@@ -72,7 +72,7 @@ def round_by_round(lab: Lab) -> Section:
         for step in rounds[:-1]:
             axes.axvline(step.labels, color=QUIET, lw=0.5, ls=":")
         axes.set(xlabel="labels used; a dotted line ends a round", xlim=(0, 1.01 * labels[-1]))
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        add_legend(axes)
 
     def draw_bounds(axes: Axes) -> None:
         for last in rounds:
