@@ -5,6 +5,19 @@ import numpy as np
 import tiebreak
 
 ROWS = 200
+# Typed text, the classes and their keys; then the matches, and whether the first is exact, and is sure.
+MATCHES = [
+    ("bil", ["mobile", "billing"], None, ([1, 0], False, True)),
+    ("Sea lion", ["sea_lion_pup", "sea_lion", "SEA-LION"], None, ([1, 2, 0], False, True)),
+    ("cafe", ["Café"], None, ([0], False, True)),
+    ("US", ["us", "US"], None, ([1, 0], True, True)),
+    ("urgent", ["not urgent"], None, ([0], False, False)),
+    ("2", ["2fa", "login"], ["1", "2"], ([1, 0], False, True)),
+    ("2fa", ["billing", "login"], ["1", "2"], ([], False, False)),
+    ("2", ["20", "30"], ["1", "2"], ([0], False, False)),
+    ("1", ["-1"], None, ([0], False, False)),
+    ("2", ["billing", None], ["1", "2"], ([], False, False)),
+]
 
 
 def truth(classes=("ham", "spam")):
@@ -27,6 +40,11 @@ def threshold_study(**options):
 def loss_study():
     values = np.linspace(-1, 1, ROWS)
     return tiebreak.select({"near": values, "far": -values}, 0.05, loss="squared", seed=0)
+
+
+def naming_study(path=None):
+    """A study whose labellers make up the classes."""
+    return tiebreak.train([f"message {row}" for row in range(ROWS)], 0.2, seed=0, path=path)
 
 
 def finish(study, labels=None):

@@ -7,7 +7,7 @@ import sys
 import httpx
 import pytest
 from click.testing import CliRunner
-from labelled_pools import ROWS, loss_study, select_study, truth
+from labelled_pools import ROWS, finish, loss_study, naming_study, select_study, truth
 
 import tiebreak
 from tiebreak.cli.main import main
@@ -75,9 +75,35 @@ def test_typed_classes_in_the_terminal(path):
 
 
 def test_names_stay_names_in_a_study_that_began_without_classes(path):
-    study = tiebreak.train([f"message {row}" for row in range(ROWS)], 0.2, seed=0, path=path)
-    type_in(study, "ham\nlunch\nHam\n" + "2u1")
-    assert told(study) == ["ham", "lunch", "ham", "lunch", None, "ham"]
+    study = naming_study(path)
+    type_in(study, "ham\nlunch\nHam\n" + "2\n" + "\x1b2u1" + "refund\n")
+    assert told(study) == ["ham", "lunch", "ham", "lunch", "lunch", None, "ham", "refund"]
+    type_in(study, "urgent\n2fa\n" + "oops\x1bquiz\n")
+    assert told(study)[8:] == ["urgent", "2fa", "quiz"]
+
+
+def test_part_of_a_name_finds_its_class_in_the_terminal(path):
+    study = naming_study(path)
+    study.tell([0, 1, 2], ["billing", "sea_lion", "not urgent"])
+    output = type_in(study, "bil\nsea lion\n" + "urgent\n\x1b[A\n" + "\x1b[D")
+    assert told(study)[3:] == ["billing", "sea_lion", "urgent", None]
+    assert "'urgent' may be 'not urgent' or a new class" in output
+    assert "[4] urgent" not in output.partition("Undid 'urgent' for row")[2]
+
+
+def test_undo_in_the_terminal_does_not_reach_past_an_answer_that_changed_nothing(path):
+    study = select_study(path)
+    output = type_in(study, "12" + "h21u" + "h12u")
+    assert told(study) == ["ham", "spam"]
+    assert output.count("changed no label") == 2
+
+
+def test_the_terminal_corrects_a_finished_study(path):
+    study = select_study(path)
+    finish(study)
+    row = study.history()[-1].row
+    assert "The study has finished" in type_in(study, "1h1?q")
+    assert study.history()[-1][:3] == (row, tiebreak.SKIP, "Ann")
 
 
 def test_enter_after_each_key_does_not_close_the_history(path):

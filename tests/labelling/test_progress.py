@@ -1,6 +1,6 @@
 import dataclasses
 
-from labelled_pools import ROWS, finish, select_study, threshold_study
+from labelled_pools import ROWS, finish, loss_study, select_study, threshold_study
 
 from tiebreak import SKIP
 from tiebreak.labelling.progress import reading
@@ -35,3 +35,16 @@ def test_a_conditional_gap_is_not_called_certified():
     assert now.bound <= now.target
     assert (now.measure, now.certified) == ("Conditional gap", False)
     assert reading(finish(select_study())).certified
+
+
+def test_what_is_left_stays_within_the_budget():
+    far = dataclasses.replace(select_study().result(), labels_used=49, gap_bound=0.9)
+    assert str(reading(far, 50)).endswith("49 labels so far of a budget of 50, and at most 1 to go")
+    assert reading(dataclasses.replace(far, labels_used=3), 4).labels_left == 1
+    assert "an estimated 29 to go" in str(reading(dataclasses.replace(far, gap_bound=0.1), 150))
+
+
+def test_a_bound_that_is_no_percentage_has_its_unit():
+    assert "target 0.1, in cost per row;" in str(reading(threshold_study(fn_cost=5).result()))
+    assert reading(loss_study().result()).unit == "loss per row"
+    assert read().unit == ""

@@ -36,10 +36,31 @@ def test_repeated_requests_count_once(session):
     assert session.last_step("a").row == 1
 
 
-def test_an_undo_from_before_a_restart_is_refused_aloud(session):
-    session.answer("a", 1, "spam", by="a")
-    with pytest.raises(Overtaken, match="use the history"):
-        Session(session.study).undo("a", session.last_step("a").line, by="a")
+def test_after_a_restart_an_answer_is_undone_by_its_line_row_and_name(session):
+    line = session.answer("a", 1, "spam", by="Ann")
+    restarted = Session(session.study)
+    for wrong in ({"by": "Bo"}, {"by": "Ann", "row": 2}):
+        with pytest.raises(Overtaken, match="use the history"):
+            restarted.undo("a", line, **wrong)
+    restarted.undo("a", line, by="Ann", row=1)
+    assert session.study.labels == {}
+
+
+def test_an_undone_correction_leaves_the_label_to_its_first_giver(session):
+    first = session.answer("a", 1, "spam", by="Ann")
+    session.undo("b", session.answer("b", 1, "ham", by="Bo", correct=True), by="Bo")
+    assert [answer[:3] for answer in session.labelled()] == [(1, "spam", "Ann")]
+    session.undo("a", first, by="Ann")
+    assert session.study.labels == {}
+
+
+def test_a_repeated_undo_spares_the_same_label_from_someone_else(session):
+    line = session.answer("a", 1, "spam", by="Ann")
+    session.undo("a", line, by="Ann")
+    session.answer("b", 1, "spam", by="Bo")
+    with pytest.raises(Overtaken, match="changed since by Bo"):
+        session.undo("a", line, by="Ann")
+    assert session.study.labels == {1: "spam"}
 
 
 def test_undoing_a_correction_restores_the_label(session):

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from labelled_pools import ROWS, finish, select_study, threshold_study
@@ -153,9 +154,10 @@ def test_images_come_only_from_the_folder(tmp_path):
     served = [tab.client.get(f"/image/{row}/1").text for row in range(10)]
     assert served == ["a cat"] * 3 + ["Not Found"] * 7
     assert {tab.client.get(path).status_code for path in (f"/image/{ROWS}/1", "/image/0/2")} == {404}
-    cat, stray, _ = tab.post("deal", keep=[0, 3, 4]).json()["hand"]
+    cat, stray, notes = tab.post("deal", keep=[0, 3, 6]).json()["hand"]
     assert "cats" not in str(cat)
-    assert stray["fields"] == [{"name": "file", "text": "../outside.png"}]
+    assert "outside" not in str(stray) and "not in the folder" in stray["fields"][0]["fault"]
+    assert notes["fields"] == [{"name": "file", "text": "notes.txt"}]
     assert Tab(study).client.get("/image/0/1").status_code == 404
 
 
@@ -165,6 +167,34 @@ def test_an_id_can_name_the_image(tmp_path):
     card = tab.post("deal", keep=[0]).json()["hand"][0]
     assert tab.client.get(card["fields"][0]["image"]).text == "a cat"
     assert "cat0" not in str(card)
+    tab.post("answer", row=0, label=0)
+    tab.post("answer", seat="b", row=0, label=1, correct=True, by="Bo")
+    refusal = tab.post("undo", line=0)
+    assert refusal.status_code == 409 and "cat0" not in refusal.text
+
+
+@pytest.mark.parametrize(
+    ("cell", "folder", "warning"),
+    [
+        ("cats/1.png", "photos", ""),
+        ("cats/1.png", "photos/cats", r"50 of the 50 pictures .* photos/cats/cats/1.png. Its file is not in"),
+        ("cats/1.tiff", "photos", r"\.tiff files are not shown"),
+        ("cats/1.png", None, "add --images"),
+        ("a cat", "photos", "may show nothing"),
+        ("a cat", None, ""),
+    ],
+)
+def test_the_start_warns_of_pictures_that_will_not_show(tmp_path, monkeypatch, cell, folder, warning):
+    monkeypatch.chdir(tmp_path)
+    Path("photos/cats").mkdir(parents=True)
+    Path("photos/cats/1.png").touch()
+    tab = Tab(select_study(shown={"photo": [cell] * ROWS}), images=folder and Path(folder))
+    assert re.search(warning or "^$", tab.client.app.state.warning)
+
+
+def test_a_message_that_ends_in_a_files_name_stays_text(tmp_path):
+    tab = Tab(select_study(shown={"text": ["see error.png"] + ["hello"] * (ROWS - 1)}), images=tmp_path)
+    assert tab.post("deal", keep=[0]).json()["hand"][0]["fields"][0]["text"] == "see error.png"
 
 
 def test_a_port_in_use_is_named():

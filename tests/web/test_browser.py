@@ -1,81 +1,15 @@
-"""The page in headless Chromium, used by keyboard."""
+"""The page in a headless browser, used by keyboard."""
 
-import os
 import re
-import shutil
-import threading
 
 import pytest
+from browsers import press, shown_row
 from labelled_pools import ROWS, finish, loss_study, select_study, threshold_study, truth
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import tiebreak
 from tiebreak.labelling.leases import LEASE_SECONDS
-from tiebreak.labelling.session import Session
 from tiebreak.study.store import Store
-from tiebreak.web.server import Server
-
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
-# Nothing waits this long unless it fails, so a busy machine can take its time.
-PATIENCE_SECONDS = 90
-expect.set_options(timeout=1000 * PATIENCE_SECONDS)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("The labelling page's tests need chromium on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
-@pytest.fixture
-def context(browser):
-    with browser.new_context() as context:
-        context.set_default_timeout(1000 * PATIENCE_SECONDS)
-        yield context
-
-
-@pytest.fixture
-def open_page(context):
-    servers, errors = [], []
-
-    def open_page(study):
-        server = Server(Session(study), port=0, by="Ann")
-        thread = threading.Thread(target=server.run)
-        thread.start()
-        servers.append((server, thread))
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
-        page.goto(server.link)
-        return page
-
-    yield open_page
-    for page in context.pages:
-        page.close()
-    for server, thread in servers:
-        server.stop()
-        thread.join()
-    assert errors == []
-
-
-def shown_row(page):
-    return int(page.locator("#row[aria-busy=false]:not([hidden])").get_attribute("data-row"))
-
-
-def press(page, keys, status="Saved"):
-    page.keyboard.type(keys)
-    expect(page.locator("#status")).to_have_text(status)
 
 
 def test_a_study_is_labelled_to_its_certificate(open_page, context, tmp_path):
@@ -95,7 +29,7 @@ def test_a_study_is_labelled_to_its_certificate(open_page, context, tmp_path):
     held = shown_row(page)
     page.reload()
     assert shown_row(page) == held
-    expect(page.locator("#undo")).to_be_enabled()
+    expect(page.locator("#undo")).to_have_attribute("title", re.compile(f"for row {first}$"))
 
     # Like a duplicated tab, this one starts with a copy of the first one's storage.
     with context.expect_page() as opened:
@@ -117,33 +51,27 @@ def test_a_study_is_labelled_to_its_certificate(open_page, context, tmp_path):
     assert all(label == truth()[row] for row, label in saved.labels.items())
 
 
-def test_the_next_row_does_not_wait_but_saved_and_the_history_do(open_page):
-    study, delayed = select_study(), []
-    page = open_page(study)
-    page.route("**/api/answer", lambda route: delayed.append(route), times=1)
+def test_the_next_row_does_not_wait_but_saved_and_the_history_do(open_page, hold_back):
+    study = select_study()
+    page = open_page(study, stop_clock=True)
+    answer = hold_back("answer")
     rows = [shown_row(page)]
     press(page, "1", "Saving…")
     rows.append(shown_row(page))
     press(page, "?", "Saving…")
     press(page, "h", "Saving…")
-    while not delayed:
-        page.wait_for_timeout(10)
-    delayed[0].continue_()
+    answer.set()
     expect(page.locator("#entries .tag")).to_have_text(["Can't tell", "ham"])
     expect(page.locator("#status")).to_have_text("Saved")
     assert study.labels == {rows[0]: "ham", rows[1]: tiebreak.SKIP}
 
 
-def test_a_row_that_someone_else_labelled_first_does_not_come_back(open_page):
-    def overtake(route):
-        study.tell([row], ["ham"], by="Bo")
-        page.route("**/api/deal", lambda deal: deal.abort())
-        route.continue_()
-
+def test_a_row_that_someone_else_labelled_first_does_not_come_back(open_page, hold_back):
     study = select_study()
-    page = open_page(study)
+    page = open_page(study, stop_clock=True)
     row = shown_row(page)
-    page.route("**/api/answer", overtake)
+    study.tell([row], ["ham"], by="Bo")
+    hold_back("deal")
     page.keyboard.press("2")
     expect(page.locator("#notice")).to_contain_text("already labelled by Bo")
     assert shown_row(page) != row
@@ -223,8 +151,8 @@ def test_train_starts_without_classes_and_ends_on_its_labels(open_page):
     expect(page.locator("#classes bdi")).to_have_text(["ham"])
     press(page, "lunch\n")
     expect(page.locator("#classes bdi")).to_have_text(["ham", "lunch"])
+    page.keyboard.press("Escape")
     press(page, "1")
-    expect(page.locator("#typed")).to_be_hidden()
     shown_row(page)
     press(page, "+spam\n")
     expect(page.locator("#classes bdi")).to_have_text(["ham", "lunch", "spam"])

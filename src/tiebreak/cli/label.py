@@ -61,7 +61,7 @@ def label(path: Path, terminal: bool, by: str | None, no_browser: bool, **page: 
     if result.status == "running":
         say(
             "",
-            unfinished(result),
+            unfinished(study),
             f"Every saved {result.label_noun} is in {path}. Run the same command to go on.",
         )
     else:
@@ -83,6 +83,8 @@ def serve(
         server = Server(session, next_steps=next_steps, **page)
         verb = session.job.units.words.label.capitalize()
         say(f"{verb} in your browser, and press Ctrl-C here when you are done:", f"  {server.link}")
+        if server.warning:
+            note(server.warning)
         if server.access.token:
             note("Anyone with this link can read the rows and label them, and the traffic is not encrypted.")
         if not no_browser:
@@ -91,11 +93,11 @@ def serve(
         server.run()
 
 
-def unfinished(result: "Result") -> str:
+def unfinished(study: "Study[Any]") -> str:
     """Unlike the result's own statement, this does not name the leader to someone who may label on."""
-    from tiebreak.labelling.progress import reading
+    from tiebreak.labelling.progress import current_reading
 
-    return f"Not certified yet. {reading(result)}."
+    return f"Not certified yet. {current_reading(study)}."
 
 
 def _in_terminal(study: "Study[Any]", by: str | None) -> None:

@@ -1,8 +1,10 @@
 """How far a study has come, in terms that give nothing away about which candidate leads."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from tiebreak.phrases import counted
+from tiebreak.study.loop import Loop, settings_of
 from tiebreak.study.result import Result
 
 
@@ -16,18 +18,33 @@ class Reading:
     target_text: str
     labels_used: int
     labels_left: int | None
-    """A rough estimate with no guarantee. None while there is nothing to base one on."""
+    """A rough estimate with no guarantee, within the budget. None while there is nothing to base one on."""
     label_noun: str
+    unit: str
+    """Of the bound and the target, unless they are percentages."""
+    budget: int | None
+    ends_on_budget: bool
+    """Whether `labels_left` is the rest of the budget, as no estimate says that fewer will do."""
 
     def __str__(self) -> str:
-        left = f", and an estimated {self.labels_left:,} to go" if self.labels_left else ""
-        used = counted(self.labels_used, self.label_noun)
         target = f", target {self.target_text}" if self.target_text else ""
-        return f"{self.measure} {self.bound_text}{target}; {used} so far{left}"
+        unit = f", in {self.unit}" if self.unit else ""
+        used = f"{counted(self.labels_used, self.label_noun)} so far"
+        if self.budget is not None:
+            used += f" of a budget of {self.budget:,}"
+        if self.labels_left:
+            used += f", and {'at most' if self.ends_on_budget else 'an estimated'} {self.labels_left:,} to go"
+        return f"{self.measure} {self.bound_text}{target}{unit}; {used}"
 
 
-def reading(result: Result) -> Reading:
-    measured = result.gauge
+def current_reading(study: Loop[Any]) -> Reading:
+    return reading(study.result(), settings_of(study).budget)
+
+
+def reading(result: Result, budget: int | None = None) -> Reading:
+    measured, left = result.gauge, _labels_left(result)
+    allowed = None if budget is None else max(0, min(budget, result.rows) - result.labels_used)
+    ends_on_budget = allowed is not None and (left is None or allowed <= left)
     return Reading(
         measure=measured.gauge,
         bound=measured.bound,
@@ -36,8 +53,11 @@ def reading(result: Result) -> Reading:
         bound_text=measured.bound_text,
         target_text=measured.text(measured.target) if measured.target else "",
         labels_used=result.labels_used,
-        labels_left=_labels_left(result),
+        labels_left=allowed if ends_on_budget else left,
         label_noun=result.label_noun,
+        unit=measured.unit,
+        budget=budget,
+        ends_on_budget=ends_on_budget,
     )
 
 

@@ -37,6 +37,7 @@ def make_app(
     session: Session, access: Access, *, images: Path | None, by: str | None, next_steps: NextSteps
 ) -> Starlette:
     study, views = session.study, Views(session, images, next_steps)
+    session.describe = views.describe
     template = jinja2.Template((_HERE / "page.html").read_text("utf-8"), autoescape=True)
     # The login of whoever started a shared server says nothing about who is labelling.
     default_name = by or ("guest" if access.token else labeller(None))
@@ -55,12 +56,13 @@ def make_app(
                 by=default_name,
                 numbers=study.classes is None,
                 grows=session.takes_new_classes,
+                names_classes=session.names_classes,
                 lease_seconds=LEASE_SECONDS,
             )
         )
 
     def image(request: Request) -> Response:
-        file = views.image(**request.path_params)
+        file = views.pictures.file(views.cell(**request.path_params))
         if file is None:
             raise HTTPException(404)
         headers = {"Cache-Control": "private, max-age=600"}
@@ -70,7 +72,7 @@ def make_app(
         return views.seat(_seat(body), _field(body, "keep", list, []), _field(body, "classes_seen", int, -1))
 
     def answer(body: Json) -> Json:
-        session.answer(
+        line = session.answer(
             _seat(body),
             _field(body, "row", int),
             _label(body, study.classes or []),
@@ -78,11 +80,17 @@ def make_app(
             correct=_field(body, "correct", bool, False),
             new=_field(body, "new", bool, False),
         )
-        return {}
+        return {"line": line}
 
     def undo(body: Json) -> Json:
-        session.undo(_seat(body), _field(body, "line", int), by=name(body))
+        row = _field(body, "row", int) if "row" in body else None
+        session.undo(_seat(body), _field(body, "line", int), by=name(body), row=row)
         return {}
+
+    def picture(body: Json) -> Json:
+        return {
+            "fault": views.pictures.fault(views.cell(_field(body, "row", int), _field(body, "place", int)))
+        }
 
     def leave(body: Json) -> Json:
         session.leave(_seat(body), _RELOAD_SECONDS)
@@ -97,9 +105,10 @@ def make_app(
         "undo": undo,
         "leave": leave,
         "history": lambda body: views.history(_field(body, "skip", int, 0)),
-        "progress": lambda body: views.progress(),
+        "progress": lambda body: views.progress(_field(body, "version_seen", str, "")),
+        "picture": picture,
     }
-    return Starlette(
+    app = Starlette(
         routes=[
             Route("/", page),
             Route("/image/{row:int}/{place:int}", image),
@@ -112,6 +121,8 @@ def make_app(
         middleware=[Middleware(Guard, access=access)],
         exception_handlers={TiebreakError: _explain, ClientDisconnect: _explain},
     )
+    app.state.warning = views.pictures.warning()
+    return app
 
 
 def _endpoint(action: Callable[[Json], Json], study_key: str) -> Callable[[Request], Awaitable[Response]]:

@@ -31,6 +31,7 @@ class Server:
     ) -> None:
         self.access = Access(host)
         app = make_app(session, self.access, images=images, by=by, next_steps=next_steps)
+        self.warning: str = app.state.warning
         config = uvicorn.Config(
             app, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
         )

@@ -9,14 +9,16 @@ from typing import Any
 
 from tiebreak.labelling import cards
 from tiebreak.labelling.keys import class_keys
-from tiebreak.labelling.progress import reading
+from tiebreak.labelling.progress import current_reading, reading
 from tiebreak.labelling.session import Session
+from tiebreak.study.loop import settings_of
 from tiebreak.study.result import Result
 from tiebreak.study.store import Store
-from tiebreak.web.images import image_file
+from tiebreak.web.images import Pictures
 
 _HISTORY_PAGE = 30
 _TRAIL_POINTS = 120
+_SAMPLED_ROWS = 50
 
 Json = dict[str, Any]
 NextSteps = Callable[[Result], list[str]]
@@ -25,9 +27,10 @@ NextSteps = Callable[[Result], list[str]]
 
 class Views:
     def __init__(self, session: Session, images: Path | None, next_steps: NextSteps) -> None:
-        self._session, self._study, self._images = session, session.study, images
-        self._next_steps = next_steps
-        first = self._study.result()
+        self._session, self._study, self._next_steps = session, session.study, next_steps
+        first, count = self._study.result(), len(self._study.ids)
+        sampled = range(0, count, -(-count // _SAMPLED_ROWS))
+        self.pictures = Pictures(images, [[text for _, text in self._cells(row)[0]] for row in sampled])
         place = self._study.path and self._study.path.resolve()
         rows = Store(place).digest() if place else first.rows
         self.key = hashlib.sha256(repr((place, first.seed, rows)).encode()).hexdigest()[:16]
@@ -43,6 +46,8 @@ class Views:
             "hand": [self.card(row) for row in hand],
             "undo": step and step.line,
             "labels_used": self._study.labels_used,
+            "version": self.version(),
+            "undone_classes": [place for place, name in enumerate(self._session.offered()) if name is None],
             "result": self._result() if not hand and self._session.finished else None,
         }
         # Classes are only ever added, and there may be many.
@@ -53,20 +58,28 @@ class Views:
     def card(self, row: int) -> Json:
         cells, own = self._cells(row)
         fields = [
-            {"name": name, "image": f"/image/{row}/{place}?{self.key}"}
-            if image_file(self._images, text)
-            else {"name": name, "text": text}
-            for place, (name, text) in enumerate(cells)
+            {"name": name} | self._content(row, place, text) for place, (name, text) in enumerate(cells)
         ]
         card = {"row": row, "id": self._study.ids[row], "item": cells[0][1], "fields": fields[1:], "own": own}
         # A file's name often gives its class away, so an image stands in for it.
-        if "image" in fields[0]:
+        if "place" in fields[0]:
             card |= {"id": str(row), "item": str(self._session.job.units.item(row)), "fields": fields}
         return card
 
-    def image(self, row: int, place: int) -> Path | None:
-        cells = self._cells(row)[0] if row < len(self._study.ids) else []
-        return image_file(self._images, cells[place][1]) if place < len(cells) else None
+    def describe(self, row: int) -> str:
+        """As the row's card does."""
+        return f"{cards.words(self._study).unit.capitalize()} {self.card(row)['id']}"
+
+    def cell(self, row: int, place: int) -> str:
+        cells = self._cells(row)[0] if 0 <= row < len(self._study.ids) else []
+        return cells[place][1] if 0 <= place < len(cells) else ""
+
+    def version(self) -> str:
+        """Changes with anything that moves the gauge, whoever did it."""
+        settings = settings_of(self._study)
+        return (
+            f"{len(self._study.history())} {settings.target} {settings.budget} {hash(str(settings.options))}"
+        )
 
     def history(self, skip: int) -> Json:
         answers = self._session.labelled()
@@ -79,13 +92,22 @@ class Views:
             )
         return {"entries": entries, "total": len(answers)}
 
-    def progress(self) -> Json:
+    def progress(self, version_seen: str) -> Json:
+        if (version := self.version()) == version_seen:
+            return {"version": version}
         with self._trail_lock:
-            now = reading(self._study.result())
+            now = current_reading(self._study)
             trail = [point for point in self._trail.items() if point[0] < now.labels_used]
             self._trail = dict([*trail, (now.labels_used, now.bound)])
         thinned = trail[:: len(trail) // _TRAIL_POINTS + 1]
-        return asdict(now) | {"trail": [*thinned, (now.labels_used, now.bound)]}
+        return asdict(now) | {"trail": [*thinned, (now.labels_used, now.bound)], "version": version}
+
+    def _content(self, row: int, place: int, text: str) -> Json:
+        if self.pictures.file(text):
+            return {"image": f"/image/{row}/{place}?{self.key}", "place": place}
+        if self.pictures.stands_for_one(place, text):
+            return {"text": "", "fault": self.pictures.fault(text), "place": place}
+        return {"text": text}
 
     def _cells(self, row: int) -> tuple[list[tuple[str, str]], str | None]:
         """The item's, starting with its id, and the row's own text."""

@@ -81,4 +81,4 @@ def grade_in_browser(*, port: int | None, no_browser: bool) -> None:
         )
         serve(study, lambda result: _NEXT, no_browser=no_browser, port=port)
         result = study.result()
-    say("", unfinished(result) if result.status == "running" else str(result), *_NEXT)
+    say("", unfinished(study) if result.status == "running" else str(result), *_NEXT)

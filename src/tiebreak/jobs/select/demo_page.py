@@ -40,7 +40,7 @@ def label_digits(
         )
         serve(study, lambda result: own_data, no_browser=no_browser, port=port, images=folder)
         result = study.result()
-    say("", unfinished(result) if result.status == "running" else str(result), *own_data)
+    say("", unfinished(study) if result.status == "running" else str(result), *own_data)
 
 
 def _picture(ink: NDArray[Any]) -> Image.Image:

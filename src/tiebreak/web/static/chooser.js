@@ -1,10 +1,12 @@
 // Picking a label: one key per class, or typing where classes are many, new, or numbers.
 import { $, element, readingPane } from "./dom.js";
+import { matcher } from "./matching.js";
 import { words } from "./words.js";
 
-const { numbers, grows, range } = document.body.dataset;
+const { numbers, grows, naming, range } = document.body.dataset;
 const NUMBERS = numbers !== undefined;
 const GROWS = grows !== undefined;
+const NAMING = naming !== undefined;
 const [LOW, HIGH] = range ? JSON.parse(range) : [-Infinity, Infinity];
 const NO_NUMBER = range ? `Type a number from ${LOW} to ${HIGH}.` : "Type a number, such as 0.5.";
 const SCROLLS = { PageDown: 0.85, PageUp: -0.85, ...(NUMBERS && { ArrowDown: 0.15, ArrowUp: -0.15 }) };
@@ -13,11 +15,14 @@ const NUMBER = /^[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 export class Chooser {
   #classes = [];
-  #lowered = [];
+  #undone = "";
+  #offered = []; // null for a class that was undone
+  #match = matcher([], null);
   #keys = null;
   #adding = false;
-  // Whoever began by typing names will go on, and their letters must not turn into keys such as undo.
-  #naming = false;
+  // Where labels are typed, letters and digits are text, wherever the focus is, until Esc makes them keys.
+  #escaped = false;
+  #tapped = false;
   #options = [];
   #active = -1;
 
@@ -26,36 +31,49 @@ export class Chooser {
     this.choose = choose;
     $("typed").oninput = () => this.#suggest();
     $("typed").onkeydown = (event) => this.#onTypedKey(event);
+    $("typed").onfocus = () => this.#adding || this.backToBox();
     $("save").onclick = () => this.#submit();
     if (NUMBERS) for (const name of ["role", "aria-controls", "aria-autocomplete"]) $("typed").removeAttribute(name);
   }
 
-  get typing() {
-    return !this.#keys || this.#adding || this.#naming;
+  get hasBox() {
+    return !this.#keys || NAMING || this.#adding;
   }
 
-  setClasses(classes, keys) {
-    if (classes === this.#classes) return;
+  get typing() {
+    return this.#adding || (this.hasBox && !this.#escaped);
+  }
+
+  // Focus in the box would raise a phone's keyboard at someone who taps the buttons.
+  get wantsFocus() {
+    return this.typing && !(this.#tapped && this.#keys);
+  }
+
+  setClasses(classes, keys, undone) {
+    if (classes === this.#classes && `${undone}` === this.#undone) return;
     this.#classes = classes;
-    this.#lowered = classes.map((name) => name.toLowerCase());
-    this.#naming = !classes.length || (this.#naming && keys !== null);
+    this.#undone = `${undone}`;
+    this.#offered = classes.map((name, place) => (undone.includes(place) ? null : name));
     this.#keys = keys;
+    this.#escaped &&= keys !== null;
+    this.#match = matcher(this.#offered, keys);
     const button = (key, place) => {
       const name = element("bdi", { title: classes[place] }, classes[place]);
-      const ownKey = key === this.#lowered[place];
+      const ownKey = key === classes[place].toLowerCase();
       const parts = ownKey ? [name] : [element("kbd", {}, key.toUpperCase()), name];
-      const properties = { className: ownKey ? "own-key" : "", ariaKeyShortcuts: key };
+      const properties = { className: ownKey ? "own-key" : "", ariaKeyShortcuts: key, hidden: undone.includes(place) };
       return element("button", { ...properties, onclick: () => this.#pick(place) }, ...parts);
     };
     $("classes").replaceChildren(...(keys ?? []).map(button));
     this.#layOut();
   }
 
+  // Returns whether the key was used up.
   press(key) {
     const place = this.#keys?.indexOf(key) ?? -1;
-    if (place >= 0) this.#pick(place);
+    if (place >= 0 && this.#offered[place] !== null) this.#pick(place);
     else if (key === "+" && GROWS) this.addClass();
-    else if (key === "/" && this.typing) $("typed").focus();
+    else if (key === "/" && this.hasBox) $("typed").focus();
     else return false;
     return true;
   }
@@ -66,47 +84,63 @@ export class Chooser {
     $("typed").focus();
   }
 
+  // Esc takes one step: it empties the box, or else leaves it.
+  escape() {
+    const leaving = this.hasBox && !this.#adding && !$("typed").value;
+    this.reset();
+    this.#escaped ||= leaving;
+    this.#layOut();
+    (this.typing ? $("typed") : readingPane()).focus();
+  }
+
+  backToBox() {
+    this.#tapped = false;
+    if (!this.#escaped) return;
+    this.#escaped = false;
+    this.#layOut();
+  }
+
   reset() {
     this.#adding = false;
+    // Where classes have no keys, the next answer has to be typed.
+    this.#escaped &&= this.#keys !== null;
     $("typed").value = "";
     this.#layOut();
   }
 
   #pick(place) {
-    this.#naming = false;
-    if (!this.choose(this.#classes[place], { label: place })) return this.#layOut();
+    this.#tapped = true;
+    if (!this.choose(this.#classes[place], { label: place })) return;
     $("classes").children[place]?.animate({ scale: [0.96, 1] }, 140);
   }
 
   #layOut() {
-    $("typing").hidden = !this.typing;
+    $("typing").hidden = !this.hasBox;
+    $("chooser").classList.toggle("escaped", this.hasBox && !this.typing);
     $("undo-key").textContent = this.typing ? "←" : "U";
     $("history-key").textContent = this.typing ? "Esc H" : "H";
-    $("typed").placeholder = NUMBERS
-      ? "Type a number"
-      : this.#adding || !this.#classes.length
-        ? "Name the new class"
-        : this.#naming
-          ? "Name its class, or press its number"
-          : `Type to search ${this.#classes.length.toLocaleString("en")} ${words.choices}`;
+    $("typed").placeholder = this.#placeholder();
     this.#suggest();
+  }
+
+  #placeholder() {
+    if (!this.typing) return "Single keys are on. Press / to type";
+    if (NUMBERS) return "Type a number";
+    if (this.#adding || !this.#offered.some(Boolean)) return "Name the new class";
+    if (this.#keys) return "Type a class, old or new";
+    return `Type to search ${this.#offered.filter(Boolean).length.toLocaleString("en")} ${words.choices}`;
   }
 
   #suggest() {
     const text = $("typed").value.trim();
-    const query = text.toLowerCase();
-    const ranks = [[], [], []];
-    if (query || !this.#keys) {
-      this.#lowered.forEach((name, place) => {
-        if (name.includes(query)) ranks[name === query ? 0 : name.startsWith(query) ? 1 : 2].push(place);
-      });
-    }
-    const places = ranks.flat().slice(0, MOST_OPTIONS);
+    const found = this.#match(text);
+    const places = text || !this.#keys ? found.places.slice(0, MOST_OPTIONS) : [];
     this.#options = places.map((place) => ({ text: this.#classes[place], fields: { label: place } }));
-    this.#active = query && places.length ? 0 : -1;
-    if (GROWS && text && !ranks[0].length) {
-      // Unless a new class was asked for, this has to be selected, so that a typo does not become one.
-      if (this.#adding || this.#naming) this.#active = places.length;
+    this.#active = text && places.length ? 0 : -1;
+    if (GROWS && text && !found.exact) {
+      // Enter alone adds a class only if one was asked for, or if classes are being named and none is like it.
+      if (this.#adding || (NAMING && !places.length)) this.#active = places.length;
+      else if (NAMING && !found.sure) this.#active = -1;
       this.#options.push({ text, fields: { label: text, new: true } });
     }
     $("typed").setCustomValidity("");
@@ -123,10 +157,10 @@ export class Chooser {
     };
     $("options").replaceChildren(...this.#options.map(item));
     const many = !this.#keys && this.#classes.length > 0;
-    $("options").hidden = !many && !this.#options.length;
+    $("options").hidden = NUMBERS;
     $("options").className = many ? "" : "few";
     $("options").children[Math.max(this.#active, 0)]?.scrollIntoView({ block: "nearest" });
-    $("typed").ariaExpanded = NUMBERS ? null : !$("options").hidden;
+    $("typed").ariaExpanded = NUMBERS ? null : this.#options.length > 0;
     $("typed").setAttribute("aria-activedescendant", this.#active < 0 ? "" : `option-${this.#active}`);
   }
 
@@ -135,7 +169,10 @@ export class Chooser {
     const value = NUMBERS && NUMBER.test(text) ? Number(text.replace(",", ".")) : NaN;
     const chosen = value >= LOW && value <= HIGH ? { text, fields: { label: text } } : this.#options[place];
     if (chosen) return this.choose(chosen.text, chosen.fields);
-    const noMatch = `No ${words.choice} matches.${GROWS ? " To add this one, press ↓ and then Enter." : ""}`;
+    const noMatch =
+      this.#options.length > 1
+        ? "That may be a class on offer or a new one. Choose with ↓, and press Enter."
+        : `No ${words.choice} matches.${GROWS ? " To add this one, press ↓ and then Enter." : ""}`;
     $("typed").setCustomValidity(NUMBERS ? NO_NUMBER : text ? noMatch : `Type a ${words.choice}.`);
     $("typed").reportValidity();
   }
@@ -151,12 +188,6 @@ export class Chooser {
       const next = event.key === "ArrowDown" ? this.#active + 1 : Math.max(this.#active, 0) + count - 1;
       if (count) this.#active = next % count;
       this.#drawOptions();
-    } else if (this.#naming && !$("typed").value && /^\d$/.test(event.key) && this.#keys?.includes(event.key)) {
-      if (!event.repeat) this.press(event.key);
-    } else if (event.key === "Escape") {
-      this.#naming = !this.#classes.length;
-      this.reset();
-      readingPane().focus();
     } else return;
     event.preventDefault();
     event.stopPropagation();

@@ -3,32 +3,44 @@ import { $, setText } from "./dom.js";
 import { post } from "./server.js";
 
 const [WIDTH, HEIGHT, TOP, GOAL] = [260, 90, 8, 80];
-let wanted = null;
-let fetching = false;
+const count = (number) => number.toLocaleString("en");
+let drawn = ""; // the version of the study that is on show
+let [wanted, fetching] = [false, false];
 
-export async function refreshGauge(version) {
-  if (version === wanted) return;
-  wanted = version;
+// Without the study's `version`, it asks whether anything has changed. `onNews` hears if so.
+export async function refreshGauge(version, onNews) {
+  wanted ||= version !== drawn;
   if (fetching) return;
   fetching = true;
-  let drawn;
-  do {
-    drawn = wanted;
+  while (wanted) {
+    wanted = false;
     const start = performance.now();
-    await post("progress").then(draw, () => {});
+    const reading = await post("progress", { version_seen: drawn }).catch(() => ({}));
+    if (!reading.trail) continue;
+    drawn = reading.version;
+    draw(reading);
+    onNews(drawn);
     // Leaves the server free for saving most of the time.
     await new Promise((resume) => setTimeout(resume, Math.min(3 * (performance.now() - start), 3000)));
-  } while (drawn !== wanted);
+  }
   fetching = false;
 }
 
-function draw({ measure, certified, target, bound_text, target_text, labels_used, labels_left, trail }) {
+function draw(reading) {
+  const { measure, certified, target, bound_text, target_text, labels_used, labels_left, trail } = reading;
+  const { unit, budget, ends_on_budget } = reading;
   setText("measure", measure);
   setText("bound", bound_text);
   setText("target", target_text);
-  setText("left", labels_left ? `~${labels_left.toLocaleString("en")}` : labels_left === 0 ? "0" : "too early");
+  setText("unit", unit && `in ${unit}`);
+  setText("used", count(labels_used));
+  setText("budget", budget === null ? "" : ` of ${count(budget)}`);
+  setText("left-title", ends_on_budget ? "Left (at most)" : "Left (estimate)");
+  const rough = labels_left && !ends_on_budget ? "~" : "";
+  setText("left", labels_left === null ? "too early" : rough + count(labels_left));
+  $("target").parentElement.hidden = !target_text;
   // Without a target, there is no end to estimate either.
-  for (const id of ["target", "left"]) $(id).parentElement.hidden = !target_text;
+  $("left").parentElement.hidden = !target_text && !ends_on_budget;
   $("gauge").classList.toggle("reached", certified);
 
   // The bound on a log scale above any target, against labels up to the estimated end.
@@ -37,8 +49,8 @@ function draw({ measure, certified, target, bound_text, target_text, labels_used
   const first = trail[0][0];
   const used = labels_used - first;
   const span = Math.max(used + Math.min(labels_left ?? 30, 2 * used + 20), 1);
-  const points = trail.map(([count, value]) => [
-    4 + ((WIDTH - 8) * (count - first)) / span,
+  const points = trail.map(([labels, value]) => [
+    4 + ((WIDTH - 8) * (labels - first)) / span,
     GOAL - ((GOAL - TOP) * height(value)) / highest,
   ]);
   const line = `M${points.join("L")}`;

@@ -1,6 +1,6 @@
 // The list of labels given so far, from which one can be picked to correct.
 import { $, element, setText } from "./dom.js";
-import { post } from "./server.js";
+import { postWatched } from "./server.js";
 import { named, words } from "./words.js";
 
 const when = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
@@ -19,7 +19,7 @@ async function load(onPick) {
   $("older").hidden = true;
   try {
     const skip = $("entries").children.length;
-    const { entries, total } = await post("history", { skip });
+    const { entries, total } = await postWatched("history", { skip }, (why) => setText("history-note", why));
     if (skip !== $("entries").children.length) return; // it was closed and opened again meanwhile
     const buttons = entries.map((entry) => button(entry, onPick));
     $("entries").append(...buttons);

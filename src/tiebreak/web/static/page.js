@@ -1,9 +1,10 @@
 // Ties the keys and buttons to the desk, and draws its state.
 import { Chooser } from "./chooser.js";
-import { Desk } from "./desk.js";
+import { answerText, Desk } from "./desk.js";
 import { $, readingPane, setText } from "./dom.js";
 import { refreshGauge } from "./gauge.js";
 import { openHistory } from "./history.js";
+import { GLANCE_MS, watchScene } from "./pointer.js";
 import { recall, remember } from "./server.js";
 import { fetchImages, showRecent, showResult, showRow, showWaiting } from "./stage.js";
 import { words } from "./words.js";
@@ -18,6 +19,7 @@ let paused = false;
 let lastActive = Date.now();
 let lastRenewed = Date.now();
 let focusedFor = null;
+let gaugeFor = null;
 
 const desk = new Desk(draw);
 const chooser = new Chooser(choose);
@@ -30,7 +32,8 @@ function target() {
 
 function choose(text, fields) {
   const card = target();
-  if (!card) return false;
+  // A key pressed just as another row took this one's place was meant for the one before.
+  if (!card || (!correcting && performance.now() - desk.swappedAt < GLANCE_MS)) return false;
   const correct = correcting !== null;
   correcting = null;
   chooser.reset();
@@ -41,6 +44,7 @@ function choose(text, fields) {
 function undo() {
   if (desk.failure) return;
   correcting = null;
+  chooser.reset();
   desk.undo($("by").value);
 }
 
@@ -60,13 +64,22 @@ function draw() {
   fetchImages(desk.hand);
   showRecent(desk.recent);
   if (desk.labelsUsed !== null) {
-    chooser.setClasses(desk.classes, desk.keys);
-    setText("used", desk.labelsUsed.toLocaleString("en"));
-    refreshGauge(`${desk.changes} ${desk.result !== null}`);
+    chooser.setClasses(desk.classes, desk.keys, desk.undoneClasses);
+    if (desk.version !== gaugeFor) {
+      gaugeFor = desk.version;
+      setText("used", desk.labelsUsed.toLocaleString("en"));
+      refreshGauge(gaugeFor, onNews);
+    }
+    watchScene(`${target()?.row} ${desk.classes.length} ${desk.undoneClasses}`);
   }
   drawControls();
   drawTrouble();
   moveFocus();
+}
+
+// Someone else's correction can end a result.
+function onNews(version) {
+  if (desk.result && version !== desk.version) desk.sync();
 }
 
 function drawControls() {
@@ -74,28 +87,33 @@ function drawControls() {
   $("row").ariaBusy = !target();
   for (const id of ["chooser", "cant-tell", "new-class"]) $(id)?.toggleAttribute("hidden", !labelling);
   $("chooser").classList.toggle("blocked", !target());
-  $("undo").disabled = desk.undoLine === null && !desk.outbox.length;
+  $("undo").title = desk.recent.length ? `Undo ${answerText(desk.recent[0])}` : "";
   $("cancel").hidden = !correcting;
   setText("correcting", correcting ? `Correcting “${correcting.label}”` : "");
   setText("notice", desk.notice);
-  setText("status", desk.failure ? "Not saved" : desk.outbox.length ? "Saving…" : desk.status);
-  $("status").className = desk.failure ? "failed" : desk.outbox.length ? "saving" : "saved";
+  const unsaved = desk.failure || (desk.stall && desk.outbox.length);
+  setText("status", unsaved ? "Not saved" : desk.outbox.length ? "Saving…" : desk.status);
+  $("status").className = unsaved ? "failed" : desk.outbox.length ? "saving" : "saved";
 }
 
 function drawTrouble() {
-  const job = desk.failure && desk.outbox[0];
+  const job = (desk.failure || desk.stall) && desk.outbox[0];
   const what = job?.card ? `Your answer for ${words.unit} ${job.card.id}` : "Your undo";
-  $("trouble").hidden = !desk.failure && (!desk.offline || desk.result !== null);
-  $("discard").hidden = !job;
-  setText("trouble-title", job ? `${what} was not saved.` : `No ${words.unit}s could be fetched.`);
-  setText("trouble-text", desk.failure ?? desk.offline ?? "");
+  const cause = desk.failure ?? desk.stall ?? desk.offline;
+  $("trouble").hidden = !job && (!cause || desk.result !== null);
+  $("discard").hidden = !desk.failure;
+  const title = desk.failure ? `${what} was not saved.` : `${what} is not saved yet.`;
+  setText("trouble-title", job ? title : `No ${words.unit}s could be fetched.`);
+  setText("trouble-text", cause ?? "");
+  // The history waits for the same reply.
+  if (desk.stall && $("history").open && !$("entries").children.length) setText("history-note", desk.stall);
 }
 
 // Focus moves only when what is on show does, and never away from a name being typed.
 function moveFocus() {
   const stage = ["row", "result"].find((each) => !$(each).hidden);
-  const id = desk.failure ? "retry" : stage === "row" && chooser.typing ? "typed" : stage === "row" ? readingPane().id : stage;
-  const occasion = `${id} ${$("row").dataset.row}`;
+  const id = desk.failure ? "retry" : stage === "row" && chooser.wantsFocus ? "typed" : stage === "row" ? readingPane().id : stage;
+  const occasion = `${id} ${$("row").dataset.row} ${correcting !== null}`;
   if (occasion === focusedFor || $("history").open || document.activeElement === $("by")) return;
   focusedFor = occasion;
   if (id) $(id).focus({ preventScroll: true });
@@ -105,8 +123,11 @@ const actions = {
   "?": () => choose("Can't tell", { label: null }),
   u: undo,
   arrowleft: undo,
-  h: () => openHistory(correct, desk.settled),
-  escape: () => correct(null),
+  h: () => {
+    chooser.backToBox();
+    openHistory(correct, desk.settled);
+  },
+  escape: () => (correcting && !$("typed").value ? correct(null) : chooser.escape()),
 };
 
 function onKey(event) {
@@ -117,12 +138,20 @@ function onKey(event) {
     if (key === "enter" || key === "escape") (chooser.typing ? $("typed") : readingPane()).focus();
     return;
   }
-  if (event.target === $("typed") && ($("typed").value || !["?", "+", "arrowleft"].includes(key))) return;
+  const passedOn = key === "escape" || (!$("typed").value && ["?", "+", "arrowleft"].includes(key));
+  if (chooser.typing && !$("chooser").hidden && !passedOn) return intoBox(event);
   // A key that is held down would label rows that nobody has seen.
   if (event.repeat) return;
   if (Object.hasOwn(actions, key)) actions[key]();
-  else if (!chooser.press(key)) return;
+  else if (!chooser.press(key)) return intoBox(event);
   event.preventDefault();
+}
+
+// Text belongs in the box, wherever a click has left the focus.
+function intoBox(event) {
+  if (!chooser.hasBox || event.target === $("typed") || !/^(\S|Backspace|Dead|Process)$/u.test(event.key)) return;
+  $("typed").focus();
+  if (event.key === "/") event.preventDefault();
 }
 
 function onActivity(event) {
@@ -138,6 +167,7 @@ function onActivity(event) {
 // Rows stay held only while someone is there, and leave the screen before they can go to someone else.
 function tick() {
   const holding = desk.hand.length > 0;
+  if (!document.hidden && gaugeFor !== null) refreshGauge(null, onNews);
   if (paused || desk.busy) return;
   if (holding && Date.now() - Math.max(lastRenewed, lastActive) > LEASE_MS - 2 * SYNC_MS) {
     paused = true;
@@ -154,11 +184,14 @@ addEventListener("beforeunload", (event) => desk.outbox.length && event.preventD
 $("cant-tell").onclick = actions["?"];
 $("undo").onclick = undo;
 $("open-history").onclick = actions.h;
-$("cancel").onclick = actions.escape;
+$("cancel").onclick = () => correct(null);
 $("new-class")?.addEventListener("click", () => chooser.addClass());
 $("retry").onclick = () => desk.retry();
 $("discard").onclick = () => desk.discard();
-$("by").value = recall("by") ?? $("by").value;
-$("by").oninput = () => remember("by", $("by").value);
+// The name outlasts the tab, as a restart opens a new one. Starting with another --by sets it aside.
+const nameKey = `by/${$("by").defaultValue}`;
+$("by").value = recall(nameKey) ?? recall(nameKey, localStorage) ?? $("by").defaultValue;
+remember(nameKey, $("by").value);
+$("by").oninput = () => [sessionStorage, localStorage].forEach((storage) => remember(nameKey, $("by").value, storage));
 setInterval(tick, SYNC_MS);
 desk.sync();

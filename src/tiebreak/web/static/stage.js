@@ -1,5 +1,7 @@
 // Drawing the middle of the page: a row, the result, or the reason why there is neither.
 import { $, element, setText } from "./dom.js";
+import { drawMore } from "./more.js";
+import { picture } from "./picture.js";
 import { withCode } from "./text.js";
 import { capital, named, words } from "./words.js";
 
@@ -19,15 +21,16 @@ export function showRow({ row, item, fields, own }) {
   $("row").dataset.row = row;
   if (own !== null) drawOwn(own, item === drawnItem);
   // An item stays as it is, scrolled or not, while its rows follow each other.
-  if (own === null || item !== drawnItem) drawItem(item, fields, own === null && fields.length === 1);
+  if (own === null || item !== drawnItem) drawItem(row, item, fields, own === null && fields.length === 1);
   drawnItem = item;
+  drawMore();
 }
 
-function drawItem(id, fields, alone) {
+function drawItem(row, id, fields, alone) {
   setText("row-id", id);
   const advice = `This study has no columns to show. Look the ${words.item} up by its id.`;
   const nothing = element("div", { className: "absent" }, advice);
-  $("fields").replaceChildren(...(fields.length ? fields.map((each) => field(each, fields.length === 1)) : [nothing]));
+  $("fields").replaceChildren(...(fields.length ? fields.map((each) => field(row, each, fields.length === 1)) : [nothing]));
   $("fields").className = alone ? "alone" : "";
   $("row").scrollTop = 0;
   startAfresh($("fields"));
@@ -45,10 +48,12 @@ function startAfresh(pane) {
   pane.animate({ opacity: [0.35, 1] }, 120);
 }
 
-function field({ name, text, image }, wide) {
-  const className = image ? "picture" : wide || text.length > PROSE_CHARACTERS || text.includes("\n") ? "prose" : "";
-  const value = image
-    ? [element("img", { src: image, alt: "The image to label" })]
+function field(row, cell, wide) {
+  const { name, text } = cell;
+  const pictured = "place" in cell;
+  const className = pictured ? "picture" : wide || text.length > PROSE_CHARACTERS || text.includes("\n") ? "prose" : "";
+  const value = pictured
+    ? [picture(row, cell)]
     : text
       ? withCode(text)
       : [element("span", { className: "absent" }, "empty")];
@@ -77,12 +82,16 @@ export function showResult({ certified, caution, headline, statement, warnings, 
   $("warnings").replaceChildren(...warnings.map((warning) => element("li", {}, warning)));
   const commands = next_steps.filter((line) => line.startsWith(" "));
   setText("advice", next_steps.filter((line) => !commands.includes(line)).join(" "));
-  setText("commands", commands.map((line) => line.trim()).join("\n"));
+  const text = commands.map((line) => `${line.trim()}\n`);
+  // Drawing them again would clear a selection that is about to be copied.
+  if ($("commands").textContent !== text.join("")) {
+    $("commands").replaceChildren(...text.map((line) => element("span", {}, line)));
+  }
   $("next").hidden = !commands.length;
 }
 
 export function showRecent(jobs) {
-  const words = { saving: "Saving…", saved: "Saved", failed: "Not saved" };
+  const words = { saving: "Saving…", saved: "Saved", same: "No change", failed: "Not saved", dropped: "Not saved" };
   const item = ({ card, text, state }) =>
     element(
       "li",
