@@ -62,7 +62,7 @@ def test_rows_keep_their_lines_past_titles_blanks_and_quoted_newlines(read):
 
 
 def test_columns_stay_in_step_from_one_batch_to_the_next(read, monkeypatch):
-    monkeypatch.setattr(grid, "_BATCH_CELLS", 10)
+    monkeypatch.setattr("tiebreak.files.shelf.BATCH_ROWS", 3)
     rows = range(grid.HEAD_RECORDS + 50)
     table = read("id,a,b,\n" + "".join(f"{n},a{n},b{n}{',' * (n % 2)}\n\n" for n in rows))
     assert table.to_arrow().to_pylist() == [{"id": str(n), "a": f"a{n}", "b": f"b{n}"} for n in rows]

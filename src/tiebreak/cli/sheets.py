@@ -1,6 +1,7 @@
 """`tiebreak ask`, `tell` and `export`: labels by way of files."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,10 +79,10 @@ def _allowed(study: "Study[Any]") -> str:
     return f"one of {the_classes(study)}" if study.classes else "a class"
 
 
-def print_table(table: "pa.Table") -> None:
+def print_table(table: "pa.Table", more: "Iterable[pa.Table]" = ()) -> None:
     from tiebreak.files.writing import delimited_lines
 
-    for line in delimited_lines(table):
+    for line in delimited_lines(table, more=more):
         if sys.stdout.isatty():
             click.echo(printable(line.removesuffix("\r\n")))
         else:

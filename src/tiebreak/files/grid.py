@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiebreak.errors import TiebreakError
+from tiebreak.files.shelf import IN_MEMORY, CellShelf, Chunked, Pile, batch_rows
 from tiebreak.files.table import Table, first_error, heading_key
-from tiebreak.limits import check_rows
 from tiebreak.phrases import counted, quoted
 
 GridRow = tuple[int, list[str]]
@@ -20,7 +20,6 @@ GridRow = tuple[int, list[str]]
 
 HEAD_RECORDS = 200
 _MOST_TITLE_ROWS = 30
-_BATCH_CELLS = 200_000
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|average|mean|summe|gesamt|totale?|合计|合計|итого) ?:?", re.IGNORECASE
 )
@@ -64,7 +63,9 @@ def header_position(head: Sequence[list[str]], expected: Collection[str]) -> int
     return 0
 
 
-def grid_table(path: Path, records: Iterable[GridRow], expected: Collection[str], unit: str) -> Table:
+def grid_table(
+    path: Path, records: Iterable[GridRow], expected: Collection[str], unit: str, shelf: CellShelf = IN_MEMORY
+) -> Table:
     """The table below the header. Blank rows are passed over; a row of the wrong length is refused."""
     ahead, records = tee(records)
     head = list(islice((record for record in ahead if not is_blank(record[1])), HEAD_RECORDS))
@@ -77,7 +78,7 @@ def grid_table(path: Path, records: Iterable[GridRow], expected: Collection[str]
     named = max(place for place, name in enumerate(names) if name) + 1
     # Some programs end every row but the header with a separator.
     padded = len(head[position + 1][1]) if position + 1 < len(head) else 0
-    lines, blanks = array("q"), 0
+    lines, latest_lines, blanks = Pile(shelf), array("q"), 0
 
     def rows() -> Iterator[list[str]]:
         nonlocal blanks
@@ -94,22 +95,24 @@ def grid_table(path: Path, records: Iterable[GridRow], expected: Collection[str]
                         "the separator needs double quotes around it."
                     )
                 cells = (cells + [""] * width)[:width]
-            lines.append(line)
+            latest_lines.append(line)
             yield cells
 
     # A batch is one flat list: with a list for each row, most of the time goes to garbage collection.
     body = chain.from_iterable(rows())
-    chunks: list[list[pa.Array]] = [[] for _ in names]
-    while batch := list(islice(body, width * (_BATCH_CELLS // width + 1))):
-        check_rows(len(lines))
-        for place, chunk in enumerate(chunks):
-            chunk.append(pa.array(batch[place::width], pa.string()))
+    piles = [Pile(shelf) for _ in names]
+    while batch := list(islice(body, width * batch_rows(width))):
+        lines.add(latest_lines[:])
+        del latest_lines[:]
+        shelf.check_rows(len(lines))
+        for place, pile in enumerate(piles):
+            pile.add(pa.chunked_array([batch[place::width]], pa.string()))
 
-    found = []
-    for place, (name, chunk) in enumerate(zip(names, chunks, strict=True), 1):
-        values = pa.chunked_array(chunk, pa.string())
-        if name or not is_blank(values.unique().to_pylist()):
-            found.append((name or f"column {place}", values))
+    found = [
+        (name or f"column {place}", pile)
+        for place, (name, pile) in enumerate(zip(names, piles, strict=True), 1)
+        if name or not all(is_blank(chunk.unique().to_pylist()) for chunk in pile.chunks())
+    ]
     notes = []
     if position:
         title = quoted(" ".join(head[0][1]).strip())
@@ -123,26 +126,28 @@ def grid_table(path: Path, records: Iterable[GridRow], expected: Collection[str]
                 f"Warning: {unit} {lines[-1]} starts with {quoted(word)}. If it is no item, remove it."
             )
             break
-        notes.append(
-            f"Left out {unit} {lines.pop()}, which starts with {quoted(word)} and sums up the others."
-        )
-        found = [(name, values[:-1]) for name, values in found]
+        notes.append(f"Left out {unit} {lines[-1]}, which starts with {quoted(word)} and sums up the others.")
+        for pile in (lines, *piles):
+            pile.drop_last()
     for name, values in found:
-        if (row := first_error(values)) is not None:
+        if (row := values.first(first_error)) is not None:
             notes.append(
                 f"Warning: the column {quoted(name)} holds a spreadsheet's errors, such as "
                 f"{values[row].as_py()} on {unit} {lines[row]}."
             )
-    return Table(path, [name for name, _ in found], len(lines), dict(found).__getitem__, lines, unit, notes)
+    by_name = dict(found)
+    fetch = Chunked(lambda name: by_name[name].chunks())
+    return Table(path, [name for name, _ in found], len(lines), fetch, lines, unit, notes)
 
 
-def _closing_total(columns: Sequence[pa.ChunkedArray]) -> tuple[str, bool] | None:
+def _closing_total(columns: Sequence[Pile]) -> tuple[str, bool] | None:
     """The word such as Total that starts the last row, and whether that row is surely no item."""
     if len(columns[0]) < 2:
         return None
     filled = [(values, cell) for values in columns if (cell := values[-1].as_py().strip())]
     if not filled or not _TOTAL.fullmatch(word := filled[0][1]):
         return None
-    if pc.index(filled[0][0][:-1], word).as_py() >= 0:  # a value like any other, such as the class "average"
+    first = filled[0][0].first(lambda chunk: pc.index(chunk, word).as_py())
+    if first not in (None, len(columns[0]) - 1):  # a value like any other, such as the class "average"
         return None
     return word, len(columns) > 1 and all(_FIGURE.fullmatch(cell) for _, cell in filled[1:])

@@ -9,11 +9,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tiebreak.files.batches import batches, chunks
+from tiebreak.files.shelf import IN_MEMORY, CellShelf, Chunked, Pile
 from tiebreak.files.table import Table, is_text
-from tiebreak.files.text import json_column, unnested
+from tiebreak.files.text import JsonColumn, unnested
 
 
-def with_paths(table: Table, expected: Collection[str]) -> Table:
+def with_paths(table: Table, expected: Collection[str], shelf: CellShelf = IN_MEMORY) -> Table:
     """With a column for each path in `expected`.
 
     The records that they lead into are left out unless expected too: to show those would show the fields.
@@ -23,28 +25,30 @@ def with_paths(table: Table, expected: Collection[str]) -> Table:
         steps = path.split(".")
         for cut in range(len(steps) - 1, 0, -1):
             if (parent := table.find(".".join(steps[:cut]))) is not None:
-                values = _field(path, table[parent], steps[cut:])
-                if values.null_count < len(values):
+                values = _field(path, table.only([parent]), steps[cut:], shelf)
+                if any(chunk.null_count < len(chunk) for chunk in values.chunks()):
                     fields[path] = values
                     opened.add(parent)
                 break
     if not fields:
         return table
     opened -= set(map(table.find, expected))
-    return replace(
-        table,
-        names=[*(name for name in table if name not in opened), *fields],
-        fetch=lambda name: fields[name] if name in fields else table.fetch(name),
-    )
+    fetch = Chunked(lambda name: fields[name].chunks() if name in fields else chunks(table, name))
+    return replace(table, names=[*(name for name in table if name not in opened), *fields], fetch=fetch)
 
 
-def _field(path: str, values: pa.ChunkedArray, steps: Sequence[str]) -> pa.ChunkedArray:
-    while steps and pa.types.is_struct(values.type) and values.type.get_field_index(steps[0]) >= 0:
-        values, steps = pc.struct_field(values, [steps[0]]), steps[1:]
-    if not steps:
-        return values
-    cells = map(_parsed, values.to_pylist()) if is_text(values) else values.to_pylist()
-    return json_column(path, [unnested(_inside(cell, steps)) for cell in cells])
+def _field(path: str, parent: Table, route: Sequence[str], shelf: CellShelf) -> Pile | JsonColumn:
+    typed, parsed = Pile(shelf), JsonColumn(path, shelf)
+    for batch in batches(parent):
+        values, steps = batch[parent.names[0]], route
+        while steps and pa.types.is_struct(values.type) and values.type.get_field_index(steps[0]) >= 0:
+            values, steps = pc.struct_field(values, [steps[0]]), steps[1:]
+        if steps:
+            cells = map(_parsed, values.to_pylist()) if is_text(values) else values.to_pylist()
+            parsed.add([unnested(_inside(cell, steps)) for cell in cells])
+        else:
+            typed.add(values)
+    return typed or parsed
 
 
 def _parsed(text: str | None) -> Any:

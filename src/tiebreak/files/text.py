@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -14,6 +14,7 @@ import pyarrow as pa
 from tiebreak import columns
 from tiebreak.errors import TiebreakError
 from tiebreak.files.grid import HEAD_RECORDS, GridRow, grid_table, header_position, is_blank, names_any
+from tiebreak.files.shelf import IN_MEMORY, CellShelf, Chunked, Pile, batch_rows
 from tiebreak.files.table import Table
 from tiebreak.limits import MAX_CELL_CHARACTERS, SPARSE_LIMIT, is_too_sparse
 from tiebreak.phrases import quoted
@@ -28,7 +29,9 @@ class _QuoteError(TiebreakError):
     pass
 
 
-def read_delimited(path: Path, text: TextIO, expected: Collection[str], *, may_be_prose: bool) -> Table:
+def read_delimited(
+    path: Path, text: TextIO, expected: Collection[str], shelf: CellShelf, *, may_be_prose: bool
+) -> Table:
     """With `may_be_prose`, lines that do not look like a table's are one text each."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     declared = _SEPARATOR_LINE.fullmatch(text.readline(20))
@@ -42,7 +45,7 @@ def read_delimited(path: Path, text: TextIO, expected: Collection[str], *, may_b
         line = 1
         try:
             for cells in reader:
-                if reader.line_num > line and _holds_whole_rows(cells, separator):
+                if reader.line_num > line and not lone_quotes and _holds_whole_rows(cells, separator):
                     lone_quotes.append(line)
                 if line > 1 or not declared:
                     yield line, cells
@@ -79,9 +82,9 @@ def read_delimited(path: Path, text: TextIO, expected: Collection[str], *, may_b
         splits = separator in _PROSE_MARKS.sub("", text.readline() + text.read(4096))
         has_columns = several and (named or (splits and regular >= _REGULAR_SHARE))
         if not has_columns and not (named and regular == 1):
-            return _one_text_a_line(path, text, expected)
+            return _one_text_a_line(path, text, expected, shelf)
     try:
-        table = grid_table(path, records(separator, strict=True), expected, "line")
+        table = grid_table(path, records(separator, strict=True), expected, "line", shelf)
     except _QuoteError:
         if separator != "\t":
             raise
@@ -95,7 +98,7 @@ def read_delimited(path: Path, text: TextIO, expected: Collection[str], *, may_b
             )
             return table
     # Many programs write TSV with no quoting at all, so that a quote is just a character.
-    table = grid_table(path, records(separator, quoting=csv.QUOTE_NONE), expected, "line")
+    table = grid_table(path, records(separator, quoting=csv.QUOTE_NONE), expected, "line", shelf)
     table.notes.append('Took each " for an ordinary character, since the quotes do not pair up around cells.')
     return table
 
@@ -107,16 +110,20 @@ def _holds_whole_rows(cells: list[str], separator: str) -> bool:
     return len(cells) > 1 and len(counts) > 1 and set(counts) == {len(cells) - 1}
 
 
-def _one_text_a_line(path: Path, text: TextIO, expected: Collection[str]) -> Table:
+def _one_text_a_line(path: Path, text: TextIO, expected: Collection[str], shelf: CellShelf) -> Table:
     text.seek(0)
-    texts = {number: line.strip() for number, line in enumerate(text, 1) if line.strip()}
-    if not texts:
+    found: Iterator[tuple[int, str]] = ((n, line.strip()) for n, line in enumerate(text, 1) if line.strip())
+    if (first := next(found, None)) is None:
         raise TiebreakError(f"{path} is empty. It needs at least one line.")
-    first = next(iter(texts))
-    name = texts.pop(first) if names_any([texts[first]], ["text", *expected]) else "text"
-    values = pa.chunked_array([list(texts.values())], pa.large_string())
+    name = first[1]
+    if not names_any([name], ["text", *expected]):
+        name, found = "text", chain([first], found)
+    lines, texts = Pile(shelf), Pile(shelf)
+    while batch := dict(islice(found, batch_rows(1))):
+        lines.add(list(batch))
+        texts.add(pa.chunked_array([list(batch.values())], pa.large_string()))
     notes = [f"Took each line for one text, in the column {quoted(name)}. If it is a table, name it .csv."]
-    return Table(path, [name], len(texts), {name: values}.__getitem__, list(texts), "line", notes)
+    return Table(path, [name], len(lines), Chunked(lambda _: texts.chunks()), lines, "line", notes)
 
 
 def parse_json(path: Path, text: str, first_line: int = 1) -> Any:
@@ -128,20 +135,34 @@ def parse_json(path: Path, text: str, first_line: int = 1) -> Any:
         raise TiebreakError(f"{path}, line {line}: this is not valid JSON ({cause}). Correct it.") from None
 
 
-def read_json(path: Path, text: TextIO) -> Table:
+def read_json(path: Path, text: TextIO, shelf: CellShelf) -> Table:
     """One object per line, or one list of objects."""
     is_list = text.read(4096).lstrip().startswith("[")
     text.seek(0)
     if is_list:
-        return object_table(path, enumerate(parse_json(path, text.read()), 1), "item")
+        return object_table(path, enumerate(parse_json(path, text.read()), 1), "item", shelf)
     lines = ((number, line.strip()) for number, line in enumerate(text, 1))
-    return object_table(path, ((n, parse_json(path, line, n)) for n, line in lines if line), "line")
+    return object_table(path, ((n, parse_json(path, line, n)) for n, line in lines if line), "line", shelf)
 
 
-def object_table(path: Path, objects: Iterable[tuple[int, Any]], unit: str) -> Table:
+def object_table(
+    path: Path, objects: Iterable[tuple[int, Any]], unit: str, shelf: CellShelf = IN_MEMORY
+) -> Table:
+    kept: dict[str, JsonColumn] = {}
+    kept_lines = Pile(shelf)
     cells: dict[str, list[Any]] = {}
     lines: list[int] = []
     filled = 0
+
+    def put_away() -> None:
+        for name, values in cells.items():
+            if name not in kept:
+                kept[name] = JsonColumn(name, shelf, missing=len(kept_lines))
+            kept[name].add(values)
+            cells[name] = []
+        kept_lines.add(lines[:])
+        lines.clear()
+
     for line, found in objects:
         if not isinstance(found, dict):
             raise TiebreakError(
@@ -150,7 +171,7 @@ def object_table(path: Path, objects: Iterable[tuple[int, Any]], unit: str) -> T
             )
         filled += len(found)
         keys = len(cells) if found.keys() <= cells.keys() else len(cells.keys() | found.keys())
-        if is_too_sparse(keys * (len(lines) + 1), filled):
+        if is_too_sparse(keys * (len(kept_lines) + len(lines) + 1), filled):
             raise TiebreakError(
                 f"{path}, {unit} {line}: the rows so far have {keys:,} different keys, which is over "
                 f"{SPARSE_LIMIT}. Each key is a column, so give every row the same keys."
@@ -163,10 +184,14 @@ def object_table(path: Path, objects: Iterable[tuple[int, Any]], unit: str) -> T
         if len(found) < len(cells):
             for name in cells.keys() - found.keys():
                 cells[name].append(None)
+        if len(lines) >= batch_rows(len(cells)):
+            put_away()
+    put_away()
     if not cells:
         raise TiebreakError(f"{path} is empty. It needs at least one row.")
-    arrays = {_whole(name).strip(): json_column(name, values) for name, values in cells.items()}
-    return Table(path, [_whole(name).strip() for name in cells], len(lines), arrays.__getitem__, lines, unit)
+    named = {_whole(name).strip(): column for name, column in kept.items()}
+    fetch = Chunked(lambda name: named[name].chunks())
+    return Table(path, [_whole(name).strip() for name in cells], len(kept_lines), fetch, kept_lines, unit)
 
 
 def unnested(value: Any) -> Any:
@@ -185,3 +210,26 @@ def _whole(text: str) -> str:
 
 def json_column(name: str, values: list[Any]) -> Any:
     return columns.column([_whole(v) if isinstance(v, str) else v for v in values], f"Column {quoted(name)}")
+
+
+class JsonColumn:
+    """JSON values that arrive in batches, and all get the type that they would have together."""
+
+    def __init__(self, name: str, shelf: CellShelf, missing: int = 0) -> None:
+        self._name, self._missing, self._pile = name, missing, Pile(shelf)
+        self._deciding: list[Any] = []
+
+    def add(self, values: list[Any]) -> None:
+        # The type depends only on which kinds of value there are, and on how large the whole numbers get.
+        present = [value for value in chain(self._deciding, values) if value == value]
+        whole = [value for value in present if type(value) is int]
+        self._deciding = list({type(value): value for value in present}.values())
+        self._deciding += [min(whole), max(whole)] if whole else []
+        self._pile.add(values)
+
+    def chunks(self) -> Iterator[pa.ChunkedArray]:
+        size, kind = batch_rows(1), json_column(self._name, self._deciding).type
+        for start in range(0, self._missing, size):
+            yield pa.chunked_array([pa.nulls(min(size, self._missing - start), kind)])
+        for values in self._pile.chunks():
+            yield json_column(self._name, self._deciding + values)[len(self._deciding) :]

@@ -8,8 +8,9 @@ import math
 import os
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -50,6 +51,11 @@ def check_destination(path: Path, suffixes: Sequence[str] = SUFFIXES) -> None:
         raise TiebreakError(f"Cannot tell which format {path} should have. End it in {', '.join(suffixes)}.")
 
 
+def check_fit(rows: int, path: Path) -> None:
+    if path.suffix.lower() == ".xlsx" and rows > _WORKBOOK_ROWS:
+        raise TiebreakError(f"{rows:,} rows do not fit in a workbook. Write CSV or Parquet.")
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is complete."""
@@ -72,40 +78,54 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
 
 def write_table(table: pa.Table, path: Path, choices: Sequence[str] | None = None) -> None:
     """Write in the format that the name ends in. `choices` marks a sheet whose last column people fill in."""
+    check_fit(len(table), path)
+    write_batches([table], path, choices)
+
+
+def write_batches(batches: Iterable[pa.Table], path: Path, choices: Sequence[str] | None = None) -> None:
+    """One or more tables with the same columns, as one file. Only a workbook holds them all at once."""
     check_destination(path)
-    suffix = path.suffix.lower()
+    suffix, rest = path.suffix.lower(), iter(batches)
+    first = next(rest)
+    tables = chain([first], rest)
     with atomic(path) as file:
         if suffix == ".parquet":
-            pq.write_table(table, file)
+            with pq.ParquetWriter(file, first.schema) as writer:
+                for table in tables:
+                    writer.write_table(table)
         elif suffix == ".xlsx":
-            file.write(_workbook(table, choices))
+            file.write(_workbook(pa.concat_tables(tables), choices))
         elif suffix in (".json", ".jsonl"):
-            lines = (json_line(dict(zip(table.column_names, row, strict=True))) for row in _rows(table))
-            if suffix == ".json":
-                file.write(json_list(lines))
-            else:
-                file.writelines(f"{line}\n".encode() for line in lines)
+            rows = chain.from_iterable(map(_rows, tables))
+            lines = (json_line(dict(zip(first.column_names, row, strict=True))) for row in rows)
+            parts = _list_parts(lines) if suffix == ".json" else (f"{line}\n" for line in lines)
+            file.writelines(part.encode() for part in parts)
         else:
             # Excel needs a byte order mark to show anything beyond ASCII; programs are better off without.
-            if choices is not None and not all(line.isascii() for line in delimited_lines(table)):
+            if choices is not None and not all(line.isascii() for line in delimited_lines(first)):
                 file.write("\ufeff".encode())
-            file.writelines(
-                line.encode() for line in delimited_lines(table, "\t" if suffix == ".tsv" else ",")
-            )
+            separator = "\t" if suffix == ".tsv" else ","
+            file.writelines(line.encode() for line in delimited_lines(first, separator, rest))
 
 
 def json_list(lines: Iterator[str]) -> bytes:
-    return ("[\n" + ",\n".join(lines) + "\n]\n").encode()
+    return "".join(_list_parts(lines)).encode()
+
+
+def _list_parts(lines: Iterator[str]) -> Iterator[str]:
+    yield "[\n" + next(lines, "")
+    yield from (f",\n{line}" for line in lines)
+    yield "\n]\n"
 
 
 class _Echo:
     write: Callable[[str], str] = str
 
 
-def delimited_lines(table: pa.Table, separator: str = ",") -> Iterator[str]:
+def delimited_lines(table: pa.Table, separator: str = ",", more: Iterable[pa.Table] = ()) -> Iterator[str]:
     writer = csv.writer(_Echo(), delimiter=separator)
     yield writer.writerow(map(guarded, table.column_names))
-    for row in _rows(table):
+    for row in chain.from_iterable(map(_rows, chain([table], more))):
         yield writer.writerow(guarded(cell_text(value)) for value in row)
 
 
@@ -136,8 +156,6 @@ def _jsonable(value: Any) -> Any:
 def _workbook(table: pa.Table, choices: Sequence[str] | None) -> bytes:
     import xlsxwriter
 
-    if len(table) > _WORKBOOK_ROWS:
-        raise TiebreakError(f"{len(table):,} rows do not fit in a workbook. Write CSV or Parquet.")
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as workbook:
         sheet = workbook.add_worksheet()

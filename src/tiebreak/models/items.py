@@ -107,7 +107,9 @@ def read_items(given: Any, text: Sequence[Any] = ()) -> Items:
     its_kinds = {name: described[name][0] if name in described else "text" for name in values.column_names}
     formats = {name: date_format for name, (kind, date_format) in described.items() if kind == "date"}
     commas = [
-        name for name, kind in its_kinds.items() if kind == "number" and kinds.has_decimal_comma(values[name])
+        name
+        for name, kind in its_kinds.items()
+        if kind == "number" and kinds.has_decimal_mark(values[name], ",")
     ]
     categories = _pandas_categories(given) if form == "pandas" else {}
     return Items(values, Layout(form, values.num_columns, names, its_kinds, formats, commas, categories))
@@ -121,8 +123,8 @@ def _pandas_categories(frame: Any) -> dict[str, Any]:
     }
 
 
-def read_like(given: Any, layout: Layout) -> Items:
-    """New items, checked against the study's and arranged as those are."""
+def read_like(given: Any, layout: Layout, *, checked: bool = False) -> Items:
+    """New items, checked against the study's and arranged as those are. `checked` vouches for the cells."""
     values, form, _ = _convert(given)
     if not layout.kinds:
         if isinstance(values, pa.Table):
@@ -140,8 +142,8 @@ def read_like(given: Any, layout: Layout) -> Items:
     elif len(needed) == values.num_columns == 1 and "texts" in (form, layout.form):
         values = values.rename_columns(needed)
     _require(values, needed)
-    for name in (*layout.of_kind("number"), *layout.date_formats):
-        kinds.check_readable(name, values[name], layout.date_formats.get(name))
+    for name in () if checked else (*layout.of_kind("number"), *layout.date_formats):
+        kinds.check_readable(name, [values[name]], layout.date_formats.get(name))
     found = {
         name: values[name] if name in values.column_names else pa.nulls(len(values)) for name in layout.kinds
     }

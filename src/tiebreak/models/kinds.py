@@ -1,5 +1,6 @@
 """What each column of a table holds, and its values read as that. Cells from a file are all text."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -28,7 +29,7 @@ def describe(name: str, values: pa.ChunkedArray) -> tuple[ColumnKind, str]:
             f"Column {quoted(name)} holds lists, records or bytes. Give one plain value per row, "
             "or leave the column out."
         )
-    if not _is_text(values):
+    if not is_text(values):
         if values.null_count == len(values) or pc.count_distinct(values, mode="all").as_py() < 2:
             return "unused", ""
         return (
@@ -62,7 +63,7 @@ def numbers(values: pa.ChunkedArray, decimal_comma: bool = False) -> NDArray[np.
     """NaN stands for whatever is not a finite number. `decimal_comma` decides where the cells do not."""
     if pa.types.is_temporal(values.type):
         values = values.cast(pa.int32() if values.type.bit_width == 32 else pa.int64())
-    elif _is_text(values):
+    elif is_text(values):
         cells = _bare_numbers(values)
         if _marks_decimals(cells, ",") or (decimal_comma and not _marks_decimals(cells, r"\.")):
             cells = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
@@ -72,8 +73,10 @@ def numbers(values: pa.ChunkedArray, decimal_comma: bool = False) -> NDArray[np.
     return np.where(np.isfinite(array), array, np.nan)
 
 
-def has_decimal_comma(values: pa.ChunkedArray) -> bool:
-    return _is_text(values) and _marks_decimals(_bare_numbers(values), ",")
+def has_decimal_mark(values: pa.ChunkedArray, mark: str) -> bool:
+    if not is_text(values) or not pc.any(pc.match_substring(values, mark)).as_py():
+        return False
+    return _marks_decimals(_bare_numbers(values), f"[{mark}]")
 
 
 def _bare_numbers(values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -89,17 +92,31 @@ def _marks_decimals(cells: pa.ChunkedArray, mark: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
 
 
-def check_readable(name: str, values: pa.ChunkedArray, date_format: str | None) -> None:
-    """Refuse new cells that are mostly not the numbers or dates that the column held."""
-    if _is_text(values):
+def check_readable(
+    name: str,
+    parts: Iterable[pa.ChunkedArray],
+    date_format: str | None,
+    deciding: pa.ChunkedArray | None = None,
+) -> None:
+    """Refuse new cells that are mostly not the numbers or dates that the column held.
+
+    The column may come in several `parts`, with the cells that are `deciding` for its decimal mark.
+    """
+    excess, example, lead = 0, None, [] if deciding is None else deciding.chunks
+    for values in filter(is_text, parts):
         present = values.filter(pc.invert(pc.is_in(categories(values), _MISSING)))
-        unread = np.isnan(numbers(present) if date_format is None else seconds(present, date_format))
-        if 2 * unread.sum() > len(unread):
-            wanted = "numbers" if date_format is None else "dates"
-            raise TiebreakError(
-                f"Column {quoted(name)} should hold {wanted}, written as in the study's rows; "
-                f"got {quoted(present[int(unread.argmax())].as_py())}."
-            )
+        cells = pa.chunked_array(lead + present.chunks, values.type)
+        read = numbers(cells) if date_format is None else seconds(cells, date_format)
+        unread = np.isnan(read[len(cells) - len(present) :])
+        excess += 2 * int(unread.sum()) - len(unread)
+        if example is None and unread.any():
+            example = present[int(unread.argmax())].as_py()
+    if excess > 0:
+        wanted = "numbers" if date_format is None else "dates"
+        raise TiebreakError(
+            f"Column {quoted(name)} should hold {wanted}, written as in the study's rows; "
+            f"got {quoted(example)}."
+        )
 
 
 def seconds(values: pa.ChunkedArray, form: str) -> NDArray[np.float64]:
@@ -112,5 +129,5 @@ def seconds(values: pa.ChunkedArray, form: str) -> NDArray[np.float64]:
     return numbers(values.cast(pa.timestamp("s"), safe=False))
 
 
-def _is_text(values: pa.ChunkedArray) -> bool:
+def is_text(values: pa.ChunkedArray) -> bool:
     return pa.types.is_string(values.type) or pa.types.is_large_string(values.type)

@@ -60,14 +60,17 @@ class Model:
 
     def predict_with_confidence(self, items: Any) -> tuple[NDArray[Any], Floats]:
         """Each item's label, and a rough estimate of the chance that it is right."""
-        reader, classifier = self._fitted()
-        codes, margins = classifier.guess(reader.read(items))
-        return named(codes, self._names), 1 - self._doubts[levels(margins)]
+        return self._predict(items, checked=False)
 
     def predict_proba(self, items: Any) -> NDArray[Any]:
         """The estimator's own scores. Trained on the hard rows, it tends to understate how sure it can be."""
         reader, classifier = self._fitted()
         return classifier.probabilities(reader.read(items))[:, self._sorted()]
+
+    def _predict(self, items: Any, *, checked: bool) -> tuple[NDArray[Any], Floats]:
+        reader, classifier = self._fitted()
+        codes, margins = classifier.guess(reader.read(items, checked=checked))
+        return named(codes, self._names), 1 - self._doubts[levels(margins)]
 
     def _sorted(self) -> list[int]:
         labels = named(self._fitted()[1].codes, self._names).tolist()

@@ -70,9 +70,9 @@ class Reader:
             matrix[:, : missing.shape[1]][missing] = np.nan
         return matrix
 
-    def read(self, given: Any) -> Any:
+    def read(self, given: Any, *, checked: bool = False) -> Any:
         """The inputs for new items, in any form that a study takes."""
-        items = read_like(given, self.layout)
+        items = read_like(given, self.layout, checked=checked)
         if len(items) == 0:
             return np.zeros((0, 0))
 

@@ -1,5 +1,6 @@
 """`tiebreak train` and `tiebreak predict`."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -112,17 +113,15 @@ def predict(
 ) -> None:
     """Label the rows of a new file with a train study's model.
 
-    FILE needs the columns that the study learned from. These labels are not certified.
+    FILE needs the columns that the study learned from. It may be of any length, or a folder of Parquet
+    files. These labels are not certified.
     """
-    import numpy as np
-    import pyarrow as pa
-
     from tiebreak.api.study import load
     from tiebreak.cli.sheets import print_table
-    from tiebreak.columns import Ids
     from tiebreak.files.reading import read_table
-    from tiebreak.files.writing import check_destination, write_table
-    from tiebreak.jobs.train.result import labelled_rows
+    from tiebreak.files.shelf import DiskShelf
+    from tiebreak.files.writing import check_destination, check_fit, write_batches
+    from tiebreak.jobs.train.predict import labelled_batches
 
     study = load(path)
     if study.job != "train":
@@ -134,25 +133,28 @@ def predict(
         if output.exists() and not force:
             raise TiebreakError(f"{output} already exists. Choose another name, or replace it with --force.")
     model = study.result().model
-    table = read_table(file, [id or "id", *model.columns], encoding=encoding)
-    id_name = table.id_name() if id is None else table.require(id, "--id")
-    names = {name: table.require(name, f"the model of {quoted(str(path))}") for name in model.columns}
-    if not model.columns:
-        names = {name: name for name in table if name != id_name}
-    with working("Predicting"):
-        items = pa.table({name: table[found] for name, found in names.items()})
-        labels, chances = model.predict_with_confidence(items)
+    with DiskShelf() as shelf:
+        with working(f"Reading {file}") as show:
+            table = read_table(file, [id or "id", *model.columns], encoding=encoding, shelf=shelf)
+            if output is not None:
+                check_fit(table.rows, output)
+            rows = labelled_batches(path, model, table, id, shelf, show)
+        note(*table.notes)
+        if output is None:
+            print_table(next(rows), rows)
+            note(_NOT_CERTIFIED)
+            return
+        with working(f"Writing {output}") as show:
+            write_batches(_with_progress(rows, table.rows, show), output)
+    say(f"Wrote {counted(table.rows, 'row')} to {output}.", _NOT_CERTIFIED)
 
-    ids = Ids(table.rows, None).column() if id_name is None else table.ids(id_name)
-    cells = {name: table[name] for name in table if name != id_name}
-    rows = labelled_rows(ids, cells, labels, np.full(table.rows, "model"), chances)
-    note(*table.notes)
-    if output is None:
-        print_table(rows)
-        note(_NOT_CERTIFIED)
-    else:
-        write_table(rows, output)
-        say(f"Wrote {counted(table.rows, 'row')} to {output}.", _NOT_CERTIFIED)
+
+def _with_progress(batches: Iterator[Any], rows: int, show: Callable[[str], None]) -> Iterator[Any]:
+    done = 0
+    for batch in batches:
+        show(f"Written {done:,} of {rows:,} rows")
+        yield batch
+        done += len(batch)
 
 
 WIRING = Wiring((train, predict), TargetOption("max_error", "A new share of wrong labels to certify"))
