@@ -242,8 +242,10 @@ class Ids(Sequence[str]):
         """The words that name a row at the start of a message."""
         return f"Row {row}" if self._values is None else f"Row {row} (id {quoted(self[row])})"
 
-    def refusal(self, row: int, index: int, fault: str, advice: str = "") -> AnswerError:
-        return AnswerError(fault, index, advice=advice, row_name=self.describe(row), row_id=self[row])
+    def refusal(
+        self, row: int, index: int, fault: str, advice: str = "", kind: type[AnswerError] = AnswerError
+    ) -> AnswerError:
+        return kind(fault, index, advice=advice, row_name=self.describe(row), row_id=self[row])
 
     def column(self) -> pa.ChunkedArray:
         values = pa.chunked_array([np.arange(len(self))]) if self._values is None else self._values

@@ -38,6 +38,10 @@ class AnswerError(TiebreakError):
         """The answer's place in the batch."""
 
 
+class ClashError(AnswerError):
+    """An answer differs from another for the same row."""
+
+
 class TiebreakWarning(UserWarning):
     """Input that is allowed, but is probably a slip. `remedy` gives arguments that would mend it."""
 

@@ -156,6 +156,21 @@ def test_disagreements_are_all_reported_and_none_is_picked():
     assert labels() == {}
 
 
+def test_annotations_that_disagree_can_be_kept_and_count_once_however_often_they_are_told():
+    disputed = task(AGREED) | {"data": {"id": "0007"}}
+    disputed["annotations"][1]["result"] = [answer(AGREED, choices=["ham"])]
+    file = export(AGREED, SKIPPED_THEN_ANSWERED, RATED, disputed)
+    assert "--keep-clashes" in refusal("tell", STUDY, file)
+    said = run("tell", STUDY, file, "--keep-clashes").stdout
+    assert "item 4, id '0007': 'ham' by Label Studio user 2, against 'spam' by Label Studio user 1" in said
+    kept = tiebreak.load(STUDY).second_opinions()
+    run("tell", STUDY, Path(file).rename("later.json"), "--keep-clashes", "--by", "Ann")
+    study = tiebreak.load(STUDY)
+    assert (study.labels[7], study.second_opinions()) == ("spam", kept)
+    compared, disputes = study.verify().record.agreement()
+    assert (compared, list(disputes)) == (2, [7])
+
+
 def test_a_flat_export_is_refused_since_its_id_may_be_the_tasks():
     write_csv("flat.csv", [{"annotation_id": 1, "annotator": 1, "id": 1, "label": "ham"}])
     assert "Export as JSON" in refusal("tell", STUDY, "flat.csv")

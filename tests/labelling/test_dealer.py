@@ -1,12 +1,16 @@
-import time
+import json
+import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from labelled_pools import finish, select_study
+from labelled_pools import finish, select_study, truth
 
 import tiebreak
 from tiebreak.labelling import leases
 from tiebreak.labelling.dealer import Dealer
+from tiebreak.study import holds
 
 
 @pytest.fixture
@@ -16,9 +20,11 @@ def dealer(tmp_path):
 
 @pytest.fixture
 def wait(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(holds, "time", lambda: now[0])
+
     def wait(seconds):
-        later = time.time() + seconds
-        monkeypatch.setattr(leases.time, "time", lambda: later)
+        now[0] += seconds
 
     return wait
 
@@ -34,7 +40,7 @@ def test_separate_programs_share_no_row(dealer):
     with ThreadPoolExecutor(4) as pool:
         hands = list(pool.map(lambda n: dealers[n % 4].deal(f"seat{n}"), range(16)))
     rows = [row for hand in hands for row in hand]
-    assert len(set(rows)) == len(rows) > 3
+    assert len(set(rows)) == len(rows) == 48
 
 
 def test_abandoned_rows_come_back(dealer, wait):
@@ -84,3 +90,67 @@ def test_a_finished_study_deals_nothing(dealer):
     finish(dealer.study)
     assert dealer.deal("a") == []
     assert dealer.finished
+
+
+def answer(dealer, seat):
+    row = dealer.deal(seat)[0]
+    dealer.study.tell([row], [truth()[row]], by=seat)
+    return row
+
+
+def test_a_tab_that_closes_after_a_restart_gives_its_rows_back(dealer, wait):
+    held = dealer.deal("a")
+    restarted = Dealer(tiebreak.load(dealer.study.path))
+    restarted.leave("a", grace=8)
+    wait(9)
+    assert restarted.deal("b") == held
+
+
+@pytest.mark.skipif(os.name != "posix", reason="elsewhere they lapse with time")
+def test_the_rows_of_a_program_that_was_killed_are_free_at_once(dealer):
+    program = (
+        "import os, sys, tiebreak; from tiebreak.labelling.dealer import Dealer\n"
+        "print(Dealer(tiebreak.load(sys.argv[1])).deal('a'), flush=True); os._exit(1)"
+    )
+    held = subprocess.run([sys.executable, "-c", program, dealer.study.path], capture_output=True).stdout
+    assert dealer.deal("b") == json.loads(held)
+
+
+def test_an_idle_seat_loses_its_rows_to_one_that_works():
+    dealer = Dealer(select_study(epsilon=0.001, delta=1e-6))
+    idle = dealer.deal("idle")
+    answered = []
+    for _ in range(12):
+        answered.append(answer(dealer, "busy"))
+        assert not set(dealer.deal("busy")) & set(dealer.deal("idle", keep=idle))
+    assert answered[9:] == idle
+
+
+def test_a_slow_seat_keeps_its_rows_in_a_team():
+    dealer = Dealer(select_study(epsilon=0.001, delta=1e-30))
+    held = dealer.deal("slow")
+    for seat in "abcd" * 4:
+        answer(dealer, seat)
+    assert dealer.deal("slow") == held
+
+
+def test_holding_writes_nothing_to_the_study(dealer):
+    other = tiebreak.load(dealer.study.path)
+    before = dealer.study.path.read_bytes(), other._state.store.outside_changes()
+    dealer.deal("a")
+    dealer.deal("a")
+    dealer.study.ask_sheet(dealer.study.path.with_name("todo.csv"))
+    assert (dealer.study.path.read_bytes(), other._state.store.outside_changes()) == before
+
+
+@pytest.mark.parametrize("content", [b"", b"\0\0\xff", b"[[0, 200], [", b"{}", b"[[0, 200], [[1, {}]]]"])
+def test_a_damaged_record_holds_nothing(dealer, tmp_path, content):
+    held = dealer.deal("a")
+    (tmp_path / "s.tiebreak-holds").write_bytes(content)
+    assert dealer.deal("b") == held
+
+
+def test_a_new_study_does_not_inherit_the_holds_of_a_deleted_one(dealer):
+    held = dealer.deal("a")
+    dealer.study.path.unlink()
+    assert Dealer(select_study(dealer.study.path)).deal("b") == held

@@ -75,16 +75,22 @@ class Study(Loop[ResultType]):
     def ask_sheet(
         self, path: PathLike, n: int = 50, *, split: int = 1, exclude: Any = (), force: bool = False
     ) -> list[Path]:
-        """Write up to `n` rows to label to a sheet, or deal them onto `split` sheets. Changes no study.
+        """Write up to `n` rows to label to a sheet, or deal them onto `split` sheets.
 
-        `exclude` the sheets that someone still has. Returns the files written: none once the study is done.
+        Each sheet holds its rows until they are answered, so others get different ones. The rows of the
+        sheets in `exclude` are passed over too. Returns the files written: none once the study is done.
         """
-        from tiebreak.files.exchange import deal, rows_to_deal
+        from tiebreak.files.exchange import deal, rows_on
 
-        rows = rows_to_deal(
-            self, n, [file_path("Each of exclude", each) for each in as_list(exclude, "exclude")]
-        )
-        return list(deal(self, rows, file_path("path", path), whole_number("split", split, 1), force=force))
+        out = rows_on(self, [file_path("Each of exclude", each) for each in as_list(exclude, "exclude")])
+        count, split = whole_number("n", n), whole_number("split", split, 1)
+        return list(deal(self, count, file_path("path", path), split, out, force=force))
+
+    def recall_sheet(self, path: PathLike) -> list[int]:
+        """Call a sheet back, so that others get its rows, and return those. It can still be told."""
+        from tiebreak.files.exchange import recall
+
+        return recall(self, [file_path("path", path)])[0]
 
     def tell_sheet(
         self,
@@ -94,8 +100,12 @@ class Study(Loop[ResultType]):
         by: str | None = None,
         new_classes: Any = (),
         encoding: str | None = None,
+        keep_clashes: bool = False,
     ) -> "Receipt":
-        """Keep the labels of a sheet or a Label Studio export: all of them, or none if one is refused."""
+        """Keep the labels of a sheet or a Label Studio export: all of them, or none if one is refused.
+
+        With `keep_clashes`, a label that differs from its row's is kept as a second opinion, and not refused.
+        """
         from tiebreak.files.exchange import take
 
         return take(
@@ -103,6 +113,7 @@ class Study(Loop[ResultType]):
             file_path("path", path),
             by=by,
             replace=replace,
+            keep_clashes=keep_clashes,
             new_classes=as_list(new_classes, "new_classes"),
             encoding=encoding,
         )

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from tiebreak.api.study import Study
+from tiebreak.cli.holders import rows_out
 from tiebreak.cli.job_file import JobFile
 from tiebreak.cli.options import ORACLE_TIMEOUT
 from tiebreak.cli.output import command, note, say, say_json, say_verbatim, sentences, working
@@ -14,7 +15,7 @@ from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, IdError, TiebreakError
 from tiebreak.files.oracle import CommandOracle, OracleError
 from tiebreak.files.reuse import Earlier
-from tiebreak.phrases import aligned, counted, decimal, listed, quoted
+from tiebreak.phrases import aligned, counted, decimal, quoted
 from tiebreak.study.loop import job_of
 from tiebreak.study.result import Result
 
@@ -153,7 +154,7 @@ def conclude(
     sheet_rows: int | None = None,
 ) -> None:
     """Print what is proved, what it cost and what to type next."""
-    rest = [*filter(None, afterword), *_waiting(study, result), *next_steps(study, result, sheet_rows)]
+    rest = [*filter(None, afterword), *rows_out(study, result), *next_steps(study, result, sheet_rows)]
     if as_json:
         say_json(result.to_dict())
         note(*rest)
@@ -168,17 +169,6 @@ def conclude(
 def exit_by_outcome(result: Result) -> None:
     if not result.certified:
         raise click.exceptions.Exit(_FAILED if result.status == "failed" else _UNDECIDED)
-
-
-def _waiting(study: Study[Any], result: Result) -> list[str]:
-    rows = [] if result.certified else study.waiting_on()
-    if not rows:
-        return []
-    ids = listed([quoted(name) for name in study.ids[rows]], 20)
-    return [
-        f"Some labels cannot count until these earlier rows are answered: {ids}.",
-        "They will be asked for. If someone already has them on a sheet, give it to `ask --exclude`.",
-    ]
 
 
 def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> list[str]:

@@ -29,34 +29,60 @@ if TYPE_CHECKING:
 )
 @click.option("--split", type=click.IntRange(1), default=1, metavar="N", help="Deal them onto N sheets.")
 @click.option("--exclude", type=PATH, multiple=True, help="A sheet that someone still has; skip its rows.")
+@click.option("--recall", type=PATH, multiple=True, help="Call this sheet back, so that others get its rows.")
 @force_option
-def ask(path: Path, count: int, output: Path | None, split: int, exclude: list[Path], force: bool) -> None:
+def ask(
+    path: Path,
+    count: int,
+    output: Path | None,
+    split: int,
+    exclude: list[Path],
+    recall: list[Path],
+    force: bool,
+) -> None:
     """Write the rows to label next to a sheet.
 
-    Asking changes nothing: until you tell, it gives the same rows again.
+    The sheet holds its rows, so that other labellers get different ones. Printing them changes nothing.
     """
     from tiebreak.api.study import load
+    from tiebreak.cli import holders
     from tiebreak.cli.flow import conclude
-    from tiebreak.files.exchange import deal, rows_to_deal
+    from tiebreak.files import exchange
     from tiebreak.files.sheets import blank_sheet
     from tiebreak.labelling import cards
+    from tiebreak.study.loop import holds_of
 
     if output is None and split > 1:
         raise TiebreakError("--split writes several files. Name them with -o, such as -o todo.csv.")
+    if recall and output is not None:
+        raise TiebreakError("--recall writes no sheet. Call the sheet back first, and then ask with -o.")
     study = load(path)
-    rows, words = rows_to_deal(study, count, exclude), cards.words(study)
+    words = cards.words(study)
+    if recall:
+        for sheet, freed in zip(recall, exchange.recall(study, recall), strict=True):
+            say(f"Called back {counted(len(freed), words.unit)} from {sheet}. You can still tell it.")
+        return
+    excluded, before = exchange.rows_on(study, exclude), holds_of(study)
+    sheets = exchange.deal(study, count, output, split, excluded, force=force) if output else {}
+    rows = [row for hand in sheets.values() for row in hand] if output else study.ask(count, excluded)
     if not rows:
         note(f"There is nothing to {words.label}, so no sheet was written.")
         if output is not None:
             conclude(study, study.result())
         return
+    own = set(map(exchange.holder, sheets))
+    shared = holders.having(study, rows, [hold for key, hold in before.items() if key not in own])
     if output is None:
         print_table(blank_sheet(study, rows))
+        if shared:
+            note("Others hold some of these. A sheet written with -o passes over them:", *shared)
         return
-    sheets = deal(study, rows, output, split, force=force)
-    say(*(f"Wrote {counted(size, words.unit)} to {sheet}." for sheet, size in sheets.items()))
+    say(*(f"Wrote {counted(len(hand), words.unit)} to {sheet}." for sheet, hand in sheets.items()))
+    if shared:
+        say("The study needs these now, so they were taken over from their holders:", *shared)
     if len(rows) < count:
-        say(f"For now, the study needs no more {words.unit}s than that, or its budget allows no more.")
+        needs = "needs no more free" if before.keys() - own else "needs no more"
+        say(f"For now, the study {needs} {words.unit}s than that, or its budget allows no more.")
     if output.suffix.lower() == ".json":
         say(
             f"Import into Label Studio, {words.label}, and export as JSON. Then:",
@@ -95,6 +121,11 @@ def print_table(table: "pa.Table", more: "Iterable[pa.Table]" = ()) -> None:
 @click.option("--by", metavar="NAME", help="Who labelled.  [default: whom FILE names, or your login]")
 @click.option("--replace", is_flag=True, help="Let these labels correct earlier ones.")
 @click.option(
+    "--keep-clashes",
+    is_flag=True,
+    help="Where labellers disagree, keep both answers, let the first stand and take the rest.",
+)
+@click.option(
     "--new-class",
     "new_classes",
     metavar="[NAME]",
@@ -110,6 +141,7 @@ def tell(
     file: Path,
     by: str | None,
     replace: bool,
+    keep_clashes: bool,
     new_classes: list[str],
     encoding: str | None,
     as_json: bool,
@@ -122,7 +154,9 @@ def tell(
     from tiebreak.cli.flow import conclude
 
     study = load(path)
-    receipt = study.tell_sheet(file, by=by, replace=replace, new_classes=new_classes, encoding=encoding)
+    receipt = study.tell_sheet(
+        file, by=by, replace=replace, new_classes=new_classes, encoding=encoding, keep_clashes=keep_clashes
+    )
     note(*receipt.notes)
     say(str(receipt), err=as_json)
     conclude(study, study.result(), as_json=as_json)

@@ -28,7 +28,7 @@ _check_option = click.option(
 @markdown_option
 @_check_option
 def status(path: Path, as_json: bool, markdown: bool, check: bool) -> None:
-    """Say what is proved so far, and what to do next."""
+    """Say what is proved so far, who holds which rows, and what to do next."""
     from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, exit_by_outcome
 

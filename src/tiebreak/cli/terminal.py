@@ -16,10 +16,10 @@ from tiebreak.cli.prompt import Choice, Prompt
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labelling import cards
 from tiebreak.labelling.keys import HISTORY, QUIT, UNDO
-from tiebreak.labelling.leases import LEASE_SECONDS
 from tiebreak.labelling.progress import current_reading
 from tiebreak.labelling.session import Session
 from tiebreak.phrases import quoted
+from tiebreak.study.answers import labeller
 
 _HISTORY_PAGE = 9
 _INDENT = "    "
@@ -37,6 +37,7 @@ class Terminal:
         self._session, self._study, self._keys, self._by = session, session.study, keys, by
         self._words = cards.words(session.study)
         self._seat = secrets.token_hex(8)
+        session.names[self._seat] = labeller(by)
         self._hand: list[int] = []
         self._shown: int | None = None
         self._next_reading = 0.0
@@ -66,21 +67,13 @@ class Terminal:
     def _label(self, row: int) -> None:
         self._show(row)
         self._show_progress()
-        asked = time.time()
         choice = self._prompt.choice()
         if isinstance(choice, str):
             self._act(choice)
             return
-        if time.time() - asked > LEASE_SECONDS:
-            self._hand = self._session.deal(self._seat)
-        if row not in self._hand:
-            gone = f"That {self._words.unit} went to another {self._words.labeller} while you were away."
-            _say(f"Not saved. {gone}", fg="yellow")
-            self._given.append(_Given(row, cards.label_text(choice.label), None))
-        else:
-            if len(self._hand) > 1 and not choice.new:
-                self._show(self._hand[1])
-            self._save(row, choice)
+        if len(self._hand) > 1 and not choice.new:
+            self._show(self._hand[1])
+        self._save(row, choice)
 
     def _act(self, pressed: str) -> None:
         if pressed.lower() == QUIT:

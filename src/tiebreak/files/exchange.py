@@ -1,43 +1,72 @@
 """Dealing rows onto sheets, and taking a returned sheet's labels into a study."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tiebreak.errors import AnswerError
-from tiebreak.files.sheets import check_replaceable, check_same_rows, read_sheet, write_sheet
-from tiebreak.labels import Classes, Name
+from tiebreak.errors import AnswerError, ClashError, StudyFileError, TiebreakError
+from tiebreak.files import label_studio
+from tiebreak.files.sheets import Sheet, check_replaceable, check_same_rows, read_sheet, write_sheet
+from tiebreak.labels import SKIP, Classes, Label, Name, key
 from tiebreak.phrases import counted, listed, quoted
-from tiebreak.study.loop import Loop, job_of
+from tiebreak.study.loop import Loop, hand_out, holding, job_of, offer
+from tiebreak.study.opinions import Clash, Origin
 
 EVERY_NEW_LABEL = "*"
 """In `new_classes`, stands for every label of the sheet that is not yet a class."""
+_KEEP_CLASHES = (
+    "To take the rest and list the clashes, add --keep-clashes (in Python, keep_clashes=True). "
+    "Both answers are then kept, and the first stands."
+)
 
 
-def rows_to_deal(study: Loop[Any], count: int, exclude: Iterable[Path]) -> list[int]:
-    """The next rows, but for those on sheets that someone still has."""
-    return study.ask(count, [row for sheet in exclude for row in read_sheet(study, sheet, blanks=True).rows])
+def rows_on(study: Loop[Any], sheets: Iterable[Path]) -> list[int]:
+    return [row for sheet in sheets for row in read_sheet(study, sheet, blanks=True).rows]
 
 
-def deal(study: Loop[Any], rows: list[int], path: Path, split: int, *, force: bool) -> dict[Path, int]:
-    """Write the rows to `path`, or to `split` sheets numbered after it. Gives each sheet's size."""
-    names = (path if split == 1 else path.parent / f"{path.stem}-{n + 1}{path.suffix}" for n in range(split))
-    by_item = defaultdict(list)
-    for row in rows:
-        by_item[job_of(study).units.item(row)].append(row)
-    items = list(by_item.values())
-    # Dealt in turn, so that every labeller starts on the most urgent rows. An item's rows stay together.
-    hands = {
-        sheet: [row for item in items[turn::split] for row in item]
-        for turn, sheet in zip(range(len(items)), names, strict=False)
-    }
-    for sheet in hands:
+def deal(
+    study: Loop[Any], count: int, path: Path, split: int, exclude: list[int], *, force: bool
+) -> dict[Path, list[int]]:
+    """Write the next rows to `path`, or to `split` sheets numbered after it. Each holds its rows."""
+    most = len(study.ask(min(count, split), exclude))
+    sheets = [path if split == 1 else path.parent / f"{path.stem}-{n + 1}{path.suffix}" for n in range(most)]
+    for sheet in sheets:
         check_replaceable(study, sheet, force=force)
-    for sheet, hand in hands.items():
-        write_sheet(study, hand, sheet)
-    return {sheet: len(hand) for sheet, hand in hands.items()}
+    if not sheets:
+        return {}
+    names = {name: name for name in map(holder, sheets)}
+    hands, written = hand_out(study, "sheet", names, count, exclude=exclude), {}
+    try:
+        for sheet in sheets:
+            if hand := hands[holder(sheet)]:
+                write_sheet(study, hand, sheet)
+                written[sheet] = hand
+    except BaseException:
+        with holding(study) as holds:
+            for sheet in set(sheets) - written.keys():
+                holds.pop(holder(sheet), None)
+        raise
+    return written
+
+
+def holder(sheet: Path) -> str:
+    """The key under which a sheet holds its rows."""
+    return os.path.realpath(sheet)
+
+
+def recall(study: Loop[Any], sheets: Sequence[Path]) -> list[list[int]]:
+    """Free each sheet's rows, and give them. The files need not exist any more, and are left alone."""
+    with holding(study) as holds:
+        if unknown := [sheet for sheet in sheets if holder(sheet) not in holds]:
+            out = listed([hold.name for hold in holds.values() if hold.kind == "sheet"])
+            others = f"These sheets do: {out}." if out else "Nor does any other sheet."
+            raise TiebreakError(f"{unknown[0]} holds no {job_of(study).units.noun}. {others}")
+        freed = {name: holds.pop(name).rows for name in set(map(holder, sheets))}
+    return [freed[holder(sheet)] for sheet in sheets]
 
 
 @dataclass(frozen=True)
@@ -55,6 +84,8 @@ class Receipt:
     notes: list[str]
     """What was passed over in reading the file."""
     label_noun: str = field(default="label", repr=False)
+    clashes: list[str] = field(default_factory=list)
+    """The answers that differ from their row's label, in words. They are kept as second opinions."""
 
     def __str__(self) -> str:
         others = {"corrected": self.corrected, "told before": self.repeated, "still empty": self.empty}
@@ -67,6 +98,12 @@ class Receipt:
             )
         if self.new_classes:
             lines.append(f"New classes: {listed([quoted(name) for name in self.new_classes], 30)}.")
+        if self.clashes:
+            lines.append(
+                f"Kept {counted(len(self.clashes), 'clash', 'clashes')} as a second opinion. The first "
+                f"{self.label_noun} stands, until you correct it with --replace:"
+            )
+            lines += [f"  {clash}" for clash in self.clashes]
         return "\n".join(lines)
 
 
@@ -76,32 +113,81 @@ def take(
     *,
     by: str | None,
     replace: bool,
+    keep_clashes: bool,
     new_classes: list[Any],
     encoding: str | None,
 ) -> Receipt:
     """Keep all of the sheet's labels, or none if one is refused."""
     sheet = read_sheet(study, path, encoding=encoding)
     check_same_rows(study, sheet)
+    if sheet.export and sheet.export.disputes and not keep_clashes:
+        raise TiebreakError(
+            f"{path}: the annotations disagree on {label_studio.tasks_named(sheet.export.disputes)}. "
+            f"Nothing in the file was saved. Settle them in Label Studio and export again. {_KEEP_CLASHES}"
+        )
     labels, classes = study.labels, study.classes or []
     words = job_of(study).units.words
     new = sheet.labels if EVERY_NEW_LABEL in new_classes else new_classes
+    told_labels, may_replace = (sheet.labels, True) if replace else sheet.beside(labels)
+    names, origins = _authors(sheet, by, told_labels, labels)
     try:
-        told_labels, may_replace = (sheet.labels, True) if replace else sheet.beside(labels)
-        study.tell(sheet.rows, told_labels, by=by or sheet.by, replace=may_replace, new_classes=new)
+        clashes = offer(
+            study,
+            sheet.rows,
+            told_labels,
+            names,
+            replace=may_replace,
+            new_classes=new,
+            keep_clashes=keep_clashes,
+            origins=origins,
+        )
     except AnswerError as error:
-        raise sheet.located(error, Classes(classes).extended(new), words.choices) from None
+        refusal = sheet.located(error, Classes(classes).extended(new), words.choices)
+        if isinstance(error, ClashError):
+            refusal.add_note(_KEEP_CLASHES)
+        raise refusal from None
+    with suppress(StudyFileError), holding(study):
+        pass  # That clears the answered rows from the record.
 
     told, now = set(sheet.rows), study.labels
     earlier = told & labels.keys()
-    corrected = sum(labels[row] != now.get(row) for row in earlier)
+    corrected = {row for row in earlier if labels[row] != now.get(row)}
     return Receipt(
         path,
         new=len(told - earlier),
-        corrected=corrected,
-        repeated=len(earlier) - corrected,
+        corrected=len(corrected),
+        repeated=len(earlier - corrected - {clash.answer.row for clash in clashes.values()}),
         empty=sheet.table.rows - len(sheet.rows) - sheet.guesses,
         guesses=sheet.guesses,
         new_classes=(study.classes or [])[len(classes) :],
         notes=sheet.table.notes,
         label_noun=words.label,
+        clashes=[
+            f"{sheet.table.place(sheet.places[index])}, {_in_words(study, clash)}"
+            for index, clash in clashes.items()
+        ],
     )
+
+
+def _authors(
+    sheet: Sheet, by: str | None, told: list[Any], labels: dict[int, Label]
+) -> tuple[list[str | None], list[Origin]]:
+    """Who gave each answer. Where a file names several for one row, `by` cannot make them one labeller."""
+    given = sheet.by or [""] * len(told)
+    alike: dict[tuple[int, str], list[str]] = {}
+    for row, label, name in zip(sheet.rows, told, given, strict=True):
+        alike.setdefault((row, key(label)), []).append(name)
+    has_news = any(key(labels.get(row)) != label for row, label in alike)
+    # With no name and nothing new, it is most likely a sheet that was told before and has been moved.
+    copied = sheet.is_export or not (by or sheet.by or has_news)
+    lines, names, origins = Counter(sheet.rows), [], []
+    for row, label, own, name in zip(sheet.rows, told, sheet.labels, given, strict=True):
+        names.append((name or by) if lines[row] > 1 else (by or name))
+        credit = by or ", ".join(dict.fromkeys(filter(None, alike[row, key(label)])))
+        origins.append(Origin(name or holder(sheet.table.path), credit, copied or label != own))
+    return names, origins
+
+
+def _in_words(study: Loop[Any], clash: Clash) -> str:
+    mine, theirs = (f"{quoted('?' if each.label is SKIP else each.label)} by {each.by}" for each in clash)
+    return f"id {quoted(study.ids[clash.answer.row])}: {mine}, against {theirs}"

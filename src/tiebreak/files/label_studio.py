@@ -42,9 +42,11 @@ def refuse_flat_export(table: Table) -> None:
 @dataclass(frozen=True)
 class Annotations:
     table: Table
-    """The columns id, label and by, with one line for each id."""
+    """The columns id, label and by, with one line for each answer, or an empty one for an id with none."""
     skipped: set[int]
     """The lines of `table` that have skips and no answer."""
+    disputes: list[str]
+    """The tasks whose answers disagree, in words."""
     unread: str | None
     """Where else the file holds someone's work, if it does."""
 
@@ -70,40 +72,43 @@ class _Row:
 
 
 def read_export(tasks: Table, classes: Sequence[Name] | None) -> Annotations:
-    """Each row's label. Answers that disagree or cannot be read refuse the file."""
+    """Each row's answers. Those that cannot be read refuse the file."""
     rows = _rows(tasks, Classes(classes or ()))
     entries = [entry for row in rows.values() for entry in row.entries]
     chosen = _label_field(tasks, entries, classes)
-    cells: dict[str, list[str]] = {"id": list(rows), "label": [], "by": []}
-    skipped, disputes, unanswered = set(), [], []
-    for line, (row_id, row) in enumerate(rows.items()):
+    cells: dict[str, list[str]] = {"id": [], "label": [], "by": []}
+    lines: list[int] = []
+    skipped: set[int] = set()
+    disputes, unanswered = [], []
+    for row_id, row in rows.items():
         name = f"id {quoted(row_id)} ({tasks.place(row.task)})"
         votes = [(label, e.by) for e in row.entries if e.field == chosen for label in e.labels or ()]
         if row.entries and not votes:
             unanswered.append(f"{name} has only {_fields(row.entries)}")
         elif row.skippers and not votes:  # One person's skip does not dispute another's answer.
             votes = [(SKIP.value, by) for by in row.skippers]
-            skipped.add(line)
+            skipped.update(range(len(lines), len(lines) + len(votes)))
         if len({key(label) for label, _ in votes}) > 1:
             disputes.append(f"{name} has " + " and ".join(f"{quoted(label)} by {by}" for label, by in votes))
-        cells["label"].append(str(votes[0][0]) if votes else "")
-        cells["by"].append(", ".join(dict.fromkeys(by for _, by in votes)))
-    for fault, found in (
-        (f"the field {quoted(chosen)} has no label", unanswered),
-        ("the annotations disagree", disputes),
-    ):
-        if found:
-            raise TiebreakError(
-                f"{tasks.path}: {fault} on {counted(len(found), 'task')}: "
-                f"{listed(found, _TASKS_TO_LIST)}. Settle them in Label Studio and export again."
-            )
+        for label, by in votes or [("", "")]:
+            for column, cell in zip(cells.values(), (row_id, str(label), by), strict=True):
+                column.append(cell)
+            lines.append(row.task + 1 if tasks.lines is None else tasks.lines[row.task])
+    if unanswered:
+        raise TiebreakError(
+            f"{tasks.path}: the field {quoted(chosen)} has no label on {tasks_named(unanswered)}. "
+            "Settle them in Label Studio and export again."
+        )
 
     arrays = {name: columns.column(values, name) for name, values in cells.items()}
-    lines = [row.task + 1 if tasks.lines is None else tasks.lines[row.task] for row in rows.values()]
-    table = Table(tasks.path, list(arrays), len(rows), arrays.__getitem__, lines, tasks.unit, [*tasks.notes])
+    table = Table(tasks.path, list(arrays), len(lines), arrays.__getitem__, lines, tasks.unit, [*tasks.notes])
     if others := _fields([entry for entry in entries if entry.field != chosen or entry.labels is None]):
         table.notes.append(f"Took the labels from the field {quoted(chosen)}, and passed over {others}.")
-    return Annotations(table, skipped, others or _other_work(tasks))
+    return Annotations(table, skipped, disputes, others or _other_work(tasks))
+
+
+def tasks_named(tasks: list[str]) -> str:
+    return f"{counted(len(tasks), 'task')}: {listed(tasks, _TASKS_TO_LIST)}"
 
 
 def _rows(tasks: Table, classes: Classes) -> dict[str, _Row]:

@@ -86,8 +86,10 @@ class Sheet:
     """For each answer, its row in `table`."""
     rows: list[int]
     labels: list[str]
-    by: dict[int, str] | None
-    """Who labelled each row, where the file says."""
+    by: list[str] | None
+    """Who gave each answer, where the file says."""
+    is_export: bool
+    """Whether `export` wrote it, so that its labels began as a study's."""
     guesses: int
     """The lines left out because their label is a model's."""
     export: label_studio.Annotations | None
@@ -151,8 +153,9 @@ def read_sheet(study: Loop[Any], path: Path, *, blanks: bool = False, encoding: 
         for text in map(labels.__getitem__, places)
     ]
     names = _texts(table, "by") if export else _own_column(study, table, "by")
-    by = {row: unguarded(names[place]) for row, place in zip(rows, places, strict=True)} if names else None
-    return Sheet(table, places, rows, told, by, len(guessed), export)
+    by = [unguarded(names[place]) for place in places] if names else None
+    is_export = bool(sources or _own_column(study, table, "at"))
+    return Sheet(table, places, rows, told, by, is_export, len(guessed), export)
 
 
 def _own_column(study: Loop[Any], table: Table, name: str) -> list[str] | None:
@@ -201,7 +204,7 @@ def check_replaceable(study: Loop[Any], path: Path, *, force: bool) -> None:
         refusal = TiebreakError(f"{path} already exists and is not a sheet of this study: {way_out}")
         refusal.add_note(f"Reading it as one gave: {error}")
         raise refusal from None
-    held = {(answer.row, key(answer.label)) for answer in study.history()}
+    held = {(answer.row, key(answer.label)) for answer in (*study.history(), *study.second_opinions())}
     for place, row, label in zip(sheet.places, sheet.rows, sheet.beside(study.labels)[0], strict=True):
         if (row, key(label)) not in held:
             raise sheet.table.error(

@@ -56,6 +56,7 @@ class Session(Dealer):
         """
         (row,) = positions(row, len(self.study.ids))
         with self._lock, self._undoable(seat, row):
+            self.names[seat] = labeller(by)
             new_classes = [label] if new else []
             clashes = offer(self.study, [row], [label], [by], replace=correct, new_classes=new_classes)
             if clashes:

@@ -57,6 +57,7 @@ def study_page(verified: Verification) -> str:
         else None,
         labellers=labellers,
         changes=changes,
+        agreement=record.agreement(),
         words=record.job.units.words,
         ids=record.job.units.ids,
         input_digest=verified.input_digest,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tiebreak.columns import Ids
-from tiebreak.errors import AnswerError, TiebreakError
+from tiebreak.errors import AnswerError, ClashError, TiebreakError
 from tiebreak.labels import SKIP, Classes, Label, Numbers, Skip, plain
 from tiebreak.phrases import counted, quoted
 from tiebreak.study.store import Answer
@@ -69,12 +69,12 @@ def new_labels(
         row = rows[index]
         if told.setdefault(row, label) != label:
             fault = f"it is labelled both {quoted(told[row])} and {quoted(label)}."
-            raise ids().refusal(row, index, fault, "Keep one.")
+            raise ids().refusal(row, index, fault, "Keep one.", ClashError)
         may_change = current.get(row) is SKIP if replace is SKIP else replace
         if not may_change and current.get(row, label) != label:
             fault = f"it already has the label {quoted(current[row])}, not {quoted(label)}."
             advice = "Leave it out to keep that, or use --replace (in Python, replace=True)."
-            raise ids().refusal(row, index, fault, advice)
+            raise ids().refusal(row, index, fault, advice, ClashError)
     return {row: label for row, label in told.items() if current.get(row) != label}
 
 

@@ -1,6 +1,7 @@
 """Asking for labels and taking them in."""
 
 import dataclasses
+import secrets
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -11,7 +12,9 @@ from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labels import Classes, Label, Name, Numbers, Skip
 from tiebreak.limits import whole_number
-from tiebreak.study.answers import as_answers, as_list, dated, matched, new_labels, positions
+from tiebreak.study import dealing
+from tiebreak.study.answers import as_answers, as_list, dated, labeller, matched, new_labels, positions
+from tiebreak.study.holds import Hold, Holds, Kind
 from tiebreak.study.job import Job
 from tiebreak.study.opinions import Clash, Origin, hear
 from tiebreak.study.result import Result
@@ -27,6 +30,7 @@ class Loop(Generic[ResultType]):
 
     def __init__(self, state: State) -> None:
         self._state = state
+        self._holds = Holds(state)
         self._lock = threading.RLock()
         self._last_run: tuple[int, int | None] | None = None
 
@@ -86,7 +90,14 @@ class Loop(Generic[ResultType]):
         Asking changes nothing. To serve a second labeller, `exclude` the rows that the first one holds.
         """
         with self._current() as state:
-            return self._ask(whole_number("n", n), exclude, state.settings.budget)
+            count, budget = min(whole_number("n", n), state.settings.rows), state.settings.budget
+            state.aim_at(budget)
+            self._catch_up()
+            excluded = positions(() if exclude is None else exclude, state.settings.rows)
+            held = {row for row in excluded if row not in state.labels}
+            if budget is not None:
+                count = min(count, budget - state.labels_used - len(held))
+            return state.learner().ask(count, held).tolist() if count > 0 else []
 
     def tell(
         self,
@@ -163,7 +174,8 @@ class Loop(Generic[ResultType]):
     ) -> ResultType:
         """Ask and tell until the study is done, or has used `budget` labels in all.
 
-        `oracle(rows)` returns those rows' labels. If it raises, every earlier label is kept.
+        `oracle(rows)` returns those rows' labels. If it raises, every earlier label is kept. It passes over
+        the rows that others hold, for as long as there are others to label.
         """
         if not callable(oracle):
             raise TiebreakError(
@@ -171,8 +183,14 @@ class Loop(Generic[ResultType]):
             )
         batch = whole_number("batch", batch, 1)
         budget = self._state.settings.budget if budget is None else whole_number("budget", budget)
-        while rows := self._ask(batch, (), budget):
-            offer(self, rows, as_list(oracle(list(rows)), "labels"), [by] * len(rows))
+        key = f"oracle {secrets.token_hex(8)}"
+        try:
+            while rows := hand_out(self, "oracle", {key: labeller(by)}, batch, budget=budget)[key]:
+                offer(self, rows, as_list(oracle(list(rows)), "labels"), [by] * len(rows))
+        except BaseException:
+            with suppress(StudyFileError), holding(self) as holds:
+                holds.pop(key, None)
+            raise
         self._last_run = len(self._state.history), budget
         return self.result()
 
@@ -202,20 +220,6 @@ class Loop(Generic[ResultType]):
             self._state.save()
         self._state.recover()
         self._state.refresh()
-
-    def _ask(self, count: int, exclude: Any, budget: int | None) -> list[int]:
-        with self._current() as state:
-            state.aim_at(budget)
-            self._catch_up()
-            held = {
-                row
-                for row in positions(() if exclude is None else exclude, state.settings.rows)
-                if row not in state.labels
-            }
-            if budget is not None:
-                count = min(count, budget - state.labels_used - len(held))
-            count = min(count, state.settings.rows)
-            return state.learner().ask(count, held).tolist() if count > 0 else []
 
     def _widened(self, new_classes: list[Any], labels: list[Any]) -> Any:
         space, settings = self._state.space, self._state.settings
@@ -248,6 +252,37 @@ def offer(
         answers = dated(rows, list(matched(rows, labels, space, ids)), names)
         study._adopt(space)
         return hear(state, answers, replace, origins)
+
+
+def hand_out(
+    study: Loop[Any],
+    kind: Kind,
+    names: Mapping[str, str],
+    count: int,
+    *,
+    budget: int | None = None,
+    keep: Sequence[int] = (),
+    exclude: Sequence[int] = (),
+) -> dict[str, list[int]]:
+    """Choose rows for these holders and hold them, in one step. `budget` is by default the study's."""
+    with study._current() as state:
+        budget = state.settings.budget if budget is None else budget
+        state.aim_at(budget)
+        study._catch_up()
+        with study._holds.changing() as holds:
+            return dealing.deal(state, holds, kind, names, count, budget, keep=keep, exclude=exclude)
+
+
+@contextmanager
+def holding(study: Loop[Any]) -> Iterator[dict[str, Hold]]:
+    """The holds, to edit. Any other use of the study meanwhile would let go of its lock."""
+    with study._current(), study._holds.changing() as holds:
+        yield holds
+
+
+def holds_of(study: Loop[Any]) -> dict[str, Hold]:
+    with study._current():
+        return study._holds.read()
 
 
 def job_of(study: Loop[Any]) -> Job:

@@ -17,7 +17,7 @@ class Origin(NamedTuple):
     source: str
     """Whom the file names, or else the file itself."""
     credit: str | None = None
-    """The name for the history, if it is not the answer's own."""
+    """The name for the history, if one was given. It may cover several answers that agree."""
     copied: bool = False
     """Whether the label may have come from the study, as an export's do. Agreeing then means nothing."""
 
@@ -46,7 +46,7 @@ def hear(
         if row not in labels
         or (labels[row] != answer.label and (labels[row] is SKIP if replace is SKIP else replace))
     ]
-    repeats = _repeats(state, answers, origins)
+    repeats = _repeats(state, answers, origins, corrects=replace is True)
     state.record(taken)
     if taken == list(answers):
         return {}
@@ -66,7 +66,9 @@ def hear(
     return clashes
 
 
-def _repeats(state: State, answers: Sequence[Answer], origins: Sequence[Origin]) -> set[int]:
+def _repeats(
+    state: State, answers: Sequence[Answer], origins: Sequence[Origin], *, corrects: bool
+) -> set[int]:
     """The places of the answers that their source has given before, under whatever name."""
     places = defaultdict(list)
     for place, origin in enumerate(origins):
@@ -76,9 +78,9 @@ def _repeats(state: State, answers: Sequence[Answer], origins: Sequence[Origin])
         name = f"told/{blobs.checksum(json.dumps(source).encode())}"
         before = {tuple(line) for line in state.store.fact(name) or ()}
         now = {place: (answers[place].row, str(answers[place].label)) for place in own}
-        # Other labels for the same rows make it another copy, which someone else may have filled in.
-        if {row for row, _ in before} & {row for row, _ in set(now.values()) - before}:
-            before = set()
+        differs = {row for row, _ in before} & {row for row, _ in set(now.values()) - before}
+        if differs and origins[own[0]].credit and not corrects:
+            before = set()  # someone else's copy, saved under the same name
         repeats.update(place for place, line in now.items() if line in before)
         if not before.issuperset(now.values()):
             state.store.set_fact(name, sorted(before.union(now.values())))

@@ -1,6 +1,7 @@
 """The study file: one SQLite database with the settings, the input and every answer ever given."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -47,6 +48,7 @@ class Store:
     def __init__(self, path: Path | None) -> None:
         self.path, self.version = path, FORMAT_VERSION
         self._location = path and path.absolute()
+        self.holds_path = path and Path(f"{path.resolve()}-holds")
         with self._explained():
             self._db = connect(path)
             self._db.execute("PRAGMA synchronous = EXTRA")
@@ -68,6 +70,9 @@ class Store:
                 raise StudyFileError(f"Cannot create {path}: {error.strerror}.") from None
         try:
             store = cls(path)
+            if store.holds_path:  # those of a deleted study of this name
+                with suppress(OSError):
+                    store.holds_path.unlink()
             with store.transaction(write=True):
                 store._db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                 store._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
@@ -151,6 +156,19 @@ class Store:
                 self._db.commit()
             finally:
                 self.abandon()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers waiting, and write nothing."""
+        with self.transaction(write=True):
+            yield
+            self.abandon()  # A commit would wait for readers.
+
+    @property
+    def writable(self) -> bool:
+        """Whether it has a file that may be written to. SQLite needs the folder too, for its journal."""
+        place = self._location
+        return place is not None and all(os.access(each, os.W_OK) for each in (place, place.resolve().parent))
 
     def abandon(self) -> None:
         """Undo and close any open transaction."""

@@ -1,0 +1,127 @@
+"""The record of who holds which rows, which every program that works on a study shares."""
+
+import json
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from time import time
+from typing import Literal
+
+from tiebreak.errors import StudyFileError
+from tiebreak.study.state import State
+
+Kind = Literal["seat", "sheet", "oracle"]
+"""A seat is one tab or terminal."""
+
+SECONDS: dict[Kind, float] = {"seat": 180, "oracle": 3600, "sheet": 14 * 24 * 3600}
+"""How long a hold lasts unless it is renewed."""
+
+
+@dataclass
+class Hold:
+    """The unlabelled rows that one holder has."""
+
+    kind: Kind
+    name: str
+    """The labeller, if known, or the sheet's path."""
+    rows: list[int]
+    until: float
+    line: int
+    """How long the history was when the holder began, or last had a row answered."""
+    dealt: int
+    """How many rows went out with these, on all the sheets that were written together."""
+    program: tuple[str, int] | None
+    """The machine and the process that it ends with."""
+
+    @classmethod
+    def starting(cls, kind: Kind, name: str, rows: list[int], line: int, dealt: int) -> "Hold":
+        program = None if kind == "sheet" else (socket.gethostname(), os.getpid())
+        return cls(kind, name, rows, time() + SECONDS[kind], line, dealt, program)
+
+    def end_within(self, seconds: float) -> None:
+        self.until = min(self.until, time() + seconds)
+
+    @property
+    def ended(self) -> bool:
+        return self.until <= time() or (self.program is not None and _has_exited(*self.program))
+
+
+class Holds:
+    """Holds by their holder's key, in a JSON file beside the study that is there only while any lasts.
+
+    They are no evidence, so they stay out of the study, where each renewal would sync the disk. The study's
+    write lock guards them all the same. A study that cannot be written keeps its own holds in memory.
+    """
+
+    def __init__(self, state: State) -> None:
+        self._state, self._path = state, state.store.holds_path
+        self._private: dict[str, Hold] | None = None if self._path else {}
+
+    def read(self) -> dict[str, Hold]:
+        """Those that still last, without the rows that have been answered."""
+        state, holds = self._state, self._stored() if self._private is None else self._private
+        for hold in holds.values():
+            open_rows = [row for row in hold.rows if row not in state.labels]
+            if open_rows != hold.rows:
+                hold.rows, hold.line = open_rows, len(state.history)
+        return {key: hold for key, hold in holds.items() if hold.rows and not hold.ended}
+
+    @contextmanager
+    def changing(self) -> Iterator[dict[str, Hold]]:
+        """The holds to edit. No other program changes them or the labels meanwhile."""
+        store = self._state.store
+        if store.writable:
+            self._private = None
+        elif self._private is None:
+            self._private = self._stored()
+        with store.transaction() if self._private is not None else store.locked():
+            self._state.refresh()
+            yield (holds := self.read())
+            holds = {key: hold for key, hold in holds.items() if hold.rows}
+            if self._private is None:
+                self._write(holds)
+            else:
+                self._private = holds
+
+    def _stored(self) -> dict[str, Hold]:
+        assert self._path is not None
+        # Losing the file, as in a power cut, at worst has a row answered twice.
+        with suppress(OSError, LookupError, TypeError, ValueError):
+            study, holds = json.loads(self._path.read_bytes())
+            if study == self._study():
+                return {key: Hold(**fields) for key, fields in holds}
+        return {}
+
+    def _write(self, holds: dict[str, Hold]) -> None:
+        assert self._path is not None
+        draft = self._path.with_name(f"{self._path.name}.part")
+        try:
+            if holds:
+                entries = [(key, vars(hold)) for key, hold in holds.items()]
+                draft.write_text(json.dumps([self._study(), entries]), "ascii")
+                draft.replace(self._path)
+            else:
+                self._path.unlink(missing_ok=True)
+        except OSError as error:
+            with suppress(OSError):
+                draft.unlink()
+            raise StudyFileError(
+                f"Cannot note who holds which rows in {self._path}: {error.strerror}. Earlier labels are "
+                "safe. Check that the disk is not full and that you may replace that file, then try again."
+            ) from None
+
+    def _study(self) -> list[int]:
+        """Tells this study from another that was copied over it."""
+        return [self._state.settings.seed, self._state.settings.rows]
+
+
+def _has_exited(machine: str, process: int) -> bool:
+    """Only POSIX can ask without harm: on Windows, the same call would stop the process."""
+    if os.name == "posix" and machine == socket.gethostname():
+        try:
+            os.kill(process, 0)
+        except OSError as error:
+            return isinstance(error, ProcessLookupError)
+    return False

@@ -1,0 +1,204 @@
+"""Sheets that hold their rows, and labellers who disagree."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from commands import read_csv, refusal, result_of, run, write_csv
+
+import tiebreak
+from tiebreak.labelling.session import Session
+from tiebreak.study import holds
+
+STUDY = "pool.tiebreak"
+
+
+def ask(name, count=5, *words):
+    run("ask", STUDY, "-n", count, "-o", name, *words)
+    return ids(name)
+
+
+def ids(name):
+    return [line["id"] for line in read_csv(name)] if Path(name).exists() else []
+
+
+def fill(name, truth, part=slice(None)):
+    write_csv(name, [{"id": row, "label": truth[row]} for row in ids(name)[part]])
+    return run("tell", STUDY, name).stdout
+
+
+def sheet(name, *labels):
+    write_csv(name, [{"id": f"{row:04}", "label": label} for row, label in enumerate(labels)])
+    return name
+
+
+def agreement():
+    rows, disputes = tiebreak.load(STUDY).verify().record.agreement()
+    return rows, sorted(disputes)
+
+
+def test_a_sheet_and_a_tab_pass_over_each_others_rows(truth):
+    session = Session(tiebreak.load(STUDY))
+    first = session.deal("a")
+    sent = set(map(int, ask("todo.csv", 10)))
+    assert not sent & set(first)
+    for _ in range(12):
+        row = session.deal("a")[0]
+        assert row not in sent
+        session.answer("a", row, truth[f"{row:04}"], by="Ann")
+    said = run("status", STUDY).stdout
+    assert "  todo.csv: 10 rows (" in said
+    assert "  Ann, in a tab or terminal: 2 rows (" in said
+    assert result_of("status", STUDY) == session.study.result().to_dict()
+
+
+def test_a_sheet_written_again_gets_its_own_rows(truth):
+    first, second = ask("a.csv"), ask("b.csv")
+    assert not set(first) & set(second)
+    fill("a.csv", truth, slice(2))
+    run("ask", STUDY, "--recall", "a.csv")
+    assert ask("./b.csv", 6)[:5] == second
+    assert ask("b.csv", 3) == second[:3]
+    assert not set(ask("b.csv", 3, "--exclude", "b.csv")) & set(second[:3])
+
+
+def test_split_sheets_written_again_keep_their_own_rows(truth):
+    ask("todo.csv", 6, "--split", 2)
+    out = ids("todo-2.csv")
+    fill("todo-1.csv", truth)
+    ask("todo.csv", 6, "--split", 2)
+    assert ids("todo-2.csv") == out
+    assert len({*out, *ids("todo-1.csv")}) == 6
+
+
+def test_a_sheet_that_was_called_back_can_still_be_told(truth):
+    first = ask("a.csv")
+    assert "a.csv." in refusal("ask", STUDY, "--recall", "a.csv", "--recall", "b.csv")
+    assert "Called back 5 rows" in run("ask", STUDY, "--recall", "a.csv").stdout
+    assert ask("b.csv") == first
+    assert "Saved 5 new labels" in fill("a.csv", truth)
+    assert not Path(f"{STUDY}-holds").exists()
+
+
+def test_a_sheet_holds_its_rows_for_days_but_not_for_ever(truth, monkeypatch):
+    def on_day(day, name):
+        monkeypatch.setattr(holds, "time", lambda: day * 86400)
+        return ask(name)
+
+    first = on_day(0, "a.csv")
+    assert not set(on_day(13, "b.csv")) & set(first)
+    assert on_day(15, "c.csv") == first
+
+
+def test_printing_rows_holds_nothing_and_says_who_has_them(truth):
+    ask("a.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert "a.csv: 5 rows" in run("ask", STUDY, "-n", 8).stderr
+    tiebreak.load(STUDY).ask(8)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_status_names_no_row_that_was_never_handed_out(truth):
+    study = tiebreak.load(STUDY)
+    first, *rest = study.ask(8)
+    study.tell(rest, [truth[study.ids[row]] for row in rest])
+    assert first in study.waiting_on()
+    assert study.ids[first] not in run("status", STUDY).stdout
+    ask("a.csv", 1)
+    assert f"answered:\n  a.csv: 1 row ('{study.ids[first]}')" in run("status", STUDY).stdout
+
+
+@pytest.mark.parametrize("budget", [None, 12])
+@pytest.mark.parametrize("habit", ["one name", "new names", "half done", "lost", "oracle"])
+def test_holds_never_keep_a_script_from_its_end(truth, habit, budget):
+    study = tiebreak.load(STUDY)
+    study.retarget(budget=budget)
+    Session(study).deal("idle")
+    study.ask_sheet("abandoned.csv", 200 if habit == "lost" else 9)
+    if habit == "oracle":
+        study.run(lambda rows: [truth[study.ids[row]] for row in rows], batch=5)
+    for turn in range(200):
+        name = "todo.csv" if habit == "one name" else f"todo{turn}.csv"
+        if not study.ask_sheet(name, 8):
+            break
+        if habit == "lost" and turn % 2:
+            Path(name).unlink()
+        else:
+            fill(name, truth, slice(4 if habit == "half done" else None))
+    result = study.result()
+    assert (result.status, result.labels_used) == ("budget", 12) if budget else result.certified
+
+
+def test_the_last_rows_are_taken_over_aloud(truth):
+    run("continue", STUDY, "--budget", 5)
+    first = ask("a.csv")
+    assert "from their holders:\n  a.csv: 5 rows" in run("ask", STUDY, "-o", "b.csv").stdout
+    assert "a.csv" not in run("status", STUDY).stdout
+    assert Session(tiebreak.load(STUDY)).deal("a") == list(map(int, first[:3]))
+
+
+def test_a_refused_sheet_and_a_failed_oracle_hold_nothing(truth):
+    refusal("ask", STUDY, "-o", "pool.csv")
+    refusal("ask", STUDY, "-o", "nowhere/todo.csv")
+    refusal("continue", STUDY, "--oracle", "exit 1")
+    assert not Path(f"{STUDY}-holds").exists()
+
+
+def test_a_study_that_is_only_readable_gives_sheets_and_status(truth, monkeypatch):
+    first, record = ask("a.csv"), Path(f"{STUDY}-holds").read_bytes()
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # root may write to any file
+    assert len({*first, *ask("b.csv")}) == 10
+    assert "a.csv: 5 rows" in run("status", STUDY).stdout
+    assert Path(f"{STUDY}-holds").read_bytes() == record
+
+
+def test_clashes_are_offered_listed_kept_and_reported(truth):
+    run("tell", STUDY, sheet("ann.csv", "ham", "ham", "ham"), "--by", "Ann")
+    sheet("bo.csv", "ham", "spam", "ham", "spam")
+    assert "--keep-clashes" in refusal("tell", STUDY, "bo.csv", "--by", "Bo")
+    assert tiebreak.load(STUDY).second_opinions() == []
+    said = run("tell", STUDY, "bo.csv", "--by", "Bo", "--keep-clashes").stdout
+    assert "Saved 1 new label from bo.csv; 2 told before." in said
+    assert "  line 3, id '0001': 'spam' by Bo, against 'ham' by Ann" in said
+    assert tiebreak.load(STUDY).labels == {0: "ham", 1: "ham", 2: "ham", 3: "spam"}
+    run("report", STUDY, "-o", "report.html")
+    assert "agreed on 2 of the 3 rows" in " ".join(Path("report.html").read_text("utf-8").split())
+    ask("bo.csv")  # It has nothing that the study lacks.
+
+
+def test_a_typo_is_refused_even_where_clashes_are_kept(truth):
+    run("tell", STUDY, sheet("ann.csv", "ham"), "--by", "Ann")
+    message = refusal("tell", STUDY, sheet("bo.csv", "spam", "hma"), "--keep-clashes")
+    assert "line 3" in message
+    assert "--keep-clashes" not in message
+    assert tiebreak.load(STUDY).second_opinions() == []
+
+
+def test_two_lines_of_one_sheet_are_two_opinions(truth):
+    lines = [("1", "ham", "Ann"), ("1", "spam", "Bo"), ("2", "ham", "Ann"), ("2", "ham", "Bo")]
+    write_csv("both.csv", [dict(zip(("id", "label", "by"), line, strict=True)) for line in lines])
+    assert "--keep-clashes" in refusal("tell", STUDY, "both.csv")
+    for _ in range(2):
+        assert len(tiebreak.load(STUDY).tell_sheet("both.csv", keep_clashes=True).clashes) == 1
+        assert tiebreak.load(STUDY).labels == {1: "ham", 2: "ham"}
+        assert agreement() == (2, [1])
+
+
+def test_telling_the_same_answers_again_is_no_second_opinion(truth):
+    run("tell", STUDY, sheet("a.csv", "ham", "spam"), "--by", "Ann")
+    run("tell", STUDY, "a.csv", "--by", "Bo")
+    run("tell", STUDY, shutil.copy("a.csv", "moved.csv"))
+    run("tell", STUDY, sheet("a.csv", "ham", "spam", "ham"))
+    run("tell", STUDY, sheet("a.csv", "ham", "spam", "spam"), "--replace")
+    run("export", STUDY, "-o", "labels.csv")
+    run("tell", STUDY, "labels.csv", "--by", "Cy")
+    run("tell", STUDY, "labels.csv")
+    assert tiebreak.load(STUDY).second_opinions() == []
+    assert agreement() == (0, [])
+
+
+def test_another_labellers_copy_counts_though_it_has_the_same_name(truth):
+    run("tell", STUDY, sheet("a.csv", "ham", "spam"), "--by", "Ann")
+    run("tell", STUDY, sheet("a.csv", "ham", "ham"), "--by", "Bo", "--keep-clashes")
+    assert agreement() == (2, [1])
