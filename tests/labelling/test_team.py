@@ -24,10 +24,10 @@ def stopped_clock(monkeypatch):
 
 
 class Team:
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, epsilon=0.01):
         folder.mkdir(exist_ok=True)
         self.path, self.sheet = folder / "s.tiebreak", folder / "todo.csv"
-        self.study = tiebreak.select(MODELS, 0.01, seed=seed, path=self.path)
+        self.study = tiebreak.select(MODELS, epsilon, seed=seed, path=self.path)
         self.tabs = {name: Session(tiebreak.load(self.path)) for name in ("Ann", "Bo")}
         self.office = tiebreak.load(self.path)
         self.given = set()
@@ -115,7 +115,7 @@ def test_an_idle_tab_costs_another_tab_little():
 
 
 def test_all_at_once_in_threads(tmp_path):
-    team = Team(tmp_path, 0)
+    team = Team(tmp_path, 0, epsilon=0.05)
 
     def tab(name):
         while team.work(name):

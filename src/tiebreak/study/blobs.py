@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +16,8 @@ _PART_BYTES = 1 << 24
 _THREADS = 4
 # At this level zstd does little more than copy.
 _NO_EFFORT = -1000
+# NumPy reads an array's header with `ast`, which some releases of Python 3.11 cannot run in two threads.
+_ONE_HEADER_AT_A_TIME = threading.Lock()
 
 
 class Packed(NamedTuple):
@@ -38,7 +41,8 @@ def serialize(value: Any) -> tuple[str, memoryview]:
 
 def deserialize(format: str, content: io.BytesIO) -> Any:
     if format == "npy":
-        return np.load(content, allow_pickle=False)
+        with _ONE_HEADER_AT_A_TIME:
+            return np.load(content, allow_pickle=False)
     if format == "parquet":
         # One of Arrow's threads could still hold `content` when Python exits, which aborts the program.
         return pq.ParquetFile(content, pre_buffer=False).read(use_threads=False)
