@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv-lowest
 
-.PHONY: demo test test-lowest lint
+.PHONY: demo test test-firefox test-lowest lint
 
 demo: .venv/base-installed
 	$(BIN)/tiebreak demo
 
 test: .venv/dev-installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
+
+test-firefox: .venv/dev-installed
+	TEST_BROWSER=firefox OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests/web/test_browser*.py
 
 test-lowest: $(LOWEST)/installed
 	$(LOWEST)/bin/python -c "import importlib.util as u; assert not u.find_spec('pandas'), 'pandas must stay optional'"
