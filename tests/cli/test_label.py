@@ -98,6 +98,18 @@ def test_undo_in_the_terminal_does_not_reach_past_an_answer_that_changed_nothing
     assert output.count("changed no label") == 2
 
 
+def test_an_undo_that_failed_in_the_terminal_is_still_the_next_one(path, monkeypatch):
+    study, withdraw = select_study(path), tiebreak.Study.withdraw
+
+    def fail_once(*arguments, **options):
+        monkeypatch.setattr(tiebreak.Study, "withdraw", withdraw)
+        raise tiebreak.StudyFileError("The disk is full.")
+
+    monkeypatch.setattr(tiebreak.Study, "withdraw", fail_once)
+    type_in(study, "12u\x1bu")
+    assert list(study.labels.values()) == ["ham"]
+
+
 def test_the_terminal_corrects_a_finished_study(path):
     study = select_study(path)
     finish(study)

@@ -220,5 +220,5 @@ def test_undo_and_the_name_outlast_a_restart(open_page, servers, context, tmp_pa
     tab.goto(server.link)
     shown_row(tab)
     expect(tab.locator("#by")).to_have_value("Cy")
-    tab.goto(servers.start(study, by="Di").link)
+    tab.goto(servers.restart(study, by="Di").link)
     expect(tab.locator("#by")).to_have_value("Di")

@@ -101,12 +101,14 @@ class Terminal:
         if not self._given:
             _say("There is nothing to undo here. To change an earlier answer, use the history.")
             return
-        row, text, line = self._given.pop()
+        row, text, line = given = self._given.pop()
         answer = f"{quoted(text)} for {self._named(row)}"
         if line is None:
             _say(f"Your answer {answer} changed no {self._words.label}, so nothing was undone.", fg="yellow")
         elif self._try(lambda: self._session.undo(self._seat, line, by=self._by)):
             _say(f"Undid {answer}.", fg="green")
+        elif (step := self._session.last_step(self._seat)) and step.line == line:
+            self._given.append(given)  # it still stands, so it is still the one to undo
 
     def _try(self, change: Callable[[], None]) -> bool:
         while True:

@@ -22,7 +22,7 @@ export class Chooser {
   #adding = false;
   // Where labels are typed, letters and digits are text, wherever the focus is, until Esc makes them keys.
   #escaped = false;
-  #tapped = false;
+  #picked = false;
   #options = [];
   #active = -1;
 
@@ -46,7 +46,7 @@ export class Chooser {
 
   // Focus in the box would raise a phone's keyboard at someone who taps the buttons.
   get wantsFocus() {
-    return this.typing && !(this.#tapped && this.#keys);
+    return this.typing && !(this.#picked && this.#keys);
   }
 
   setClasses(classes, keys, undone) {
@@ -94,7 +94,7 @@ export class Chooser {
   }
 
   backToBox() {
-    this.#tapped = false;
+    this.#picked = false;
     if (!this.#escaped) return;
     this.#escaped = false;
     this.#layOut();
@@ -109,7 +109,7 @@ export class Chooser {
   }
 
   #pick(place) {
-    this.#tapped = true;
+    this.#picked = true;
     if (!this.choose(this.#classes[place], { label: place })) return;
     $("classes").children[place]?.animate({ scale: [0.96, 1] }, 140);
   }
