@@ -50,6 +50,11 @@ def test_an_undone_correction_leaves_the_label_to_its_first_giver(session):
     first = session.answer("a", 1, "spam", by="Ann")
     session.undo("b", session.answer("b", 1, "ham", by="Bo", correct=True), by="Bo")
     assert [answer[:3] for answer in session.labelled()] == [(1, "spam", "Ann")]
+    _, changes = session.study.verify().record.labellers()
+    assert [(change.before, *change.answer[1:3]) for change in changes] == [
+        ("spam", "ham", "Bo"),
+        ("ham", "spam", "Bo"),
+    ]
     session.undo("a", first, by="Ann")
     assert session.study.labels == {}
 

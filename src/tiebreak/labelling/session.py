@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tiebreak.errors import TiebreakError
 from tiebreak.labelling.dealer import Dealer
 from tiebreak.study.answers import labeller, positions
-from tiebreak.study.loop import Loop, offer, settings_of, takes_new_classes, undone_classes
+from tiebreak.study.loop import Loop, offer, restore, settings_of, takes_new_classes, undone_classes
 from tiebreak.study.store import Answer
 
 
@@ -104,8 +104,7 @@ class Session(Dealer):
             self.show_next(seat, row)
             self.study.withdraw([row], by=by)
         else:
-            # The label that stands again is its first giver's.
-            self.study.tell([row], [earlier.label], replace=True, by=earlier.by)
+            restore(self.study, earlier)
 
     def _forget(self, seat: str, line: int) -> None:
         self._steps[seat] = [step for step in self._steps[seat] if step.line != line]

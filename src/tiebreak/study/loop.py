@@ -290,6 +290,12 @@ def job_of(study: Loop[Any]) -> Job:
     return study._state.job
 
 
+def restore(study: Loop[Any], earlier: Answer) -> None:
+    """Undo a correction. The answer before it is written again as it was, with its name and time."""
+    with study._telling((), []) as (state, _):
+        state.record([earlier])
+
+
 def settings_of(study: Loop[Any]) -> Settings:
     with study._current() as state:
         return state.settings

@@ -105,13 +105,19 @@ class Record(State):
         """Who answered, and what was changed. Labels known at the start are nobody's answers."""
         labellers: dict[str, Labeller] = {}
         changes = []
-        current = {answer.row: answer.label for answer in self.history[: len(self.known)]}
+        rows = {answer.row: [answer] for answer in self.history[: len(self.known)]}
         for answer in self.history[len(self.known) :]:
+            lines = rows.setdefault(answer.row, [])
+            before = lines[-1].label if lines else None
+            if None not in (before, answer.label) and lines[-2:-1] == [answer]:
+                # An earlier line written again undoes a correction, which is the corrector's doing.
+                answer = lines.pop()._replace(label=answer.label)
+            else:
+                lines.append(answer)
             kind = "skip" if answer.label is SKIP else "label"
-            if (before := current.get(answer.row)) is not None:
+            if before is not None:
                 kind = "withdrawal" if answer.label is None else "correction"
                 changes.append(Change(answer, before))
-            current[answer.row] = answer.label
             if answer.by not in labellers:
                 labellers[answer.by] = Labeller(answer.by, answer.at, answer.at)
             labellers[answer.by].last = answer.at
