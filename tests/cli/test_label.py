@@ -56,6 +56,19 @@ def test_the_terminal_has_the_pages_keys(path):
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_the_terminal_keeps_an_answer_for_a_row_that_went_to_someone_else(path, capsys):
+    study = select_study(path)
+    first = study.ask()[0]
+
+    def slow_keys():
+        tiebreak.load(path).tell([first], ["ham"], by="Bo")
+        yield from "2q"
+
+    Terminal(Session(study), slow_keys(), "Ann").run()
+    assert [opinion[:3] for opinion in study.second_opinions()] == [(first, "spam", "Ann")]
+    assert "kept as a second opinion" in " ".join(capsys.readouterr().out.split())
+
+
 def test_the_terminal_ends_on_the_certificate(path, capsys):
     study = select_study(path)
 

@@ -134,6 +134,16 @@ def test_a_slow_seat_keeps_its_rows_in_a_team():
     assert dealer.deal("slow") == held
 
 
+def test_the_last_rows_go_to_a_waiting_seat_once_their_holder_is_quiet(wait):
+    dealer = Dealer(select_study(budget=3))
+    held = dealer.deal("a")
+    wait(30)
+    assert dealer.deal("b") == []
+    wait(1)
+    assert dealer.deal("b") == held
+    assert dealer.deal("a", keep=held) == []
+
+
 def test_holding_writes_nothing_to_the_study(dealer):
     other = tiebreak.load(dealer.study.path)
     before = dealer.study.path.read_bytes(), other._state.store.outside_changes()

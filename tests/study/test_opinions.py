@@ -75,6 +75,12 @@ def test_agreement_counts_only_two_labellers_labels(tmp_path):
     assert agreement(study) == (2, [6])
 
 
+def test_a_class_that_only_a_second_opinion_made_stays_out_of_the_result():
+    study = tiebreak.train([f"message {row}" for row in range(200)], 0.2, seed=0)
+    offer(study, [0, 0], ["ham", "hma"], ["Ann", "Bo"])
+    assert study.result().human_counts == {"ham": 1}
+
+
 def test_giving_in_is_not_agreeing(study):
     study.tell([1], ["spam"], by="Ann")
     offer(study, [1], ["ham"], ["Bo"])

@@ -100,8 +100,8 @@ class Receipt:
             lines.append(f"New classes: {listed([quoted(name) for name in self.new_classes], 30)}.")
         if self.clashes:
             lines.append(
-                f"Kept {counted(len(self.clashes), 'clash', 'clashes')} as a second opinion. The first "
-                f"{self.label_noun} stands, until you correct it with --replace:"
+                f"Found {counted(len(self.clashes), 'clash', 'clashes')}. Both answers are kept, and the "
+                "first stands until you correct it with --replace:"
             )
             lines += [f"  {clash}" for clash in self.clashes]
         return "\n".join(lines)

@@ -8,6 +8,8 @@ from tiebreak.study.state import State
 
 # A holder is idle once others have given twice as many answers as it was dealt rows, and at least 6.
 _PATIENCE_PER_ROW, _LEAST_PATIENCE = 2, 6
+# A tab renews its hold while someone moves or types there.
+_QUIET_SECONDS = 30
 
 
 def deal(
@@ -66,10 +68,15 @@ def _is_idle(state: State, hold: Hold, holds: Collection[Hold]) -> bool:
 def _spared(kind: Kind, working: list[Hold]) -> Iterator[list[Hold]]:
     """Whose rows to pass over: everyone's, and then fewer, for as long as that leaves nothing to label."""
     yield working
-    if len(present := [hold for hold in working if hold.kind != "sheet"]) < len(working):
+    present = [hold for hold in working if hold.kind == "oracle" or _is_watched(hold)]
+    if len(present) < len(working):
         yield present
     if present and kind != "seat":  # A person can wait, but a script would take it for the end.
         yield []
+
+
+def _is_watched(hold: Hold) -> bool:
+    return hold.kind == "seat" and hold.seconds_unrenewed <= _QUIET_SECONDS
 
 
 def _more(

@@ -44,6 +44,10 @@ class Hold:
         self.until = min(self.until, time() + seconds)
 
     @property
+    def seconds_unrenewed(self) -> float:
+        return time() - (self.until - SECONDS[self.kind])
+
+    @property
     def ended(self) -> bool:
         return self.until <= time() or (self.program is not None and _has_exited(*self.program))
 

@@ -185,10 +185,11 @@ class State:
         )
 
     def undone_classes(self) -> set[Label]:
-        """Those that only an answer made, and that no row has any more. They keep their codes."""
+        """Those that only an answer made, and that no row has now. They keep their codes."""
         if not self.settings.open_classes:
             return set()
-        given = {answer.label for answer in self.history if answer.label is not None}
+        answers = [*self.history, *(opinion.answer for opinion in self.store.opinions())]
+        given = {answer.label for answer in answers if answer.label is not None}
         return given - {SKIP, *self.labels.values()}
 
     def _new_learner(self, notes: Notes) -> Learner:
