@@ -17,7 +17,7 @@ from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labelling import cards
 from tiebreak.labelling.keys import HISTORY, QUIT, UNDO
 from tiebreak.labelling.progress import current_reading
-from tiebreak.labelling.session import Session
+from tiebreak.labelling.session import Overtaken, Session
 from tiebreak.phrases import quoted
 from tiebreak.study.answers import labeller
 
@@ -114,6 +114,9 @@ class Terminal:
         while True:
             try:
                 change()
+            except Overtaken as error:
+                _say(str(error), fg="yellow")
+                return False
             except TiebreakError as error:
                 _say(f"Not saved. {error}", fg="red", bold=True)
                 if not isinstance(error, StudyFileError):
