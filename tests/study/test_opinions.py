@@ -11,7 +11,7 @@ from labelled_pools import finish, select_study, truth
 import tiebreak
 from tiebreak import SKIP, StudyFileError
 from tiebreak.labelling.session import Overtaken, Session
-from tiebreak.study.loop import offer
+from tiebreak.study.loop import offer, restore
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_agreement_counts_only_two_labellers_labels(tmp_path):
     offer(study, [0, 1, 7], ["spam", SKIP, "ham"], ["Bo"] * 3)
     offer(study, [2], ["ham"], ["Ann"])
     study.tell([3], ["ham"], by="Bo", replace=True)
-    study.tell([3], ["spam"], by="Ann", replace=True)  # as an undo does
+    restore(study, next(answer for answer in study.history() if answer.row == 3))
     study.withdraw([4], by="Ann")
     study.tell([4], ["ham"], by="Bo")
     assert agreement(study) == (0, [])
@@ -79,6 +79,13 @@ def test_a_class_that_only_a_second_opinion_made_stays_out_of_the_result():
     study = tiebreak.train([f"message {row}" for row in range(200)], 0.2, seed=0)
     offer(study, [0, 0], ["ham", "hma"], ["Ann", "Bo"])
     assert study.result().human_counts == {"ham": 1}
+
+
+def test_a_correction_that_is_corrected_back_is_still_a_disagreement(study):
+    study.tell([1], ["spam"], by="Ann")
+    study.tell([1], ["ham"], by="Bo", replace=True)
+    restore(study, study.history()[0]._replace(at="2999-01-01T00:00:00+00:00"))
+    assert agreement(study) == (1, [1])
 
 
 def test_giving_in_is_not_agreeing(study):

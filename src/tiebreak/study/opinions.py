@@ -107,13 +107,13 @@ def compared(history: Sequence[Answer], opinions: Iterable[Opinion], known: int)
 
 
 def _not_undone(history: Sequence[Answer]) -> dict[int, Answer]:
-    """A withdrawal undoes its row's answers. So does putting back the one before, for a correction."""
+    """A withdrawal undoes its row's answers. A correction is undone by a copy of the line before it."""
     rows: dict[int, list[int]] = defaultdict(list)
     for line, answer in enumerate(history):
         lines = rows[answer.row]
         if answer.label is None:
             lines.clear()
-        elif len(lines) > 1 and history[lines[-2]][:3] == answer[:3]:
+        elif len(lines) > 1 and history[lines[-2]] == answer:
             lines.pop()
         else:
             lines.append(line)
