@@ -69,6 +69,19 @@ def test_the_terminal_keeps_an_answer_for_a_row_that_went_to_someone_else(path, 
     assert "kept as a second opinion" in " ".join(capsys.readouterr().out.split())
 
 
+def test_a_key_pressed_during_a_save_goes_to_the_row_that_was_on_show(path):
+    study = select_study(path)
+    first, second = study.ask(2)
+
+    def slow_keys():
+        tiebreak.load(path).tell([second], ["ham"], by="Bo")
+        yield from "12q"
+
+    Terminal(Session(study), slow_keys(), "Ann").run()
+    assert study.labels == {first: "ham", second: "ham"}
+    assert [opinion[:3] for opinion in study.second_opinions()] == [(second, "spam", "Ann")]
+
+
 def test_the_terminal_ends_on_the_certificate(path, capsys):
     study = select_study(path)
 

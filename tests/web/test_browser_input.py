@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import tiebreak
 from tiebreak.labelling.matching import matches
+from tiebreak.study.loop import holds_of
 
 
 def standing(study):
@@ -98,6 +99,22 @@ def test_a_key_does_not_land_on_a_row_that_has_just_taken_anothers_place(open_pa
     look(page)
     press(page, "2")
     assert list(study.labels.values()) == ["ham", "spam"]
+
+
+def test_a_half_typed_label_stays_with_its_row_when_someone_else_gets_that(open_page):
+    study = naming_study()
+    page = open_page(study, stop_clock=True)
+    row = shown_row(page)
+    assert [hold.name for hold in holds_of(study).values()] == ["Ann"]
+    page.keyboard.type("bil")
+    study.tell([row], ["login"], by="Bo")
+    page.clock.run_for(3000)
+    expect(page.locator("#classes bdi")).to_have_text(["login"])
+    look(page)
+    page.keyboard.type("ling\n")
+    expect(page.locator("#notice")).to_contain_text("already labelled by Bo")
+    assert study.labels == {row: "login"}
+    assert [opinion[:2] for opinion in study.second_opinions()] == [(row, "billing")]
 
 
 def test_nothing_that_the_page_says_moves_its_buttons(open_page, servers):

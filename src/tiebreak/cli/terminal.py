@@ -40,6 +40,7 @@ class Terminal:
         session.names[self._seat] = labeller(by)
         self._hand: list[int] = []
         self._shown: int | None = None
+        self._ahead: list[int] = []
         self._next_reading = 0.0
         self._prompt = Prompt(session, self._key)
         self._given: list[_Given] = []
@@ -49,7 +50,7 @@ class Terminal:
         reviewing = self._session.finished
         with suppress(EOFError, KeyboardInterrupt):
             while True:
-                self._hand = self._session.deal(self._seat)
+                self._deal()
                 if self._hand:
                     self._label(self._hand[0])
                 elif self._session.finished:
@@ -64,6 +65,12 @@ class Terminal:
                     _say(f"{held} Any key looks again; q quits.")
                     self._act(self._key())
 
+    def _deal(self) -> None:
+        """The row shown during a save stays first, whoever has it now: keys may be waiting for it."""
+        ahead, self._ahead = self._ahead, []
+        hand = self._session.deal(self._seat, ahead)
+        self._hand = list(dict.fromkeys([*ahead, *hand])) if hand else []
+
     def _label(self, row: int) -> None:
         self._show(row)
         self._show_progress()
@@ -72,6 +79,7 @@ class Terminal:
             self._act(choice)
             return
         if len(self._hand) > 1 and not choice.new:
+            self._ahead = [self._hand[1]]
             self._show(self._hand[1])
         self._save(row, choice)
 
@@ -119,6 +127,7 @@ class Terminal:
                 return False
             except TiebreakError as error:
                 _say(f"Not saved. {error}", fg="red", bold=True)
+                self._ahead = []
                 if not isinstance(error, StudyFileError):
                     return False
                 _say("Enter tries again; Esc discards it; q quits.")

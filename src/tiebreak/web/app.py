@@ -69,6 +69,8 @@ def make_app(
         return FileResponse(file, headers=headers, media_type=MEDIA_TYPES[file.suffix.lower()])
 
     def deal(body: Json) -> Json:
+        if "by" in body:
+            session.names[_seat(body)] = name(body)
         return views.seat(_seat(body), _field(body, "keep", list, []), _field(body, "classes_seen", int, -1))
 
     def answer(body: Json) -> Json:
@@ -161,7 +163,7 @@ def _field(body: Json, name: str, kind: type, default: Any = None) -> Any:
 
 def _seat(body: Json) -> str:
     seat = _field(body, "seat", str)
-    # It becomes part of a file's name.
+    # Its rows are held under this key, which must not pass for a sheet's or an oracle's.
     if not re.fullmatch(r"[a-z0-9]{1,40}", seat):
         raise HTTPException(400, "The request's seat must be a short word.")
     return seat

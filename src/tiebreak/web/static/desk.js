@@ -35,8 +35,10 @@ export class Desk {
   #again = false;
   #resend = false;
 
-  constructor(onChange) {
+  // The `labeller` gives their `name()`, and whether they are `midAnswer()` for the row on show.
+  constructor(onChange, labeller) {
     this.onChange = onChange;
+    this.labeller = labeller;
   }
 
   get undoing() {
@@ -170,10 +172,13 @@ export class Desk {
     const unsaved = () => this.outbox.flatMap((job) => job.card?.row ?? []);
     const keep = [...unsaved(), ...this.hand.map((card) => card.row)];
     try {
-      const view = await this.#post("deal", { keep, classes_seen: this.classes.length });
+      const view = await this.#post("deal", { keep, classes_seen: this.classes.length, by: this.labeller.name() });
       const shown = this.hand[0];
       this.hand = view.hand.filter((card) => !unsaved().includes(card.row));
-      if (shown && !view.result && shown.row !== this.hand[0]?.row) {
+      if (shown && this.labeller.midAnswer()) {
+        // What is half typed is meant for this row, and is kept even if the row has gone to someone else.
+        this.hand = [shown, ...this.hand.filter((card) => card.row !== shown.row)];
+      } else if (shown && !view.result && shown.row !== this.hand[0]?.row) {
         this.notice ||= `${named(shown)} went to another ${words.labeller}.`;
         this.swappedAt = performance.now();
       }

@@ -21,7 +21,7 @@ let lastRenewed = Date.now();
 let focusedFor = null;
 let gaugeFor = null;
 
-const desk = new Desk(draw);
+const desk = new Desk(draw, { name: () => $("by").value, midAnswer: () => !correcting && $("typed").value !== "" });
 const chooser = new Chooser(choose);
 
 // The row that an answer given now would go to.
@@ -171,6 +171,7 @@ function tick() {
   if (paused || desk.busy) return;
   if (holding && Date.now() - Math.max(lastRenewed, lastActive) > LEASE_MS - 2 * SYNC_MS) {
     paused = true;
+    chooser.reset(); // another row may be on show afterwards
     draw();
   } else if (holding || desk.result ? Date.now() - lastActive < 3 * SYNC_MS : !document.hidden) {
     lastRenewed = Date.now();
