@@ -4,6 +4,7 @@ import pytest
 from labelled_pools import ROWS, finish
 
 import tiebreak
+from tiebreak.labelling.session import Session
 from tiebreak.study.state import State
 
 TEXTS = [f"{'cheap pills now' if row % 2 else 'lunch at noon'} {row}" for row in range(ROWS)]
@@ -22,6 +23,15 @@ def test_it_leaves_the_result_and_the_study_verifies(tmp_path):
     result = finish(study)
     assert result.certified and list(result.least_recall) == ["ham", "spam"]
     assert "spm" not in str(result)
+    assert tiebreak.load(study.path).verify()
+
+
+def test_one_that_was_added_to_declared_classes_leaves_too(tmp_path):
+    study = tiebreak.train(TEXTS, 0.2, seed=0, path=tmp_path / "s.tiebreak", classes=["ham", "spam"])
+    study.tell([0, 1], ["spm", "spam"], new_classes=["spm"])
+    study.withdraw([0, 1])
+    assert Session(tiebreak.load(study.path)).offered() == ["ham", "spam", None]
+    assert list(finish(study).human_counts) == ["ham", "spam"]
     assert tiebreak.load(study.path).verify()
 
 

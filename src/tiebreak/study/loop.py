@@ -212,6 +212,8 @@ class Loop(Generic[ResultType]):
 
     def _adopt(self, space: Classes | Numbers) -> None:
         if isinstance(space, Classes) and space is not self._state.space:
+            store, new = self._state.store, space.names[len(self._state.settings.classes or ()) :]
+            store.set_fact("added_classes", [*(store.fact("added_classes") or ()), *new])
             self._state.update(dataclasses.replace(self._state.settings, classes=space.names))
 
     def _catch_up(self) -> None:

@@ -186,11 +186,13 @@ class State:
 
     def undone_classes(self) -> set[Label]:
         """Those that only an answer made, and that no row has now. They keep their codes."""
-        if not self.settings.open_classes:
+        with self.store.transaction():
+            added = self.settings.classes if self.settings.open_classes else self.store.fact("added_classes")
+        if not added:
             return set()
         answers = [*self.history, *(opinion.answer for opinion in self.store.opinions())]
         given = {answer.label for answer in answers if answer.label is not None}
-        return given - {SKIP, *self.labels.values()}
+        return given.intersection(added) - {*self.labels.values()}
 
     def _new_learner(self, notes: Notes) -> Learner:
         settings = self.settings if self._aim is None else replace(self.settings, budget=self._aim)
