@@ -11,6 +11,7 @@ from labelled_pools import finish, select_study, truth
 import tiebreak
 from tiebreak import SKIP, StudyFileError
 from tiebreak.labelling.session import Overtaken, Session
+from tiebreak.report.study import study_page
 from tiebreak.study.loop import offer, restore
 
 
@@ -46,6 +47,25 @@ def test_a_late_answer_from_a_seat_is_kept_whether_or_not_it_agrees(study):
     assert study.labels == {1: "spam"}
     assert opinions(study) == [(1, "spam", "Cy"), (1, "ham", "Bo")]
     assert agreement(study) == (1, [1])
+
+
+def test_a_late_answer_is_kept_though_its_labeller_once_undid_the_same(study):
+    study.tell([1], ["spam"], by="Ann")
+    study.withdraw([1], by="Ann")
+    study.tell([1], ["ham"], by="Bo")
+    offer(study, [1], ["spam"], ["Ann"])
+    assert opinions(study) == [(1, "spam", "Ann")]
+    assert agreement(study) == (1, [1])
+
+
+def test_the_report_gives_no_time_for_the_undo_of_a_correction(study):
+    study.tell([1], ["spam"], by="Ann")
+    study.tell([1], ["ham"], by="Bo", replace=True)
+    restore(study, study.history()[0])
+    changes = (
+        study_page(study.verify()).partition("2 corrections and withdrawals")[2].partition("</table>")[0]
+    )
+    assert changes.count(study.history()[1].at[:10]) == changes.count("later, by Undo") == 1
 
 
 def test_an_oracle_that_is_overtaken_goes_on(study):

@@ -53,7 +53,8 @@ def hear(
 
     lines = [answer for answer in state.history if answer.row in first]
     standing = {answer.row: answer for answer in lines}
-    said = {answer[:3] for answer in lines} | {opinion.answer[:3] for opinion in state.store.opinions()}
+    said = {answer[:3] for answer in _not_undone(lines).values()}
+    said.update(opinion.answer[:3] for opinion in state.store.opinions())
     opinions, clashes = [], {}
     for place, answer in enumerate(answers):
         agrees = answer.label == labels[answer.row]

@@ -25,7 +25,7 @@ _REPLAY_POINTS = 32
 
 @dataclass
 class Labeller:
-    """One name in the history. `counts` are of its "label", "skip", "correction" and "withdrawal" lines."""
+    """One name in the history. `counts` are by "label", "skip", "correction", "withdrawal" and "opinion"."""
 
     name: str
     first: str
@@ -39,6 +39,8 @@ class Change:
 
     answer: Answer
     before: Label
+    is_undo: bool = False
+    """Whether it took back a correction. When that happened is not recorded."""
 
 
 class Record(State):
@@ -104,12 +106,12 @@ class Record(State):
     def labellers(self) -> tuple[list[Labeller], list[Change]]:
         """Who answered, and what was changed. Labels known at the start are nobody's answers."""
         labellers: dict[str, Labeller] = {}
-        changes = []
+        changes, given = [], []
         rows = {answer.row: [answer] for answer in self.history[: len(self.known)]}
         for answer in self.history[len(self.known) :]:
             lines = rows.setdefault(answer.row, [])
             before = lines[-1].label if lines else None
-            if None not in (before, answer.label) and lines[-2:-1] == [answer]:
+            if is_undo := None not in (before, answer.label) and lines[-2:-1] == [answer]:
                 # An earlier line written again undoes a correction, which is the corrector's doing.
                 answer = lines.pop()._replace(label=answer.label)
             else:
@@ -117,9 +119,10 @@ class Record(State):
             kind = "skip" if answer.label is SKIP else "label"
             if before is not None:
                 kind = "withdrawal" if answer.label is None else "correction"
-                changes.append(Change(answer, before))
-            if answer.by not in labellers:
-                labellers[answer.by] = Labeller(answer.by, answer.at, answer.at)
-            labellers[answer.by].last = answer.at
-            labellers[answer.by].counts[kind] += 1
+                changes.append(Change(answer, before, is_undo))
+            given.append((answer, kind))
+        for (_, _, by, at), kind in (*given, *((answer, "opinion") for _, answer in self.opinions)):
+            one = labellers.setdefault(by, Labeller(by, at, at))
+            one.first, one.last = min(one.first, at), max(one.last, at)
+            one.counts[kind] += 1
         return list(labellers.values()), changes
