@@ -1,6 +1,7 @@
 """Sheets that hold their rows, and labellers who disagree."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -53,6 +54,17 @@ def test_a_sheet_and_a_tab_pass_over_each_others_rows(truth):
     assert result_of("status", STUDY) == session.study.result().to_dict()
 
 
+def test_telling_one_sheet_does_not_make_a_tab_idle_but_sheet_after_sheet_does(truth, monkeypatch):
+    monkeypatch.setattr(holds, "time", lambda: 0.0)
+    run("continue", STUDY, "--epsilon", 0.001)
+    on_show = {f"{row:04}" for row in Session(tiebreak.load(STUDY)).deal("a")}
+    taken = []
+    for _ in range(5):
+        taken.append(on_show <= set(ask("todo.csv", 7)))
+        fill("todo.csv", truth)
+    assert taken == [False] * 4 + [True]
+
+
 def test_a_sheet_written_again_gets_its_own_rows(truth):
     first, second = ask("a.csv"), ask("b.csv")
     assert not set(first) & set(second)
@@ -61,6 +73,15 @@ def test_a_sheet_written_again_gets_its_own_rows(truth):
     assert ask("./b.csv", 6)[:5] == second
     assert ask("b.csv", 3) == second[:3]
     assert not set(ask("b.csv", 3, "--exclude", "b.csv")) & set(second[:3])
+
+
+def test_a_sheet_keeps_its_rows_when_its_folder_is_copied_with_the_study(
+    truth, tmp_path_factory, monkeypatch
+):
+    first = ask("a.csv")
+    monkeypatch.chdir(shutil.copytree(".", tmp_path_factory.mktemp("elsewhere") / "copy"))
+    assert "\n  a.csv: 5 rows" in run("status", STUDY).stdout
+    assert ask("a.csv") == first
 
 
 def test_split_sheets_written_again_keep_their_own_rows(truth):
@@ -165,6 +186,14 @@ def test_clashes_are_offered_listed_kept_and_reported(truth):
     run("report", STUDY, "-o", "report.html")
     assert "agreed on 2 of the 3 rows" in " ".join(Path("report.html").read_text("utf-8").split())
     ask("bo.csv")  # It has nothing that the study lacks.
+
+
+def test_someone_who_gave_only_second_opinions_is_among_the_reports_labellers(truth):
+    run("tell", STUDY, sheet("ann.csv", "ham", "ham"), "--by", "Ann")
+    run("tell", STUDY, sheet("bo.csv", "ham", "spam"), "--by", "Bo", "--keep-clashes")
+    run("report", STUDY, "-o", "report.html")
+    page = " ".join(re.sub("<[^>]*>", " ", Path("report.html").read_text("utf-8")).split())
+    assert re.search("Second opinions .* Ann 2 0 0 0 0 .* Bo 0 0 0 0 2 ", page)
 
 
 def test_a_typo_is_refused_even_where_clashes_are_kept(truth):

@@ -98,3 +98,13 @@ def test_a_class_is_added_only_on_purpose(session):
         session.answer("a", 1, "eggs", by="a")
     session.answer("a", 1, "eggs", by="a", new=True)
     assert session.study.classes == ["ham", "spam", "eggs"]
+
+
+def test_a_seat_that_corrects_labels_is_not_idle():
+    session = Session(select_study(epsilon=0.001, delta=1e-30))
+    rows = session.study.ask(8)
+    session.study.tell(rows, [tiebreak.SKIP] * 8, by="Bo")
+    held = session.deal("a")
+    for row in rows:
+        session.answer("a", row, "ham", by="Ann", correct=True)
+    assert not set(session.deal("b")) & set(held)

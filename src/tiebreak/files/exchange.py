@@ -13,6 +13,7 @@ from tiebreak.files import label_studio
 from tiebreak.files.sheets import Sheet, check_replaceable, check_same_rows, read_sheet, write_sheet
 from tiebreak.labels import SKIP, Classes, Label, Name, key
 from tiebreak.phrases import counted, listed, quoted
+from tiebreak.study.dealing import excuse_seats
 from tiebreak.study.loop import Loop, hand_out, holding, job_of, offer
 from tiebreak.study.opinions import Clash, Origin
 
@@ -146,12 +147,12 @@ def take(
         if isinstance(error, ClashError):
             refusal.add_note(_KEEP_CLASHES)
         raise refusal from None
-    with suppress(StudyFileError), holding(study):
-        pass  # That clears the answered rows from the record.
-
-    told, now = set(sheet.rows), study.labels
+    told, now, lines = set(sheet.rows), study.labels, len(study.history())
     earlier = told & labels.keys()
     corrected = {row for row in earlier if labels[row] != now.get(row)}
+    # This also clears the answered rows from the record.
+    with suppress(StudyFileError), holding(study) as holds:
+        excuse_seats(holds, len(told - earlier) + len(corrected), lines)
     return Receipt(
         path,
         new=len(told - earlier),

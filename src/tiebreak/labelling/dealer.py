@@ -55,6 +55,13 @@ class Dealer:
         for seat in list(self.names):
             self.leave(seat)
 
+    def note_work(self, seat: str) -> None:
+        """A seat that corrects labels is not idle, though none of its own rows is answered."""
+        line = len(self.study.history())
+        with self._lock, suppress(StudyFileError), holding(self.study) as holds:
+            if seat in holds:
+                holds[seat].line = line
+
     def show_next(self, seat: str, row: int) -> None:
         """Put a row first in this seat's hand, even one whose label is only about to be withdrawn."""
         line = len(self.study.history())

@@ -10,6 +10,7 @@ from tiebreak.study.state import State
 _PATIENCE_PER_ROW, _LEAST_PATIENCE = 2, 6
 # A tab renews its hold while someone moves or types there.
 _QUIET_SECONDS = 30
+_ANSWERS_PER_SHEET = 2
 
 
 def deal(
@@ -56,6 +57,15 @@ def take_away(holds: Mapping[str, Hold], rows: Collection[int]) -> None:
     gone = set(rows)
     for hold in holds.values():
         hold.rows = [row for row in hold.rows if row not in gone]
+
+
+def excuse_seats(holds: Mapping[str, Hold], told: int, lines: int) -> None:
+    """A sheet's `told` answers came at once, so someone at a tab had no time to keep up with them.
+
+    A few still count, or a script that tells sheet after sheet would never get that tab's rows.
+    """
+    for hold in filter(_is_watched, holds.values()):
+        hold.line = min(hold.line + max(told - _ANSWERS_PER_SHEET, 0), lines)
 
 
 def _is_idle(state: State, hold: Hold, holds: Collection[Hold]) -> bool:

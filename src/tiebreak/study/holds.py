@@ -3,9 +3,10 @@
 import json
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from time import time
 from typing import Literal
 
@@ -95,7 +96,8 @@ class Holds:
         with suppress(OSError, LookupError, TypeError, ValueError):
             study, holds = json.loads(self._path.read_bytes())
             if study == self._study():
-                return {key: Hold(**fields) for key, fields in holds}
+                read = ((key, Hold(**fields)) for key, fields in holds)
+                return dict(_with_paths(read, self._path.parent.joinpath))
         return {}
 
     def _write(self, holds: dict[str, Hold]) -> None:
@@ -103,7 +105,7 @@ class Holds:
         draft = self._path.with_name(f"{self._path.name}.part")
         try:
             if holds:
-                entries = [(key, vars(hold)) for key, hold in holds.items()]
+                entries = [(key, vars(hold)) for key, hold in _with_paths(holds.items(), self._from_study)]
                 draft.write_text(json.dumps([self._study(), entries]), "ascii")
                 draft.replace(self._path)
             else:
@@ -116,9 +118,22 @@ class Holds:
                 "safe. Check that the disk is not full and that you may replace that file, then try again."
             ) from None
 
+    def _from_study(self, sheet: str) -> Path:
+        """So that a folder can be moved with its sheets, or be mounted elsewhere on another machine."""
+        assert self._path is not None
+        path, folder = Path(sheet), self._path.parent
+        return path.relative_to(folder) if path.is_relative_to(folder) else path
+
     def _study(self) -> list[int]:
         """Tells this study from another that was copied over it."""
         return [self._state.settings.seed, self._state.settings.rows]
+
+
+def _with_paths(holds: Iterable[tuple[str, Hold]], path: Callable[[str], Path]) -> Iterator[tuple[str, Hold]]:
+    """A sheet's path is both its key and its name."""
+    for key, hold in holds:
+        name = str(path(key))
+        yield (name, replace(hold, name=name)) if hold.kind == "sheet" else (key, hold)
 
 
 def _has_exited(machine: str, process: int) -> bool:
