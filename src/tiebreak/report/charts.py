@@ -20,6 +20,7 @@ def progress_chart(
     phase: str,
     phases: Sequence[tuple[int, int]],
     label: str,
+    certified: bool,
 ) -> Markup:
     """The bound against the labels used. The last point is the present."""
     used, bounds = zip(*points, strict=True)
@@ -27,7 +28,6 @@ def progress_chart(
     floor = (
         0 if target > 0 <= min(bounds) else min(*bounds, target) - 0.1 * (top - min(*bounds, target) or 0.01)
     )
-    reached = bounds[-1] <= target
 
     def draw(axes: Axes) -> None:
         axes.set_ylim(floor, max(top * 1.25, target - floor / 2))
@@ -58,16 +58,17 @@ def progress_chart(
             )
 
         axes.plot(used, bounds, "o-", markersize=3.5)
-        colour = GOOD if reached else ACCENT
+        colour = GOOD if certified else ACCENT
         axes.plot(used[-1], bounds[-1], "o", markersize=9, color=colour, markeredgecolor=PANEL, clip_on=False)
         axes.annotate(
             measure.bound_text,
-            (used[-1], max(bounds[-1], target)),
-            (7, 3),
+            (used[-1], bounds[-1]),
+            (9, 0),
             textcoords="offset points",
             color=colour,
             weight="bold",
-            va="bottom",
+            va="center",
+            bbox={"boxstyle": "round,pad=0.2", "facecolor": PANEL, "linewidth": 0},  # over the target's line
         )
         axes.set_xlim(-0.01 * used[-1], 1.1 * used[-1])
         axes.xaxis.set_major_locator(

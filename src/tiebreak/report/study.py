@@ -52,7 +52,9 @@ def study_page(verified: Verification) -> str:
         settings=settings,
         test=record.job.test,
         known=len(record.known),
-        progress=progress_chart(points, measured, part.phase, part.phases, result.label_noun)
+        progress=progress_chart(
+            points, measured, part.phase, part.phases, result.label_noun, result.certified
+        )
         if record.labels_used
         else None,
         labellers=labellers,
