@@ -1,11 +1,13 @@
 """What the page shows: the gauge, a phone's layout, pictures, and the page behind its token."""
 
+import numpy as np
 import pytest
-from browsers import PHONE, press, shown_row
+from browsers import PAPER, PHONE, broken_words, press, print_preview, shown_row
 from labelled_pools import ROWS, finish, select_study, threshold_study
 from PIL import Image
 from playwright.sync_api import expect
 
+import tiebreak
 from tiebreak.labelling.progress import current_reading
 from tiebreak.web import guard
 
@@ -16,6 +18,23 @@ def test_the_gauge_has_its_unit_and_stays_within_the_budget(open_page):
     press(page, "1")
     expect(page.locator("#unit")).to_have_text("in cost per row")
     expect(page.locator("#gauge dl > div")).to_have_text(["Labels1 of 2", "Left (at most)1"])
+
+
+def test_a_phones_gauge_keeps_its_numbers_whole(open_page):
+    study = tiebreak.threshold(np.linspace(0, 1, 20_000), 0.005, fn_cost=5, budget=12_000, seed=0)
+    page = open_page(study, size=PHONE | {"width": 320})
+    expect(page.locator("#left")).to_have_text("12,000")
+    assert broken_words(page, "#gauge") == []
+    assert page.locator("#gauge").evaluate("pane => pane.scrollWidth <= pane.clientWidth")
+
+
+def test_the_page_prints_its_whole_row_in_dark_ink(open_page):
+    page = open_page(select_study(shown={f"column {n}": [n] * ROWS for n in range(99)}), size=PAPER)
+    expect(page.locator("#more")).to_be_visible()
+    print_preview(page, color_scheme="dark")
+    expect(page.locator("body")).to_have_css("color", "rgb(24, 26, 38)")
+    expect(page.locator("#more")).to_be_hidden()
+    assert page.locator("#row").evaluate("pane => pane.scrollHeight <= pane.clientHeight")
 
 
 def test_an_idle_page_follows_someone_elses_correction(open_page):
@@ -59,6 +78,10 @@ def test_a_picture_that_cannot_be_shown_gives_its_cause_and_not_its_name(open_pa
     page = open_page(select_study(shown={"photo": ["tabby.png"] * ROWS}), images=tmp_path)
     expect(page.locator("#fields")).to_contain_text(cause)
     assert "tabby" not in page.content()
+    press(page, "1")
+    page.keyboard.press("h")
+    expect(page.locator("#entries button")).to_have_count(1)
+    expect(page.locator("#entries img")).to_have_count(0)
 
 
 def test_a_picture_keeps_its_shape_and_its_room_above_a_phones_keyboard(open_page, tmp_path):

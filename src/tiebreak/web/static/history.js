@@ -42,7 +42,7 @@ function button(entry, onPick) {
   return element(
     "button",
     { onclick },
-    image ? element("img", { src: image.image, alt: "", loading: "lazy" }) : "",
+    image ? element("img", { src: image.image, alt: "", loading: "lazy", onerror: ({ target }) => target.remove() }) : "",
     element(
       "span",
       { className: "what" },
