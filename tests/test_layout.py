@@ -23,7 +23,7 @@ LAYERS = [
     {"report"},
     {"files"},
     {"study"},
-    {"models"},
+    {"models", "pools"},
     {"policies"},
     {"evidence"},
     {"columns"},

@@ -16,6 +16,10 @@ MAX_PREDICTIONS = 2_000_000_000
 MIN_WITHIN = 0.001
 MAX_SEGMENTS = 1_000
 MAX_CLASSES = 1_000_000
+MAX_TABLE_ROWS = 5_000_000_000
+MAX_TABLE_MODELS = 50
+MAX_TABLE_VALUES = 200_000
+MAX_FETCHED_ROWS = 2_000_000
 MAX_ORACLE_BYTES = 20_000_000
 MAX_TRAIN_ROWS = 5_000_000
 MAX_TRAIN_CELLS = 500_000_000
@@ -24,17 +28,14 @@ MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_SPARSE_CELLS, _LEAST_FILLED = 1_000_000, 0.02
 
 SPARSE_LIMIT = f"the limit of {MAX_SPARSE_CELLS:,} cells for a table that is under {_LEAST_FILLED:.0%} filled"
-SAMPLING_ADVICE = (
-    "Draw a uniform random sample of the rows and run on that with population scope, "
-    "which certifies for the whole source."
-)
+_ENGINE_ADVICE = "Save the table as Parquet and give its folder, which is read without loading it."
 
 
 def check_rows(count: int) -> None:
     if count == 0:
         raise TiebreakError("There are no rows. Give at least one.")
     if count > MAX_ROWS:
-        raise TiebreakError(f"{count:,} rows are over the limit of {MAX_ROWS:,}. {SAMPLING_ADVICE}")
+        raise TiebreakError(f"{count:,} rows are over the limit of {MAX_ROWS:,}. {_ENGINE_ADVICE}")
 
 
 def check_models(count: int, rows: int) -> None:
@@ -46,7 +47,7 @@ def check_models(count: int, rows: int) -> None:
     if count * rows > MAX_PREDICTIONS:
         raise TiebreakError(
             f"{rows:,} rows by {count:,} models are over the limit of {MAX_PREDICTIONS:,} predictions. "
-            + SAMPLING_ADVICE
+            + _ENGINE_ADVICE
         )
 
 

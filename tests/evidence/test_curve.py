@@ -6,6 +6,7 @@ from pools import noisy_scores
 from scipy.stats import hypergeom
 
 from tiebreak.evidence.curve import Curve, least_hits
+from tiebreak.evidence.order import ShuffledRows
 from tiebreak.evidence.shuffle import shuffle
 
 NOBODY = np.empty(0, dtype=np.int64)
@@ -13,9 +14,8 @@ NOBODY = np.empty(0, dtype=np.int64)
 
 def band(scores, truth, rows, cuts, key="key", known=NOBODY, delta=0.2, population=False):
     rows = np.union1d(rows, known).astype(np.int64)[::-1]
-    found = Curve(
-        scores, np.sort(scores), key, (rows, truth[rows]), known, delta=delta, population=population
-    )
+    pool = ShuffledRows(len(scores), key, NOBODY, population=population)
+    found = Curve(scores, np.sort(scores), pool, (rows, truth[rows]), known, delta=delta)
     return np.array(found.band(cuts))
 
 

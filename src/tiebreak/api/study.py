@@ -46,14 +46,15 @@ class Study(Loop[ResultType]):
             self._last_run = None
             state.save()
 
-    def verify(self) -> Verification:
+    def verify(self, source: Any = None) -> Verification:
         """Recompute the certificate from the data, seed and labels. Writes nothing.
 
         Raises VerificationError if the stored claim does not follow. The answer is false if there is no
-        certificate yet.
+        certificate yet. A study of a table in a database takes its counts on trust, unless you give that
+        table as `source`.
         """
         with self._lock:
-            return verify(self._state.store.afresh())
+            return verify(self._state.store.afresh(), source)
 
     def report(self, path: PathLike, *, force: bool = False) -> None:
         """Verify the study, and write one HTML page with the claim and its evidence.
@@ -139,9 +140,13 @@ def start(draft: Draft, common: Common, estimator: Any = None) -> Study[Any]:
     return Study(create(draft, common, estimator))
 
 
-def load(path: PathLike, *, estimator: Any = None) -> Study[Any]:
+def load(path: PathLike, *, estimator: Any = None, source: Any = None) -> Study[Any]:
     """Open a saved study. It goes on as if it had never been closed.
 
-    A study needs its `estimator` again only if that holds code from outside scikit-learn.
+    A study needs its `estimator` again only if that holds code from outside scikit-learn. A study of
+    a table in a database needs that table again, as `source`, only once its fetched rows run out.
     """
-    return Study(reopen(path, estimator))
+    state = reopen(path, estimator)
+    if source is not None:
+        state.source = state.job.opened(source)
+    return Study(state)

@@ -1,6 +1,7 @@
 """What every job's command does once it has chosen its columns: create, run or rehearse, and report."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +53,8 @@ def run_job(
 
     afterword = []
     if truth is not None:
-        result = drive(study, truth, options.batch or 1, "rehearsal")
-        afterword = [hindsight(study, result)] if hindsight else []
+        result = drive(study, partial(truth, study), options.batch or 1, "rehearsal")
+        afterword = [hindsight(study, result)] if hindsight and source.has_whole_truth else []
     elif options.oracle is not None:
         result = consult(study, options.oracle, options.batch, options.oracle_timeout)
     else:

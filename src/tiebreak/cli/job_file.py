@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tiebreak import columns
 from tiebreak.api.known import Factors, filled, looks_like_truth, without_guesses
+from tiebreak.api.study import Study
 from tiebreak.cli.options import JobOptions, names_text
 from tiebreak.cli.output import command, note, working
 from tiebreak.cli.wiring import flag
@@ -31,6 +32,8 @@ class JobFile:
     """Reads the file. `expected` are the names of the columns that the job's own options mention."""
 
     labels_are, alone = "classes", "each row's id alone"
+    has_whole_truth = True
+    """Whether a rehearsal can say afterwards how good its result really is."""
 
     def __init__(self, options: JobOptions, expected: Iterable[str] = ()) -> None:
         if options.study_path is not None and options.study_path.exists():
@@ -40,7 +43,7 @@ class JobFile:
             )
         self.options = options
         named = [options.id or "id", options.known, options.truth, *(options.show or ()), *expected]
-        with working(f"Reading {options.file}"):
+        with working(f"Reading {options.engine.name if options.engine else options.file}"):
             self.table = self._read([name for name in named if name])
         self._roles: dict[str, str] = {}
         self.notes = list(self.table.notes)
@@ -121,14 +124,25 @@ class JobFile:
                 row = int((self.true_labels.places == place).argmax())
                 allowed = "a number" if classes is None else f"one of {listed([quoted(c) for c in classes])}"
                 fault = f"the truth {quoted(value)} is not {allowed}. Correct it, or check --classes."
-                raise self.table.error(row, fault) from None
+                raise self._refusal(row, fault) from None
         return labels
 
-    def oracle(self, classes: Sequence[Any] | None) -> Callable[[list[int]], list[Label]]:
+    def _refusal(self, row: int, fault: str) -> TiebreakError:
+        return self.table.error(row, fault)
+
+    def given(self, data: Any) -> Any:
+        """What the job's function gets for the table, of which it needs the columns in `data`."""
+        return data
+
+    def argument(self, name: str) -> Any:
+        """What the job's function gets for one more column."""
+        return self.table[name]
+
+    def oracle(self, classes: Sequence[Any] | None) -> Callable[[Study[Any], list[int]], list[Label]]:
         """What answers in a rehearsal. A bad truth is refused at once."""
         assert self.true_labels is not None
         truth, places = self.matched_truth(classes), self.true_labels.places
-        return lambda rows: [truth[place] for place in places[rows]]
+        return lambda study, rows: [truth[place] for place in places[rows]]
 
     def common(self, shown: Sequence[str], classes: Sequence[Any] | None) -> dict[str, Any]:
         """The keyword arguments that every job takes from its file."""

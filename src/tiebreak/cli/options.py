@@ -3,19 +3,23 @@
 import csv
 import functools
 import io
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import click
 
 from tiebreak.errors import TiebreakError
 from tiebreak.limits import between, read_share
+from tiebreak.pools.opening import URL, engine_at
+
+if TYPE_CHECKING:
+    from tiebreak.pools.engine import Engine
 
 Command = Callable[..., Any]
 
-PATH = click.Path(path_type=Path, readable=False)
 ORACLE_TIMEOUT = 600
 _LONGEST_TIMEOUT = 1_000_000
 
@@ -38,6 +42,15 @@ class _Names(click.ParamType):
         return [name.strip() for line in lines for name in line if name.strip()]
 
 
+class _Path(click.Path):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        # Not repeated, as it may hold a password.
+        if URL.match(str(value)):
+            self.fail("this takes a file's path, not a server's address.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+PATH = _Path(path_type=Path, readable=False)
 SHARE = _Share()
 """A number, such as 0.01 or 1%."""
 NAMES = _Names()
@@ -61,6 +74,9 @@ markdown_option = click.option("--markdown", is_flag=True, help="Print a summary
 force_option = click.option("--force", is_flag=True, help="Replace the output file, whatever it holds.")
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="FILE's text encoding, such as cp1252.  [default: detected]"
+)
+source_option = click.option(
+    "--source", metavar="FOLDER|URL", help="For a study of a folder or a database: where its table is."
 )
 budget_option = click.option(
     "--budget", type=click.IntRange(0), metavar="N", help="The most labels to ask for, in all."
@@ -108,6 +124,8 @@ class JobOptions:
     as_json: bool
     encoding: str | None = None
     more_files: tuple[Path, ...] = ()
+    engine: "Engine | None" = None
+    """What holds the rows, if FILE is a folder or a database. `file` then only names the study."""
     reuse: Path | None = None
     markdown: bool = False
     check: bool = False
@@ -160,9 +178,37 @@ def job_options(command: Command) -> Command:
     return click.argument("file", type=PATH)(_gathering(command))
 
 
+def job_options_for_table(command: Command) -> Command:
+    """The same where FILE may also be a folder or a database."""
+    return click.argument("file")(_gathering(_in_engine(command)))
+
+
 def job_options_for_files(command: Command) -> Command:
-    """The same for a command that takes one FILE or more."""
-    return files_argument(_gathering(command))
+    """The same for a command that takes one FILE or more, or else a folder or a database."""
+    return click.argument("files", metavar="FILE...", nargs=-1, required=True)(
+        _gathering(_in_engine(command))
+    )
+
+
+def _in_engine(command: Command) -> Command:
+    @click.option(
+        "--table", metavar="NAME", help="The table, if FILE is a postgresql:// URL or a DuckDB file."
+    )
+    @functools.wraps(command)
+    def opened(options: JobOptions, table: str | None, **given: Any) -> Any:
+        names = [str(name) for name in options.files]
+        if table is None and not any(URL.match(name) or Path(name).is_dir() for name in names):
+            first, *more = map(Path, names)
+            return command(replace(options, file=first, more_files=tuple(more)), **given)
+        if names[1:]:
+            raise TiebreakError("A folder or a database is the one FILE. Give nothing else with it.")
+        # The ending keeps a dot in the name from being taken for one.
+        name = re.sub(r"[^\w.-]+", "-", table or Path(names[0]).resolve().name.removesuffix(".parquet"))
+        return command(
+            replace(options, engine=engine_at(names[0], table), file=Path(f"{name}.table")), **given
+        )
+
+    return opened
 
 
 def _gathering(command: Command) -> Command:

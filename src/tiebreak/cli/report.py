@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tiebreak.cli.options import PATH, force_option, study_argument
+from tiebreak.cli.options import PATH, force_option, source_option, study_argument
 from tiebreak.cli.output import say, sentences, working
 from tiebreak.errors import VerificationError
 
@@ -36,22 +36,23 @@ def report(path: Path, output: Path | None, force: bool) -> None:
 
 @click.command()
 @study_argument
-def verify(path: Path) -> None:
+@source_option
+def verify(path: Path, source: str | None) -> None:
     """Recompute the certificate from the data, seed and labels.
 
     Exits 1 where the stored claim does not follow, 2 where the file is no study, and 0 otherwise, even if
     there is no certificate yet. The file is only read.
     """
     with _refutation_explained(path), working("Recomputing the evidence"):
-        verified = _verified(path)
+        verified = _verified(path, source)
     say(str(verified))
 
 
-def _verified(path: Path) -> "Verification":
+def _verified(path: Path, source: str | None = None) -> "Verification":
     from tiebreak.study import verification
     from tiebreak.study.store import Store
 
-    return verification.verify(Store.open(path))
+    return verification.verify(Store.open(path), source)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from tiebreak.cli.options import (
     json_option,
     markdown_option,
     oracle_options,
+    source_option,
     study_argument,
 )
 from tiebreak.cli.wiring import TargetOption, asked_change, change_options, flag, wirings
@@ -55,6 +56,7 @@ def _target_options() -> list[click.Parameter]:
 @click.command("continue", params=[*_target_options(), *change_options()])
 @study_argument
 @budget_option
+@source_option
 @oracle_options
 @json_option
 @markdown_option
@@ -62,6 +64,7 @@ def _target_options() -> list[click.Parameter]:
 def continue_(
     path: Path,
     budget: int | None,
+    source: str | None,
     oracle: str | None,
     oracle_timeout: float,
     batch: int | None,
@@ -79,7 +82,7 @@ def continue_(
     from tiebreak.study.loop import job_of
 
     check_format(as_json, markdown)
-    study = load(path)
+    study = load(path, source=source)
     name = job_of(study).target_field
     target, change = targets.pop(name, None), asked_change(study.job, targets)
     if any(other is not None for other in targets.values()):
@@ -90,6 +93,8 @@ def continue_(
         change(study)
     if target is not None or budget is not None:
         study.retarget(target, budget=budget)
+    if source is not None:
+        study.ask()  # fetches what is needed, while the source is at hand
     result = study.result() if oracle is None else consult(study, oracle, batch, oracle_timeout)
     conclude(study, result, as_json=as_json, markdown=markdown, sheet_rows=batch)
     if check:

@@ -1,7 +1,7 @@
 """One model's mean loss, from the items that it has read in shuffle order."""
 
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Floats, Integers, Rows
 from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.mean import MeanInterval
+from tiebreak.evidence.order import time_at
+from tiebreak.evidence.sample import Sample
 from tiebreak.evidence.shuffle import shuffle
 
 # Items are banded by the share of the other models that answer otherwise, and by the guess.
@@ -19,26 +21,45 @@ _LEAST_LOSS, _LOSS_PER_SIGN = 0.03, 0.7
 _TICKET_EDGES = np.array([0.08, 0.22])
 
 
-def bands(marks: Marks, dissent: Floats | None) -> tuple[NDArray[np.uint8], Floats]:
-    """Each item's band, and each band's likely loss. They use no label, and any would be valid."""
-    items = np.arange(marks.answers.shape[1])
-    signs = [] if dissent is None else [(dissent, _DISSENT_EDGES[:: 1 if marks.guess is None else 2])]
-    signs += [] if marks.guess is None else [(marks.guessed(items)[0], _GUESS_EDGES)]
-    if not signs:
-        return np.zeros(len(items), dtype=np.uint8), np.array([0.2])
-    band = np.zeros(len(items), dtype=np.uint8)
-    for values, edges in signs:
-        band = band * np.uint8(len(edges) + 1) + edges.searchsorted(values).astype(np.uint8)
-    likely = np.bincount(band, np.mean([values for values, _ in signs], axis=0)) / np.maximum(
-        np.bincount(band), 1
-    )
-    return band, _LEAST_LOSS + _LOSS_PER_SIGN * likely
+class Signs(NamedTuple):
+    """What hints at a loss, for each item or each group of like items. Either may be missing."""
+
+    dissent: Floats | None
+    guessed: Floats | None
+
+    def bands(self, sizes: NDArray[Any]) -> tuple[NDArray[np.uint8], Floats]:
+        """Each one's band, and each band's likely loss. They use no label, and any would be valid."""
+        dissent, guessed = self
+        signs = [] if dissent is None else [(dissent, _DISSENT_EDGES[:: 1 if guessed is None else 2])]
+        signs += [] if guessed is None else [(guessed, _GUESS_EDGES)]
+        band = np.zeros(len(sizes), dtype=np.uint8)
+        if not signs:
+            return band, np.array([0.2])
+        for values, edges in signs:
+            band = band * np.uint8(len(edges) + 1) + edges.searchsorted(values).astype(np.uint8)
+        totals = np.bincount(band, np.mean([values for values, _ in signs], axis=0) * sizes)
+        return band, _LEAST_LOSS + _LOSS_PER_SIGN * (totals / np.maximum(np.bincount(band, sizes), 1))
+
+
+class Groups(NamedTuple):
+    """What an engine counted, of a table whose rows are one stratum."""
+
+    sample: Sample
+    signs: Signs
+    sizes: Integers
 
 
 def drawn(key: str, items: NDArray[Any], tickets: Integers) -> NDArray[Any]:
     """The items by their first ticket in a shuffle. So each comes next in proportion to its tickets."""
     places = shuffle(f"{key}/tickets", int(tickets.sum()))
     return items[np.minimum.reduceat(places, tickets.cumsum() - tickets).argsort()] if len(items) else items
+
+
+def drawn_by_place(sample: Sample, items: NDArray[Any], tickets: Integers, most_tickets: int) -> NDArray[Any]:
+    """The same kind of order, up to where a row that is not at hand could come next."""
+    turns = time_at(sample.places[items]) / tickets
+    order = turns.argsort(kind="stable")
+    return items[order[turns[order] < time_at(sample.depths)[0] / most_tickets]]
 
 
 class Accuracy:
@@ -54,8 +75,11 @@ class Accuracy:
         key: str,
         within: float,
         delta: float,
+        groups: Groups | None = None,
     ) -> None:
-        self.marks, self._rows, self.is_pool = marks, len(order), known is not None
+        """With `groups`, `order` has only the items at hand."""
+        self.marks, self.is_pool, self._groups = marks, known is not None, groups
+        self._rows = len(order) if groups is None else groups.sample.rows
         self.items, facts, sizes = order, (0.0, 0.0), None
         # A population's bands have unknown sizes, so they could steady nothing.
         self._bands, priors = np.zeros(marks.answers.shape[1], dtype=np.uint8), np.array([0.2])
@@ -64,10 +88,21 @@ class Accuracy:
             decided = marks.mask(known)[marks.units(0, order)]
             low, high, *_ = marks.limits(order[decided])
             self.items, facts = order[~decided], (low.sum() / marks.scale, high.sum() / marks.scale)
-            self._bands, priors = bands(marks, dissent)
-            sizes = np.bincount(self._bands[self.items], minlength=len(priors))
+            signs = Signs(dissent, None if marks.guess is None else marks.guessed(np.arange(len(order)))[0])
+            each = np.ones(len(order), dtype=np.uint8)
+            self._bands, priors = signs.bands(each)
+            in_bands = np.bincount(self._bands, minlength=len(priors))
+            if groups is not None:
+                bands, priors = groups.signs.bands(groups.sizes)
+                in_bands = np.bincount(bands, groups.sizes).astype(np.int64)
+            sizes = in_bands - np.bincount(self._bands[order[decided]], minlength=len(priors))
             tickets = 1 + _TICKET_EDGES.searchsorted(priors)
-            self.items = drawn(key, self.items, tickets[self._bands[self.items]])
+            own = tickets[self._bands[self.items]]
+            self.items = (
+                drawn(key, self.items, own)
+                if groups is None
+                else drawn_by_place(groups.sample, self.items, own, tickets[sizes > 0].max(initial=1))
+            )
         shares = np.ones(1) if sizes is None else sizes / max(sizes.sum(), 1)
         self.interval = MeanInterval(
             within=within,
@@ -114,3 +149,5 @@ class Accuracy:
             if usable < len(items):
                 return
             step *= 4
+        if self._groups is not None:
+            self._groups.sample.run_out(self._groups.sample.depths)

@@ -26,6 +26,8 @@ class Pairs:
     known_totals: Integers
     """The difference summed over the rows outside the shuffle."""
     guess_totals: Floats
+    depths: Integers
+    """How far into the shuffle all of the pair's rows are at hand."""
 
 
 class Candidates(ABC):

@@ -9,6 +9,7 @@ import numpy as np
 from tiebreak.arrays import Floats, Indices, Rows
 from tiebreak.evidence.candidates import Candidates, Pairs
 from tiebreak.evidence.cant_tell import looks_hopeless
+from tiebreak.evidence.order import WHOLE
 from tiebreak.evidence.wealth import Block, PopulationWealth, Wealth
 
 _BLOCK_CELLS = 30_000
@@ -37,6 +38,7 @@ class Contest:
         self.unsettled = np.flatnonzero(pairs.weights) if among is None else among
         self.positions = np.zeros(len(pairs.sizes), dtype=np.intp)
         """Where in the shuffle each pair waits."""
+        self._ends = candidates.pool.ends(pairs.depths)
         self._started = False
 
         pool, scale = candidates.pool, candidates.scale
@@ -74,7 +76,7 @@ class Contest:
     @property
     def lost(self) -> bool:
         """Whether some pair has read all of its rows without settling."""
-        return bool((self.positions[self.unsettled] == len(self.candidates.pool.order)).any())
+        return bool((self.pairs.depths[self._at_end()] == WHOLE).any())
 
     @property
     def hopeless(self) -> bool:
@@ -101,7 +103,7 @@ class Contest:
         if not pool.population:
             worst = self.candidates.worst_totals(self.candidate, self.unsettled)
             self.unsettled = self.unsettled[worst > self._allowance]
-        ready = self.unsettled[self.positions[self.unsettled] < len(pool.order)]
+        ready = self.unsettled[self.positions[self.unsettled] < self._ends[self.unsettled]]
         if self._started:
             ready = ready[self.candidates.ready(self.candidate, ready, self.positions[ready, None])[:, 0]]
         if len(ready):
@@ -114,7 +116,11 @@ class Contest:
                 settled[ready] |= self._wealth.progress(ready, self.positions[ready]) >= 1
             self.unsettled = self.unsettled[~settled[self.unsettled]]
         self._started = True
+        pool.run_out(self.pairs.depths[self._at_end()])
         return self
+
+    def _at_end(self) -> Indices:
+        return self.unsettled[self.positions[self.unsettled] == self._ends[self.unsettled]]
 
     def _read(self, pairs: Indices, settled: np.ndarray) -> None:
         candidates, pool = self.candidates, self.candidates.pool
@@ -131,6 +137,7 @@ class Contest:
             ahead &= positions >= self.positions[pairs, None]
             labelled = candidates.ready(self.candidate, pairs, positions)
             waits_at = np.where(ahead & ~labelled, positions, stop).min(axis=1, initial=stop)
+            waits_at = np.minimum(waits_at, self._ends[pairs])
             read = ahead & (positions < waits_at[:, None])
             if (used := read.any(axis=0)).any():
                 positions, read = positions[used], read[:, used]
@@ -144,11 +151,12 @@ class Contest:
                 settled[pairs] = self._wealth.bet(pairs, block)
 
             self.positions[pairs] = np.maximum(self.positions[pairs], waits_at)
-            pairs = pairs[(waits_at == stop) & ~settled[pairs] & (stop < len(pool.order))]
+            pairs = pairs[(waits_at == stop) & ~settled[pairs] & (stop < self._ends[pairs])]
 
     def _span(self, pairs: Indices, rows: int) -> int:
         """About as many positions as hold this many of the pairs' rows."""
-        spacing = len(self.candidates.pool.order) / max(int(self.pairs.sizes[pairs].max()), 1)
+        at_hand = self.pairs.sizes[pairs] * (self.pairs.depths[pairs] / WHOLE)
+        spacing = len(self.candidates.pool.order) / max(int(at_hand.max()), 1)
         return min(math.ceil(rows * spacing) + 1, _LONGEST_SPAN)
 
     def ahead(self, pairs: Indices, rows: int) -> Iterator[Rows]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import betainccinv, betaincinv, gammaln
 
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
-from tiebreak.evidence.shuffle import shuffle
+from tiebreak.evidence.order import ShuffledRows
 
 # From one point of the grid to the next, about this many times as many rows are flagged.
 _GRID_RATIO = 1.04
@@ -32,16 +32,15 @@ class Curve:
         self,
         scores: Floats,
         ordered: Floats,
-        key: str,
+        pool: ShuffledRows,
         labels: tuple[Rows, NDArray[Any]],
         known: Rows,
         *,
         delta: float,
-        population: bool,
     ) -> None:
         """`ordered` is `scores` sorted. `labels` are rows and their codes, the `known` ones included."""
-        self._ordered, self._population = ordered, population
-        self._risk = delta / 2 if population else delta
+        self._ordered, self._population = ordered, pool.population
+        self._risk = delta / 2 if pool.population else delta
         rows, codes = labels
         self._grid = _grid(ordered)
         self._ranks = _flagged(ordered, self._grid)
@@ -50,7 +49,7 @@ class Curve:
 
         # A range is read in the shuffle's order, up to its first row without a label.
         blocks = self._blocks(scores[rows])
-        places, waits = self._places(scores, key, rows)
+        places, waits = self._places(scores, pool, rows)
         turns = np.array(
             [start + waits[start:stop].argmin() for start, stop in zip(starts, stops, strict=True)]
         )
@@ -87,12 +86,13 @@ class Curve:
         """Block j holds the rows that point j + 1 of the grid flags and point j does not."""
         return len(self._grid) - 1 - self._grid[::-1].searchsorted(scores, "right")
 
-    def _places(self, scores: Floats, key: str, rows: Rows) -> tuple[Integers, Integers]:
+    def _places(self, scores: Floats, pool: ShuffledRows, rows: Rows) -> tuple[Integers, Integers]:
         """The place in the shuffle of each labelled row, and of each block's first row without a label."""
-        order, labelled = shuffle(key, len(scores)), np.zeros(len(scores), dtype=bool)
+        order, labelled = pool.order, np.zeros(len(scores), dtype=bool)
         labelled[rows] = True
         labelled = labelled[order]
-        waits = np.full(len(self._grid) - 1, len(scores))
+        below = len(self._ordered) - self._ranks
+        waits = pool.ends(pool.depths(below[1:], below[:-1]))
         for start in range(0, len(scores), _ROWS_AT_ONCE):
             waiting = start + np.flatnonzero(~labelled[start : start + _ROWS_AT_ONCE])
             np.minimum.at(waits, self._blocks(scores[order[waiting]]), waiting)
@@ -142,7 +142,8 @@ def least_hits(sizes: Integers, drawn: Integers, hits: Integers, risk: float) ->
     def log_choices(count: Integers, chosen: Integers) -> Floats:
         return gammaln(count + 1) - gammaln(chosen + 1) - gammaln(count - chosen + 1)
 
-    floor = np.log(risk / (drawn + 1)) + log_choices(sizes, drawn) - 1e-6
+    rounding = np.maximum(1e-6, 1e-13 * sizes)
+    floor = np.log(risk / (drawn + 1)) + log_choices(sizes, drawn) - rounding
     # The chance rises with the total up to `high`, where it is at least 1 / (drawn + 1).
     low, high = hits, np.minimum(hits * (sizes + 1) // np.maximum(drawn, 1), sizes - drawn + hits)
     while (low < high).any():

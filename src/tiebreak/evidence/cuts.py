@@ -127,6 +127,7 @@ class Cuts(Candidates):
             weights=self._weights(candidate),
             known_totals=self._totals(self._known_tally, candidate, cells),
             guess_totals=np.zeros(len(cells)),
+            depths=self.pool.depths(self._below[start], self._below[stop]),
         )
 
     def _weights(self, candidate: int) -> Floats:
@@ -202,7 +203,7 @@ def weight_totals(prior: Floats, nearness: Floats) -> Floats:
 
 def _separators(ordered: Floats, width: int) -> Floats:
     """As few scores as leave at most `width` rows strictly between any two neighbours."""
-    if width == 0:
+    if width == 0 and isinstance(ordered, np.ndarray):
         return np.unique(ordered)
     separators, place = [], width
     while place < len(ordered):

@@ -1,8 +1,10 @@
 """Whether a candidate is worse than a baseline by more than a margin, overall or in any segment."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Rows
 from tiebreak.evidence.marks import Marks
+from tiebreak.evidence.sample import Counted
 from tiebreak.evidence.totals import Side, Stratum, TotalTest, counted_limit, differences, least_limit
 
 Decision = Literal["pass", "fail", "undecided"]
@@ -83,21 +86,26 @@ class Checks:
         margins: Margins,
         design: Margins,
         delta: float,
+        counts: Sequence[Counted] = (),
     ) -> None:
-        """`marks` already has the `known` labels, which are None in population scope."""
+        """`marks` already has the `known` labels, which are None in population scope.
+
+        `counts` has an entry for each check, if `order` has only some of the items.
+        """
         self.marks, self._segments = marks, segments
         parts = []
         if segments is not None:
-            parts = np.split(
-                order[np.argsort(segments[order], kind="stable")], np.bincount(segments).cumsum()[:-1]
-            )
+            sizes = np.bincount(segments, minlength=len(counts[1:]))
+            parts = np.split(order[np.argsort(segments[order], kind="stable")], sizes.cumsum()[:-1])
         facts = None if known is None else marks.mask(known)
         check = partial(Assertion, delta=delta)
         own, each = (_OVERALL_SHARE, (1 - _OVERALL_SHARE) / len(parts)) if parts else (1, 0)
-        self.overall = check(Stratum(marks, order, facts), margins.overall, design=design.overall, share=own)
+        whole, *strata = (
+            Stratum(marks, items, facts, counted) for items, counted in zip_longest([order, *parts], counts)
+        )
+        self.overall = check(whole, margins.overall, design=design.overall, share=own)
         self.by_segment = [
-            check(Stratum(marks, part, facts), margins.segment, design=design.segment, share=each)
-            for part in parts
+            check(stratum, margins.segment, design=design.segment, share=each) for stratum in strata
         ]
         self.all = [self.overall, *self.by_segment]
         # In a population there may be segments that the sample lacks.

@@ -116,6 +116,7 @@ class Models(Candidates):
             weights=weights,
             known_totals=self._known_losses[candidate] - self._known_losses + self._rounding * known_rows,
             guess_totals=(dissent[candidate] - dissent) * self._vote_weight(),
+            depths=self.pool.depths(self._models[candidate], self._models),
         )
 
     def worst_totals(self, candidate: int, pairs: Indices) -> Integers:

@@ -95,17 +95,26 @@ class Precision(Promise):
         if not rows.pool.population:
             # Where every row is labelled, each cut is known exactly, on the grid or not.
             self.open &= self._reaches(self.cell_ends - negatives, self.cell_ends)
-            self.open &= np.append(self.unlabelled[1:], self.unlabelled[-1]) > 0
+            is_known = np.append(self.unlabelled[1:], self.unlabelled[-1]) == 0
+            self.open &= ~is_known | (
+                np.append(rows.cuts[1:], -np.inf) < self._uncounted().max(initial=-np.inf)
+            )
             best.append(self._lowest_exact(rows.kinds == POSITIVE))
             possible = int(rows.flagged(self._lowest_exact(rows.kinds != NEGATIVE)))
         self.cut = float(min(best))
         self.flagged = int(rows.flagged(self.cut))
         self.limit = max(int(self.cell_ends[self.open].max(initial=0)), possible, self.flagged)
 
+    def _uncounted(self) -> NDArray[Any]:
+        """The labelled scores that are no knots, so that it is not known how many rows they would flag."""
+        scores, ordered = self.rows.scores[self.rows.told], self.rows.ordered
+        return scores[ordered.searchsorted(scores) == ordered.searchsorted(scores, "right")]
+
     def _lowest_exact(self, positive: Mask) -> float:
         """The lowest cut that reaches the target with these labelled rows as its only positives."""
         rows = self.rows
-        cuts, hits = np.unique(rows.scores[rows.told]), np.sort(rows.scores[rows.told[positive]])
+        cuts = np.setdiff1d(rows.scores[rows.told], self._uncounted())
+        hits = np.sort(rows.scores[rows.told[positive]])
         return cuts[self._reaches(len(hits) - hits.searchsorted(cuts), rows.flagged(cuts))].min(
             initial=np.inf
         )
@@ -142,4 +151,4 @@ class Recall(Promise):
         self.limit = int(rows.ranks[self.first_open])
         if not rows.pool.population:  # a cut just below the last refuted one might still do
             ruled_out = int(rows.ranks[self.first_open - 1]) if self.first_open else 0
-            self.limit = int(rows.flagged(rows.ordered[-ruled_out - 1]))
+            self.limit = max(int(rows.flagged(rows.ordered[-ruled_out - 1])), ruled_out + 1)

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Rows
-from tiebreak.evidence.order import ShuffledRows
-from tiebreak.evidence.shuffle import random_words
+from tiebreak.evidence.order import ShuffledRows, time_at
 from tiebreak.evidence.wealth import mixture, running
 
 # From one cut to the next, at most this many times as many rows are flagged, unless scores tie.
@@ -38,18 +37,20 @@ class RankedRows:
         self.grid_ranks = np.maximum(len(sample) - sample.searchsorted(self.cuts), 1)
         """As `ranks`, among the rows that the grid was made from."""
         self._blocks = self.block(pool.order)
-        self.sizes = np.bincount(self._blocks, minlength=len(self.cuts))
+        at_hand = np.bincount(self._blocks, minlength=len(self.cuts))
+        elsewhere = np.diff(self.ranks, prepend=0) - at_hand
+        elsewhere -= np.bincount(self.block(np.flatnonzero(pool.outside)), minlength=len(self.cuts))
+        self.sizes = at_hand if pool.population else at_hand + elsewhere
         """Each block's rows in the shuffle."""
-        # Independent exponential times, in rising order: weighting them gives a weighted random order.
-        count = len(pool.order)
-        self.times = np.cumsum(
-            -np.log((random_words(f"{key}/times", count) + 1.0) / 2.0**64) / (count - np.arange(count))
-        )
+        below = len(ordered) - np.append(0, self.ranks)
+        self._depths = pool.depths(below[1:], below[:-1])
+        # Weighting the times gives a weighted random order.
+        self.times = pool.times(key)
         self._queue = np.argsort(self._blocks, kind="stable")
-        self._ends = self.sizes.cumsum()
-        self._fronts = self._ends - self.sizes
-        self._positions = np.full(pool.rows, -1, dtype=np.int32)
-        self._positions[pool.order] = np.arange(count)
+        self._ends = at_hand.cumsum()
+        self._fronts = self._ends - at_hand
+        self._positions = np.full(len(scores), -1, dtype=np.int32)
+        self._positions[pool.order] = np.arange(len(pool.order))
         self.told, self.kinds = np.empty(0, dtype=np.int64), np.empty(0, dtype=np.intp)
         self.tally, self.facts = np.zeros((2, 3, len(self.cuts)), dtype=np.int64)
         """By kind and block: the labelled rows, and those of them that are outside the shuffle."""
@@ -76,11 +77,15 @@ class RankedRows:
             self._fronts[block] = front
 
     def waits(self) -> Floats:
-        """For each cut, the time of the first unlabelled row above it, and of the first below."""
+        """For each cut, the time of the first row that is unlabelled or not at hand: above it, and below."""
         times = np.full(len(self.cuts) + 1, np.inf)
         waiting = np.flatnonzero(self._fronts < self._ends)
         times[waiting] = self.times[self._queue[self._fronts[waiting]]]
-        return np.array([np.minimum.accumulate(times[:-1]), np.minimum.accumulate(times[::-1])[-2::-1]])
+        ends = np.append(time_at(self._depths), np.inf)
+        times = np.minimum(times, ends)
+        waits = np.array([np.minimum.accumulate(times[:-1]), np.minimum.accumulate(times[::-1])[-2::-1]])
+        self.pool.run_out(self._depths[np.isin(ends[:-1], waits)])
+        return waits
 
     def sampled(self) -> tuple[Floats, NDArray[Any], Integers]:
         """The time, block and kind of each labelled row in the shuffle."""

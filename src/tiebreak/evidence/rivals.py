@@ -83,8 +83,9 @@ class Rivals(Candidates):
             sizes -= decided.sum(axis=1)
             known_totals += (self._differences(candidate, limits) * decided).sum(axis=1)
             guess_totals -= (self._guesses(candidate, items) * decided).sum(axis=2)
+        depths = self.pool.depths(candidate, np.arange(models))
         return Pairs(
-            sizes, np.full(models, self.scale), lineup.weights[candidate], known_totals, guess_totals
+            sizes, np.full(models, self.scale), lineup.weights[candidate], known_totals, guess_totals, depths
         )
 
     def worst_totals(self, candidate: int, pairs: Indices) -> Integers:

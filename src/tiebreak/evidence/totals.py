@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Floats, Integers, Mask
 from tiebreak.evidence.guided_wealth import Bet, GuidedWealth
 from tiebreak.evidence.marks import Marks
+from tiebreak.evidence.sample import Counted
 from tiebreak.evidence.wealth import Block, PopulationWealth, Wealth
 from tiebreak.phrases import rounded
 
@@ -34,8 +35,13 @@ def differences(marks: Marks, items: NDArray[Any], among: Mask | None = None) ->
 class Stratum:
     """Items in shuffle order. It reads those where the two differ, up to the first that lacks a label."""
 
-    def __init__(self, marks: Marks, items: NDArray[Any], known: Mask | None) -> None:
-        """`known` are the labels that are facts, or None in population scope, which has none."""
+    def __init__(
+        self, marks: Marks, items: NDArray[Any], known: Mask | None, counted: Counted | None = None
+    ) -> None:
+        """`known` are the labels that are facts, or None in population scope, which has none.
+
+        With `counted`, `items` are only those at hand.
+        """
         self.marks, self.rows, self.population = marks, len(items), known is None
         places = np.flatnonzero(marks.answers[0, items] != marks.answers[1, items])
         self.differing = items[places]
@@ -49,6 +55,17 @@ class Stratum:
         self.guesses = np.zeros(len(self.items))
         if marks.guess is not None:
             self.guesses = np.diff(marks.guessed(self.items), axis=0)[0]
+        self.size, self.guess_total, self.differing_rows = len(self.items), self.guesses.sum(), len(places)
+        self._counted, self._end = counted, len(self.items)
+        if counted is not None:
+            elsewhere = counted.differing - len(places)
+            self.rows, self.size, self.differing_rows = counted.rows, self.size + elsewhere, counted.differing
+            self.totals = self.totals + elsewhere * marks.scale
+            self._end = int(counted.sample.places[self.items].searchsorted(counted.depth))
+            if marks.guess is not None:
+                self.guess_total = (
+                    counted.guessed - np.diff(marks.guessed(self.differing[decided]), axis=0).sum()
+                )
         self.values = np.empty((len(_SIDES), 0))
         self.advance()
 
@@ -67,13 +84,15 @@ class Stratum:
 
     def advance(self) -> None:
         step = 4
-        while len(items := self.items[self.read : self.read + step]):
+        while len(items := self.items[self.read : min(self.read + step, self._end)]):
             ready = self.marks.answered[self.marks.units(slice(None), items)].all(axis=0)
             usable = int(np.append(ready, False).argmin())
             self.values = np.hstack((self.values, differences(self.marks, items[:usable]) / self.marks.scale))
             if usable < len(items):
                 return
             step *= 4
+        if self._counted is not None:
+            self._counted.sample.run_out(self._counted.depth)
 
     def block(self, side: Side, start: int, copies: int) -> Block:
         """What was read from `start` on, once for each of several bets."""
@@ -92,7 +111,7 @@ class TotalTest:
         self.stratum, self.side = stratum, side
         self._all, self._fed = np.arange(len(limits)), 0
         self._settled = np.zeros(len(limits), dtype=bool)
-        marks, size, ones = stratum.marks, len(stratum.items), np.ones(len(limits))
+        marks, size, ones = stratum.marks, stratum.size, np.ones(len(limits))
         self.allowances = limits * stratum.rows - stratum.facts[_SIDES.index(side)]
         self._wealth: Wealth
         if stratum.population:
@@ -110,7 +129,7 @@ class TotalTest:
                 design_allowance=max(abs(design) * stratum.rows, _LEAST_DESIGN * size),
                 highest=ones,
                 variance=marks.variance,
-                guess_totals=np.outer([0, stratum.guesses.sum() * (-1 if side == "least" else 1)], ones),
+                guess_totals=np.outer([0, stratum.guess_total * (-1 if side == "least" else 1)], ones),
                 risks=risk * ones,
                 guessing=(False, marks.guess is not None),
                 bets=_BETS,

@@ -75,8 +75,8 @@ def pair_weights(prior: Floats) -> Floats:
     return weights
 
 
-def model_prior(marks: Marks, disagreements: Integers, guessed: Floats) -> Floats:
+def model_prior(marks: Marks, disagreements: Integers, guessed: Floats, items: int) -> Floats:
     """How likely each model is to be the best, by the answers and the guess alone."""
     prior = consensus_prior(disagreements, even=not marks.votes)
-    prior = unless_discordant(prior, disagreements, marks.answers.shape[1])
+    prior = unless_discordant(prior, disagreements, items)
     return prior if marks.guess is None else _guess_prior(prior, marks, disagreements, guessed)

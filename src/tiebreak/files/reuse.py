@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +49,16 @@ class Earlier(LateKnown):
         self._source, self._say = source, say
         self._name = str(source) if isinstance(source, Path) else "the earlier study"
 
+    def ids(self) -> list[str]:
+        study = self._source
+        if isinstance(study, Path):
+            if not study.exists():
+                return []
+            if not is_database(study):
+                return [line.id for line in _exported(study, ())]
+            study = Loop(reopen(study))
+        return study.ids[list(study.labels)]
+
     def more(self, units: Units, space: Classes | Numbers, *, open_classes: bool) -> dict[int, Any]:
         if isinstance(self._source, Path) and not self._source.exists():
             self._say(f"There is no {self._name} yet, so no {units.words.label} is reused.", True)
@@ -83,7 +93,7 @@ class Earlier(LateKnown):
         study = self._source
         if isinstance(study, Path):
             if not is_database(study):
-                yield from _exported(study, units)
+                yield from _exported(study, units.shown([0])[0])
                 return
             study = Loop(reopen(study))
         if units.words.ends and job_of(study).units.words.ends and _scale(space_of(study)) != _scale(space):
@@ -128,11 +138,11 @@ class Earlier(LateKnown):
             ) from None
 
 
-def _exported(path: Path, units: Units) -> Iterator[_Line]:
+def _exported(path: Path, shown_names: Iterable[str]) -> Iterator[_Line]:
     table = read_table(path, ("id", "label"), needs_rows=False)
     ids, labels = (table[table.require(name, f"the earlier {name}s")].to_pylist() for name in ("id", "label"))
     headings = {}
-    for name in units.shown([0])[0]:
+    for name in shown_names:
         # An export renames a shown column whose name it needs for itself.
         own = [] if heading_key(name) in _ADDED_BY_EXPORT else [name]
         for heading in filter(None, map(table.find, [*own, f"{name} (original)", f"{name} (shown)"])):

@@ -81,13 +81,15 @@ class Gating:
         return [
             check
             for check in checks.needed
-            if check.decision == "undecided" and len(_unread(check)) and not self._given_up(check)
+            if check.decision == "undecided"
+            and check.stratum.read < check.stratum.size
+            and not self._given_up(check)
         ]
 
     def _given_up(self, check: Assertion) -> bool:
         """Whether only the "can't tell" answers keep it from passing, and look sure to go on doing so."""
         stratum = check.stratum
-        due = check.passing.allowances[0] / len(stratum.items)
+        due = check.passing.allowances[0] / stratum.size
         return (
             self._any_skips
             and check.passes_by_ties

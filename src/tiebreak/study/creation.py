@@ -32,6 +32,10 @@ class LateKnown(dict[int, Any], ABC):
     """Known labels by position, and more that can be placed only once the study's units are known."""
 
     @abstractmethod
+    def ids(self) -> list[str]:
+        """Of the rows that `more` may label."""
+
+    @abstractmethod
     def more(self, units: Units, space: Classes | Numbers, *, open_classes: bool) -> dict[int, Any]: ...
 
 
@@ -57,7 +61,7 @@ class Common:
 
 def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     kind, data = jobs.find(draft.job).variant(draft.options), dict(draft.data)
-    items = draft.items or draft.rows
+    items = draft.rows if draft.items is None else draft.items
     if common.ids is not None:
         data["ids"] = pa.table({"id": columns.id_column(common.ids, items)})
     if common.shown is not None and getattr(common.shown, "num_columns", None) != 0:
@@ -101,9 +105,13 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     data["known_rows"] = np.array(list(known), dtype=np.int64)
     data["known_codes"] = space.codes(list(known.values()))
 
+    if draft.source is not None:
+        settings, more, _ = kind(settings, data).with_more_rows(settings, draft.source)
+        data |= more
     job = _supplied(kind(settings, data), estimator)
     path = None if common.path is None else Path(common.path)
     state = _working(Store.create(path, settings, data, as_answers(known, "known")), job)
+    state.source = draft.source
     try:
         state.save()
     except BaseException:

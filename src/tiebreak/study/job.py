@@ -77,6 +77,8 @@ class Job(ABC):
     """What labellers are told that they do not see."""
     gauge_note: ClassVar[str] = ""
     """What labellers should know about how the bound moves."""
+    on_trust = ""
+    """What `verify` cannot recompute from the study alone, as a sentence."""
     cache: Cache | None = None
     """A place for what is slow to compute from the data. No evidence may depend on it."""
 
@@ -144,6 +146,23 @@ class Job(ABC):
         raise TiebreakError(
             f"A {self.name} study cannot take more models. Start another, with these labels as known."
         )
+
+    @property
+    def needs_rows(self) -> bool:
+        """Whether its learner waits for rows that are still in the table's source."""
+        return False
+
+    def with_more_rows(self, settings: Settings, source: Any) -> Extension:
+        """The study with those rows, from `source` or, for None, from where it began."""
+        raise NotImplementedError
+
+    def opened(self, source: Any) -> Any:
+        """What holds the table that a user gave as the study's source. Nothing is read yet."""
+        raise TiebreakError("This study holds all of its rows, so it has no source. Leave that out.")
+
+    def check_against(self, source: Any) -> None:
+        """Raise a ChangedSourceError unless an opened source has the study's counts and rows."""
+        raise NotImplementedError
 
     @property
     def facts(self) -> Rows:

@@ -36,7 +36,8 @@ class Loop(Generic[ResultType]):
 
     def __repr__(self) -> str:
         place = "in memory" if self.path is None else f"at {self.path}"
-        return f"<Study of {self.job} on {len(self.ids):,} rows, {self.labels_used:,} labels used, {place}>"
+        rows = self._state.settings.rows
+        return f"<Study of {self.job} on {rows:,} rows, {self.labels_used:,} labels used, {place}>"
 
     @property
     def job(self) -> str:
@@ -82,7 +83,7 @@ class Loop(Generic[ResultType]):
     def shown(self, rows: Any) -> list[dict[str, Any]]:
         """What a labeller sees of each row, by column."""
         with self._current() as state:
-            return state.job.units.shown(positions(rows, state.settings.rows))
+            return state.job.units.shown(positions(rows, state.job.units.count))
 
     def ask(self, n: int = 1, exclude: Any = ()) -> list[int]:
         """The positions of up to `n` rows to label next; none once the study is done.
@@ -114,7 +115,7 @@ class Loop(Generic[ResultType]):
         A label outside the classes must be among `new_classes`. The same label `by` someone else is kept
         as a second opinion.
         """
-        rows, labels = positions(rows, self._state.settings.rows), as_list(labels, "labels")
+        rows, labels = self._positions(rows), as_list(labels, "labels")
         with self._telling(new_classes, labels) as (state, space):
             new_labels(rows, labels, space, state.labels, replace=replace, ids=lambda: state.job.units.ids)
             answers = as_answers(dict(zip(rows, map(space.match, labels), strict=True)), by)
@@ -126,8 +127,8 @@ class Loop(Generic[ResultType]):
         """Take back these rows' labels, as if they had not been told. The history keeps both steps."""
         with self._lock:
             state = self._state
-            rows = positions(rows, state.settings.rows)
             with state.changing():
+                rows = positions(rows, state.job.units.count)
                 for index, row in enumerate(rows):
                     if row in state.known or row in state.job.facts:
                         message = "its label is taken as given, so it can be corrected but not withdrawn."
@@ -215,6 +216,11 @@ class Loop(Generic[ResultType]):
             store, new = self._state.store, space.names[len(self._state.settings.classes or ()) :]
             store.set_fact("added_classes", [*(store.fact("added_classes") or ()), *new])
             self._state.update(dataclasses.replace(self._state.settings, classes=space.names))
+
+    def _positions(self, rows: Any) -> list[int]:
+        """Another program may have fetched more rows."""
+        with self._current() as state:
+            return positions(rows, state.job.units.count)
 
     def _catch_up(self) -> None:
         # This finishes a tell that was cut short; a file that is only readable can do without.

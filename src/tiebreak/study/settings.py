@@ -48,6 +48,8 @@ class Draft:
     warnings: Sequence[TiebreakWarning] = ()
     items: int | None = None
     """The rows of the user's table, which `ids` and `shown` describe, if they are not what is labelled."""
+    source: Any = None
+    """Where the rest of the rows are, if the draft has only the known ones."""
 
 
 @dataclass(frozen=True)

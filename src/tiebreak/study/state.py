@@ -29,6 +29,8 @@ class State:
     def __init__(self, store: Store, job: Job) -> None:
         self.store, self.job = store, job
         self.known = set(store.data["known_rows"].tolist())
+        self.source: Any = None
+        """Where to fetch more rows from. The file cannot keep it, as it may hold a password."""
         self._aim: int | None = None
         self._forget()
         self.refresh()
@@ -62,7 +64,7 @@ class State:
         self._in_flux = True
         with self.store.transaction():
             self.settings = self.store.settings()
-            if self.settings.options != self.job.options:  # another program has added models
+            if self.settings.options != self.job.options:  # another program has added models or rows
                 self.store.reread()
                 self.job = type(self.job)(self.settings, self.store.data)
             self.space = self.job.label_space(self.settings)
@@ -147,13 +149,31 @@ class State:
                     self._saved_notes = dict(learner.notes)
                     self._publish(claim)
 
+    def fetch_rows(self) -> None:
+        """Until the learner waits for none. The file is not locked during a scan, which may be long."""
+        while self._waits_for_rows():
+            job = self.job
+            extension = job.with_more_rows(self.settings, self.source)
+            with self.changing():
+                if self.job is job:
+                    self.extend(
+                        extension._replace(
+                            settings=replace(self.settings, options=extension.settings.options)
+                        )
+                    )
+            self.save()
+
+    def _waits_for_rows(self) -> bool:
+        learner = self.learner()
+        return self.job.needs_rows and not learner.certified and learner.verdict().ending != "failed"
+
     def result(self, budget: int | None = None) -> Result:
         learner = self.learner()
         verdict = learner.verdict()
         status: Status = "running"
         if learner.certified:
             status = "certified"
-        elif len(learner.ask(1)) == 0:
+        elif len(learner.ask(1)) == 0 and not self._waits_for_rows():
             status = verdict.ending or "exhausted"
         elif budget is not None and self.labels_used >= budget:
             status = "budget"
@@ -238,5 +258,6 @@ class State:
             self.space.codes([answer.label for answer in answers if answer.label is not None])
         except (KeyError, TypeError, ValueError):
             raise self.store.damaged("one of its labels is not among its classes") from None
-        if not all(isinstance(row, int) and 0 <= row < self.settings.rows for row, *_ in answers):
+        count = self.job.units.count
+        if not all(isinstance(row, int) and 0 <= row < count for row, *_ in answers):
             raise self.store.damaged("one of its labels belongs to no row")

@@ -1,12 +1,12 @@
 """Recomputing a study's stored claim from its data, seed and labels."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from tiebreak.errors import TiebreakError, UnknownTestError, VerificationError
+from tiebreak.errors import ChangedSourceError, TiebreakError, UnknownTestError, VerificationError
 from tiebreak.limits import between, whole_number
 from tiebreak.phrases import counted, quoted
 from tiebreak.study.creation import stored_job
@@ -29,6 +29,8 @@ class Verification:
     """Recomputed from every label."""
     claimed: Result | None
     """The stored claim as recomputed, from the labels of its day. None if there is none to check."""
+    matches_source: bool = False
+    """Whether the table that the study reads was given too, and found to be as the study says."""
 
     def __bool__(self) -> bool:
         return self.claimed is not None
@@ -53,6 +55,12 @@ class Verification:
             lines += claimed.sentences
             if later := record.labels_used - claimed.labels_used:
                 lines += [f"With the {counted(later, 'label')} given since:", *now]
+        if self.matches_source:
+            lines.append("The source gives the same counts, and the same first rows of the shuffle.")
+        elif record.job.on_trust:
+            lines.append(
+                f"{record.job.on_trust} To check them, give the table as --source (in Python, source=)."
+            )
         facts = {
             "Test": record.job.test,
             "Seed": record.settings.seed,
@@ -62,8 +70,20 @@ class Verification:
         return "\n".join([*lines, *(f"  {name:<15}{value}" for name, value in facts.items())])
 
 
-def verify(store: Store) -> Verification:
+def verify(store: Store, source: Any = None) -> Verification:
     """Raises VerificationError, or UnknownTestError where this release cannot judge. Writes nothing."""
+    verified = _from_file(store)
+    if source is None:
+        return verified
+    try:
+        job = verified.record.job
+        job.check_against(job.opened(source))
+    except ChangedSourceError as error:
+        raise VerificationError(error.fault) from None
+    return replace(verified, matches_source=True)
+
+
+def _from_file(store: Store) -> Verification:
     try:
         # One transaction, so that a labeller at work cannot change the file between two checks.
         with store.transaction():

@@ -7,13 +7,12 @@ from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError
 from tiebreak.jobs.estimate.job import checked_within
 from tiebreak.jobs.estimate.result import EstimateResult
-from tiebreak.jobs.estimate.reuse import from_study, only
+from tiebreak.jobs.estimate.reuse import from_study, only, place_of
 from tiebreak.jobs.shared.gap import SCOPES
 from tiebreak.jobs.shared.kinds import read_answers
 from tiebreak.jobs.shared.kinds.base import Answers
-from tiebreak.labels import plain
 from tiebreak.limits import one_of
-from tiebreak.phrases import listed, quoted
+from tiebreak.pools.opening import engine_of
 from tiebreak.study.answers import as_list
 from tiebreak.study.creation import PathLike
 
@@ -55,6 +54,14 @@ def estimate(
     given = {"grades": grades, "grade_range": grade_range, "guess": guess, "classes": classes}
     given |= {"known": known, "ids": ids, "shown": shown}
     given |= {"model_column": model_column, "output_column": output_column}
+    if (engine := engine_of(predictions)) is not None:
+        from tiebreak.jobs.estimate.in_engine import begin
+        from tiebreak.jobs.shared.in_engine.start import Opening
+
+        refused = {name: given[name] for name in ("grades", "grade_range", "model_column", "output_column")}
+        roles = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
+        opening = Opening(engine, **roles, delta=delta, seed=seed, path=path, budget=budget)
+        return begin(opening, within, model, _with_model(model, models), classes=classes, guess=guess)
     if isinstance(predictions, Study):
         if named := [name for name, value in (given | {"models": models}).items() if value is not None]:
             raise TiebreakError(f"An estimate from a study takes {named[0]} from that study. Leave it out.")
@@ -72,14 +79,12 @@ def estimate(
 
 
 def from_table(predictions: Any, model: Any, models: Any, given: dict[str, Any]) -> Answers:
-    if models is not None and model is not None:
-        models = [model, *as_list(models, "models")]
+    models = _with_model(model, models)
     if model is not None and (given["grades"] is not None or given["grade_range"] is not None):
         models = [model]  # other models' outputs say little about its grades
     answers = read_answers(predictions, models=models, **given)
-    names = answers.options["models"]
-    if (model is not None or len(names) > 1) and plain(model) not in names:
-        raise TiebreakError(
-            f"model must be one of {listed([quoted(name) for name in names])}; got {model!r}."
-        )
-    return only(answers, 0 if model is None else names.index(plain(model)))
+    return only(answers, place_of(model, answers.options["models"]))
+
+
+def _with_model(model: Any, models: Any) -> Any:
+    return models if models is None or model is None else [model, *as_list(models, "models")]

@@ -6,6 +6,7 @@ import numpy as np
 
 from tiebreak.api.study import Study
 from tiebreak.arrays import CANT_TELL
+from tiebreak.cli.engine_file import placed
 from tiebreak.cli.options import JobOptions
 from tiebreak.errors import TiebreakError
 from tiebreak.files.table import Table
@@ -66,9 +67,12 @@ class _MeasuredGrades(_Measured, GradeFile):
 
 
 def read(options: JobOptions, answers: AnswerOptions, model: str | None, models: list[str] | None) -> Any:
+    answers.check_place(options)
     if answers.graded:  # other models' outputs say little about its grades
         return _MeasuredGrades(options, answers, model, models if model is None else [model])
-    return _MeasuredClasses(options, answers, model, [model, *models] if model and models else models)
+    return placed(_MeasuredClasses, options)(
+        options, answers, model, [model, *models] if model and models else models
+    )
 
 
 def hindsight(source: _Measured, study: Study[Any], result: EstimateResult) -> str:

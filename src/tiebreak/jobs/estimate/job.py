@@ -1,6 +1,6 @@
 """`estimate`'s learner, sentences and checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -17,11 +17,12 @@ from tiebreak.jobs.estimate.span import as_floats, as_shown
 from tiebreak.jobs.shared.amounts import skipped
 from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.gap import UNSEEN_ROWS
+from tiebreak.jobs.shared.in_engine import is_in_engine
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import MIN_WITHIN, share
 from tiebreak.phrases import decimal, percent, quoted
 from tiebreak.policies.measuring import Measuring
-from tiebreak.study.job import ReportPart
+from tiebreak.study.job import Job, ReportPart
 from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
@@ -46,6 +47,14 @@ class EstimateJob(AnswersJob):
     tests = ("estimate-1",)
     target_field, bound_field = "within", "half_width"
     claim_fields = ("model", "low", "high", "scope")
+
+    @classmethod
+    def variant(cls, options: Mapping[str, Any]) -> type[Job]:
+        if not is_in_engine(options):
+            return cls
+        from tiebreak.jobs.estimate.in_engine import EstimateInEngine
+
+        return EstimateInEngine
 
     @property
     def ends(self) -> tuple[float, float]:

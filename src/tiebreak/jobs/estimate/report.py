@@ -22,7 +22,7 @@ def report_part(job: EstimateJob, result: EstimateResult) -> ReportPart:
             for tick in range(_TICKS + 1)
         ],
         "graded": "grades" in job.options,
-        "items": kind.answers.shape[1],
+        "items": kind.item_count,
         "set_aside": len(job.data.get("set_aside", ())),
         "helped": not job.population and ("dissent" in job.data or "guess" in job.data),
     }

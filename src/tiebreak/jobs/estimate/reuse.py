@@ -14,6 +14,15 @@ from tiebreak.phrases import listed, quoted
 from tiebreak.study.loop import job_of
 
 
+def place_of(model: Any, names: list[Any]) -> int:
+    """A model need not be named if it is the only one."""
+    if (model is not None or len(names) > 1) and plain(model) not in names:
+        raise TiebreakError(
+            f"model must be one of {listed([quoted(name) for name in names])}; got {model!r}."
+        )
+    return 0 if model is None else names.index(plain(model))
+
+
 def only(answers: Answers, place: int) -> Answers:
     """For classes. The other models are kept only as the share of them that answer otherwise."""
     if len(predictions := answers.data["predictions"]) == 1:
@@ -35,11 +44,9 @@ def from_study(study: Study[Any], model: Any) -> tuple[Answers, str]:
     names, result = job.kind.models, study.result()
     model = job.favourite(result) if model is None else plain(model)
     model = next((name for name in names if str(name) == str(model)), model)
-    if model not in names:
-        raise TiebreakError(
-            f"model must be one of {listed([quoted(name) for name in names])}; got {model!r}."
-        )
-    answers = only(*job.kind.again(names.index(model), study.classes, {} if job.population else study.labels))
+    answers = only(
+        *job.kind.again(place_of(model, names), study.classes, {} if job.population else study.labels)
+    )
     if job.population:
         answers.data["set_aside"] = job.reached([answer.row for answer in study.history()])
         if len(answers.data["set_aside"]) == answers.items:

@@ -1,28 +1,21 @@
 """Starting a `gate` study."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tiebreak.api.frames import Roles
-from tiebreak.api.known import Factors
 from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError
 from tiebreak.jobs.gate.job import checked_margin
 from tiebreak.jobs.gate.result import GateResult
+from tiebreak.jobs.gate.segments import read_segments
 from tiebreak.jobs.shared.gap import SCOPES
 from tiebreak.jobs.shared.kinds import read_answers
-from tiebreak.labels import SKIP, Name, distinct, key, number
-from tiebreak.limits import MAX_SEGMENTS, one_of
+from tiebreak.limits import one_of
 from tiebreak.phrases import quoted
+from tiebreak.pools.opening import engine_of
 from tiebreak.study.creation import PathLike
 from tiebreak.study.settings import Draft
-
-_NO_SEGMENT = "(none)"
 
 
 def gate(
@@ -59,6 +52,16 @@ def gate(
 
     The other arguments are those of `select`.
     """
+    if (engine := engine_of(predictions)) is not None:
+        from tiebreak.jobs.gate.in_engine import begin
+        from tiebreak.jobs.shared.in_engine.start import Opening
+
+        options = _options(baseline, candidate, margin, segments, segment_margin, scope)
+        refused = {"grades": grades, "grade_range": grade_range}
+        refused |= {"model_column": model_column, "output_column": output_column}
+        given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
+        opening = Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget)
+        return begin(opening, options, [baseline, candidate], segments=segments, classes=classes, guess=guess)
     draft, roles = drafted(
         predictions,
         baseline,
@@ -92,20 +95,8 @@ def drafted(
     **reading: Any,
 ) -> tuple[Draft, Roles]:
     """`reading` has the arguments of `read_answers`."""
-    margin = checked_margin("margin", margin)
-    if segment_margin is not None and segments is None:
-        raise TiebreakError("segment_margin goes with segments. Give those too, or leave it out.")
-    options = {
-        "scope": one_of("scope", scope, SCOPES),
-        "design_margin": margin,
-        "segment_margin": None
-        if segment_margin is None
-        else checked_margin("segment_margin", segment_margin),
-        "segments": [],
-    }
+    options = _options(baseline, candidate, margin, segments, segment_margin, scope)
     answers = read_answers(predictions, models=[baseline, candidate], **reading)
-    if len(answers.options["models"]) < 2:
-        raise TiebreakError(f"The baseline and the candidate are both {quoted(baseline)}. Name two models.")
     if segments is not None:
         if not isinstance(segments, str):
             values = answers.roles.by_position(segments, "segments")
@@ -113,34 +104,23 @@ def drafted(
             values = answers.item_column(segments, "segments")
         else:
             values = answers.roles.take(segments, "segments")
-        options["segments"], answers.data["segments"] = _segments(values, answers.items)
-    return answers.draft("gate", margin, options), answers.roles
+        options["segments"], answers.data["segments"] = read_segments(values, answers.items)
+    return answers.draft("gate", options["design_margin"], options), answers.roles
 
 
-def _segments(values: Any, items: int) -> tuple[list[Name], NDArray[np.int16]]:
-    """Their names, and each item's. Empty values form a segment of their own."""
-    found = Factors(values, "segments")
-    if len(found.places) != items:
-        raise TiebreakError(
-            f"There are {len(found.places):,} segments' values for {items:,} rows. Give one each."
-        )
-    spellings = defaultdict(list)
-    for value in found.values:
-        spellings[_segment_key(value)].append((value, 1))
-    spellings.pop("", None)
-    names = [distinct(each)[0] for each in spellings.values()]
-    # As classes are ordered, and then by spelling among those that would be one class.
-    ranks = {key(name): rank for rank, name in enumerate(found.classes())}
-    names.sort(key=lambda name: (ranks[key(name)], str(name)))
-    if len(names) > MAX_SEGMENTS:
-        raise TiebreakError(f"{len(names):,} segments are over the limit of {MAX_SEGMENTS:,}. Group them.")
-    numbers = {_segment_key(name): place for place, name in enumerate(names)}
-    codes = np.array([numbers.get(_segment_key(value), len(names)) for value in found.values], dtype=np.int16)
-    return [*names, *[_NO_SEGMENT] * (len(names) in codes)], codes[found.places]
-
-
-def _segment_key(value: Any) -> str:
-    """As labels match, except that the versions "1.1" and "1.10" are two segments: one could hide a fault."""
-    if key(value) in (_NO_SEGMENT, SKIP.value):
-        return ""
-    return value.strip() if isinstance(value, str) and math.isfinite(number(value)) else key(value)
+def _options(
+    baseline: Any, candidate: Any, margin: Any, segments: Any, segment_margin: Any, scope: str
+) -> dict[str, Any]:
+    margin = checked_margin("margin", margin)
+    if segment_margin is not None and segments is None:
+        raise TiebreakError("segment_margin goes with segments. Give those too, or leave it out.")
+    if isinstance(baseline, Hashable) and isinstance(candidate, Hashable) and baseline == candidate:
+        raise TiebreakError(f"The baseline and the candidate are both {quoted(baseline)}. Name two models.")
+    return {
+        "scope": one_of("scope", scope, SCOPES),
+        "design_margin": margin,
+        "segment_margin": None
+        if segment_margin is None
+        else checked_margin("segment_margin", segment_margin),
+        "segments": [],
+    }

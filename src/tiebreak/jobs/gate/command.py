@@ -121,8 +121,8 @@ def _for_gate(source: "AnswersFile", **own: Any) -> tuple[Any, dict[str, Any], d
     arguments |= {name: own[name] for name in _MARGINS if own.get(name) is not None}
     if own.get("segment") is not None:
         roles["segments"] = [column := _segment_column(source, own["segment"])]
-        arguments["segments"] = source.table[column]
-    return source.data, arguments, {"baseline": [baseline], "candidate": [candidate]} | roles
+        arguments["segments"] = source.argument(column)
+    return source.given(source.data), arguments, {"baseline": [baseline], "candidate": [candidate]} | roles
 
 
 def _segment_column(source: "AnswersFile", name: str) -> str:

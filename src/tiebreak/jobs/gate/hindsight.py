@@ -19,7 +19,9 @@ def true_differences(source: AnswersFile, study: Study[Any], result: GateResult)
     marks = job.kind.marks()
     items = np.flatnonzero(marks.answers[0] != marks.answers[1])
     units = marks.open_among(marks.units(slice(None), items))
-    marks.record(units, space.codes(list(map(space.match, source.oracle(source.classes)(units.tolist())))))
+    marks.record(
+        units, space.codes(list(map(space.match, source.oracle(source.classes)(study, units.tolist()))))
+    )
     extra, unjudged = np.zeros(marks.answers.shape[1]), marks.limits(items).skipped.any(axis=0).sum()
     _, _, with_ties = differences(marks, items)
     extra[items] = with_ties / marks.scale

@@ -1,27 +1,30 @@
 """`gate`'s learner, sentences and checks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import ROUND_FLOOR
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiebreak import jobs
 from tiebreak.arrays import Notes, Rows
 from tiebreak.errors import VerificationError
 from tiebreak.evidence.gate import Assertion, Checks, Margins
+from tiebreak.evidence.sample import Counted
 from tiebreak.evidence.shuffle import shuffle
 from tiebreak.jobs.gate.result import GateResult, Segment
 from tiebreak.jobs.shared.amounts import skipped
 from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.gap import UNSEEN_ROWS
+from tiebreak.jobs.shared.in_engine import is_in_engine
 from tiebreak.labels import Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
 from tiebreak.phrases import counted, listed, percent, quoted, rounded
 from tiebreak.policies.gating import Gating
-from tiebreak.study.job import ReportPart
+from tiebreak.study.job import Job, ReportPart
 from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
@@ -49,6 +52,14 @@ class GateJob(AnswersJob):
     gauge_note = "The width of the range that the difference between the models could still be in."
     claim_fields = ("decision", "baseline", "candidate", "scope")
 
+    @classmethod
+    def variant(cls, options: Mapping[str, Any]) -> type[Job]:
+        if not is_in_engine(options):
+            return cls
+        from tiebreak.jobs.gate.in_engine import GateInEngine
+
+        return GateInEngine
+
     def checked_target(self, name: str, target: Any) -> float:
         return checked_margin(name, target)
 
@@ -63,17 +74,31 @@ class GateJob(AnswersJob):
             self.margins(self.options["design_margin"]),
         ]
 
+    @property
+    def order(self) -> NDArray[Any]:
+        return shuffle(self.key, self.kind.item_count)
+
+    @property
+    def segment_sizes(self) -> NDArray[Any]:
+        return np.bincount(self.data["segments"]) if "segments" in self.data else np.empty(0)
+
+    @property
+    def counted(self) -> Sequence[Counted]:
+        """For each check, if not every item is at hand."""
+        return ()
+
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         marks = self.kind.marks()
         begin = partial(
             Checks,
             marks,
-            shuffle(self.key, marks.answers.shape[1]),
+            self.order,
             self.data.get("segments"),
             None if self.population else self.data["known_rows"],
             margins=self.margins(settings.target),
             design=self.margins(self.options["design_margin"]),
             delta=settings.delta,
+            counts=self.counted,
         )
         return Gating(marks, begin)
 
@@ -85,8 +110,7 @@ class GateJob(AnswersJob):
         super().check(record)
         for margin in self.margins(self.options["design_margin"]):
             checked_margin("A stored margin", margin)
-        names, items = self.options["segments"], self.kind.answers.shape[1]
-        sizes = np.bincount(self.data["segments"]) if "segments" in self.data else np.empty(0)
+        names, items, sizes = self.options["segments"], self.kind.item_count, self.segment_sizes
         if len(self.kind.models) != 2 or len(sizes) != len(names) or (names and sizes.sum() != items):
             raise VerificationError("The stored models or segments are not those that the settings name.")
 
@@ -156,7 +180,7 @@ def _segment(name: Name | None, check: Assertion) -> Segment:
         "high": high,
         "margin": check.margin,
         "rows": stratum.rows,
-        "differing": len(stratum.differing),
+        "differing": stratum.differing_rows,
         "labelled": int(answered.all(axis=0).sum()),
     }
 

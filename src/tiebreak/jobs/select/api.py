@@ -10,6 +10,7 @@ from tiebreak.jobs.select.result import SelectResult
 from tiebreak.jobs.shared.gap import BETTING_METHODS, gap_options
 from tiebreak.jobs.shared.kinds import read_answers
 from tiebreak.limits import share
+from tiebreak.pools.opening import engine_of
 from tiebreak.study.creation import PathLike
 
 
@@ -41,7 +42,8 @@ def select(
     """Start a study that finds a model whose error is within `epsilon` of the best one's.
 
     Args:
-        predictions: A data frame, a dict of columns, or an array of rows by models.
+        predictions: A data frame, a dict of columns, or an array of rows by models. Or an Ibis table or a
+            Spark DataFrame, which stays where it is, and then needs `ids`.
         epsilon: The gap to certify, as a share of the rows: 0.01, or "1%".
         models: The columns that hold predictions. By default, those that no other argument names.
         grades: For free-text outputs: the grades that one can get, from worst to best, evenly spaced. What is
@@ -73,6 +75,16 @@ def select(
     options = gap_options(epsilon, scope, method, bound)
     if method not in BETTING_METHODS and any(each is not None for each in (loss, grades, grade_range, guess)):
         raise TiebreakError("With a loss, grades or a guess, the method must be betting or random.")
+    if (engine := engine_of(predictions)) is not None:
+        from tiebreak.jobs.select.in_engine import begin
+        from tiebreak.jobs.shared.in_engine.start import Opening
+
+        refused = {"grades": grades, "grade_range": grade_range, "loss": loss, "loss_range": loss_range}
+        refused |= {"model_column": model_column, "output_column": output_column}
+        refused |= {f"The method {method}": None if method == "betting" else method}
+        given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
+        opening = Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget)
+        return begin(opening, options, models=models, classes=classes, guess=guess, favourite=favourite)
     answers = read_answers(
         predictions,
         models=models,

@@ -40,6 +40,7 @@ def select(options: JobOptions, answers: AnswerOptions, models: list[str] | None
     from tiebreak.jobs.shared.inputs.classes import NumberFile
 
     by_loss = settings["loss"] is not None and not answers.graded
+    answers.check_place(options, by_loss=by_loss)
     source = NumberFile(options, answers, models) if by_loss else answers.read(options, models)
     source.run(partial(tiebreak.select, **settings), None if by_loss else partial(model_hindsight, source))
 

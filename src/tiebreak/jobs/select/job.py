@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from tiebreak.jobs.select.stages import Stage, stages
 from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.conditions import SkipsAgainst
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
+from tiebreak.jobs.shared.in_engine import is_in_engine
 from tiebreak.jobs.shared.kinds.base import Kind
 from tiebreak.jobs.shared.kinds.numbers import NumberKind
 from tiebreak.labels import Label, Name
@@ -41,7 +42,7 @@ from tiebreak.phrases import counted, listed, percent, quoted
 from tiebreak.policies.betting import Betting
 from tiebreak.policies.leaders import climbing, leading_models
 from tiebreak.policies.next_rows import NextRows, earliest_rows, poorest_pairs_first
-from tiebreak.study.job import Extension, ReportPart
+from tiebreak.study.job import Extension, Job, ReportPart
 from tiebreak.study.record import Record
 from tiebreak.study.settings import Progress, Settings
 
@@ -49,8 +50,16 @@ from tiebreak.study.settings import Progress, Settings
 @jobs.register
 class SelectJob(AnswersJob, GapJob):
     name = "select"
-    tests = ("select-1", "select-2")
+    tests: ClassVar[Sequence[str]] = ("select-1", "select-2")
     claim_fields = ("best", "scope", "method")
+
+    @classmethod
+    def variant(cls, options: Mapping[str, Any]) -> type[Job]:
+        if not is_in_engine(options):
+            return cls
+        from tiebreak.jobs.select.in_engine import SelectInEngine
+
+        return SelectInEngine
 
     @cached_property
     def stages(self) -> list[Stage]:
@@ -122,7 +131,7 @@ class SelectJob(AnswersJob, GapJob):
                 models.prior = self._informed(models.prior if self.population else prior, kind, own)
             return models, models.prior
         marks = kind.marks()
-        favour = model_prior(marks, kind.disagreements, kind.guessed)
+        favour = model_prior(marks, kind.disagreements, kind.guessed, kind.item_count)
         if self.population:
             # The answers are part of the sample, and those not yet read must stay fit for a later question.
             favour = np.full(len(favour), 1 / len(favour))
@@ -220,7 +229,7 @@ class SelectJob(AnswersJob, GapJob):
             twins=tuple(twins),
             invalid=kind.invalid,
             loss=self.options.get("loss", {}).get("name"),
-            items=kind.answers.shape[1],
+            items=kind.item_count,
             row_noun=kind.units.noun,
             label_noun=kind.units.words.label,
         )

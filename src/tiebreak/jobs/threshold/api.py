@@ -12,6 +12,7 @@ from tiebreak.jobs.shared.gap import gap_options
 from tiebreak.jobs.threshold.promise import checked_tolerance
 from tiebreak.labels import Classes
 from tiebreak.limits import between, check_rows, share
+from tiebreak.pools.opening import engine_of
 from tiebreak.study.creation import PathLike
 from tiebreak.study.settings import Draft
 
@@ -61,24 +62,23 @@ def threshold(
 
     The other arguments are those of `select`.
     """
-    roles = Roles(scores, "scores", ids=ids, shown=shown, known=known)
-    common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
-    draft = draft_threshold(
-        roles,
-        score,
-        epsilon=epsilon,
-        costs=(fp_cost, fn_cost),
-        scope=scope,
-        method=method,
-        bound=bound,
-        classes=classes,
-    )
+    draft = _without_rows(epsilon, (fp_cost, fn_cost), scope, classes, method, bound)
     if (precision, recall, tolerance) != (None, None, None):
         draft = with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
         if epsilon is not DEFAULT_EPSILON:
             raise TiebreakError(_LEAVE_OUT)
     elif epsilon is DEFAULT_EPSILON:
         draft = replace(draft, options=draft.options | {"default_epsilon": True})
+    if (engine := engine_of(scores)) is not None:
+        from tiebreak.jobs.shared.in_engine.start import Opening
+        from tiebreak.jobs.threshold.in_engine import begin
+
+        refused = {f"The method {method}": None if method == "betting" else method}
+        given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
+        return begin(Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget), draft, score)
+    roles = Roles(scores, "scores", ids=ids, shown=shown, known=known)
+    common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
+    draft = _with_scores(draft, roles, score)
     name = score if score is not None else next(iter(headings(scores)), getattr(scores, "name", None))
     if isinstance(name, str) and name:
         draft = replace(draft, options=draft.options | {"score": name})
@@ -114,6 +114,12 @@ def draft_threshold(
     method: Any = "betting",
     bound: Any = None,
 ) -> Draft:
+    return _with_scores(_without_rows(epsilon, costs, scope, classes, method, bound), roles, name)
+
+
+def _without_rows(
+    epsilon: Any, costs: Sequence[Any], scope: Any, classes: Any, method: Any, bound: Any
+) -> Draft:
     costs = [between("fp_cost", costs[0], 0, 1e100), between("fn_cost", costs[1], 0, 1e100)]
     epsilon = share("epsilon", epsilon, max(costs))
     options = gap_options(epsilon, scope, method, bound) | {"costs": costs}
@@ -124,7 +130,11 @@ def draft_threshold(
         raise TiebreakError(
             f"A threshold has two classes, the negative and then the positive; got {len(names)}."
         )
+    return Draft("threshold", 0, epsilon, names, options, {})
+
+
+def _with_scores(draft: Draft, roles: Roles, name: Any) -> Draft:
     values = columns.column(roles.single(name, "score"), "scores")
     check_rows(len(values))
     data = {"scores": columns.numbers(values, "the score", roles.ids)}
-    return Draft("threshold", len(values), epsilon, names, options, data, warnings=roles.warnings)
+    return replace(draft, rows=len(values), data=data, warnings=roles.warnings)

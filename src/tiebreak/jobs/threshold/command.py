@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 import tiebreak
-from tiebreak.cli.options import SHARE, JobOptions, job_options, study_argument
+from tiebreak.cli.options import SHARE, JobOptions, job_options_for_table, study_argument
 from tiebreak.cli.output import note, printable
 from tiebreak.cli.wiring import Planner, TargetOption, Wiring
 from tiebreak.errors import TiebreakError
@@ -32,12 +32,13 @@ if TYPE_CHECKING:
 @click.option("--fp-cost", type=float, default=1, help="The cost of flagging a negative row.")
 @click.option("--fn-cost", type=float, default=1, help="The cost of missing a positive row.")
 @with_gap_options
-@job_options
+@job_options_for_table
 def threshold(options: JobOptions, score: str, **settings: Any) -> None:
     """Find a cut on a score: near the best, or with a precision or recall.
 
     FILE has one score per row. Labels are 0 and 1, unless you give --classes NEGATIVE,POSITIVE.
     """
+    from tiebreak.cli.engine_file import placed
     from tiebreak.cli.flow import run_job
     from tiebreak.cli.job_file import JobFile
     from tiebreak.files.numbers import read_numbers
@@ -45,13 +46,13 @@ def threshold(options: JobOptions, score: str, **settings: Any) -> None:
 
     if click.get_current_context().get_parameter_source("epsilon") is ParameterSource.DEFAULT:
         del settings["epsilon"]
-    source = JobFile(options, [score])
+    source = placed(JobFile, options)(options, [score])
     name = source.take(score, "--score")
     run_job(
         source,
         # Read again for hindsight, so that a second copy of the scores is not held meanwhile.
         lambda **common: tiebreak.threshold(
-            {name: read_numbers(source.table, name)}, score=name, **settings, **common
+            options.engine or {name: read_numbers(source.table, name)}, score=name, **settings, **common
         ),
         roles={"score": [name]},
         shown=source.shown(),
@@ -95,7 +96,7 @@ def _negative_and_positive(source: "JobFile", score: str) -> list[Any]:
     # Beside both 0 and 1, another value is a slip, which is then refused by its line.
     if keys <= {"0", "1"} or keys > {"0", "1"}:
         return [0, 1]
-    if len(found) != 2:
+    if len(found) != 2 or source.options.engine is not None:
         raise TiebreakError(
             f"A threshold has two classes, and the truth has {listed([quoted(name) for name in found])}. "
             "Correct it, or give --classes NEGATIVE,POSITIVE."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiebreak.arrays import Floats
+from tiebreak.arrays import Floats, Integers
 from tiebreak.jobs.threshold.job import ThresholdJob
 from tiebreak.jobs.threshold.result import ThresholdResult
 from tiebreak.study.settings import Progress
@@ -32,16 +32,19 @@ def cost_curve(job: ThresholdJob, progress: Progress, result: ThresholdResult) -
     if not len(scores):
         return None
     first, last = _window(ordered, scores, chosen)
-    ranks = ordered.searchsorted(ordered[first : last : (last - first) // _CUTS + 1])
+    ranks = ordered.searchsorted(ordered[np.arange(first, last, (last - first) // _CUTS + 1)])
     ranks = np.unique([*ranks, chosen, last])
     costs = job.estimated_costs(progress, ranks)
     assert costs is not None
-    cuts = np.append(ordered, np.inf)
+
+    def cuts(places: Integers) -> Floats:
+        return np.where(places < result.rows, ordered[np.minimum(places, result.rows - 1)], np.inf)
+
     knots = np.unique([ordered.searchsorted(scores, side) for side in ("left", "right")])
-    labels_below = np.interp(np.linspace(first, last, _BANDS + 1), knots, scores.searchsorted(cuts[knots]))
+    labels_below = np.interp(np.linspace(first, last, _BANDS + 1), knots, scores.searchsorted(cuts(knots)))
     extra_costs = costs - costs[ranks == chosen]
     return CostCurve(
-        ranks / result.rows, cuts[ranks], extra_costs, chosen / result.rows, np.diff(labels_below)
+        ranks / result.rows, cuts(ranks), extra_costs, chosen / result.rows, np.diff(labels_below)
     )
 
 

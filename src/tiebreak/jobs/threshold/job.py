@@ -1,8 +1,8 @@
 """`threshold`'s learner, sentences and checks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from tiebreak.evidence.panel import Judge
 from tiebreak.evidence.referee import Referee
 from tiebreak.jobs.shared.amounts import in_rows, per_row
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
+from tiebreak.jobs.shared.in_engine import is_in_engine
 from tiebreak.jobs.threshold.forecast import are_probabilities
 from tiebreak.jobs.threshold.promise import PromiseJob
 from tiebreak.jobs.threshold.refining import Refining
@@ -35,17 +36,22 @@ from tiebreak.study.settings import Progress, Settings
 
 _LABELS_TO_JUDGE_CONSTANTS = 50
 _LABELS_TO_JUDGE_PRECISION, _POOR_PRECISION = 10, 0.5
+_ROWS_TO_AVERAGE = 100_000
 _OFFER = " Or start a study that promises a precision, with --precision 90% (in Python, precision=0.9)."
 
 
 @jobs.register
 class ThresholdJob(ScoredJob, GapJob):
-    tests = ("threshold-1", "threshold-2")
+    tests: ClassVar[Sequence[str]] = ("threshold-1", "threshold-2")
     claim_fields = ("cut", "fp_cost", "fn_cost", "scope", "method")
 
     @classmethod
     def variant(cls, options: Mapping[str, Any]) -> type[Job]:
-        return PromiseJob if "promise" in options else cls
+        if not is_in_engine(options):
+            return PromiseJob if "promise" in options else cls
+        from tiebreak.jobs.threshold.in_engine import PromiseInEngine, ThresholdInEngine
+
+        return PromiseInEngine if "promise" in options else ThresholdInEngine
 
     @property
     def costs(self) -> tuple[float, float]:
@@ -77,8 +83,8 @@ class ThresholdJob(ScoredJob, GapJob):
         for each in self.options["costs"]:
             between("A stored cost", each, 0)
         super().check(record)
-        if (found := list(self.data["scores"].shape)) != [self.rows]:
-            raise VerificationError(f"The settings call for scores of shape {[self.rows]}, not {found}.")
+        if (found := list(self.data["scores"].shape)) != (shape := [self.units.count]):
+            raise VerificationError(f"The settings call for scores of shape {shape}, not {found}.")
 
     def hints(self, claim: Mapping[str, Any], notes: Notes) -> list[Notes]:
         return [{"winner": np.array(float(claim["cut"]))}, {}]
@@ -136,7 +142,8 @@ class ThresholdJob(ScoredJob, GapJob):
         if counts is not None and labelled >= min(_LABELS_TO_JUDGE_PRECISION, flagged):
             guess, basis = float(np.diff(counts[1])[0]) / flagged, "The labels put this cut's"
         elif are_probabilities(ordered):
-            guess, basis = ordered[first:].mean(), f"{few}; read as probabilities, the scores put its"
+            places = np.linspace(first, self.rows - 1, min(flagged, _ROWS_TO_AVERAGE)).round().astype(int)
+            guess, basis = ordered[places].mean(), f"{few}; read as probabilities, the scores put its"
         else:
             return f"{few}, so its precision may be very poor. "
         return (

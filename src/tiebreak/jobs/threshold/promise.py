@@ -8,7 +8,6 @@ from typing import Any
 from tiebreak.arrays import Notes
 from tiebreak.errors import VerificationError
 from tiebreak.evidence.fingerprints import scores_fingerprint
-from tiebreak.evidence.order import ShuffledRows
 from tiebreak.evidence.promises import Precision, Promise, Recall
 from tiebreak.evidence.ranked import RankedRows
 from tiebreak.jobs.shared.amounts import skipped
@@ -83,7 +82,7 @@ class PromiseJob(ScoredJob):
         ]
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
-        pool = ShuffledRows(self.rows, self.key, self.data["known_rows"], population=self.population)
+        pool = self.in_shuffle(self.data["known_rows"])
         rows = RankedRows(self.data["scores"], self.ordered_scores, pool, self.key)
         kind, useful = _PROMISES[self.options["promise"]]
         begin = partial(kind, rows, self.options["promised"], settings.delta)
@@ -93,8 +92,8 @@ class PromiseJob(ScoredJob):
     def check(self, record: Record) -> None:
         one_of("scope", self.options["scope"], SCOPES)
         between("The stored promise", self.options["promised"], 0, 1)
-        if self.data["scores"].shape != (self.rows,):
-            raise VerificationError(f"The settings call for {counted(self.rows, 'score')}.")
+        if self.data["scores"].shape != (self.units.count,):
+            raise VerificationError(f"The settings call for {counted(self.units.count, 'score')}.")
 
     def result(self, verdict: Verdict, progress: Progress) -> PromiseResult:
         found: Promise = verdict.choice

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tiebreak.arrays import Floats
+from tiebreak.arrays import Floats, Rows
+from tiebreak.evidence.order import ShuffledRows
 from tiebreak.jobs.threshold.result import Later
 from tiebreak.phrases import percent, quoted
 from tiebreak.study.job import Job
@@ -39,12 +40,19 @@ class ScoredJob(Job):
         name = str(self.options.get("score", "score"))
         return name if name.isidentifier() else quoted(name)
 
+    def score_under(self, place: int) -> float:
+        """The highest score among this many of the lowest rows."""
+        return float(self.ordered_scores[place - 1])
+
+    def in_shuffle(self, outside: Rows) -> ShuffledRows:
+        return ShuffledRows(self.rows, self.key, outside, population=self.population)
+
     def cut_text(self, cut: float) -> str:
         ordered = self.ordered_scores
         place = int(ordered.searchsorted(cut))
         if self.population or place in (0, len(ordered)):
             return repr(cut)
-        return shortest_number(float(ordered[place - 1]), float(ordered[place]))
+        return shortest_number(self.score_under(place), float(ordered[place]))
 
     def rule(self, cut: float) -> str:
         constant = {math.inf: "flagging no row", -math.inf: "flagging every row"}
@@ -58,11 +66,10 @@ class ScoredJob(Job):
         return Curve(
             self.data["scores"],
             self.ordered_scores,
-            self.key,
+            self.in_shuffle(rows[:0]),
             (rows, progress.classes.codes(list(progress.labels.values()))),
             self.data["known_rows"],
             delta=progress.settings.delta,
-            population=self.population,
         )
 
     def cut_fields(

@@ -90,7 +90,7 @@ class AnswersFile(JobFile, ABC):
 
     def run(self, job: Callable[..., Study[Any]], hindsight: Callable[[Study[Any], Any], str] | None) -> None:
         """Start `job`, which takes the data and the keywords of `read_answers`, and see it through."""
-        start = partial(job, self.data, **self.arguments)
+        start = partial(job, self.given(self.data), **self.arguments)
         run_job(
             self, start, roles=self.roles, shown=self.shown_names, classes=self.classes, hindsight=hindsight
         )

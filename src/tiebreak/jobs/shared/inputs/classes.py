@@ -30,7 +30,7 @@ class ClassFile(AnswersFile):
         return super()._labels_column(name, option)
 
     def _own_arguments(self) -> dict[str, Any]:
-        return {} if self.guess is None else {"guess": self.table[self.guess]}
+        return {} if self.guess is None else {"guess": self.argument(self.guess)}
 
     def _long_models(self, pivot: Pivot) -> Mapping[str, Any]:
         pivot.table.refuse_errors(self._output, self.options.classes or ())

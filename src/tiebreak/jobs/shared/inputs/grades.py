@@ -193,9 +193,9 @@ class GradeFile(AnswersFile):
             )
         return grades
 
-    def oracle(self, classes: Sequence[Any] | None) -> Callable[[list[int]], list[Label]]:
+    def oracle(self, classes: Sequence[Any] | None) -> Callable[[Study[Any], list[int]], list[Label]]:
         grades = self.true_grades
-        return lambda rows: [self._label(grade) for grade in grades[rows]]
+        return lambda study, rows: [self._label(grade) for grade in grades[rows]]
 
     def true_means(self, study: Study[Any]) -> dict[str, float]:
         """As a share of the scale. An output with no true grade counts as the worst, like a failed one."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tiebreak.cli.options import NAMES, Command, JobOptions
+from tiebreak.errors import TiebreakError
 
 if TYPE_CHECKING:
     from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
@@ -38,10 +39,20 @@ class AnswerOptions:
 
         `named_by` is the option that names the models. `also` are columns that the job's own options name.
         """
+        from tiebreak.cli.engine_file import placed
         from tiebreak.jobs.shared.inputs.classes import ClassFile
         from tiebreak.jobs.shared.inputs.grades import GradeFile
 
-        return (GradeFile if self.graded else ClassFile)(options, self, models, least, named_by, also)
+        self.check_place(options)
+        kind = GradeFile if self.graded else placed(ClassFile, options)
+        return kind(options, self, models, least, named_by, also)
+
+    def check_place(self, options: JobOptions, *, by_loss: bool = False) -> None:
+        if options.engine is not None and (self.graded or by_loss or self.model_column or self.output_column):
+            raise TiebreakError(
+                "A folder or a database needs a column of classes for each model. For grades, a loss or a "
+                "long table, name the files themselves, which are then read into memory."
+            )
 
 
 ANSWER_OPTIONS = [

@@ -81,6 +81,10 @@ class Kind(ABC):
     def answers(self) -> NDArray[Any]:
         return self.data["predictions"]
 
+    @property
+    def item_count(self) -> int:
+        return self.answers.shape[1]
+
     @cached_property
     def disagreements(self) -> Integers:
         return count_disagreements(self.answers)

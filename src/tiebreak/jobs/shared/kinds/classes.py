@@ -20,20 +20,26 @@ from tiebreak.study.settings import Progress, Settings
 def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess: Any) -> Answers:
     array, found, answers = class_codes(models, None if classes is None else Classes(classes))
     invalid = [int(np.count_nonzero(codes == NO_ANSWER)) for codes in array]
-    if sum(invalid) == array.size:
-        raise TiebreakError(
-            f"No prediction is one of the classes ({listed([quoted(name) for name in found.names])}). "
-            "Spell the classes as the models do."
-        )
-    options = {"strays": [] if classes is None else strays.outside(answers, found), "invalid": invalid}
     data = {"predictions": array}
+    options = described(roles, answers, found, invalid, declared=classes is not None)
     if guess is not None:
         data["guess"] = guessed_classes(roles.by_position(guess, "guess"), found, array.shape[1]).astype(
             array.dtype
         )
-    slips = strays.undeclared_classes if classes is None else strays.forgotten_classes
-    roles.warnings += slips(answers, found)
     return Answers(roles, array.shape[1], found.names, options, data)
+
+
+def described(
+    roles: Roles, answers: strays.Tallies, classes: Classes, invalid: list[int], *, declared: bool
+) -> dict[str, Any]:
+    """The options that tell of predictions outside the classes. Likely slips join `roles.warnings`."""
+    if sum(invalid) == sum(count for _, count in answers):
+        raise TiebreakError(
+            f"No prediction is one of the classes ({listed([quoted(name) for name in classes.names])}). "
+            "Spell the classes as the models do."
+        )
+    roles.warnings += (strays.forgotten_classes if declared else strays.undeclared_classes)(answers, classes)
+    return {"strays": strays.outside(answers, classes) if declared else [], "invalid": invalid}
 
 
 class ClassKind(Kind):

@@ -47,11 +47,7 @@ def class_codes(
         counted_values += zip(found, columns.tally(places).tolist(), strict=True)
         factorized.append((found, places))
 
-    classes = declared or Classes(distinct(counted_values))
-    if not classes.names:
-        raise TiebreakError(
-            "There are no classes: none was declared or predicted. Check the models' columns."
-        )
+    classes = classes_of(counted_values, declared)
     # Signed, with room to shift the codes up to zero.
     code_type = np.min_scalar_type(-len(classes.names) - 3)
     codes = np.empty((len(factorized), len(factorized[0][1])), dtype=code_type)
@@ -61,6 +57,15 @@ def class_codes(
         meanings = [NO_ANSWER if (code := classes.code(value)) is None else code for value in found]
         codes[model] = columns.looked_up(np.array(meanings, dtype=code_type), places)
     return codes, classes, counted_values
+
+
+def classes_of(counted_values: list[tuple[Name | None, int]], declared: Classes | None) -> Classes:
+    classes = declared or Classes(distinct(counted_values))
+    if not classes.names:
+        raise TiebreakError(
+            "There are no classes: none was declared or predicted. Check the models' columns."
+        )
+    return classes
 
 
 def scaled_scores(models: Mapping[Any, Any], loss: Loss, ids: Any) -> tuple[NDArray[np.float64], int]:
@@ -79,7 +84,11 @@ def guessed_classes(guess: Any, classes: Classes, rows: int) -> NDArray[Any]:
     if len(values) != rows:
         raise TiebreakError(f"There are {len(values):,} guesses for {rows:,} rows. Give one for each row.")
     codes = class_codes({"guess": values}, classes)[0][0]
-    if (codes == NO_ANSWER).all():
+    check_guess(bool((codes != NO_ANSWER).any()), classes)
+    return codes
+
+
+def check_guess(has_a_class: bool, classes: Classes) -> None:
+    if not has_a_class:
         names = listed([quoted(name) for name in classes.names])
         raise TiebreakError(f"No guess is one of the classes ({names}). Spell them as the labels are spelt.")
-    return codes

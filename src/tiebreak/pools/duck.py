@@ -1,0 +1,83 @@
+"""DuckDB, on a folder of Parquet files or on a database file."""
+
+import glob
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from sqlglot import exp
+
+from tiebreak.errors import SourceError
+from tiebreak.pools.engine import Answer, Engine, cursor_answer, driver, named_table
+
+# What does not fit goes to a temporary folder. Each thread needs some of the memory for itself.
+_MEMORY, _MOST_THREADS = "1200MB", 4
+_SUFFIXES = (".parquet", ".parq", ".pq")
+_TRANSACTION_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
+
+
+class Duck(Engine):
+    dialect = "duckdb"
+    hash_sql = "CAST('0x' || SUBSTRING(SHA256(x), 1, 15) AS BIGINT)"
+
+    _running: Any = None
+
+    def __init__(self, path: Path, table: str | None) -> None:
+        self._driver, self._path = driver("duckdb", "duckdb"), path.absolute()
+        address = {"address": str(self._path)}
+        if not path.exists():
+            raise SourceError(f"There is nothing at {path}.")
+        if not path.is_dir():
+            super().__init__(
+                f"{table} in {path}", named_table(table, str(path)), address | {"table": table or ""}
+            )
+        elif table:
+            raise SourceError(f"The files in the folder {path} make up one table. Leave out --table.")
+        else:
+            super().__init__(str(path), exp.table_("files"), address)
+
+    def execute(self, query: exp.Query) -> Answer:
+        is_folder = self._path.is_dir()
+        with tempfile.TemporaryDirectory(prefix="tiebreak-") as scratch:
+            config = {
+                "memory_limit": _MEMORY,
+                "threads": min(os.cpu_count() or 1, _MOST_THREADS),
+                "temp_directory": scratch,
+                "preserve_insertion_order": False,
+                "autoinstall_known_extensions": False,
+            }
+            database = ":memory:" if is_folder else str(self._path)
+            with self._driver.connect(database, read_only=not is_folder, config=config) as connection:
+                connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+                if is_folder:
+                    connection.read_parquet(self._files(), union_by_name=True).create_view("files")
+                self._running = connection
+                try:
+                    return cursor_answer(connection.execute(self.sql(query)))
+                except RuntimeError as error:
+                    raise error.__cause__ or error from None  # DuckDB wraps a Ctrl-C
+                finally:
+                    self._running = None
+
+    def share_done(self) -> float | None:
+        percent = -1 if (running := self._running) is None else running.query_progress()
+        return percent / 100 if percent > 0 else None
+
+    def _files(self) -> list[str]:
+        """Listed anew, so that an added file is noticed. Writers hide what is not data with _ or a dot."""
+        if any(any(self._path.glob(log)) for log in _TRANSACTION_LOGS):
+            raise SourceError(
+                f"{self.name} is a Delta, Iceberg or Hudi table, whose files also hold deleted rows. "
+                "Open it with Spark or Ibis in Python, or copy its rows to plain Parquet."
+            )
+        files = [
+            glob.escape(str(file))
+            for file in sorted(self._path.rglob("*"))
+            if file.suffix.lower() in _SUFFIXES
+            and file.is_file()
+            and not any(part.startswith(("_", ".")) for part in file.relative_to(self._path).parts)
+        ]
+        if not files:
+            raise SourceError(f"The folder {self.name} has no .parquet files. Give one that has, or a file.")
+        return files

@@ -1,0 +1,37 @@
+"""An Ibis table, on one of the engines that have a file here."""
+
+from typing import Any
+
+from sqlglot import exp
+
+from tiebreak.errors import TiebreakError
+from tiebreak.pools.duck import Duck
+from tiebreak.pools.engine import Answer, Engine, cursor_answer, driver
+from tiebreak.pools.postgres import Postgres
+from tiebreak.pools.spark import Spark, frame_answer
+
+_BACKENDS: dict[str, tuple[type[Engine], Any]] = {
+    "duckdb": (Duck, cursor_answer),
+    "postgres": (Postgres, cursor_answer),
+    "pyspark": (Spark, frame_answer),
+}
+
+
+class IbisTable(Engine):
+    def __init__(self, table: Any) -> None:
+        ibis = driver("ibis", "ibis")
+        if not isinstance(table, ibis.Table):
+            raise TiebreakError(f"Give an Ibis table, and name its columns; got {type(table).__name__}.")
+        self._table, self._backend = table, ibis.get_backend(table)
+        if self._backend.name not in _BACKENDS:
+            raise TiebreakError(
+                f"This Ibis table is on {self._backend.name}, and Tiebreak reads only DuckDB, PostgreSQL and "
+                "Spark. Write it to a folder of Parquet, or load it with to_pyarrow()."
+            )
+        kind, self._answer = _BACKENDS[self._backend.name]
+        self.dialect, self.hash_sql = kind.dialect, kind.hash_sql
+        super().__init__("the Ibis table", exp.Subquery(this=exp.Var(this=self._backend.compile(table))))
+
+    def execute(self, query: exp.Query) -> Answer:
+        self._table.limit(0).to_pyarrow()  # makes Ibis register the tables that it holds in memory
+        return self._answer(self._backend.raw_sql(self.sql(query)))

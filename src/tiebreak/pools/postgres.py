@@ -1,0 +1,58 @@
+"""A table on a PostgreSQL server."""
+
+from urllib.parse import quote, urlencode
+
+from sqlglot import exp
+
+from tiebreak.errors import SourceError
+from tiebreak.pools.engine import Answer, Engine, cursor_answer, driver, named_table
+
+SCHEMES = ("postgresql", "postgres")
+# Only these are saved with a study, since others can hold a secret.
+_KEPT = (
+    "host",
+    "hostaddr",
+    "port",
+    "dbname",
+    "user",
+    "service",
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+)
+# A server that has gone silent is given up within about a minute.
+_PATIENCE = {"connect_timeout": 15, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+
+
+class Postgres(Engine):
+    dialect = "postgres"
+    hash_sql = (
+        "CAST(CAST('x' || LEFT(ENCODE(SHA256(CONVERT_TO(x, 'UTF8')), 'hex'), 15) AS BIT(60)) AS BIGINT)"
+    )
+
+    def __init__(self, url: str, table: str | None) -> None:
+        self._driver = driver("psycopg", "postgres")
+        authority, _, rest = url.partition("://")[2].partition("/")
+        try:
+            # Part of such a password would be taken for the host or the database, and so be printed.
+            if authority.count("@") > 1 or "@" in rest or "?" in authority.rpartition("@")[0]:
+                raise ValueError
+            self._settings = self._driver.conninfo.conninfo_to_dict(url)
+        except (ValueError, self._driver.Error):
+            raise SourceError(
+                "The address is not of the form postgresql://user@host:port/database. Put a password in the "
+                "variable PGPASSWORD or, in the address, write its @ as %40, / as %2F, ? as %3F and % as %25."
+            ) from None
+        kept = {name: self._settings[name] for name in _KEPT if name in self._settings}
+        place = f"the database {kept.get('dbname', '')}".strip() + f" at {kept.get('host', 'this computer')}"
+        address = {"address": f"postgresql:///?{urlencode(kept, quote_via=quote)}", "table": table or ""}
+        super().__init__(f"{table} in {place}", named_table(table, place), address)
+
+    def execute(self, query: exp.Query) -> Answer:
+        # A connection for each query, since days may pass between two.
+        with self._driver.connect(**_PATIENCE | self._settings, client_encoding="UTF8") as connection:
+            connection.read_only = True
+            # SQLGlot quotes text for this setting, which old servers may have turned off.
+            connection.execute("SET LOCAL standard_conforming_strings = on")
+            return cursor_answer(connection.execute(self.sql(query)))

@@ -1,0 +1,35 @@
+"""A Spark DataFrame."""
+
+import secrets
+from typing import Any
+
+from sqlglot import exp
+
+from tiebreak.errors import TiebreakError
+from tiebreak.pools.engine import Answer, Engine
+
+
+class Spark(Engine):
+    dialect = "spark"
+    hash_sql = "CAST(CONV(SUBSTRING(SHA2(x, 256), 1, 15), 16, 10) AS BIGINT)"
+
+    def __init__(self, frame: Any) -> None:
+        if not hasattr(type(frame), "createOrReplaceTempView"):
+            raise TiebreakError(f"Give a Spark SQL DataFrame; got Spark's {type(frame).__name__}.")
+        self._frame, self._view = frame, f"tiebreak_{secrets.token_hex(8)}"
+        super().__init__("the Spark DataFrame", exp.table_(self._view))
+
+    def execute(self, query: exp.Query) -> Answer:
+        # The view is only a name within the session, which SQL needs.
+        session = self._frame.sparkSession
+        self._frame.createOrReplaceTempView(self._view)
+        try:
+            return frame_answer(session.sql(self.sql(query)))
+        finally:
+            # Unlike dropping it, this leaves the user's cache of the frame alone.
+            session.range(0).createOrReplaceTempView(self._view)
+            session.catalog.dropTempView(self._view)
+
+
+def frame_answer(frame: Any) -> Answer:
+    return frame.columns, frame.collect()

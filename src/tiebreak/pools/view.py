@@ -1,0 +1,126 @@
+"""A table as a study sees it, and the queries that count its rows and fetch them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+from sqlglot import exp, parse_one
+
+from tiebreak.errors import TiebreakError
+from tiebreak.evidence.order import WHOLE
+from tiebreak.limits import MAX_FETCHED_ROWS
+from tiebreak.phrases import quoted
+from tiebreak.pools.engine import Engine
+from tiebreak.pools.values import Coding, as_text, comparable, with_codes
+
+_ID_ADVICE = "Give every row an id of its own, or name another column (--id, or ids= in Python)."
+
+
+class View:
+    """Its columns are id, the shown ones as s0, s1, ..., and those of `own`.
+
+    The user's names and values enter the SQL only here and in `values.py`, as SQLGlot's nodes. All other SQL
+    speaks of the view's columns.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        ids: str,
+        shown: Mapping[str, bool],
+        own: Mapping[str, Coding | exp.Expr],
+    ) -> None:
+        """`shown` says of each column whether it is fetched as text."""
+        self.engine, self._ids, self._shown, self._own = engine, ids, shown, own
+        self._whole_ids = engine.is_whole_number(ids)
+
+    def select(self, *expressions: Any, also: exp.Expr | None = None) -> exp.Select:
+        """`also` is one more column, called extra."""
+        engine = self.engine
+        inner = engine.select(self._id().as_("id"), *([] if also is None else [also.as_("extra")]))
+        for place, (name, is_text) in enumerate(self._shown.items()):
+            inner.select(
+                (as_text if is_text else exp.paren)(engine.column(name)).as_(f"s{place}"), copy=False
+            )
+        for alias, column in self._own.items():
+            if isinstance(column, Coding):
+                inner = with_codes(engine, inner, alias, column)
+            else:
+                inner.select(column.as_(alias), copy=False)
+        return exp.select(*expressions).from_(inner.subquery("v", copy=False), copy=False)
+
+    def checksum(self, contents: Sequence[str], among: str) -> exp.Expr:
+        """An aggregate of the ids and these whole numbers, that does not depend on the rows' order."""
+        text = parse_one(" || ':' || ".join(f"CAST({each} AS TEXT)" for each in (*contents, "id")))
+        each = exp.case().when(among, self.engine.hashed(text)).else_("0")
+        return exp.Anonymous(this="BIT_XOR", expressions=[each])
+
+    def fingerprint(self, checksum: exp.Expr) -> list[int]:
+        """The number of rows, and that checksum."""
+        found = self.engine.rows(self.select("COUNT(*)", checksum.copy()), "Taking the table's fingerprint")
+        return [int(value or 0) for value in found[0]]
+
+    def check_ids(self) -> None:
+        """A repeated id would put two rows in one place of the shuffle."""
+        empty = "id IS NULL" if self._whole_ids else "id IS NULL OR id = ''"
+        ids = self.engine.select(self._id().as_("id")).subquery("v")
+        query = exp.select("id").from_(ids).group_by("id").having(f"COUNT(*) > 1 OR {empty}").limit(1)
+        for (found,) in self.engine.rows(query, "Checking the ids"):
+            fault = "an id is empty" if found in (None, "") else f"the id {quoted(str(found))} is repeated"
+            raise TiebreakError(
+                f"In the column {quoted(self._ids)} of {self.engine.name}, {fault}. {_ID_ADVICE}"
+            )
+
+    def heads(self, key: str, strata: Sequence[tuple[str, int]], among: str) -> pa.Table:
+        """The rows whose hash is below the depth of some stratum that they are in, with that depth.
+
+        A stratum is a condition and its depth. `among` holds wherever any of them does.
+        """
+        # The deepest come first, since the first condition that holds decides.
+        whens = [f"WHEN {holds} THEN {depth}" for holds, depth in sorted(strata, key=lambda each: -each[1])]
+        deep = self.select("v.*", f"CASE {' '.join(whens)} END AS depth").where(among, copy=False)
+        place = self.engine.hashed(exp.DPipe(this=exp.Literal.string(key), expression=_id_text()))
+        # A CASE keeps the engine from hashing a row that cannot matter, whatever order it tests in.
+        wanted = exp.case().when(f"depth = {WHOLE}", "TRUE").when("depth > 0", place < exp.column("depth"))
+        query = exp.select(*self._fetched(), "depth").from_(deep.subquery("d", copy=False), copy=False)
+        return self._table(query.where(wanted.else_("FALSE"), copy=False), "Fetching rows")
+
+    def with_ids(self, ids: Sequence[str], column: str | None = None) -> pa.Table:
+        """The rows that have these ids, with `column` as extra."""
+        wanted: list[Any] = list(ids)
+        if self._whole_ids:
+            wanted = [int(text) for text in ids if text.isascii() and text.removeprefix("-").isdecimal()]
+        found = exp.column("id").isin(*wanted, copy=False) if wanted else exp.false()
+        return self._table(self._with(column).where(found, copy=False), "Looking up rows")
+
+    def filled(self, column: str) -> pa.Table:
+        """The rows that have something in `column`, which comes as extra."""
+        query = self._with(column).where("TRIM(CAST(extra AS TEXT)) <> ''", copy=False)
+        return self._table(query, "Fetching the known labels")
+
+    def any_row(self) -> pa.Table:
+        return self.engine.table(self._with(None).order_by("id", copy=False).limit(1), "Fetching a row")
+
+    def _with(self, column: str | None) -> exp.Select:
+        if column is None:
+            return self.select(*self._fetched())
+        return self.select(*self._fetched(), "extra", also=self.engine.column(column))
+
+    def _id(self) -> exp.Expr:
+        ids = comparable(self.engine, self._ids)
+        return ids if self._whole_ids else exp.Trim(this=ids)
+
+    def _fetched(self) -> list[Any]:
+        return [_id_text().as_("id"), *(f"s{place}" for place in range(len(self._shown))), *self._own]
+
+    def _table(self, query: exp.Select, doing: str) -> pa.Table:
+        found = self.engine.table(query.limit(MAX_FETCHED_ROWS + 1, copy=False), doing)
+        if len(found) > MAX_FETCHED_ROWS:
+            raise TiebreakError(
+                f"{doing}: more rows of {self.engine.name} are needed than the limit of {MAX_FETCHED_ROWS:,}."
+            )
+        return found
+
+
+def _id_text() -> exp.Expr:
+    return as_text(exp.column("id"))
