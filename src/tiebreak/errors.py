@@ -26,13 +26,6 @@ class SourceError(TiebreakError):
 class ChangedSourceError(SourceError):
     """A table is not the one that a study began with."""
 
-    def __init__(self, fault: str) -> None:
-        super().__init__(
-            f"{fault} No more rows were fetched, and every label is kept. Give a copy of the table as it was "
-            "with `continue --source`, or start a new study with --reuse (in Python, known=study)."
-        )
-        self.fault = fault
-
 
 class IdError(TiebreakError):
     """An id is empty or repeated."""

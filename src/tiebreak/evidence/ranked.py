@@ -117,7 +117,7 @@ def _grid(ordered: Floats) -> Floats:
     above = ordered.searchsorted(scores, "right")
     tied = (above - ordered.searchsorted(scores) > 1) & (above < len(ordered))
     cuts = np.unique(np.concatenate((scores, ordered[above[tied]])))
-    return np.append(cuts[cuts > ordered[:1].min(initial=np.inf)][::-1], -np.inf)
+    return np.append(cuts[cuts > (ordered[0] if len(ordered) else np.inf)][::-1], -np.inf)
 
 
 class CutSums:

@@ -61,6 +61,8 @@ def distinct_values(engine: Engine, names: Sequence[str]) -> dict[str, list[Valu
     found: dict[str, list[Value]] = {name: [] for name in names}
     for place, count, *cells in rows:
         value, literal = cells[2 * place : 2 * place + 2]
+        if isinstance(value, float):  # its text is 0.1, where a driver would widen it to 0.10000000149
+            value = float(literal)
         found[names[place]].append(Value(_single(value, names[place]), literal, int(count)))
     return {name: sorted(values, key=lambda value: repr(value.meaning)) for name, values in found.items()}
 

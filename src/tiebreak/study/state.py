@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tiebreak.arrays import Notes
+from tiebreak.errors import SourceError
 from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
 from tiebreak.study.job import Extension, Job
@@ -16,6 +17,10 @@ from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.store import Answer, Shelf, Store
 
 _NEARLY_ALL = 0.9
+_OUT_OF_ROWS = (
+    "The study needs more rows than it has fetched. Every label is kept. Try again, or say where the table "
+    "is with `tiebreak continue --source` (in Python, tiebreak.load(path, source=table))."
+)
 
 
 class State:
@@ -153,7 +158,11 @@ class State:
         """Until the learner waits for none. The file is not locked during a scan, which may be long."""
         while self._waits_for_rows():
             job = self.job
-            extension = job.with_more_rows(self.settings, self.source)
+            try:
+                extension = job.with_more_rows(self.settings, self.source)
+            except SourceError as error:
+                error.add_note(_OUT_OF_ROWS)
+                raise
             with self.changing():
                 if self.job is job:
                     self.extend(

@@ -79,7 +79,7 @@ def verify(store: Store, source: Any = None) -> Verification:
         job = verified.record.job
         job.check_against(job.opened(source))
     except ChangedSourceError as error:
-        raise VerificationError(error.fault) from None
+        raise VerificationError(str(error)) from None
     return replace(verified, matches_source=True)
 
 

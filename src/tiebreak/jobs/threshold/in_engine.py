@@ -60,7 +60,10 @@ class ThresholdInEngine(ScoredInEngine, ThresholdJob):
         target = super().checked_target(name, target)
         gap, finest = self.ordered_scores.widest_gap, grids(self.options["design_epsilon"], target)[-1][0]
         if gap and finest < (least := 2.1 * (gap + 1) * max(self.costs) / self.rows):
-            enough = rounded(least if target == finest else 4 * least, 1)
+            first = self.options["design_epsilon"]
+            enough = min(
+                (each for each, _ in grids(first, target) if each >= least), default=rounded(least, 1)
+            )
             raise TiebreakError(
                 f"{name} is finer than the ranks that were counted of this table. Give {decimal(enough)} or "
                 "more. For a rare class, promise a precision or a recall instead."

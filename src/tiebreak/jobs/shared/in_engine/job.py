@@ -125,8 +125,7 @@ class EngineJob(Job):
             return engine_for(source, (address or {}).get("table"))
         if address is None:
             raise SourceError(
-                "The rows that were fetched have run out. To fetch more, give the table again: in Python, "
-                "tiebreak.load(path, source=table).ask(). Every label is kept."
+                "A study cannot keep its Ibis table or Spark DataFrame, so that has to be given again."
             )
         return engine_at(**address)
 
@@ -139,7 +138,10 @@ class EngineJob(Job):
                 if rows != self.rows
                 else "Its ids or values differ"
             )
-            raise ChangedSourceError(f"The study began with other rows than {engine.name} now has. {how}.")
+            raise ChangedSourceError(
+                f"The study began with other rows than {engine.name} now has. {how}. Give a copy of the table as "
+                "it was, or start a new study and bring the labels with --reuse (in Python, known=study)."
+            )
         return survey
 
     def _heads(self, survey: Survey, depths: Integers) -> pa.Table:

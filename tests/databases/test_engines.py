@@ -1,0 +1,106 @@
+"""One suite for DuckDB, PostgreSQL and Spark."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
+
+import tiebreak
+from tiebreak.errors import SourceError, VerificationError
+from tiebreak.study.loop import job_of
+
+TABLE = predictions()
+DROP = '"; drop table t; -- `%s {x}'
+
+
+def finished(study, table=TABLE):
+    return study.run(oracle_for(study, table), batch=20)
+
+
+def with_column(table, name, values):
+    return table.set_column(table.column_names.index(name), name, pa.array(values))
+
+
+@pytest.mark.parametrize("job", ["select", "gate", "estimate", "threshold"])
+def test_every_engine_asks_for_the_same_rows(warehouse, folders, monkeypatch, job):
+    fetch_little(monkeypatch, 60)
+    count_coarsely(monkeypatch)
+    more = {"guess": "judge"} if job == "gate" else {}
+    study = JOBS[job](warehouse.hold(TABLE), **more)
+    shuffled = JOBS[job](folders.hold(TABLE.take(np.random.default_rng(0).permutation(len(TABLE)))), **more)
+    result = finished(study)
+    assert result.certified and result.rows == len(TABLE) > len(study.ids)
+    assert result == finished(shuffled)
+    assert asked(study) == asked(shuffled) and study.ids == shuffled.ids
+    assert study.shown([5]) == [{"text": f"Row {study.ids[5]}"}]
+
+
+def test_labels_match_as_in_files_and_names_stay_names(warehouse):
+    odd = "it's \\ %s {x} ünï"
+    table = pa.table(
+        {
+            "ïd": [f" é{row}" for row in range(8)],
+            DROP: ["Yes", " yes.", "NO", None, "", odd, "1", "0"],
+            "plain": ["yes", "yes", "no", "no", None, odd.upper(), "true", "1,0"],
+            "number": np.array([1, 0, 1, np.nan, 0.1, 1, 1, 0], dtype=np.float32),
+            "flag": [True, False, None, True, True, False, True, True],
+            "gold": [None, "YES", "", None, None, None, None, "0.0"],
+            "id": ["shown"] * 8,
+        }
+    )
+    given = {"models": [DROP, "plain", "number", "flag"], "ids": "ïd", "shown": ["id"], "known": "gold"}
+    study, in_memory = (tiebreak.select(data, 0.01, **given) for data in (warehouse.hold(table), table))
+    assert list(map(tiebreak.labels.key, study.classes)) == list(map(tiebreak.labels.key, in_memory.classes))
+    assert (job_of(study).kind.disagreements == job_of(in_memory).kind.disagreements).all()
+    assert (
+        study.result().invalid == in_memory.result().invalid == {DROP: 2, "plain": 1, "number": 1, "flag": 1}
+    )
+    assert [study.ids[row] for row in study.labels] == ["é1", "é7"]
+    assert study.shown(study.ask()) == [{"id": "shown"}]
+
+
+@pytest.mark.parametrize(("last", "fault"), [("7", "the id '7' is repeated"), (" ", "an id is empty")])
+def test_bad_ids_are_refused(warehouse, tmp_path, last, fault):
+    table = with_column(TABLE[:50], "id", [*map(str, range(49)), last])
+    with pytest.raises(tiebreak.TiebreakError, match=fault):
+        JOBS["select"](warehouse.hold(table), path=tmp_path / "study")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_changed_table_is_noticed_and_no_label_is_lost(warehouse, monkeypatch, tmp_path):
+    fetch_little(monkeypatch, 12)
+    source, path = warehouse.hold(TABLE), tmp_path / "study"
+    fetched = JOBS["select"](source, path=path).ids
+    # Two rows that were not fetched trade their predictions, so every count stays as it was.
+    a, b = (TABLE[name].to_numpy() for name in "ab")
+    free = ~np.isin(np.arange(len(a)), list(map(int, fetched)))
+    pair, order = [(free & (a > b)).argmax(), (free & (a < b)).argmax()], np.arange(len(a))
+    order[pair] = pair[::-1]
+    changed = warehouse.hold(with_column(TABLE.take(order), "id", TABLE["id"].to_numpy()))
+
+    study = tiebreak.load(path, source=changed)
+    with pytest.raises(SourceError, match="began with other rows"):
+        finished(study)
+    kept = study.labels
+    assert kept and study.ids == fetched and study.result().status == "running"
+    with pytest.raises(VerificationError, match="Its ids or values differ"):
+        study.verify(changed)
+
+    study = tiebreak.load(path, source=source)
+    assert finished(study).certified and kept.items() < study.labels.items()
+    assert "taken on trust" in str(study.verify())
+    assert "The source gives the same counts" in str(study.verify(source))
+
+
+def test_an_ibis_table_is_read_as_its_engine_is(warehouse, folders, tmp_path):
+    ibis = pytest.importorskip("ibis")
+    if hasattr(warehouse, "session"):
+        warehouse.hold(TABLE).createOrReplaceTempView("for_ibis")
+        table = ibis.pyspark.connect(warehouse.session).table("for_ibis")
+    elif hasattr(warehouse, "url"):
+        table = ibis.connect(warehouse.url).table(warehouse.create(TABLE, "for_ibis"))
+    else:
+        table = ibis.memtable(TABLE)
+    study, direct = JOBS["select"](table.filter(table.id < 3000)), JOBS["select"](folders.hold(TABLE[:3000]))
+    assert study.ids[study.ask(50)] == direct.ids[direct.ask(50)]
+    assert study.result() == direct.result()
