@@ -15,6 +15,7 @@ BENCHMARKS = {
     "grades": ["grades.py", DATA],
     "picks": ["picks.py", DATA],
     "scale": ["scale.py"],
+    "databases": ["databases.py", DATA],
     "train": ["train.py", DATA, "--seeds", "11"],
     "peers": ["peers/side_by_side.py", DATA],
     "release": ["release.py", DATA],

@@ -121,7 +121,7 @@ def test_models_that_always_agree_need_no_label():
         (["select", "preds.v2", "--known", "text"], "is not one of the classes"),
         (["select", "preds.v2", "--models", "a,z"], "no column 'z'"),
         (["threshold", "preds.v2", "--score", "text"], "Cannot read preds.v2"),
-        (["select", "empty"], "has no .parquet files"),
+        (["select", "empty"], "holds no .parquet file"),
         (["select", "delta"], "also hold deleted rows"),
         (["select", "nameless"], "--id"),
         (["select", "postgresql://127.0.0.1/db"], "with --table"),
@@ -206,13 +206,17 @@ def test_a_connection_that_drops_during_a_scan_leaves_the_study_usable(postgres,
     fetch_little(monkeypatch, 10)
     study = JOBS["select"](engine_at(postgres.url, postgres.create(TABLE, "dropping")))
     study.tell(range(len(study.ids)), oracle_for(study, TABLE)(range(len(study.ids))))
-    with postgres.connect() as locker, postgres.connect() as admin, ThreadPoolExecutor(1) as pool:
-        with locker.transaction():
-            locker.execute("LOCK dropping")
-            asking = pool.submit(study.ask)
-            ending = "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted"
-            while not asking.done() and not admin.execute(ending).fetchall():
-                time.sleep(0.01)
-            with pytest.raises(SourceError, match="Cannot read dropping in the database postgres"):
-                asking.result()
+    with (
+        ThreadPoolExecutor(1) as pool,
+        postgres.connect() as admin,
+        postgres.connect() as locker,
+        locker.transaction(),
+    ):
+        locker.execute("LOCK dropping")
+        asking = pool.submit(study.ask)
+        ending = "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted"
+        while not asking.done() and not admin.execute(ending).fetchall():
+            time.sleep(0.01)
+        with pytest.raises(SourceError, match="Cannot read dropping in the database postgres"):
+            asking.result()
     assert study.run(oracle_for(study, TABLE), batch=50).certified

@@ -1,5 +1,6 @@
 """One suite for DuckDB, PostgreSQL and Spark."""
 
+import ibis
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -93,7 +94,6 @@ def test_a_changed_table_is_noticed_and_no_label_is_lost(warehouse, monkeypatch,
 
 
 def test_an_ibis_table_is_read_as_its_engine_is(warehouse, folders, tmp_path):
-    ibis = pytest.importorskip("ibis")
     if hasattr(warehouse, "session"):
         warehouse.hold(TABLE).createOrReplaceTempView("for_ibis")
         table = ibis.pyspark.connect(warehouse.session).table("for_ibis")

@@ -11,7 +11,7 @@ from warehouses import JOBS, count_coarsely, fetch_little, oracle_for, predictio
 
 import tiebreak
 from tiebreak.evidence.order import WHOLE
-from tiebreak.evidence.sample import Sample
+from tiebreak.evidence.sample import Fetched
 from tiebreak.pools.duck import Duck
 from tiebreak.study.loop import job_of
 
@@ -151,9 +151,9 @@ def test_no_test_reads_past_a_row_that_was_not_fetched(job, folders, monkeypatch
 @pytest.mark.parametrize("job", JOBS)
 def test_each_would_if_it_did_not_mind_the_depths(job, folders, monkeypatch):
     def careless(rows, places, depths):
-        return Sample(rows, places, np.full(len(depths), WHOLE))
+        return Fetched(rows, places, np.full(len(depths), WHOLE))
 
-    monkeypatch.setattr("tiebreak.jobs.shared.in_engine.job.Sample", careless)
+    monkeypatch.setattr("tiebreak.jobs.shared.in_engine.job.Fetched", careless)
     assert skips_a_row(job, folders, monkeypatch)
 
 

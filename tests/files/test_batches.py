@@ -111,7 +111,7 @@ def test_a_folder_is_its_files_in_order(tmp_path, in_batches):
     with pytest.raises(TiebreakError, match=r"2\.parquet is damaged"):
         in_batches(tmp_path)
     (tmp_path / "_delta_log").mkdir()
-    with pytest.raises(TiebreakError, match="Delta table"):
+    with pytest.raises(TiebreakError, match="is a Delta"):
         in_batches(tmp_path)
     with pytest.raises(TiebreakError, match=r"no \.parquet file"):
         in_batches(tmp_path / "_delta_log")

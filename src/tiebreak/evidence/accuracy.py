@@ -10,7 +10,7 @@ from tiebreak.arrays import Floats, Integers, Rows
 from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.mean import MeanInterval
 from tiebreak.evidence.order import time_at
-from tiebreak.evidence.sample import Sample
+from tiebreak.evidence.sample import Fetched
 from tiebreak.evidence.shuffle import shuffle
 
 # Items are banded by the share of the other models that answer otherwise, and by the guess.
@@ -44,7 +44,7 @@ class Signs(NamedTuple):
 class Groups(NamedTuple):
     """What an engine counted, of a table whose rows are one stratum."""
 
-    sample: Sample
+    sample: Fetched
     signs: Signs
     sizes: Integers
 
@@ -55,7 +55,9 @@ def drawn(key: str, items: NDArray[Any], tickets: Integers) -> NDArray[Any]:
     return items[np.minimum.reduceat(places, tickets.cumsum() - tickets).argsort()] if len(items) else items
 
 
-def drawn_by_place(sample: Sample, items: NDArray[Any], tickets: Integers, most_tickets: int) -> NDArray[Any]:
+def drawn_by_place(
+    sample: Fetched, items: NDArray[Any], tickets: Integers, most_tickets: int
+) -> NDArray[Any]:
     """The same kind of order, up to where a row that is not at hand could come next."""
     turns = time_at(sample.places[items]) / tickets
     order = turns.argsort(kind="stable")

@@ -32,7 +32,7 @@ def places_of(key: str, ids: Iterable[str]) -> Integers:
     return np.array([int.from_bytes(digest[:8]) >> 4 for digest in digests(key, ids)], dtype=np.int64)
 
 
-class Sample:
+class Fetched:
     def __init__(self, rows: int, places: Integers, depths: Integers) -> None:
         """`rows` counts the whole table. `places` are of the rows at hand, and `depths` of the strata."""
         self.rows, self.places, self.depths = rows, places, depths
@@ -50,7 +50,7 @@ class Sample:
 class SampledRows(ShuffledRows):
     """`rows` counts the whole table, while `order` has only the rows at hand."""
 
-    def __init__(self, sample: Sample, known: Rows, depths: Callable[[Any, Any], Integers]) -> None:
+    def __init__(self, sample: Fetched, known: Rows, depths: Callable[[Any, Any], Integers]) -> None:
         self._arrange(sample.rows, sample.order, known, False, np.int32)
         self._sample, self._places, self._depths = sample, sample.places[self.order], depths
 
@@ -70,7 +70,7 @@ class SampledRows(ShuffledRows):
 class Counted(NamedTuple):
     """What an engine counted in some rows of a table, for two models."""
 
-    sample: Sample
+    sample: Fetched
     depth: int
     rows: int
     differing: int

@@ -14,20 +14,14 @@ from tiebreak.files.pivot import Rearranged
 from tiebreak.files.shelf import CellShelf, Chunked, batch_rows
 from tiebreak.files.stacking import stacked
 from tiebreak.files.table import Table, explained
+from tiebreak.pools.folder import parquet_files
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_folder(folder: Path, shelf: CellShelf) -> Table:
     """The files follow in the order of their paths. A folder called `day=3` gives its rows a column."""
-    paths = sorted(
-        path for path in folder.rglob("*") if _is_data(path.relative_to(folder)) and path.is_file()
-    )
-    if (folder / "_delta_log").exists():
-        raise TiebreakError(
-            f"{folder} is a Delta table, whose files hold deleted rows. Export it as Parquet."
-        )
-    tables = [table for path in paths if (table := _file(folder, path, shelf)).rows]
+    tables = [table for path in parquet_files(folder) if (table := _file(folder, path, shelf)).rows]
     if not tables:
         raise TiebreakError(f"{folder} holds no .parquet file with rows. Give another folder, or a file.")
     # Stacking one row of each file settles the names and types that stacking them all would have.
@@ -54,12 +48,6 @@ def read_folder(folder: Path, shelf: CellShelf) -> Table:
     return Rearranged(
         folder, sample.names, sum(table.rows for table in tables), Chunked(column), origin=origin
     )
-
-
-def _is_data(path: Path) -> bool:
-    """Engines keep their own records, and unfinished work, under names that start with _ or a dot."""
-    is_hidden = any(part.startswith(("_", ".")) and "=" not in part for part in path.parts)
-    return path.suffix.lower() == ".parquet" and not is_hidden
 
 
 def _file(folder: Path, path: Path, shelf: CellShelf) -> Table:

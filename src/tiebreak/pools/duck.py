@@ -10,11 +10,13 @@ from sqlglot import exp
 
 from tiebreak.errors import SourceError
 from tiebreak.pools.engine import Answer, Engine, cursor_answer, driver, named_table
+from tiebreak.pools.folder import parquet_files
 
 # What does not fit goes to a temporary folder. Each thread needs some of the memory for itself.
 _MEMORY, _MOST_THREADS = "1200MB", 4
-_SUFFIXES = (".parquet", ".parq", ".pq")
-_TRANSACTION_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
+
+_FOLDER_AS_VIEW = """CREATE VIEW files AS
+    FROM read_parquet(getvariable('files'), union_by_name = true, hive_types_autocast = false)"""
 
 
 class Duck(Engine):
@@ -50,8 +52,9 @@ class Duck(Engine):
             database = ":memory:" if is_folder else str(self._path)
             with self._driver.connect(database, read_only=not is_folder, config=config) as connection:
                 connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
-                if is_folder:
-                    connection.read_parquet(self._files(), union_by_name=True).create_view("files")
+                if is_folder:  # listed anew, so that an added file is noticed
+                    files = [glob.escape(str(file)) for file in parquet_files(self._path)]
+                    connection.execute("SET VARIABLE files = ?", [files]).execute(_FOLDER_AS_VIEW)
                 self._running = connection
                 try:
                     return cursor_answer(connection.execute(self.sql(query)))
@@ -63,21 +66,3 @@ class Duck(Engine):
     def share_done(self) -> float | None:
         percent = -1 if (running := self._running) is None else running.query_progress()
         return percent / 100 if percent > 0 else None
-
-    def _files(self) -> list[str]:
-        """Listed anew, so that an added file is noticed. Writers hide what is not data with _ or a dot."""
-        if any(any(self._path.glob(log)) for log in _TRANSACTION_LOGS):
-            raise SourceError(
-                f"{self.name} is a Delta, Iceberg or Hudi table, whose files also hold deleted rows. "
-                "Open it with Spark or Ibis in Python, or copy its rows to plain Parquet."
-            )
-        files = [
-            glob.escape(str(file))
-            for file in sorted(self._path.rglob("*"))
-            if file.suffix.lower() in _SUFFIXES
-            and file.is_file()
-            and not any(part.startswith(("_", ".")) for part in file.relative_to(self._path).parts)
-        ]
-        if not files:
-            raise SourceError(f"The folder {self.name} has no .parquet files. Give one that has, or a file.")
-        return files

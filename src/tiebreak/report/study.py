@@ -51,6 +51,7 @@ def study_page(verified: Verification) -> str:
         measure=measured,
         settings=settings,
         test=record.job.test,
+        on_trust=record.job.on_trust,
         known=len(record.known),
         progress=progress_chart(
             points, measured, part.phase, part.phases, result.label_noun, result.certified

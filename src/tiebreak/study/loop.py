@@ -94,10 +94,11 @@ class Loop(Generic[ResultType]):
             count, budget = min(whole_number("n", n), state.settings.rows), state.settings.budget
             state.aim_at(budget)
             self._catch_up()
-            excluded = positions(() if exclude is None else exclude, state.settings.rows)
+            excluded = positions(() if exclude is None else exclude, state.job.units.count)
             held = {row for row in excluded if row not in state.labels}
             if budget is not None:
                 count = min(count, budget - state.labels_used - len(held))
+            state.fetch_rows(budget)
             return state.learner().ask(count, held).tolist() if count > 0 else []
 
     def tell(
@@ -277,6 +278,7 @@ def hand_out(
         budget = state.settings.budget if budget is None else budget
         state.aim_at(budget)
         study._catch_up()
+        state.fetch_rows(budget)
         with study._holds.changing() as holds:
             return dealing.deal(state, holds, kind, names, count, budget, keep=keep, exclude=exclude)
 

@@ -154,9 +154,9 @@ class State:
                     self._saved_notes = dict(learner.notes)
                     self._publish(claim)
 
-    def fetch_rows(self) -> None:
+    def fetch_rows(self, budget: int | None) -> None:
         """Until the learner waits for none. The file is not locked during a scan, which may be long."""
-        while self._waits_for_rows():
+        while (budget is None or self.labels_used < budget) and self._waits_for_rows():
             job = self.job
             try:
                 extension = job.with_more_rows(self.settings, self.source)

@@ -77,10 +77,11 @@ class _PairReader:
         if stage:
             self._pool = job.stages[stage].shuffled(job.key, population=job.population)
             known = job.stages[stage].seen
-        self._marks, self._best = job.kind.marks(), best
+        self._marks, self._best, self._differing = job.kind.marks(), best, job.kind.disagreements[best]
+        self._ends = self._pool.ends(self._pool.depths(best, np.arange(len(self._differing))))
         marks, order = self._marks, self._pool.order
         marks.record(rows, codes)
-        self._positions = np.full(self._pool.rows, len(order), dtype=np.int32)
+        self._positions = np.full(marks.answers.shape[1], len(order), dtype=np.int32)
         self._positions[order] = np.arange(len(order))
         items = np.union1d(marks.items(rows), marks.free_items)
         self._items = items[np.argsort(self._positions[items])]
@@ -97,13 +98,13 @@ class _PairReader:
         # A "can't tell" is a tie here.
         middles = (low + high) / 2 / self._marks.scale * ~skipped.any(axis=0)
         differences, items = (middles[0] - middles[1])[labelled], self._items[labelled]
-        counts = int(np.count_nonzero(differs)), len(items)
+        counts = int(self._differing[model]), len(items)
 
         differs[items] = False
-        stop = int(self._positions[differs].min(initial=len(self._pool.order)))
+        stop = int(self._positions[differs].min(initial=self._ends[model]))
         known = (self._known[model] & self._known[self._best])[labelled]
         read = differences[(self._positions[items] < stop) & ~known]
-        enough = len(read) >= _ROWS_FOR_AN_ESTIMATE or stop == len(self._pool.order)
+        enough = len(read) >= _ROWS_FOR_AN_ESTIMATE or counts[0] == counts[1]
         if self._pool.population:
             return *population_mean(read, stop, risk), float(read.sum()) / stop if enough else None, *counts
 

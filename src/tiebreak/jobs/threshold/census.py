@@ -37,7 +37,8 @@ class ScoresCensus(Census):
         column = engine.column(self.source["score"])
         # Adding zero turns -0.0 into 0.0.
         view = self.view(engine, {"score": exp.cast(column, "DOUBLE") + exp.cast("0", "DOUBLE")})
-        usable, finite = f"score < {_double(math.inf)}", f"ABS(score) < {_double(math.inf)}"
+        # DuckDB answers a plain comparison from a file's statistics, which leave NaN out.
+        usable, finite = "score - score = 0 OR score < 0", "score - score = 0"
         query = view.select(
             "COUNT(*)",
             f"COUNT(CASE WHEN {usable} THEN 1 END)",

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tiebreak.arrays import Integers
 from tiebreak.errors import ChangedSourceError, SourceError, TiebreakError, VerificationError
 from tiebreak.evidence.order import WHOLE
-from tiebreak.evidence.sample import Sample, digests, hash_prefix, places_of
+from tiebreak.evidence.sample import Fetched, digests, hash_prefix, places_of
 from tiebreak.jobs.shared.in_engine.census import STAY_PUT, Census, Counts, Survey
 from tiebreak.limits import one_of
 from tiebreak.pools.engine import Engine
@@ -47,8 +47,8 @@ class EngineJob(Job):
         return {name: self.data[f"count of {name}"] for name in self.census.counted}
 
     @cached_property
-    def sample(self) -> Sample:
-        return Sample(self.rows, self.data["places"], self.data["depths"])
+    def sample(self) -> Fetched:
+        return Fetched(self.rows, self.data["places"], self.data["depths"])
 
     @cached_property
     def units(self) -> Units:
@@ -139,8 +139,8 @@ class EngineJob(Job):
                 else "Its ids or values differ"
             )
             raise ChangedSourceError(
-                f"The study began with other rows than {engine.name} now has. {how}. Give a copy of the table as "
-                "it was, or start a new study and bring the labels with --reuse (in Python, known=study)."
+                f"The study began with other rows than {engine.name} now has. {how}. Give a copy of the "
+                "table as it was, or start a new study with these labels: --reuse (in Python, known=study)."
             )
         return survey
 
