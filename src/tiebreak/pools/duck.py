@@ -22,6 +22,7 @@ _FOLDER_AS_VIEW = """CREATE VIEW files AS
 class Duck(Engine):
     dialect = "duckdb"
     hash_sql = "CAST('0x' || SUBSTRING(SHA256(x), 1, 15) AS BIGINT)"
+    quick_hash_sql = "HASH(id, content)"
 
     _running: Any = None
 

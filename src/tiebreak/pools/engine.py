@@ -31,6 +31,8 @@ class Engine(ABC):
     """SQLGlot's name for its SQL."""
     hash_sql: str
     """The first 60 bits of the SHA-256 of the text x in UTF-8, as a whole number."""
+    quick_hash_sql: str
+    """Any fast hash of the columns id and content. Its values are never stored."""
 
     def __init__(self, name: str, relation: exp.Expr, address: dict[str, str] | None = None) -> None:
         self.name, self.relation = name, relation

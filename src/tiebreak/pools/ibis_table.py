@@ -29,7 +29,7 @@ class IbisTable(Engine):
                 "Spark. Write it to a folder of Parquet, or load it with to_pyarrow()."
             )
         kind, self._answer = _BACKENDS[self._backend.name]
-        self.dialect, self.hash_sql = kind.dialect, kind.hash_sql
+        self.dialect, self.hash_sql, self.quick_hash_sql = kind.dialect, kind.hash_sql, kind.quick_hash_sql
         super().__init__("the Ibis table", exp.Subquery(this=exp.Var(this=self._backend.compile(table))))
 
     def execute(self, query: exp.Query) -> Answer:

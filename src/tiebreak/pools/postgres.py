@@ -30,6 +30,7 @@ class Postgres(Engine):
     hash_sql = (
         "CAST(CAST('x' || LEFT(ENCODE(SHA256(CONVERT_TO(x, 'UTF8')), 'hex'), 15) AS BIT(60)) AS BIGINT)"
     )
+    quick_hash_sql = "HASHTEXTEXTENDED(CAST(id AS TEXT), content)"
 
     def __init__(self, url: str, table: str | None) -> None:
         self._driver = driver("psycopg", "postgres")

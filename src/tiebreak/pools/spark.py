@@ -12,6 +12,7 @@ from tiebreak.pools.engine import Answer, Engine
 class Spark(Engine):
     dialect = "spark"
     hash_sql = "CAST(CONV(SUBSTRING(SHA2(x, 256), 1, 15), 16, 10) AS BIGINT)"
+    quick_hash_sql = "XXHASH64(id, content)"
 
     def __init__(self, frame: Any) -> None:
         if not hasattr(type(frame), "createOrReplaceTempView"):

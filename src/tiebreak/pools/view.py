@@ -1,12 +1,16 @@
 """A table as a study sees it, and the queries that count its rows and fetch them."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from operator import xor
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from sqlglot import exp, parse_one
 
-from tiebreak.errors import TiebreakError
+from tiebreak.arrays import Integers
+from tiebreak.errors import SourceError, TiebreakError
 from tiebreak.evidence.order import WHOLE
 from tiebreak.limits import MAX_FETCHED_ROWS
 from tiebreak.phrases import quoted
@@ -14,6 +18,15 @@ from tiebreak.pools.engine import Engine
 from tiebreak.pools.values import Coding, as_text, comparable, with_codes
 
 _ID_ADVICE = "Give every row an id of its own, or name another column (--id, or ids= in Python)."
+
+
+class Tally(NamedTuple):
+    fingerprint: Integers
+    """The number of rows, and a checksum that is the same on every engine."""
+    cells: Integers
+    """A line for each cell: its number, how many rows it has, and its sums."""
+    still_holds: Callable[[], bool]
+    """Scans again, more quickly."""
 
 
 class View:
@@ -49,16 +62,28 @@ class View:
                 inner.select(column.as_(alias), copy=False)
         return exp.select(*expressions).from_(inner.subquery("v", copy=False), copy=False)
 
-    def checksum(self, contents: Sequence[str], among: str) -> exp.Expr:
-        """An aggregate of the ids and these whole numbers, that does not depend on the rows' order."""
-        text = parse_one(" || ':' || ".join(f"CAST({each} AS TEXT)" for each in (*contents, "id")))
-        each = exp.case().when(among, self.engine.hashed(text)).else_("0")
-        return exp.Anonymous(this="BIT_XOR", expressions=[each])
+    def counted(self, content: str, among: str, cell: str, sums: Sequence[str]) -> Tally:
+        """One scan. `content` is a whole number that stands for what a row holds, where `among` is true."""
+        rows = self.select("v.*", f"{content} AS content").subquery("c", copy=False)
+        text = parse_one("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)")
+        hashes = self.engine.hashed(text), parse_one(self.engine.quick_hash_sql, dialect=self.engine.dialect)
+        # The exclusive or of the rows' hashes does not depend on their order.
+        lasting, quick = (
+            exp.Anonymous(this="BIT_XOR", expressions=[exp.case().when(among, each).else_("0")])
+            for each in hashes
+        )
+        query = exp.select(lasting, quick, f"{cell} AS cell", "COUNT(*)", *(f"SUM({each})" for each in sums))
+        lines = self.engine.rows(query.from_(rows).group_by("3", copy=False), "Counting the rows")
+        if not lines:
+            raise SourceError(f"There are no rows left in {self.engine.name}.")
+        checksum, quick_sum = (reduce(xor, (line[place] for line in lines)) for place in (0, 1))
+        cells = np.array(sorted(list(map(int, line[2:])) for line in lines), dtype=np.int64)
+        count, again = int(cells[:, 1].sum()), exp.select("COUNT(*)", quick.copy()).from_(rows)
 
-    def fingerprint(self, checksum: exp.Expr) -> list[int]:
-        """The number of rows, and that checksum."""
-        found = self.engine.rows(self.select("COUNT(*)", checksum.copy()), "Taking the table's fingerprint")
-        return [int(value or 0) for value in found[0]]
+        def still_holds() -> bool:
+            return list(self.engine.rows(again, "Checking that nothing has changed")[0]) == [count, quick_sum]
+
+        return Tally(np.array([count, checksum]), cells, still_holds)
 
     def check_ids(self) -> None:
         """A repeated id would put two rows in one place of the shuffle."""

@@ -30,7 +30,7 @@ _KNOTS_SQL = """
 class ScoresCensus(Census):
     """The view has the column score."""
 
-    counted = ("checksum", "knots", "below", "at", "next lower")
+    counted = ("fingerprint", "knots", "below", "at", "next lower")
 
     def survey(self, engine: Engine) -> Survey:
 
@@ -56,11 +56,10 @@ class ScoresCensus(Census):
         # Engines write a fraction differently, but multiplying by a power of two is exact on all of them.
         scale = _double(math.ldexp(1, min(61 - math.frexp(largest or 1)[1], 1000)))
         whole = f"CAST(FLOOR(GREATEST(score * {scale}, {_double(-(2.0**62))})) AS BIGINT)"
-        checksum = view.checksum([whole], self.among)
-        fingerprint = view.fingerprint(checksum)
+        fingerprint, _, still_holds = view.counted(whole, self.among, "0 * content", [])
         knots = sorted(map(tuple, engine.rows(_knots(view, rows), "Ranking the scores")))
         counts = map(np.array, (fingerprint, *zip(*knots, strict=True)))
-        return Survey(view, dict(zip(self.counted, counts, strict=True)), checksum)
+        return Survey(view, dict(zip(self.counted, counts, strict=True)), still_holds)
 
     def parts(self, counts: Counts) -> list[Part]:
         edges = band_edges(counts)
@@ -76,7 +75,7 @@ class ScoresCensus(Census):
 
 def band_edges(counts: Counts) -> Integers:
     """The number of rows below each band, and then of all rows. A band starts at a knot."""
-    rows = int(counts["checksum"][0])
+    rows = int(counts["fingerprint"][0])
     starts = np.append(counts["below"], rows)
     sizes = _BAND_REACHES[: _BAND_REACHES.searchsorted(rows // 2)]
     return np.unique(

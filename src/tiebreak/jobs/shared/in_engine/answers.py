@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Integers
 from tiebreak.errors import SourceError, TiebreakError
+from tiebreak.evidence.shuffle import random_words
 from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.in_engine.census import STAY_PUT, Census, Survey
 from tiebreak.jobs.shared.in_engine.job import EngineJob
@@ -31,7 +32,7 @@ Values = Mapping[str, Sequence[Value]]
 class AnswersCensus(Census):
     """The view has m0, m1, ... for the models, and perhaps guess. Rows are counted in cells."""
 
-    counted = ("checksum", "cells", "sizes", "differing", "guessed wrong")
+    counted = ("fingerprint", "cells", "sizes", "differing", "guessed wrong")
     cell = "0 * m0"
     """Which cell a row is in."""
 
@@ -62,18 +63,17 @@ class AnswersCensus(Census):
         view = self.view(engine, codings)
         guessed_wrong = [f"{model} <> guess OR guess < 0" for model in self.models if self.guesses]
         sums = [" + ".join(codings), *map(one_if, [*self.pairs, *guessed_wrong])]
-        checksum = view.checksum(list(codes), self.among)
-        query = view.select(
-            f"{self.cell} AS cell", "COUNT(*)", checksum.copy(), *(f"SUM({each})" for each in sums)
+        weights = (random_words("columns", len(codes)) >> np.uint64(32)).tolist()
+        content = " + ".join(
+            f"CAST({name} AS BIGINT) * {weight}" for name, weight in zip(codes, weights, strict=True)
         )
-        lines = engine.rows(query.group_by("1", copy=False), "Counting the rows")
-        found = np.array(sorted(list(map(int, line)) for line in lines), dtype=np.int64)
-        if not len(found) or found[:, 3].sum() != sum(map(_total, codings.values())):
+        fingerprint, cells, still_holds = view.counted(content, self.among, self.cell, sums)
+        if cells[:, 2].sum() != sum(map(_total, codings.values())):
             raise SourceError(f"Two scans of {engine.name} found different values. {STAY_PUT}")
-        cells, sizes, checksums = found[:, :3].T
-        whole = np.array([sizes.sum(), np.bitwise_xor.reduce(checksums)])
-        counts = whole, cells, sizes, *np.hsplit(found[:, 4:], [len(self.pairs)])
-        return Survey(view, dict(zip(self.counted, map(np.ascontiguousarray, counts), strict=True)), checksum)
+        counts = fingerprint, cells[:, 0], cells[:, 1], *np.hsplit(cells[:, 3:], [len(self.pairs)])
+        return Survey(
+            view, dict(zip(self.counted, map(np.ascontiguousarray, counts), strict=True)), still_holds
+        )
 
     def arrays(self, rows: pa.Table) -> dict[str, NDArray[Any]]:
         kind = np.min_scalar_type(-len(self.source["classes"]) - 3)
@@ -124,7 +124,7 @@ class CountedKind(ClassKind):
 
     @property
     def item_count(self) -> int:
-        return int(self.data["count of checksum"][0])
+        return int(self.data["count of fingerprint"][0])
 
     @cached_property
     def disagreements(self) -> Integers:

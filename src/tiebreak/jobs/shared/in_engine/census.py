@@ -1,12 +1,11 @@
 """What a job asks of an engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 from numpy.typing import NDArray
-from sqlglot import exp
 
 from tiebreak.pools.engine import Engine
 from tiebreak.pools.view import View
@@ -28,8 +27,7 @@ class Part(NamedTuple):
 class Survey(NamedTuple):
     view: View
     counts: Counts
-    checksum: exp.Expr
-    """The aggregate whose value is `counts["checksum"][1]`. Before that stands the number of rows."""
+    still_holds: Callable[[], bool]
 
 
 class Census(ABC):
@@ -38,7 +36,7 @@ class Census(ABC):
     among = "TRUE"
     """The condition that a row meets if it can matter."""
     counted: ClassVar[tuple[str, ...]]
-    """The names of the counts. One is "checksum"."""
+    """The names of the counts. One is "fingerprint", which starts with the number of rows."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options, self.source = options, options["source"]

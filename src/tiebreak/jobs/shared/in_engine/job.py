@@ -79,7 +79,7 @@ class EngineJob(Job):
                 )
         data = self._joined(self._heads(survey, depths), survey) | {"depths": depths.astype(np.int64)}
         # The counts and the rows come from separate queries, so a change between the two must show.
-        if survey.view.fingerprint(survey.checksum) != self.counts["checksum"].tolist():
+        if not survey.still_holds():
             raise SourceError(
                 f"The rows of {survey.view.engine.name} changed while they were read. {STAY_PUT}"
             )
@@ -99,7 +99,7 @@ class EngineJob(Job):
         ids, depths = self.units.ids, self.sample.depths
         if len(set(ids)) < len(ids) or not np.array_equal(self.sample.places, places_of(self.key, ids)):
             raise VerificationError("The stored rows are not in the order that their ids and the seed give.")
-        if len(depths) != len(self.census.parts(self.counts)) or self.counts["checksum"][0] != self.rows:
+        if len(depths) != len(self.census.parts(self.counts)) or self.counts["fingerprint"][0] != self.rows:
             raise VerificationError("The stored counts are not those that the settings call for.")
 
     def check_against(self, source: Any) -> None:
@@ -132,7 +132,7 @@ class EngineJob(Job):
     def _surveyed(self, engine: Engine) -> Survey:
         survey = self.census.survey(engine)
         if not all(np.array_equal(survey.counts[name], kept) for name, kept in self.counts.items()):
-            rows = int(survey.counts["checksum"][0])
+            rows = int(survey.counts["fingerprint"][0])
             how = (
                 f"It has {rows:,} rows, not {self.rows:,}"
                 if rows != self.rows

@@ -65,7 +65,7 @@ class Opening:
     def start(
         self, job: str, target: float, classes: list[Name], census: Census, survey: Survey
     ) -> Study[Any]:
-        count = int(survey.counts["checksum"][0])
+        count = int(survey.counts["fingerprint"][0])
         if count > MAX_TABLE_ROWS:
             raise TiebreakError(f"{count:,} rows are over the limit of {MAX_TABLE_ROWS:,} for one table.")
         survey.view.check_ids()
