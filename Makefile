@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv-lowest
 
-.PHONY: demo test test-firefox test-lowest lint
+.PHONY: demo spark test test-firefox test-lowest lint
 
 demo: .venv/base-installed
 	$(BIN)/tiebreak demo
 
 test: .venv/dev-installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup
+
+# Large, so `make test` skips Spark's tests until this has run.
+spark: .venv/dev-installed
+	$(BIN)/pip install --quiet --editable ".[spark]"
 
 test-firefox: .venv/dev-installed
 	TEST_BROWSER=firefox OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests/web/test_browser*.py

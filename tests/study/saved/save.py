@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import release_recipes  # noqa: F401 (it registers its recipes)
+import table_recipes  # noqa: F401
 from recipes import RECIPES
 
 import tiebreak
