@@ -9,6 +9,7 @@ import pytest
 from commands import read_csv, refusal, result_of, run, write_csv
 
 import tiebreak
+from tiebreak.labelling.dealer import Dealer
 from tiebreak.labelling.session import Session
 from tiebreak.study import holds
 
@@ -118,6 +119,14 @@ def test_printing_rows_holds_nothing_and_says_who_has_them(truth):
     assert "a.csv: 5 rows" in run("ask", STUDY, "-n", 8).stderr
     tiebreak.load(STUDY).ask(8)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_printed_rows_are_not_those_that_a_tab_shows(truth):
+    dealer = Dealer(tiebreak.load(STUDY))
+    shown = dealer.study.ids[dealer.deal("tab")]
+    printed = [line.split(",")[0] for line in run("ask", STUDY, "-n", 8).stdout.splitlines()[1:]]
+    assert len(printed) == 8 and set(printed).isdisjoint(shown)
+    assert dealer.study.ids[dealer.deal("tab")] == shown
 
 
 def test_status_names_no_row_that_was_never_handed_out(truth):

@@ -50,7 +50,7 @@ def ask(
     from tiebreak.files import exchange
     from tiebreak.files.sheets import blank_sheet
     from tiebreak.labelling import cards
-    from tiebreak.study.loop import holds_of
+    from tiebreak.study.loop import holds_of, next_free
 
     if output is None and split > 1:
         raise TiebreakError("--split writes several files. Name them with -o, such as -o todo.csv.")
@@ -64,7 +64,7 @@ def ask(
         return
     excluded, before = exchange.rows_on(study, exclude), holds_of(study)
     sheets = exchange.deal(study, count, output, split, excluded, force=force) if output else {}
-    rows = [row for hand in sheets.values() for row in hand] if output else study.ask(count, excluded)
+    rows = [row for hand in sheets.values() for row in hand] if output else next_free(study, count, excluded)
     if not rows:
         note(f"There is nothing to {words.label}, so no sheet was written.")
         if output is not None:
@@ -75,7 +75,7 @@ def ask(
     if output is None:
         print_table(blank_sheet(study, rows))
         if shared:
-            note("Others hold some of these. A sheet written with -o passes over them:", *shared)
+            note("Others hold some of these. A sheet written with -o passes over them where it can:", *shared)
         return
     say(*(f"Wrote {counted(len(hand), words.unit)} to {sheet}." for sheet, hand in sheets.items()))
     if shared:

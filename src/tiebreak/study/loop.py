@@ -1,5 +1,6 @@
 """Asking for labels and taking them in."""
 
+import copy
 import dataclasses
 import secrets
 import threading
@@ -91,14 +92,12 @@ class Loop(Generic[ResultType]):
         Asking changes nothing. To serve a second labeller, `exclude` the rows that the first one holds.
         """
         with self._current() as state:
-            count, budget = min(whole_number("n", n), state.settings.rows), state.settings.budget
-            state.aim_at(budget)
-            self._catch_up()
+            count = min(whole_number("n", n), state.settings.rows)
+            budget = self._ready_to_ask(state.settings.budget)
             excluded = positions(() if exclude is None else exclude, state.job.units.count)
             held = {row for row in excluded if row not in state.labels}
             if budget is not None:
                 count = min(count, budget - state.labels_used - len(held))
-            state.fetch_rows(budget)
             return state.learner().ask(count, held).tolist() if count > 0 else []
 
     def tell(
@@ -223,6 +222,12 @@ class Loop(Generic[ResultType]):
         with self._current() as state:
             return positions(rows, state.job.units.count)
 
+    def _ready_to_ask(self, budget: int | None) -> int | None:
+        self._state.aim_at(budget)
+        self._catch_up()
+        self._state.fetch_rows(budget)
+        return budget
+
     def _catch_up(self) -> None:
         # This finishes a tell that was cut short; a file that is only readable can do without.
         with suppress(StudyFileError):
@@ -275,12 +280,17 @@ def hand_out(
 ) -> dict[str, list[int]]:
     """Choose rows for these holders and hold them, in one step. `budget` is by default the study's."""
     with study._current() as state:
-        budget = state.settings.budget if budget is None else budget
-        state.aim_at(budget)
-        study._catch_up()
-        state.fetch_rows(budget)
+        budget = study._ready_to_ask(state.settings.budget if budget is None else budget)
         with study._holds.changing() as holds:
             return dealing.deal(state, holds, kind, names, count, budget, keep=keep, exclude=exclude)
+
+
+def next_free(study: Loop[Any], count: int, exclude: Sequence[int]) -> list[int]:
+    """The rows that a sheet would get if no other sheet were out. Nothing comes to hold them."""
+    with study._current() as state:
+        budget = study._ready_to_ask(state.settings.budget)
+        holds = {key: copy.copy(hold) for key, hold in study._holds.read().items() if hold.kind != "sheet"}
+        return dealing.deal(state, holds, "sheet", {"": ""}, count, budget, exclude=exclude)[""]
 
 
 @contextmanager
