@@ -8,6 +8,7 @@ from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, pr
 
 import tiebreak
 from tiebreak.errors import SourceError, VerificationError
+from tiebreak.pools.duck import Duck
 from tiebreak.study.loop import job_of
 
 TABLE = predictions()
@@ -61,7 +62,8 @@ def test_labels_match_as_in_files_and_names_stay_names(warehouse):
 
 
 @pytest.mark.parametrize(("last", "fault"), [("7", "the id '7' is repeated"), (" ", "an id is empty")])
-def test_bad_ids_are_refused(warehouse, tmp_path, last, fault):
+def test_bad_ids_are_refused(warehouse, tmp_path, monkeypatch, last, fault):
+    monkeypatch.setattr(Duck, "most_groups", 10)
     table = with_column(TABLE[:50], "id", [*map(str, range(49)), last])
     with pytest.raises(tiebreak.TiebreakError, match=fault):
         JOBS["select"](warehouse.hold(table), path=tmp_path / "study")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Rows
-from tiebreak.evidence.order import ShuffledRows, time_at
+from tiebreak.evidence.order import WHOLE, ShuffledRows, time_at
 from tiebreak.evidence.wealth import mixture, running
 
 # From one cut to the next, at most this many times as many rows are flagged, unless scores tie.
@@ -81,11 +81,22 @@ class RankedRows:
         times = np.full(len(self.cuts) + 1, np.inf)
         waiting = np.flatnonzero(self._fronts < self._ends)
         times[waiting] = self.times[self._queue[self._fronts[waiting]]]
-        ends = np.append(time_at(self._depths), np.inf)
-        times = np.minimum(times, ends)
-        waits = np.array([np.minimum.accumulate(times[:-1]), np.minimum.accumulate(times[::-1])[-2::-1]])
-        self.pool.run_out(self._depths[np.isin(ends[:-1], waits)])
-        return waits
+        times[:-1] = np.minimum(times[:-1], time_at(self._depths))
+        return np.array([np.minimum.accumulate(times[:-1]), np.minimum.accumulate(times[::-1])[-2::-1]])
+
+    @property
+    def all_at_hand(self) -> bool:
+        return bool((self._depths == WHOLE).all())
+
+    def runs_out(self, cut: int, weights: Floats) -> bool:
+        """Whether a cut waits for a row that is not at hand. The pool is then told."""
+        read = weights > 0
+        waits = self.waits()[read, cut]
+        depths = self._depths[
+            (time_at(self._depths) == waits[(waits / weights[read]).argmin()]) & (self._depths < WHOLE)
+        ]
+        self.pool.run_out(depths)
+        return len(depths) > 0
 
     def sampled(self) -> tuple[Floats, NDArray[Any], Integers]:
         """The time, block and kind of each labelled row in the shuffle."""

@@ -1,6 +1,6 @@
 """The learner behind a promised precision or recall: which cut to work on next."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -101,12 +101,21 @@ class Promising:
         self._rows.record(rows, labels)
         self._promise = self._promise or self._begin()
         self._promise.update()
+        # Most cuts are never worked on, so only the one that is calls for more rows.
+        for sums, cut in () if self._rows.all_at_hand else self._cuts_to_read():
+            weights = sums.weights[:, cut]
+            if self._rows.runs_out(cut, weights) or len(self._rows.upcoming(cut, weights, 1)):
+                break
+
+    def _cuts_to_read(self) -> Iterable[tuple[CutSums, int]]:
+        left = max(self._most_labels - len(self._rows.told), 1)
+        return (
+            () if self.promise.room <= self._tolerance else self._useful(self.promise, self._tolerance, left)
+        )
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
         found: dict[int, None] = {}
-        left = max(self._most_labels - len(self._rows.told), 1)
-        done = self.promise.room <= self._tolerance
-        for sums, cut in () if done else self._useful(self.promise, self._tolerance, left):
+        for sums, cut in self._cuts_to_read():
             rows = self._rows.upcoming(cut, sums.weights[:, cut], count + len(exclude) + len(found))
             found.update(dict.fromkeys(row for row in rows.tolist() if row not in exclude))
             if len(found) >= count:

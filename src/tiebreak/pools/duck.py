@@ -23,6 +23,7 @@ class Duck(Engine):
     dialect = "duckdb"
     hash_sql = "CAST('0x' || SUBSTRING(SHA256(x), 1, 15) AS BIGINT)"
     quick_hash_sql = "HASH(id, content)"
+    most_groups = 200_000_000
 
     _running: Any = None
 

@@ -16,6 +16,7 @@ from sqlglot import exp, parse_one
 
 from tiebreak import columns
 from tiebreak.errors import SourceError, TiebreakError
+from tiebreak.limits import MAX_TABLE_ROWS
 from tiebreak.phrases import listed, quoted
 
 _PREVIEW_ROWS = 2_000
@@ -33,6 +34,8 @@ class Engine(ABC):
     """The first 60 bits of the SHA-256 of the text x in UTF-8, as a whole number."""
     quick_hash_sql: str
     """Any fast hash of the columns id and content. Its values are never stored."""
+    most_groups = MAX_TABLE_ROWS
+    """That one query may make."""
 
     def __init__(self, name: str, relation: exp.Expr, address: dict[str, str] | None = None) -> None:
         self.name, self.relation = name, relation

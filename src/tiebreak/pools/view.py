@@ -17,6 +17,8 @@ from tiebreak.phrases import quoted
 from tiebreak.pools.engine import Engine
 from tiebreak.pools.values import Coding, as_text, comparable, with_codes
 
+# Far more than would share a hash of 64 bits by chance.
+_SUSPECTS = 1_000
 _ID_ADVICE = "Give every row an id of its own, or name another column (--id, or ids= in Python)."
 
 
@@ -66,7 +68,7 @@ class View:
         """One scan. `content` is a whole number that stands for what a row holds, where `among` is true."""
         rows = self.select("v.*", f"{content} AS content").subquery("c", copy=False)
         text = parse_one("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)")
-        hashes = self.engine.hashed(text), parse_one(self.engine.quick_hash_sql, dialect=self.engine.dialect)
+        hashes = self.engine.hashed(text), self._quick_hash()
         # The exclusive or of the rows' hashes does not depend on their order.
         lasting, quick = (
             exp.Anonymous(this="BIT_XOR", expressions=[exp.case().when(among, each).else_("0")])
@@ -85,16 +87,37 @@ class View:
 
         return Tally(np.array([count, checksum]), cells, still_holds)
 
-    def check_ids(self) -> None:
+    def check_ids(self, rows: int) -> None:
         """A repeated id would put two rows in one place of the shuffle."""
+        engine, slices = self.engine, -(-rows // self.engine.most_groups)
+        ids = engine.select(self._id().as_("id"), "0 AS content").subquery("v")
         empty = "id IS NULL" if self._whole_ids else "id IS NULL OR id = ''"
-        ids = self.engine.select(self._id().as_("id")).subquery("v")
-        query = exp.select("id").from_(ids).group_by("id").having(f"COUNT(*) > 1 OR {empty}").limit(1)
-        for (found,) in self.engine.rows(query, "Checking the ids"):
-            fault = "an id is empty" if found in (None, "") else f"the id {quoted(str(found))} is repeated"
-            raise TiebreakError(
-                f"In the column {quoted(self._ids)} of {self.engine.name}, {fault}. {_ID_ADVICE}"
+        # Hashes take less memory than texts. Ids that share one are then compared themselves.
+        hashed = exp.select("id", exp.case().when(empty, "NULL").else_(self._quick_hash()).as_("h")).from_(
+            ids
+        )
+        for turn in range(slices):
+            query = (
+                exp.select("h").from_(hashed.subquery("u")).where(f"ABS(COALESCE(h, 0) % {slices}) = {turn}")
             )
+            query = query.group_by("h").having("COUNT(*) > 1 OR h IS NULL").limit(_SUSPECTS)
+            suspects = [each for (each,) in engine.rows(query, "Checking the ids")]
+            if None in suspects:
+                raise self._bad_ids("an id is empty")
+            if suspects:
+                query = exp.select("id").from_(hashed.subquery("u")).where(exp.column("h").isin(*suspects))
+                for (found,) in engine.rows(
+                    query.group_by("id").having("COUNT(*) > 1").limit(1), "Checking the ids"
+                ):
+                    raise self._bad_ids(f"the id {quoted(str(found))} is repeated")
+
+    def _bad_ids(self, fault: str) -> TiebreakError:
+        return TiebreakError(
+            f"In the column {quoted(self._ids)} of {self.engine.name}, {fault}. {_ID_ADVICE}"
+        )
+
+    def _quick_hash(self) -> exp.Expr:
+        return parse_one(self.engine.quick_hash_sql, dialect=self.engine.dialect)
 
     def heads(self, key: str, strata: Sequence[tuple[str, int]], among: str) -> pa.Table:
         """The rows whose hash is below the depth of some stratum that they are in, with that depth.

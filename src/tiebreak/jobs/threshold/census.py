@@ -21,7 +21,7 @@ from tiebreak.pools.view import View
 _KNOTS, _STEPS_FROM_AN_END = 1 << 17, 1 << 10
 # The bands reach this far from either end.
 _BAND_REACHES = 2_000 * 4 ** np.arange(12)
-_ROWS_PER_BAND = 3_000
+_ROWS_PER_BAND = 5_000
 # A knot is a score whose rows include a multiple of the step, or a neighbour of one that has many rows.
 _KNOTS_SQL = """
     below % step = 0 OR below % step + n > step OR n_under > step OR n_over > step OR n_over IS NULL"""

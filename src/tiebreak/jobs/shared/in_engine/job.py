@@ -105,7 +105,7 @@ class EngineJob(Job):
     def check_against(self, source: Any) -> None:
         survey = self._surveyed(self.opened(source))
         name, ids = survey.view.engine.name, self.units.ids
-        survey.view.check_ids()
+        survey.view.check_ids(self.rows)
         heads = self._heads(survey, self.sample.depths)
         others = sorted(set(ids) - set(heads["id"].to_pylist()))
         rows = _stacked([heads.drop_columns("depth"), *([survey.view.with_ids(others)] if others else [])])

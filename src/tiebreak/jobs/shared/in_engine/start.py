@@ -68,7 +68,7 @@ class Opening:
         count = int(survey.counts["fingerprint"][0])
         if count > MAX_TABLE_ROWS:
             raise TiebreakError(f"{count:,} rows are over the limit of {MAX_TABLE_ROWS:,} for one table.")
-        survey.view.check_ids()
+        survey.view.check_ids(count)
         rows, known = self._known_rows(survey)
         data = rows_as_data(census, rows) | {f"count of {name}": each for name, each in survey.counts.items()}
         draft = Draft(
