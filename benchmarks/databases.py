@@ -32,23 +32,26 @@ CASES = {
 }
 
 
-def labels_used(start, data, truth, seed, arguments):
+def labels_used(start, data, truth, seed, batch, arguments):
     study = start(data, ids="id", seed=seed, **arguments)
-    result = study.run(lambda rows: truth[list(map(int, study.ids[rows]))], batch=10)
+    result = study.run(lambda rows: truth[list(map(int, study.ids[rows]))], batch=batch)
     assert result.certified
     return result.labels_used
 
 
 def compare_labels(data, seeds):
-    print(f"## Median labels on flights_late over {seeds} seeds, 10 at a time\n")
+    print(f"## Median labels on flights_late over {seeds} seeds\n")
     print_header("Job", "In memory", "In DuckDB", "Ratio")
     for name, (kind, start, arguments) in CASES.items():
         table = pq.read_table(Path(data, kind, "flights_late.parquet"))
+        batch = 1 if start in (tiebreak.select, tiebreak.gate) else 20
         truth, table = table["truth"].to_numpy(), table.drop_columns("truth")
         with tempfile.TemporaryDirectory() as folder:
             pq.write_table(table, Path(folder, "all.parquet"))
             in_memory, in_engine = (
-                np.median([labels_used(start, source, truth, seed, arguments) for seed in range(seeds)])
+                np.median(
+                    [labels_used(start, source, truth, seed, batch, arguments) for seed in range(seeds)]
+                )
                 for source in (table, engine_at(folder))
             )
         print_row(name, f"{in_memory:,.0f}", f"{in_engine:,.0f}", f"{in_engine / in_memory:.2f}")

@@ -1,5 +1,6 @@
 """Numbers and lists as they read in a sentence."""
 
+import re
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context, Decimal
 
@@ -42,3 +43,11 @@ def quoted(value: object, most: int = 60) -> str:
 def rounded(value: float, digits: int, rounding: str = ROUND_CEILING) -> float:
     """To so many significant digits, by default upwards."""
     return float(Context(digits, rounding).create_decimal(decimal(value))) + 0.0
+
+
+_PASSWORD = re.compile(r"(?<=:)(?!/)\S*(?=@)|(?<=password=)('[^']*'|[^\s&]*)")
+
+
+def masked(address: str) -> str:
+    """Without whatever looks like a password."""
+    return _PASSWORD.sub("***", address)

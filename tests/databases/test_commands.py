@@ -103,6 +103,45 @@ def test_a_partitioned_folder_and_a_duckdb_file_hold_the_same_table(folder):
     assert others == [first, first]
 
 
+def test_a_linked_partition_counts(folder):
+    Path("days").mkdir()
+    folder_of(TABLE[:100], Path("days/day=1"))
+    Path("days/day=2").symlink_to(folder_of(TABLE[100:], Path("elsewhere")).resolve())
+    assert result_of("select", "days", "--models", "a")["rows"] == len(TABLE)
+
+
+def test_a_models_labels_in_an_export_are_not_known():
+    sources = ["human"] * 5 + ["Model"] * (len(TABLE) - 5)
+    export = TABLE.select(["id", "a", "c"]).to_pydict() | {"label": TABLE["c"], "source": sources}
+    folder_of(pa.table(export | {"confidence": TABLE["risk"]}), Path("export"))
+    said = run("select", "export", "--known", "label", "--models", "a,c").stderr
+    assert (
+        "1,995 labels whose source is 'model'" in said and len(tiebreak.load("export.tiebreak").labels) == 5
+    )
+
+
+def test_a_column_that_starts_empty_is_not_shown_as_it_may_be_a_model():
+    late = pa.array([None] * 2_000 + [1] * 4_000)
+    folder_of(predictions(6_000).append_column("late", late), Path("late"))
+    assert "empty in the first rows: 'late'" in run("select", "late").stderr
+    assert "late" not in tiebreak.load("late.tiebreak").shown([0])[0]
+
+
+def test_others_can_use_a_study_during_a_scan(folder, monkeypatch):
+    fetch_little(monkeypatch, 10)
+    engine = engine_at(str(folder))
+    study, execute, seen = JOBS["select"](engine), engine.execute, []
+    study.tell(range(len(study.ids)), oracle_for(study, TABLE)(range(len(study.ids))))
+    with ThreadPoolExecutor(1) as other:
+
+        def scan(query):
+            seen.append(other.submit(study.result).result(timeout=60).status)
+            return execute(query)
+
+        monkeypatch.setattr(engine, "execute", scan)
+        assert study.ask() and set(seen) == {"running"}
+
+
 def test_models_that_always_agree_need_no_label():
     folder_of(pa.table({"id": [3, 1, 2], "a": ["x", "y", "x"], "b": ["X", "y", "x."]}), Path("same"))
     assert result_of("select", "same", "--models", "a,b")["certified"]
@@ -129,6 +168,9 @@ def test_models_that_always_agree_need_no_label():
         (["select", f"postgresql://me:a@{PASSWORD}@127.0.0.1/db", "--table", "t"], "%40"),
         (["select", f"postgresql://me:{PASSWORD}/a@127.0.0.1/db", "--table", "t"], "%2F"),
         (["select", f"postgresql://me:{PASSWORD}%zz@127.0.0.1/db", "--table", "t"], "%25"),
+        (["verify", "s", f"postgresql://me:{PASSWORD}@127.0.0.1/db"], "extra argument"),
+        (["select", f"host=127.0.0.1 password={PASSWORD}", "--table", "t"], "There is nothing at"),
+        (["select", f"me:{PASSWORD}@127.0.0.1/db"], "There is no file at"),
         (["train", f"postgresql://me:{PASSWORD}@127.0.0.1/db"], "not a server's address"),
     ],
 )

@@ -12,7 +12,7 @@ from tiebreak.pools.duck import Duck
 from tiebreak.study.loop import job_of
 
 TABLE = predictions()
-DROP = '"; drop table t; -- `%s {x}'
+DROP = '"; drop table t; -- `%s {x} ${spark.master}'
 
 
 def finished(study, table=TABLE):
@@ -38,7 +38,7 @@ def test_every_engine_asks_for_the_same_rows(warehouse, folders, monkeypatch, jo
 
 
 def test_labels_match_as_in_files_and_names_stay_names(warehouse):
-    odd = "it's \\ %s {x} ünï"
+    odd = "it's \\ %s {x} ${name} ünï"
     table = pa.table(
         {
             "ïd": [f" é{row}" for row in range(8)],
@@ -61,13 +61,26 @@ def test_labels_match_as_in_files_and_names_stay_names(warehouse):
     assert study.shown(study.ask()) == [{"id": "shown"}]
 
 
-@pytest.mark.parametrize(("last", "fault"), [("7", "the id '7' is repeated"), (" ", "an id is empty")])
+@pytest.mark.parametrize(("last", "fault"), [("7", "the id '7' is repeated"), ("\t ", "an id is empty")])
 def test_bad_ids_are_refused(warehouse, tmp_path, monkeypatch, last, fault):
     monkeypatch.setattr(Duck, "most_groups", 10)
     table = with_column(TABLE[:50], "id", [*map(str, range(49)), last])
     with pytest.raises(tiebreak.TiebreakError, match=fault):
         JOBS["select"](warehouse.hold(table), path=tmp_path / "study")
     assert not list(tmp_path.iterdir())
+
+
+def test_scores_have_one_fingerprint_on_every_engine(warehouse, folders):
+    powers = 2.0 ** np.array([-1074, -900, -30, -1, 0, 3, 29, 31, 55, 1000])
+    scores = np.concatenate(
+        (powers, np.nextafter(powers, 0), -np.nextafter(powers, np.inf), [-np.inf, 0.1, 0.3])
+    )
+
+    def key(holder, scores):
+        table = pa.table({"id": np.arange(len(scores)), "risk": scores})
+        return job_of(tiebreak.threshold(holder.hold(table), score="risk", ids="id", seed=0)).key
+
+    assert key(warehouse, scores) == key(folders, scores) != key(folders, [*scores[:-2], 0.3, 0.1])
 
 
 def test_a_changed_table_is_noticed_and_no_label_is_lost(warehouse, monkeypatch, tmp_path):

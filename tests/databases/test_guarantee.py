@@ -164,7 +164,7 @@ def test_a_study_that_runs_out_fetches_more_and_ends_as_if_it_had_every_row(job,
     fetch_little(monkeypatch, 8)
     study = JOBS[job](source, **more)
     result = study.run(oracle_for(study, TABLE), batch=30)
-    assert result.certified and 1 < job_of(study).options["fetches"] < 8 and study.verify(source)
+    assert result.certified and 0 < job_of(study).options["refills"] < 7 and study.verify(source)
 
     fetch_little(monkeypatch, 4 * len(TABLE))
     whole = JOBS[job](source, **more)

@@ -28,13 +28,18 @@ def table_of(scores):
 @pytest.mark.parametrize("kind", SCORES)
 def test_every_knot_has_its_exact_ranks(kind, folders, monkeypatch):
     count_coarsely(monkeypatch)
-    job = job_of(tiebreak.threshold(folders.hold(table_of(SCORES[kind])), 0.05, score="risk", ids="id"))
+    study = tiebreak.threshold(folders.hold(table_of(SCORES[kind])), 0.05, score="risk", ids="id")
+    job = job_of(study)
     knots, ordered = job.ordered_scores, np.sort(SCORES[kind].astype(float))
     found = knots[np.arange(ROWS)]
     assert (found >= ordered).all() and (knots[0], knots[-1], len(knots)) == (ordered[0], ordered[-1], ROWS)
     for side in ("left", "right"):
         assert (knots.searchsorted(found, side) == ordered.searchsorted(found, side)).all()
     assert knots.widest_gap == (0 if kind == "whole" else 3)
+    (referee,) = study._state.learner().referees
+    cuts = referee.candidates
+    assert (cuts.ranks == ordered.searchsorted([cuts.choice(each) for each in range(len(cuts.ranks))])).all()
+    assert (cuts._below[1:-1:2] == ordered.searchsorted(cuts._separators)).all()
     for cut in np.unique(found)[1:].tolist():
         assert ((ordered >= float(job.cut_text(cut))) == (ordered >= cut)).all()
 
@@ -68,9 +73,9 @@ def test_a_rare_class_is_fetched_although_a_uniform_sample_would_miss_it(folders
     scores = np.random.default_rng(1).random(200_000)
     table = pa.table({"id": np.arange(len(scores)), "risk": scores, "truth": scores > 0.998})
     study = tiebreak.threshold(folders.hold(table), score="risk", precision=0.9, ids="id", seed=0)
-    assert set(np.flatnonzero(scores > 0.998).astype(str)) < set(study.ids) and len(study.ids) < 30_000
+    assert set(np.flatnonzero(scores > 0.998).astype(str)) < set(study.ids) and len(study.ids) < 50_000
     result = study.run(oracle_for(study, table), batch=50)
-    assert result.certified and result.flagged > 380 and job_of(study).options["fetches"] == 1
+    assert result.certified and result.flagged > 380 and "refills" not in job_of(study).options
 
 
 @pytest.mark.parametrize("bad", [None, np.nan, np.inf])

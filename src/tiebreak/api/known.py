@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +62,16 @@ def filled(labels: Any, name: str) -> dict[int, Any]:
 
 def without_guesses(known: dict[int, Any], name: Any, table: Mapping[Any, Any]) -> tuple[dict[int, Any], str]:
     """An export may hold a model's guesses too, and those are not known. Also says how many it dropped."""
-    if name != "label" or "source" not in table or "confidence" not in table:
+    if not may_hold_guesses(name, table):
         return known, ""
     guessed = Factors(table["source"], "source").where("model".__eq__)
     kept = {row: label for row, label in known.items() if not guessed[row]}
-    dropped = len(known) - len(kept)
-    return kept, f"Left out {counted(dropped, 'label')} whose source is 'model'." if dropped else ""
+    return kept, guesses_left_out(len(known) - len(kept))
+
+
+def may_hold_guesses(name: Any, headings: Container[Any]) -> bool:
+    return name == "label" and "source" in headings and "confidence" in headings
+
+
+def guesses_left_out(count: int) -> str:
+    return f"Left out {counted(count, 'label')} whose source is 'model'." if count else ""

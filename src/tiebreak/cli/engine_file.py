@@ -12,7 +12,7 @@ from tiebreak.cli.options import JobOptions
 from tiebreak.errors import SourceError, TiebreakError
 from tiebreak.files.table import Table
 from tiebreak.labels import SKIP, Classes, Label, key
-from tiebreak.phrases import quoted
+from tiebreak.phrases import listed, quoted
 
 if TYPE_CHECKING:
     from tiebreak.pools.engine import Engine
@@ -36,6 +36,16 @@ class EngineFile(JobFile):
     def _read(self, expected: Sequence[str]) -> Table:
         rows = self._engine.preview
         return Table(Path(self._engine.name), rows.column_names, len(rows), rows.column)
+
+    def shown(self) -> list[str]:
+        names, rows = super().shown(), self._engine.preview
+        empty = [name for name in names if self.options.show is None and rows[name].null_count == len(rows)]
+        if empty:
+            self.notes.append(
+                f"Warning: not shown, as empty in the first rows: {listed([quoted(n) for n in empty])}. "
+                "To use one, name it in an option such as --models or --show."
+            )
+        return [name for name in names if name not in empty]
 
     def given(self, data: Any) -> Any:
         return self._engine

@@ -8,6 +8,7 @@ import click
 from tiebreak.cli.output import note
 from tiebreak.cli.wiring import wirings
 from tiebreak.errors import TiebreakError
+from tiebreak.phrases import masked
 
 # Each as "module:function" in this package, in the order that --help lists them after the jobs' own.
 _SHARED = {
@@ -44,6 +45,10 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:  # it may repeat an address that was given in the wrong place
+            if masked(message := error.format_message()) == message:
+                raise
+            raise click.UsageError(masked(message), error.ctx) from None
         except KeyboardInterrupt as interrupt:
             note("\nInterrupted.", *getattr(interrupt, "__notes__", ()))
             raise SystemExit(_INTERRUPTED) from None

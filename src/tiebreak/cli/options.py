@@ -197,7 +197,9 @@ def _in_engine(command: Command) -> Command:
     @functools.wraps(command)
     def opened(options: JobOptions, table: str | None, **given: Any) -> Any:
         names = [str(name) for name in options.files]
-        if table is None and not any(URL.match(name) or Path(name).is_dir() for name in names):
+        if table is None and not any(
+            URL.match(name) or Path(name).is_dir() or name.endswith(".duckdb") for name in names
+        ):
             first, *more = map(Path, names)
             return command(replace(options, file=first, more_files=tuple(more)), **given)
         if names[1:]:

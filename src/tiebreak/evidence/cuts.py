@@ -72,7 +72,7 @@ class Cuts(Candidates):
         width = min(math.floor(cell_share * len(ordered) + 1e-9), reach // 2)
         # Between a sample's neighbours lies about one more row's worth of the population.
         self._separators = _separators(ordered, max(width - pool.population, 0))
-        sides = [np.searchsorted(ordered, self._separators, side) for side in ("left", "right")]
+        sides = [ordered.searchsorted(self._separators, side) for side in ("left", "right")]
         self._below = np.concatenate(([0], np.column_stack(sides).ravel(), [len(ordered)]))
         """For each segment, and for the end, the number of rows below it."""
         self._winners = _winners(self._below, reach)

@@ -1,6 +1,6 @@
 """A table's scores in rising order, of which only some are at hand."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -20,6 +20,10 @@ class Knots:
 
     def __len__(self) -> int:
         return int(self._ends[-1])
+
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        """NumPy's functions would otherwise spell it out row by row, and then miscount."""
+        raise TypeError("Knots are no array. Use their own methods.")
 
     def __getitem__(self, places: Any) -> Any:
         """The lowest knot that is at least the score in each of these places."""

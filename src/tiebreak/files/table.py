@@ -17,7 +17,7 @@ from python_calamine import CalamineError
 from tiebreak import columns
 from tiebreak.errors import TiebreakError
 from tiebreak.limits import MAX_CELL_CHARACTERS
-from tiebreak.phrases import listed, quoted
+from tiebreak.phrases import listed, masked, quoted
 
 FORMATS = "CSV, TSV, JSON Lines, Parquet or xlsx"
 # What a spreadsheet shows, and saves to CSV, where a formula failed.
@@ -33,7 +33,7 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise TiebreakError(f"There is no file at {path}. Check the name.") from None
+        raise TiebreakError(f"There is no file at {masked(str(path))}. Check the name.") from None
     except (OSError, *_DAMAGE) as error:
         if reason := getattr(error, "strerror", None):
             raise TiebreakError(f"Cannot read {path}: {reason}.") from None

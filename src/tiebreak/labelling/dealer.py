@@ -38,6 +38,7 @@ class Dealer:
         An item's rows go to one seat, one after another. `keep` are rows that it shows already, as after a
         restart. With no rows, either the study is finished or other seats or oracles hold all that it needs.
         """
+        self.study.ask(0)  # any scan for more rows comes first, so that it keeps no other seat from saving
         shown = positions(list(keep), len(self.study.ids))
         with self._lock:
             names = {seat: self.names.setdefault(seat, "")}

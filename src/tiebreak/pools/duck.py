@@ -9,6 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from tiebreak.errors import SourceError
+from tiebreak.phrases import masked
 from tiebreak.pools.engine import Answer, Engine, cursor_answer, driver, named_table
 from tiebreak.pools.folder import parquet_files
 
@@ -31,7 +32,9 @@ class Duck(Engine):
         self._driver, self._path = driver("duckdb", "duckdb"), path.absolute()
         address = {"address": str(self._path)}
         if not path.exists():
-            raise SourceError(f"There is nothing at {path}.")
+            raise SourceError(
+                f"There is nothing at {masked(str(path))}. Give a folder, a file or a postgresql:// URL."
+            )
         if not path.is_dir():
             super().__init__(
                 f"{table} in {path}", named_table(table, str(path)), address | {"table": table or ""}
@@ -54,12 +57,13 @@ class Duck(Engine):
             database = ":memory:" if is_folder else str(self._path)
             with self._driver.connect(database, read_only=not is_folder, config=config) as connection:
                 connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
+                connection.execute("SET TimeZone = 'UTC'")  # or a time's text would depend on the computer
                 if is_folder:  # listed anew, so that an added file is noticed
                     files = [glob.escape(str(file)) for file in parquet_files(self._path)]
                     connection.execute("SET VARIABLE files = ?", [files]).execute(_FOLDER_AS_VIEW)
                 self._running = connection
                 try:
-                    return cursor_answer(connection.execute(self.sql(query)))
+                    return cursor_answer(connection.execute, self.sql(query))
                 except RuntimeError as error:
                     raise error.__cause__ or error from None  # DuckDB wraps a Ctrl-C
                 finally:

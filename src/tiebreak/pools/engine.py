@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
@@ -135,5 +135,6 @@ def named_table(name: str | None, place: str) -> exp.Table:
     return exp.table_(own, db=schema or None, quoted=True)
 
 
-def cursor_answer(cursor: Any) -> Answer:
+def cursor_answer(run: Callable[[str], Any], sql: str) -> Answer:
+    cursor = run(sql)
     return [column[0] for column in cursor.description], cursor.fetchall()

@@ -1,5 +1,6 @@
 """Which files of a folder make up its table."""
 
+import os
 from pathlib import Path
 
 from tiebreak.errors import SourceError
@@ -13,9 +14,9 @@ def parquet_files(folder: Path) -> list[Path]:
             f"{folder} is a Delta, Iceberg or Hudi table, whose files also hold deleted rows. "
             "Copy its rows to plain Parquet."
         )
-    files = sorted(
-        path for path in folder.rglob("*") if _is_data(path.relative_to(folder)) and path.is_file()
-    )
+    # Unlike rglob, this follows a link to a folder, whose rows would otherwise be left out.
+    paths = (Path(place, name) for place, _, names in os.walk(folder, followlinks=True) for name in names)
+    files = sorted(path for path in paths if _is_data(path.relative_to(folder)))
     if not files:
         raise SourceError(f"{folder} holds no .parquet file. Give another folder, or a file.")
     return files

@@ -8,12 +8,12 @@ from tiebreak.errors import TiebreakError
 from tiebreak.pools.duck import Duck
 from tiebreak.pools.engine import Answer, Engine, cursor_answer, driver
 from tiebreak.pools.postgres import Postgres
-from tiebreak.pools.spark import Spark, frame_answer
+from tiebreak.pools.spark import Spark, spark_answer
 
 _BACKENDS: dict[str, tuple[type[Engine], Any]] = {
     "duckdb": (Duck, cursor_answer),
     "postgres": (Postgres, cursor_answer),
-    "pyspark": (Spark, frame_answer),
+    "pyspark": (Spark, spark_answer),
 }
 
 
@@ -34,4 +34,4 @@ class IbisTable(Engine):
 
     def execute(self, query: exp.Query) -> Answer:
         self._table.limit(0).to_pyarrow()  # makes Ibis register the tables that it holds in memory
-        return self._answer(self._backend.raw_sql(self.sql(query)))
+        return self._answer(self._backend.raw_sql, self.sql(query))

@@ -24,6 +24,11 @@ _KEPT = (
 # A server that has gone silent is given up within about a minute.
 _PATIENCE = {"connect_timeout": 15, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 
+# SQLGlot's quoting assumes the first. The others fix how a time reads as text.
+_SETTINGS = (
+    "SET LOCAL standard_conforming_strings = on; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = ISO"
+)
+
 
 class Postgres(Engine):
     dialect = "postgres"
@@ -54,6 +59,7 @@ class Postgres(Engine):
         # A connection for each query, since days may pass between two.
         with self._driver.connect(**_PATIENCE | self._settings, client_encoding="UTF8") as connection:
             connection.read_only = True
-            # SQLGlot quotes text for this setting, which old servers may have turned off.
-            connection.execute("SET LOCAL standard_conforming_strings = on")
-            return cursor_answer(connection.execute(self.sql(query)))
+            connection.execute(_SETTINGS)
+            for kind in ("date", "timestamp", "timestamptz"):  # Python's have no infinity
+                connection.adapters.register_loader(kind, self._driver.types.string.TextLoader)
+            return cursor_answer(connection.execute, self.sql(query))

@@ -1,12 +1,15 @@
 """A Spark DataFrame."""
 
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 from sqlglot import exp
 
 from tiebreak.errors import TiebreakError
 from tiebreak.pools.engine import Answer, Engine
+
+_SUBSTITUTION = "spark.sql.variable.substitute"
 
 
 class Spark(Engine):
@@ -25,12 +28,19 @@ class Spark(Engine):
         session = self._frame.sparkSession
         self._frame.createOrReplaceTempView(self._view)
         try:
-            return frame_answer(session.sql(self.sql(query)))
+            return spark_answer(session.sql, self.sql(query))
         finally:
             # Unlike dropping it, this leaves the user's cache of the frame alone.
             session.range(0).createOrReplaceTempView(self._view)
             session.catalog.dropTempView(self._view)
 
 
-def frame_answer(frame: Any) -> Answer:
+def spark_answer(run: Callable[[str], Any], sql: str) -> Answer:
+    """Spark would otherwise fill in a ${name} wherever it stands, even in a quoted name or value."""
+    before = run(f"SET {_SUBSTITUTION}").collect()[0][1]
+    run(f"SET {_SUBSTITUTION} = false")
+    try:
+        frame = run(sql)
+    finally:
+        run(f"SET {_SUBSTITUTION} = {before}")
     return frame.columns, frame.collect()

@@ -76,7 +76,7 @@ def with_codes(engine: Engine, query: exp.Select, alias: str, coding: Coding) ->
         if value.literal is not None and (code := coding.code(value.meaning)) != empty
     ]
     if not pairs:
-        return query.select(f"{empty} + 0 AS {alias}", copy=False)
+        return query.select(f"CAST({empty} AS INT) AS {alias}", copy=False)
     match = comparable(engine, coding.column).eq(exp.column("spelling", f"of_{alias}"))
     codes = exp.values(pairs, f"of_{alias}", ["spelling", "code"])
     query = query.join(codes, on=match, join_type="left", copy=False)
@@ -89,3 +89,7 @@ def _single(value: Any, name: str) -> Name | None:
             f"The column {quoted(name)} holds lists or records. Give one plain value per row."
         )
     return plain(value)
+
+
+def holds_one_of(engine: Engine, name: str, values: Sequence[Value]) -> exp.Expr:
+    return comparable(engine, name).isin(*(value.literal for value in values))

@@ -17,6 +17,8 @@ from tiebreak.phrases import quoted
 from tiebreak.pools.engine import Engine
 from tiebreak.pools.values import Coding, as_text, comparable, with_codes
 
+ONE_CELL = "CAST(0 AS INT)"
+"""For counting all the rows together. SQL would take a bare number for a column's position."""
 # Far more than would share a hash of 64 bits by chance.
 _SUSPECTS = 1_000
 _ID_ADVICE = "Give every row an id of its own, or name another column (--id, or ids= in Python)."
@@ -64,7 +66,7 @@ class View:
                 inner.select(column.as_(alias), copy=False)
         return exp.select(*expressions).from_(inner.subquery("v", copy=False), copy=False)
 
-    def counted(self, content: str, among: str, cell: str, sums: Sequence[str]) -> Tally:
+    def counted(self, content: str, among: str, cell: str = ONE_CELL, sums: Sequence[str] = ()) -> Tally:
         """One scan. `content` is a whole number that stands for what a row holds, where `among` is true."""
         rows = self.select("v.*", f"{content} AS content").subquery("c", copy=False)
         text = parse_one("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)")
@@ -126,7 +128,9 @@ class View:
         """
         # The deepest come first, since the first condition that holds decides.
         whens = [f"WHEN {holds} THEN {depth}" for holds, depth in sorted(strata, key=lambda each: -each[1])]
-        deep = self.select("v.*", f"CASE {' '.join(whens)} END AS depth").where(among, copy=False)
+        deep = self.select("v.*", f"CASE {' '.join(whens)} WHEN TRUE THEN 0 END AS depth").where(
+            among, copy=False
+        )
         place = self.engine.hashed(exp.DPipe(this=exp.Literal.string(key), expression=_id_text()))
         # A CASE keeps the engine from hashing a row that cannot matter, whatever order it tests in.
         wanted = exp.case().when(f"depth = {WHOLE}", "TRUE").when("depth > 0", place < exp.column("depth"))
@@ -138,10 +142,16 @@ class View:
         wanted: list[Any] = list(ids)
         if self._whole_ids:
             wanted = [int(text) for text in ids if text.isascii() and text.removeprefix("-").isdecimal()]
-        found = exp.column("id").isin(*wanted, copy=False) if wanted else exp.false()
-        return self._table(self._with(column).where(found, copy=False), "Looking up rows")
+        if not wanted:
+            names = ["id", *(f"s{place}" for place in range(len(self._shown))), *self._own, "extra"]
+            return pa.table({name: [] for name in names[: None if column else -1]})
+        found = exp.column("id").isin(*wanted, copy=False)
+        return self._table(
+            self._with(self.engine.column(column) if column else None).where(found, copy=False),
+            "Looking up rows",
+        )
 
-    def filled(self, column: str) -> pa.Table:
+    def filled(self, column: exp.Expr) -> pa.Table:
         """The rows that have something in `column`, which comes as extra."""
         query = self._with(column).where("TRIM(CAST(extra AS TEXT)) <> ''", copy=False)
         return self._table(query, "Fetching the known labels")
@@ -149,14 +159,14 @@ class View:
     def any_row(self) -> pa.Table:
         return self.engine.table(self._with(None).order_by("id", copy=False).limit(1), "Fetching a row")
 
-    def _with(self, column: str | None) -> exp.Select:
+    def _with(self, column: exp.Expr | None) -> exp.Select:
         if column is None:
             return self.select(*self._fetched())
-        return self.select(*self._fetched(), "extra", also=self.engine.column(column))
+        return self.select(*self._fetched(), "extra", also=column)
 
     def _id(self) -> exp.Expr:
         ids = comparable(self.engine, self._ids)
-        return ids if self._whole_ids else exp.Trim(this=ids)
+        return ids if self._whole_ids else exp.Trim(this=ids, expression=exp.Literal.string(" \t\r\n\xa0"))
 
     def _fetched(self) -> list[Any]:
         return [_id_text().as_("id"), *(f"s{place}" for place in range(len(self._shown))), *self._own]

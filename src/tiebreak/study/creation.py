@@ -105,9 +105,8 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     data["known_rows"] = np.array(list(known), dtype=np.int64)
     data["known_codes"] = space.codes(list(known.values()))
 
-    if draft.source is not None:
-        settings, more, _ = kind(settings, data).with_more_rows(settings, draft.source)
-        data |= more
+    if draft.first_rows is not None:
+        data |= draft.first_rows(kind(settings, data))
     job = _supplied(kind(settings, data), estimator)
     path = None if common.path is None else Path(common.path)
     state = _working(Store.create(path, settings, data, as_answers(known, "known")), job)

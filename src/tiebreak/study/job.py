@@ -152,8 +152,8 @@ class Job(ABC):
         """Whether its learner waits for rows that are still in the table's source."""
         return False
 
-    def with_more_rows(self, settings: Settings, source: Any) -> Extension:
-        """The study with those rows, from `source` or, for None, from where it began."""
+    def more_rows(self, source: Any) -> Data:
+        """The entries that change with those rows, from `source` or, for None, from where it began."""
         raise NotImplementedError
 
     def opened(self, source: Any) -> Any:

@@ -18,6 +18,7 @@ from tiebreak.study.answers import as_answers, as_list, dated, labeller, matched
 from tiebreak.study.holds import Hold, Holds, Kind
 from tiebreak.study.job import Job
 from tiebreak.study.opinions import Clash, Origin, hear
+from tiebreak.study.refill import refill
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Settings
 from tiebreak.study.state import State
@@ -32,7 +33,7 @@ class Loop(Generic[ResultType]):
     def __init__(self, state: State) -> None:
         self._state = state
         self._holds = Holds(state)
-        self._lock = threading.RLock()
+        self._lock, self._scanning = threading.RLock(), threading.Lock()
         self._last_run: tuple[int, int | None] | None = None
 
     def __repr__(self) -> str:
@@ -91,9 +92,8 @@ class Loop(Generic[ResultType]):
 
         Asking changes nothing. To serve a second labeller, `exclude` the rows that the first one holds.
         """
-        with self._current() as state:
+        with self._asking() as (state, budget):
             count = min(whole_number("n", n), state.settings.rows)
-            budget = self._ready_to_ask(state.settings.budget)
             excluded = positions(() if exclude is None else exclude, state.job.units.count)
             held = {row for row in excluded if row not in state.labels}
             if budget is not None:
@@ -203,6 +203,17 @@ class Loop(Generic[ResultType]):
             yield self._state
 
     @contextmanager
+    def _asking(self, budget: int | None = None) -> Iterator[tuple[State, int | None]]:
+        """With the rows that the learner needs at hand. The budget is by default the study's."""
+        with self._current() as state:
+            budget = state.settings.budget if budget is None else budget
+        refill(self._current, self._scanning, budget)
+        with self._current():
+            state.aim_at(budget)
+            self._catch_up()
+            yield state, budget
+
+    @contextmanager
     def _telling(self, new_classes: Any, labels: list[Any]) -> Iterator[tuple[State, Classes | Numbers]]:
         """Under the write lock, with the classes that there will be."""
         with self._lock:
@@ -221,12 +232,6 @@ class Loop(Generic[ResultType]):
         """Another program may have fetched more rows."""
         with self._current() as state:
             return positions(rows, state.job.units.count)
-
-    def _ready_to_ask(self, budget: int | None) -> int | None:
-        self._state.aim_at(budget)
-        self._catch_up()
-        self._state.fetch_rows(budget)
-        return budget
 
     def _catch_up(self) -> None:
         # This finishes a tell that was cut short; a file that is only readable can do without.
@@ -279,16 +284,13 @@ def hand_out(
     exclude: Sequence[int] = (),
 ) -> dict[str, list[int]]:
     """Choose rows for these holders and hold them, in one step. `budget` is by default the study's."""
-    with study._current() as state:
-        budget = study._ready_to_ask(state.settings.budget if budget is None else budget)
-        with study._holds.changing() as holds:
-            return dealing.deal(state, holds, kind, names, count, budget, keep=keep, exclude=exclude)
+    with study._asking(budget) as (state, budget), study._holds.changing() as holds:
+        return dealing.deal(state, holds, kind, names, count, budget, keep=keep, exclude=exclude)
 
 
 def next_free(study: Loop[Any], count: int, exclude: Sequence[int]) -> list[int]:
     """The rows that a sheet would get if no other sheet were out. Nothing comes to hold them."""
-    with study._current() as state:
-        budget = study._ready_to_ask(state.settings.budget)
+    with study._asking() as (state, budget):
         holds = {key: copy.copy(hold) for key, hold in study._holds.read().items() if hold.kind != "sheet"}
         return dealing.deal(state, holds, "sheet", {"": ""}, count, budget, exclude=exclude)[""]
 

@@ -1,6 +1,6 @@
 """What a study is set up with, and where it stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,6 +50,8 @@ class Draft:
     """The rows of the user's table, which `ids` and `shown` describe, if they are not what is labelled."""
     source: Any = None
     """Where the rest of the rows are, if the draft has only the known ones."""
+    first_rows: Callable[[Any], Data] | None = None
+    """Fetches from there for a job, once that has its key."""
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,14 @@ from typing import Any
 import numpy as np
 
 from tiebreak.arrays import Notes
-from tiebreak.errors import SourceError
 from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
 from tiebreak.study.job import Extension, Job
 from tiebreak.study.result import Result, Status
-from tiebreak.study.settings import Progress, Settings
+from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.store import Answer, Shelf, Store
 
 _NEARLY_ALL = 0.9
-_OUT_OF_ROWS = (
-    "The study needs more rows than it has fetched. Every label is kept. Try again, or say where the table "
-    "is with `tiebreak continue --source` (in Python, tiebreak.load(path, source=table))."
-)
 
 
 class State:
@@ -154,25 +149,16 @@ class State:
                     self._saved_notes = dict(learner.notes)
                     self._publish(claim)
 
-    def fetch_rows(self, budget: int | None) -> None:
-        """Until the learner waits for none. The file is not locked during a scan, which may be long."""
-        while (budget is None or self.labels_used < budget) and self._waits_for_rows():
-            job = self.job
-            try:
-                extension = job.with_more_rows(self.settings, self.source)
-            except SourceError as error:
-                error.add_note(_OUT_OF_ROWS)
-                raise
-            with self.changing():
-                if self.job is job:
-                    self.extend(
-                        extension._replace(
-                            settings=replace(self.settings, options=extension.settings.options)
-                        )
-                    )
-            self.save()
+    def add_rows(self, job: Job, data: Data) -> None:
+        """Keep what `job` fetched, unless another program's rows came first."""
+        with self.changing():
+            if self.job is job:
+                # A change of options is how other programs notice.
+                options = job.options | {"refills": job.options.get("refills", 0) + 1}
+                self.extend(Extension(replace(self.settings, options=options), data, ()))
+        self.save()
 
-    def _waits_for_rows(self) -> bool:
+    def waits_for_rows(self) -> bool:
         learner = self.learner()
         return self.job.needs_rows and not learner.certified and learner.verdict().ending != "failed"
 
@@ -182,7 +168,7 @@ class State:
         status: Status = "running"
         if learner.certified:
             status = "certified"
-        elif len(learner.ask(1)) == 0 and not self._waits_for_rows():
+        elif len(learner.ask(1)) == 0 and not self.waits_for_rows():
             status = verdict.ending or "exhausted"
         elif budget is not None and self.labels_used >= budget:
             status = "budget"

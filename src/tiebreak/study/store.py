@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from tiebreak.errors import StudyFileError
 from tiebreak.labels import SKIP
-from tiebreak.phrases import quoted
+from tiebreak.phrases import masked, quoted
 from tiebreak.study import blobs, seals
 from tiebreak.study.connection import connect, error_code
 from tiebreak.study.lines import Answer as Answer
@@ -94,7 +94,7 @@ class Store:
     @classmethod
     def open(cls, path: Path) -> "Store":
         if not path.is_file():
-            raise StudyFileError(f"There is no study file at {path}. Check the name.")
+            raise StudyFileError(f"There is no study file at {masked(str(path))}. Check the name.")
         store = cls(path)
         with store.transaction():
             if store._value("PRAGMA application_id") != _APPLICATION_ID:

@@ -20,8 +20,8 @@ from tiebreak.pools.view import View
 # are closer still: a knot's distance from the end is at least the second number of steps.
 _KNOTS, _STEPS_FROM_AN_END = 1 << 17, 1 << 10
 # The bands reach this far from either end.
-_BAND_REACHES = 2_000 * 4 ** np.arange(12)
-_ROWS_PER_BAND = 5_000
+_BAND_REACHES = 2_000 * 2 ** np.arange(22)
+_ROWS_PER_BAND = 4_000
 # A knot is a score whose rows include a multiple of the step, or a neighbour of one that has many rows.
 _KNOTS_SQL = """
     below % step = 0 OR below % step + n > step OR n_under > step OR n_over > step OR n_over IS NULL"""
@@ -53,10 +53,7 @@ class ScoresCensus(Census):
             raise TiebreakError(
                 f"The scores in {name} are too large to compare exactly. Subtract a constant."
             )
-        # Engines write a fraction differently, but multiplying by a power of two is exact on all of them.
-        scale = _double(math.ldexp(1, min(61 - math.frexp(largest or 1)[1], 1000)))
-        whole = f"CAST(FLOOR(GREATEST(score * {scale}, {_double(-(2.0**62))})) AS BIGINT)"
-        fingerprint, _, still_holds = view.counted(whole, self.among, "0 * content", [])
+        fingerprint, _, still_holds = view.counted(_bits(), self.among)
         knots = sorted(map(tuple, engine.rows(_knots(view, rows), "Ranking the scores")))
         counts = map(np.array, (fingerprint, *zip(*knots, strict=True)))
         return Survey(view, dict(zip(self.counted, counts, strict=True)), still_holds)
@@ -85,6 +82,21 @@ def band_edges(counts: Counts) -> Integers:
             )
         ]
     )
+
+
+def _bits() -> str:
+    """The score's sign, exponent and digits as one whole number. Its text would differ between engines."""
+    size = f"LEAST(GREATEST(ABS(score), {_double(1e-300)}), {_double(1e300)})"
+    # The logarithm may be off by one next to a power of two. All the rest is exact, and makes up for that.
+    exponent = f"FLOOR(LN({size}) / {_double(math.log(2))})"
+    digits = f"{size} / POWER({_double(2.0)}, {exponent})"
+    below, within, above = (
+        f"CAST({digits} * {_double(2.0 ** (52 - off))} AS BIGINT) "
+        f"+ CAST({exponent} + {1022 + off} AS BIGINT) * {2**52}"
+        for off in (-1, 0, 1)
+    )
+    either = f"CASE WHEN {digits} < 1 THEN {below} WHEN {digits} < 2 THEN {within} ELSE {above} END"
+    return f"CAST(SIGN(score) AS BIGINT) * {either}"
 
 
 def _knots(view: View, rows: int) -> Any:

@@ -12,6 +12,7 @@ from tiebreak.evidence.cuts import grids
 from tiebreak.evidence.knots import Knots
 from tiebreak.evidence.order import WHOLE
 from tiebreak.evidence.sample import SampledRows
+from tiebreak.jobs.shared.in_engine.census import Survey
 from tiebreak.jobs.shared.in_engine.job import EngineJob
 from tiebreak.jobs.shared.in_engine.start import Opening, column_name
 from tiebreak.jobs.threshold.census import ScoresCensus, band_edges
@@ -19,8 +20,7 @@ from tiebreak.jobs.threshold.job import ThresholdJob
 from tiebreak.jobs.threshold.promise import PromiseJob
 from tiebreak.jobs.threshold.scored import ScoredJob
 from tiebreak.phrases import decimal, rounded
-from tiebreak.study.job import Extension
-from tiebreak.study.settings import Draft, Settings
+from tiebreak.study.settings import Data, Draft
 
 
 class ScoredInEngine(EngineJob, ScoredJob):
@@ -70,9 +70,9 @@ class ThresholdInEngine(ScoredInEngine, ThresholdJob):
             )
         return target
 
-    def with_more_rows(self, settings: Settings, source: Any) -> Extension:
-        self.checked_target("epsilon", settings.target)
-        return super().with_more_rows(settings, source)
+    def first_rows(self, survey: Survey) -> Data:
+        self.checked_target("epsilon", self.options["design_epsilon"])
+        return super().first_rows(survey)
 
 
 def begin(opening: Opening, draft: Draft, score: Any) -> Study[Any]:

@@ -22,6 +22,7 @@ from tiebreak.labels import Classes, Name
 from tiebreak.limits import MAX_TABLE_MODELS
 from tiebreak.pools.engine import Engine
 from tiebreak.pools.values import Coding, Value, distinct_values
+from tiebreak.pools.view import ONE_CELL
 from tiebreak.study.result import cost
 from tiebreak.study.settings import Data, Progress, Settings
 
@@ -33,7 +34,7 @@ class AnswersCensus(Census):
     """The view has m0, m1, ... for the models, and perhaps guess. Rows are counted in cells."""
 
     counted = ("fingerprint", "cells", "sizes", "differing", "guessed wrong")
-    cell = "0 * m0"
+    cell = ONE_CELL
     """Which cell a row is in."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """A job on the rows fetched so far and the counts of all of them."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -35,7 +34,7 @@ class EngineJob(Job):
 
     def __init__(self, settings: Settings, data: Data) -> None:
         super().__init__(settings, data)
-        # Its first test is the second for rows in memory, where a job has two.
+        # The job's own code picks a test by `version`, and must not take this for a study of format 1.
         self.version += 1
 
     @cached_property
@@ -62,30 +61,25 @@ class EngineJob(Job):
     def needs_rows(self) -> bool:
         return bool(self.sample.ran_out)
 
-    def with_more_rows(self, settings: Settings, source: Any) -> Extension:
-        if "depths" not in self.data:  # the study is being made, and `source` has just been surveyed
-            survey = source
-            depths = np.array(
-                [
-                    min(WHOLE * part.wanted // max(part.size, 1), WHOLE)
-                    for part in self.census.parts(self.counts)
-                ]
-            )
-        else:
-            survey, depths = self._surveyed(self.opened(source)), self.sample.depths
-            for end in self.sample.ran_out:
-                depths = np.where(
-                    self.sample.depths >= end, np.maximum(depths, min(_GROWTH * end, WHOLE)), depths
-                )
-        data = self._joined(self._heads(survey, depths), survey) | {"depths": depths.astype(np.int64)}
+    def first_rows(self, survey: Survey) -> Data:
+        parts = self.census.parts(self.counts)
+        depths = [min(WHOLE * part.wanted // max(part.size, 1), WHOLE) for part in parts]
+        return self._down_to(np.array(depths, dtype=np.int64), survey)
+
+    def more_rows(self, source: Any) -> Data:
+        depths = before = self.sample.depths
+        for end in list(self.sample.ran_out):
+            depths = np.where(before >= end, np.maximum(depths, min(_GROWTH * end, WHOLE)), depths)
+        return self._down_to(depths, self._surveyed(self.opened(source)))
+
+    def _down_to(self, depths: Integers, survey: Survey) -> Data:
+        data = self._joined(self._heads(survey, depths), survey)
         # The counts and the rows come from separate queries, so a change between the two must show.
         if not survey.still_holds():
             raise SourceError(
                 f"The rows of {survey.view.engine.name} changed while they were read. {STAY_PUT}"
             )
-        # A change of options is how other programs notice the new rows.
-        options = self.options | {"fetches": self.options.get("fetches", 0) + 1}
-        return Extension(replace(settings, options=options), data, ())
+        return data | {"depths": depths}
 
     def extended(self, *arguments: Any, **given: Any) -> Extension:
         raise TiebreakError(
@@ -119,8 +113,6 @@ class EngineJob(Job):
 
     def opened(self, source: Any) -> Engine:
         address = self.options["source"]["address"]
-        if isinstance(source, Survey):
-            return source.view.engine
         if source is not None:
             return engine_for(source, (address or {}).get("table"))
         if address is None:

@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
+from sqlglot import exp
 
 from tiebreak.api.frames import Roles
-from tiebreak.api.known import with_earlier
+from tiebreak.api.known import guesses_left_out, may_hold_guesses, with_earlier
 from tiebreak.api.study import Study, start
-from tiebreak.errors import AnswerError, TiebreakError
+from tiebreak.errors import AnswerError, TiebreakError, TiebreakWarning
 from tiebreak.jobs.shared.in_engine.census import Census, Survey
-from tiebreak.jobs.shared.in_engine.job import rows_as_data
+from tiebreak.jobs.shared.in_engine.job import EngineJob, rows_as_data
 from tiebreak.labels import Name, key
 from tiebreak.limits import MAX_TABLE_ROWS
 from tiebreak.pools.engine import Engine
+from tiebreak.pools.values import distinct_values, holds_one_of
 from tiebreak.study.answers import as_list
 from tiebreak.study.creation import Common, LateKnown
-from tiebreak.study.settings import Draft
+from tiebreak.study.settings import Data, Draft
 
 _PLAIN_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
 
@@ -56,8 +59,9 @@ class Opening:
                 "study, or the Path of an export."
             )
         shown = [] if shown is None else [column_name(name, "shown") for name in as_list(shown, "shown")]
-        known_column = self._known if isinstance(self._known, str) else None
-        self.roles = Roles(engine.preview, engine.name, ids=ids, shown=shown, known=known_column)
+        self.roles = Roles(engine.preview, engine.name, ids=ids, shown=shown, known=None)
+        if isinstance(self._known, str):
+            self.roles.take(self._known, "known")
         types = {name: engine.preview[name].type for name in shown}
         as_text = {name: not any(test(kind) for test in _PLAIN_TYPES) for name, kind in types.items()}
         self.source = {"address": engine.address, "ids": ids, "shown": as_text}
@@ -79,20 +83,38 @@ class Opening:
             dict(census.options),
             data,
             warnings=self.roles.warnings,
-            source=survey,
+            source=self.engine,
+            first_rows=partial(_first_rows, survey),
         )
         try:
             return start(draft, replace(self._common, known=known))
         except AnswerError as error:  # it has no line in a file
             raise TiebreakError(str(error)) from None
 
+    def _known_column(self, name: str) -> exp.Expr:
+        """Without the labels that an export marks as a model's."""
+        engine, column = self.engine, self.engine.column(name)
+        if not may_hold_guesses(name, engine.preview.column_names):
+            return column
+        guesses = [
+            each for each in distinct_values(engine, ["source"])["source"] if key(each.meaning) == "model"
+        ]
+        if not guesses:
+            return column
+        self.roles.warnings.append(TiebreakWarning(guesses_left_out(sum(each.rows for each in guesses))))
+        return exp.case().when(holds_one_of(engine, "source", guesses), exp.null()).else_(column)
+
     def _known_rows(self, survey: Survey) -> tuple[pa.Table, Any]:
         if isinstance(self._known, str):
-            rows = _by_id(survey.view.filled(self._known))
+            rows = _by_id(survey.view.filled(self._known_column(self._known)))
             return rows, {row: label for row, label in enumerate(rows["extra"].to_pylist()) if key(label)}
         rows = _by_id(survey.view.with_ids([] if self._known is None else self._known.ids()))
         # Earlier labels are compared by the shown columns, and it takes a row to tell what those are.
         return rows if len(rows) or self._known is None else survey.view.any_row(), self._known
+
+
+def _first_rows(survey: Survey, job: EngineJob) -> Data:
+    return job.first_rows(survey)
 
 
 def column_name(name: Any, argument: str) -> str:
