@@ -12,7 +12,7 @@ from tiebreak.pools.duck import Duck
 from tiebreak.study.loop import job_of
 
 TABLE = predictions()
-DROP = '"; drop table t; -- `%s {x} ${spark.master}'
+DROP = '"; drop table t; -- `%s {x} ${system:user.name}'
 
 
 def finished(study, table=TABLE):
