@@ -20,7 +20,8 @@ test-firefox: .venv/dev-installed
 test-lowest: $(LOWEST)/installed
 	$(LOWEST)/bin/python -c "import importlib.util as u; assert not u.find_spec('pandas'), 'pandas must stay optional'"
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/pytest --disable-warnings \
-		tests/test_end_to_end.py tests/models/test_embeddings.py tests/papers/test_classes.py
+		tests/test_end_to_end.py tests/models/test_embeddings.py tests/papers/test_classes.py \
+		tests/databases/test_commands.py
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -44,5 +45,5 @@ $(LOWEST)/installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet hypothesis pytest uv
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
-		--editable ".[embed]"
+		--editable ".[duckdb,embed,postgres]"
 	touch $@
