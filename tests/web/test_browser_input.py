@@ -5,6 +5,7 @@ from labelled_pools import MATCHES, naming_study, select_study
 from playwright.sync_api import expect
 
 import tiebreak
+from tiebreak.errors import AnswerError
 from tiebreak.labelling.matching import matches
 from tiebreak.study.loop import holds_of
 
@@ -115,6 +116,27 @@ def test_a_half_typed_label_stays_with_its_row_when_someone_else_gets_that(open_
     expect(page.locator("#notice")).to_contain_text("already labelled by Bo")
     assert study.labels == {row: "login"}
     assert [opinion[:2] for opinion in study.second_opinions()] == [(row, "billing")]
+
+
+def test_a_refused_row_comes_back_after_the_one_whose_label_is_half_typed(open_page, hold_back, monkeypatch):
+    def refuse(*arguments, **options):
+        raise AnswerError("That cannot be a class.")
+
+    study = naming_study()
+    page = open_page(study, stop_clock=True)
+    refused, answer = shown_row(page), hold_back("answer")
+    press(page, "login\n", "Saving…")
+    assert answer.reached.wait(PATIENCE_SECONDS)
+    row = shown_row(page)
+    page.keyboard.type("bil")
+    with monkeypatch.context() as patch:
+        patch.setattr("tiebreak.labelling.session.offer", refuse)
+        answer.set()
+        expect(page.locator("#notice")).to_contain_text("cannot be a class")
+    look(page)
+    press(page, "ling\n")
+    assert study.labels == {row: "billing"}
+    assert shown_row(page) == refused
 
 
 def test_nothing_that_the_page_says_moves_its_buttons(open_page, servers):

@@ -120,8 +120,10 @@ export class Desk {
     const job = this.#dequeue({ state: askAgain ? "dropped" : "same" });
     this.status = "";
     if (!askAgain || !job.card?.fields || job.fields.correct) return;
-    if (this.hand.length) this.swappedAt = performance.now();
-    this.hand.unshift(job.card);
+    // What is half typed is meant for the row on show, so that one stays in front.
+    const place = this.labeller.midAnswer() ? 1 : 0;
+    if (this.hand.length && !place) this.swappedAt = performance.now();
+    this.hand.splice(place, 0, job.card);
   }
 
   #post(action, fields) {
