@@ -48,7 +48,7 @@ def main():
 
     for name in options.only:
         script, *words = (options.data if word is DATA else word for word in BENCHMARKS[name])
-        python = peers_python() if name in ("peers", "release") else sys.executable
+        python = peers_python() if name in ("peers", "release", "promises") else sys.executable
         tables = options.output / f"{name}.md"
         print(f"Running {name} into {tables}", flush=True)
         with tables.open("w") as file:
