@@ -69,7 +69,8 @@ class RankedRows:
         np.add.at(self.tally, (kinds, blocks), 1)
         np.add.at(self.facts, (kinds, blocks), pool.outside[rows])
         positions = self._positions[rows]
-        self._sampled = np.hstack((self._sampled, np.array([positions, kinds])[:, positions >= 0]))
+        sampled = np.hstack((self._sampled, np.array([positions, kinds])[:, positions >= 0]))
+        self._sampled = sampled[:, np.argsort(self.times[sampled[0]], kind="stable")]
         for block in np.unique(blocks).tolist():
             front, end = self._fronts[block], self._ends[block]
             while front < end and pool.labelled[pool.order[self._queue[front]]]:
@@ -99,7 +100,7 @@ class RankedRows:
         return len(depths) > 0
 
     def sampled(self) -> tuple[Floats, NDArray[Any], Integers]:
-        """The time, block and kind of each labelled row in the shuffle."""
+        """The time, block and kind of each labelled row in the shuffle, the earliest first."""
         positions, kinds = self._sampled
         return self.times[positions], self._blocks[positions], kinds
 
@@ -157,26 +158,28 @@ class CutSums:
     def advance(self) -> None:
         with np.errstate(divide="ignore"):
             until = np.where(self.weights > 0, self._rows.waits() / self.weights, np.inf).min(axis=0)
-            if not len(moved := np.flatnonzero(until > self._until)):
-                return
-            times, blocks, kinds = self._rows.sampled()
-            weights = self.weights[:, moved]
-            soon = np.where(weights > 0, self._until[moved] * weights, np.inf).min() * (1 - 1e-9)
-        with np.errstate(invalid="ignore"):
-            near = (times >= soon) & (times <= np.nanmax(until[moved] * weights) * (1 + 1e-9))
-        step = _CELLS_AT_ONCE // max(int(near.sum()), 1) + 1
-        for start in range(0, len(moved), step):
-            cuts = moved[start : start + step]
-            self._read(cuts, until[cuts, None], times[near], blocks[near], kinds[near])
+        if not len(moved := np.flatnonzero(until > self._until)):
+            return
+        times, blocks, kinds = self._rows.sampled()
+        weights = self.weights[:, moved]
+        # Each side of each cut looks only at the rows whose times it has just passed.
+        starts = times.searchsorted(self._until[moved] * weights * (1 - 1e-9))
+        reach = np.where(weights > 0, until[moved], -1) * np.where(weights > 0, weights, 1)
+        counts = times.searchsorted(reach * (1 + 1e-9), "right") - starts
+        step = _CELLS_AT_ONCE // max(int(counts.max(axis=1).sum()), 1) + 1
+        for part in (slice(start, start + step) for start in range(0, len(moved), step)):
+            cuts, widths = moved[part], counts[:, part].max(axis=1)
+            sides, offsets = np.repeat([0, 1], widths), np.concatenate([np.arange(each) for each in widths])
+            near = offsets < counts[sides, part].T
+            places = (starts[sides, part].T + offsets) * near
+            near &= (blocks[places] > cuts[:, None]) == sides
+            self._read(cuts, until[cuts, None], np.where(near, times[places], np.inf), sides, kinds[places])
         self._until = until
 
-    def _read(
-        self, cuts: Indices, until: Floats, times: Floats, blocks: NDArray[Any], kinds: Integers
-    ) -> None:
-        sides = (blocks > cuts[:, None]).astype(np.intp)
+    def _read(self, cuts: Indices, until: Floats, times: Floats, sides: Indices, kinds: Integers) -> None:
+        """`times` and `kinds` have a line for each cut, and `sides` says which side each column is on."""
         weights = self.weights[sides, cuts[:, None]]
-        with np.errstate(divide="ignore"):
-            turns = times / weights
+        turns = times / weights
         due = (self._until[cuts, None] <= turns) & (turns < until)
         in_turn = np.argsort(np.where(due, turns, np.inf), axis=1)[:, : due.sum(axis=1).max(initial=0)]
         values = self._values[sides, kinds]
