@@ -28,7 +28,11 @@ CASES = {
     "`estimate`": ("select", tiebreak.estimate, {"model": "forest"}),
     "`threshold`, ε = 0.5%": ("threshold", tiebreak.threshold, {"score": "score", "epsilon": 0.005}),
     "`--precision 90%`": ("threshold", tiebreak.threshold, {"score": "score", "precision": 0.9}),
-    "`--recall 90%`": ("threshold", tiebreak.threshold, {"score": "score", "recall": 0.9}),
+    "`--recall 90% --tolerance 30%`": (
+        "threshold",
+        tiebreak.threshold,
+        {"score": "score", "recall": 0.9, "tolerance": 0.3},
+    ),
 }
 
 

@@ -56,7 +56,7 @@ def bargain(promise, scores, truth, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the folder that holds threshold/")
-    parser.add_argument("--seeds", type=int, default=15)
+    parser.add_argument("--seeds", type=int, default=101)
     options = parser.parse_args()
 
     def row(name, promise, methods, seeds):
@@ -87,7 +87,7 @@ def main():
     )
     print_header("pool", "promised", "best cut", "Tiebreak")
     for name in RARE:
-        row(name, "precision", (ours,), options.seeds // 3)
+        row(name, "precision", (ours,), options.seeds // 5)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Evidence that only a study too large to keep here would reach. The figures are those of format 1."""
+"""Evidence that the saved studies do not pin, mostly because only a much larger one would reach it."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ from tiebreak.bounds.uniform import NormalisedVC, Occam, Rademacher, Trial
 from tiebreak.evidence.audit_wealth import AuditTest
 from tiebreak.evidence.models import Models, count_disagreements
 from tiebreak.evidence.order import ShuffledRows
+from tiebreak.evidence.promises import _shares
 from tiebreak.hypotheses import Capacity, Thresholds
 from tiebreak.papers.algorithms.dhm import excess_bound, most_plausible
 from tiebreak.papers.bounds.binomial import anytime_upper_limit
@@ -53,3 +54,9 @@ RELEASED = [
 
 def test_the_formulas_give_what_they_gave():
     assert figures() == pytest.approx(RELEASED, rel=1e-8)
+
+
+def test_a_precisions_cuts_keep_their_shares_of_delta():
+    # Of cuts that flag 1 to 9 rows, those with 1, 2, 3, 4, 6 and 8 begin a stretch.
+    gathered = np.array([1, 2, 3, 5, 5, 7, 7, 9, 9]) / 9
+    assert _shares(np.arange(1, 10)).cumsum() == pytest.approx(gathered**0.35)

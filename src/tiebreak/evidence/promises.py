@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Mask
+from tiebreak.arrays import Floats, Integers, Mask
 from tiebreak.evidence.ranked import NEGATIVE, POSITIVE, TIMID, CutSums, RankedRows
 
-# A cut's own share of δ grows as this power of the rows that it flags.
+# The shares of δ down to a cut add up to about this power of the part of the rows that it flags.
 _SHARE_POWER = 0.35
+# One cut has the share of all those that flag up to this many times as many rows.
+_STRETCH = 1.5
 # For recall, a row above the cut is read at least this often, as a share of how often one below it is.
 _LEAST_WEIGHT_ABOVE = 0.35
 
@@ -70,8 +72,7 @@ class Precision(Promise):
             positive * (self.cell_ends - ranks),
             TIMID,
         )
-        sizes = rows.grid_ranks
-        self.own_shares = np.diff(sizes**_SHARE_POWER, prepend=0) / sizes[-1] ** _SHARE_POWER * (1 - 1e-9)
+        self.own_shares = _shares(rows.grid_ranks)
 
     def update(self) -> None:
         rows = self.rows
@@ -86,7 +87,7 @@ class Precision(Promise):
         needs = np.exp(self.goal - self.proving.peak).tolist()
         for cut, own in enumerate(self.own_shares.tolist()):
             self.shares[cut] = carried = carried + own
-            self.proved[cut] |= carried >= needs[cut]
+            self.proved[cut] |= carried > needs[cut]
             carried *= self.proved[cut]
         best = [rows.cuts[self.proved].min(initial=np.inf)]
 
@@ -118,6 +119,13 @@ class Precision(Promise):
         return cuts[self._reaches(len(hits) - hits.searchsorted(cuts), rows.flagged(cuts))].min(
             initial=np.inf
         )
+
+
+def _shares(sizes: Integers) -> Floats:
+    """A thin share would let no run of proved cuts begin, so the highest cut of a stretch takes it all."""
+    thin = np.diff(sizes**_SHARE_POWER, prepend=0) / sizes[-1] ** _SHARE_POWER * (1 - 1e-9)
+    stretches = np.floor(np.log(sizes) / math.log(_STRETCH))
+    return np.bincount(stretches.searchsorted(stretches), thin, len(sizes)).astype(float)
 
 
 class Recall(Promise):
