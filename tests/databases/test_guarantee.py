@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from error_rates import fails_too_often
-from warehouses import JOBS, count_coarsely, fetch_little, oracle_for, predictions
+from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
 from tiebreak.evidence.order import WHOLE
@@ -172,3 +172,16 @@ def test_a_study_that_runs_out_fetches_more_and_ends_as_if_it_had_every_row(job,
     whole.tell([rows[study.ids[row]] for row in study.labels], list(study.labels.values()))
     hints = job_of(whole).hints(result.claim(), {})[0]
     assert whole.verify().record.result_after(result.labels_used, hints).certified
+
+
+def test_a_recall_asks_for_the_same_rows_however_many_are_at_hand(folders, monkeypatch):
+    table = predictions(20_000)
+    source = folders.hold(table)
+
+    def asked_with(rows):
+        fetch_little(monkeypatch, rows)
+        study = tiebreak.threshold(source, score="risk", ids="id", recall=0.9, tolerance=0.3, seed=1)
+        study.run(oracle_for(study, table), batch=50)
+        return asked(study)
+
+    assert asked_with(400) == asked_with(len(table))

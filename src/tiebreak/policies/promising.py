@@ -56,7 +56,7 @@ def for_recall(promise: Recall, tolerance: float, left: float) -> Iterator[tuple
     caught = _expected(rows, rows.tally[POSITIVE], 0.0).cumsum()
     best = rows.ranks[np.argmax(caught >= promise.target * caught[-1])]
     options = [(promise.proving, max(promise.first_proved - 1, 0)), (promise.refuting, promise.first_open)]
-    near = promise.flagged < len(rows.scores) and best >= (1 - _NEAR_ENOUGH * tolerance) * promise.flagged
+    near = promise.flagged < len(rows.ordered) and best >= (1 - _NEAR_ENOUGH * tolerance) * promise.flagged
     yield from reversed(options) if near and left >= len(rows.told) else options
 
 
