@@ -41,7 +41,7 @@ class Case:
         self.in_turn = rng.permutation(np.setdiff1d(self.units, -1))
         self.known = self.in_turn[: rng.integers(len(self.in_turn))]
         disagreements, guessed = count_disagreements(self.answers), guessed_totals(marks)
-        weights = pair_weights(model_prior(marks, disagreements, guessed))
+        weights = pair_weights(model_prior(marks, disagreements, guessed, ITEMS))
         pool = ShuffledRows(ITEMS, str(seed), self.known[:0], population=False)
         self.rivals = Rivals(pool, marks, Lineup(disagreements, guessed, weights, self.known), harsh=harsh)
 
@@ -117,7 +117,7 @@ def test_a_guess_favours_its_best_model_unless_it_is_a_copy():
     truth = rng.integers(2, size=2000)
     answers = truth ^ (rng.random((5, 2000)) < np.array([[0.3], [0.3], [0.2], [0.3], [0.3]]))
     alone, helped, copied = (
-        model_prior(marks, count_disagreements(answers), guessed_totals(marks))
+        model_prior(marks, count_disagreements(answers), guessed_totals(marks), len(truth))
         for marks in (ClassMarks(answers, guess) for guess in (None, truth, answers[0]))
     )
     assert helped[2] > alone[2] and (helped >= 0.8 * alone).all()

@@ -80,8 +80,11 @@ def test_a_study_of_format_1_keeps_its_schema(path):
 
 
 @pytest.mark.parametrize("lock", ["BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN"])
-def test_ctrl_c_ends_the_wait_for_a_lock_and_changes_nothing(path, lock):
+def test_ctrl_c_ends_the_wait_for_a_lock_and_changes_nothing(path, lock, request):
     """Python sees a signal only between SQLite's own waits, so those must be short."""
+    # Spark sets a handler of its own, and a run in the background has none.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     study = tiebreak.load(path)
     before = study.history()
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
