@@ -156,7 +156,7 @@ class CutSums:
         """The logarithm of each cut's greatest wealth, and of its present one."""
 
     def advance(self) -> None:
-        with np.errstate(divide="ignore"):
+        with np.errstate(divide="ignore", invalid="ignore"):
             until = np.where(self.weights > 0, self._rows.waits() / self.weights, np.inf).min(axis=0)
         if not len(moved := np.flatnonzero(until > self._until)):
             return

@@ -51,7 +51,8 @@ class Duck(Engine):
                 "memory_limit": _MEMORY,
                 "threads": min(os.cpu_count() or 1, _MOST_THREADS),
                 "temp_directory": scratch,
-                "preserve_insertion_order": False,
+                # Only the preview needs it, so that the same columns are guessed each time.
+                "preserve_insertion_order": query.is_star,
                 "autoinstall_known_extensions": False,
             }
             database = ":memory:" if is_folder else str(self._path)
