@@ -97,24 +97,23 @@ class Precision(Promise):
             # Where every row is labelled, each cut is known exactly, on the grid or not.
             self.open &= self._reaches(self.cell_ends - negatives, self.cell_ends)
             is_known = np.append(self.unlabelled[1:], self.unlabelled[-1]) == 0
-            self.open &= ~is_known | (
-                np.append(rows.cuts[1:], -np.inf) < self._uncounted().max(initial=-np.inf)
-            )
-            best.append(self._lowest_exact(rows.kinds == POSITIVE))
-            possible = int(rows.flagged(self._lowest_exact(rows.kinds != NEGATIVE)))
+            knots, uncounted = self._labelled_scores()
+            self.open &= ~is_known | (np.append(rows.cuts[1:], -np.inf) < uncounted.max(initial=-np.inf))
+            best.append(self._lowest_exact(knots, rows.kinds == POSITIVE))
+            possible = int(rows.flagged(self._lowest_exact(knots, rows.kinds != NEGATIVE)))
         self.cut = float(min(best))
         self.flagged = int(rows.flagged(self.cut))
         self.limit = max(int(self.cell_ends[self.open].max(initial=0)), possible, self.flagged)
 
-    def _uncounted(self) -> NDArray[Any]:
-        """The labelled scores that are no knots, so that it is not known how many rows they would flag."""
-        scores, ordered = self.rows.scores[self.rows.told], self.rows.ordered
-        return scores[ordered.searchsorted(scores) == ordered.searchsorted(scores, "right")]
+    def _labelled_scores(self) -> tuple[Floats, Floats]:
+        """Those that are knots, and the others, of which it is not known how many rows they would flag."""
+        scores, ordered = np.unique(self.rows.scores[self.rows.told]), self.rows.ordered
+        is_knot = ordered.searchsorted(scores) < ordered.searchsorted(scores, "right")
+        return scores[is_knot], scores[~is_knot]
 
-    def _lowest_exact(self, positive: Mask) -> float:
-        """The lowest cut that reaches the target with these labelled rows as its only positives."""
+    def _lowest_exact(self, cuts: Floats, positive: Mask) -> float:
+        """The lowest of `cuts` that reaches the target with these labelled rows as its only positives."""
         rows = self.rows
-        cuts = np.setdiff1d(rows.scores[rows.told], self._uncounted())
         hits = np.sort(rows.scores[rows.told[positive]])
         return cuts[self._reaches(len(hits) - hits.searchsorted(cuts), rows.flagged(cuts))].min(
             initial=np.inf
