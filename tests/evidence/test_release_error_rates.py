@@ -131,10 +131,10 @@ def all_of_delta_for_each_fail(monkeypatch):
 def old_labels_as_a_sample(monkeypatch):
     real = Stage.candidates
 
-    def broken(self, key, population):
+    def broken(self, kind, key, population):
         forgetful = dataclasses.replace(self, seen=self.seen[:0], reached=self.reached[:0])
         # The first stage's shuffle is the one that a population goes on with.
-        rivals, favour = real(forgetful, key, population=True)
+        rivals, favour = real(forgetful, kind, key, population=True)
         rivals.pool.population = population
         return rivals, favour
 

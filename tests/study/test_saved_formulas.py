@@ -5,9 +5,11 @@ import pytest
 
 from tiebreak.bounds.uniform import NormalisedVC, Occam, Rademacher, Trial
 from tiebreak.evidence.audit_wealth import AuditTest
+from tiebreak.evidence.grades import GradeWealth
 from tiebreak.evidence.models import Models, count_disagreements
 from tiebreak.evidence.order import ShuffledRows
 from tiebreak.evidence.promises import _shares
+from tiebreak.evidence.wealth import Block
 from tiebreak.hypotheses import Capacity, Thresholds
 from tiebreak.papers.algorithms.dhm import excess_bound, most_plausible
 from tiebreak.papers.bounds.binomial import anytime_upper_limit
@@ -60,3 +62,22 @@ def test_a_precisions_cuts_keep_their_shares_of_delta():
     # Of cuts that flag 1 to 9 rows, those with 1, 2, 3, 4, 6 and 8 begin a stretch.
     gathered = np.array([1, 2, 3, 5, 5, 7, 7, 9, 9]) / 9
     assert _shares(np.arange(1, 10)).cumsum() == pytest.approx(gathered**0.35)
+
+
+def test_the_bets_on_grades_keep_their_sizes():
+    # A bound on grades moves in whole steps, which can hide a small change in the wealth.
+    ones, pair, items = np.ones(1), np.arange(1), np.arange(60)
+    differences = np.resize([-1, 0, 0, 1, 0, -0.5, 0], (1, 60))
+    wealth = GradeWealth(
+        sizes=500 * ones,
+        allowances=11 * ones,
+        design_allowance=10.0,
+        highest=ones,
+        variance=0.3,
+        guess_totals=np.array([[0], [-20]]),
+        risks=ones,
+        guessing=(False, True),
+    )
+    guesses = np.array([0 * differences, differences * (items % 3 > 0)])
+    wealth.bet(pair, Block(items, np.ones((1, 60), bool), differences, guesses))
+    assert wealth.progress(pair, pair) == pytest.approx([4.669481554], rel=1e-8)

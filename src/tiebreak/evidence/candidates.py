@@ -48,6 +48,10 @@ class Candidates(ABC):
     @abstractmethod
     def record(self, rows: Rows, labels: NDArray[Any]) -> None: ...
 
+    def least_false_total(self, limit: Fraction) -> Fraction:
+        """What a pair bets against. No total over `limit` is below it, and it never falls as that grows."""
+        return limit
+
     def ready(self, candidate: int, pairs: Indices, positions: Indices) -> Mask:
         """Whether each pair has the labels that it needs. `positions` broadcast against a column of pairs."""
         return self.pool.labelled[self.pool.order[positions]]

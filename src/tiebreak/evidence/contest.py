@@ -45,8 +45,10 @@ class Contest:
         per_row = Fraction(str(epsilon)) / candidates.unit
         design = float(Fraction(design_epsilon) / candidates.unit) / scale
         self._allowance = math.floor(per_row * pool.rows)
-        self.allowances = (float(per_row * pool.rows) - pairs.known_totals) / scale
-        """The most that each pair's differences in the shuffle may sum to."""
+        self.allowances = (
+            float(candidates.least_false_total(per_row * pool.rows)) - pairs.known_totals
+        ) / scale
+        """What each pair must show its differences in the shuffle to sum to less than."""
         risks = np.maximum(delta * pairs.weights, 1e-300)
         self._wealth: Wealth
         if pool.population:

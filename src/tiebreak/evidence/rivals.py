@@ -47,6 +47,8 @@ class Lineup:
 class Rivals(Candidates):
     """`harsh` counts a "can't tell" against the candidate, and otherwise as a tie."""
 
+    wealth = GuidedWealth
+
     def __init__(self, pool: ShuffledRows, marks: Marks, lineup: Lineup, *, harsh: bool) -> None:
         self.pool, self.marks, self.lineup, self._harsh = pool, marks, lineup, harsh
         self.scale, self.unit, self.variance = marks.scale, Fraction(1, marks.scale), marks.variance
@@ -56,7 +58,7 @@ class Rivals(Candidates):
         self._worst: dict[int, tuple[int, Integers]] = {}
         models = len(marks.answers)
         self._vote_weight = 1 / (models - 2) if models > 2 and marks.votes else 0.0
-        self.pool_wealth = partial(GuidedWealth, guessing=(self._vote_weight > 0, marks.guess is not None))
+        self.pool_wealth = partial(self.wealth, guessing=(self._vote_weight > 0, marks.guess is not None))
 
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
         self.marks.record(rows, labels)
@@ -68,7 +70,7 @@ class Rivals(Candidates):
         return choice if 0 <= choice < len(self.marks.answers) else None
 
     def harsh(self, candidate: int) -> "Rivals":
-        return Rivals(self.pool, self.marks, self.lineup, harsh=True)
+        return type(self)(self.pool, self.marks, self.lineup, harsh=True)
 
     def pairs(self, candidate: int) -> Pairs:
         lineup, models = self.lineup, len(self.marks.answers)

@@ -19,9 +19,12 @@ _SIDES: tuple[Side, ...] = ("most", "least", "ties")
 
 # Bets are sized for a difference of at least this much on each item where the two differ.
 _LEAST_DESIGN = 0.004
-# A gate's goal is low, so a share of the wealth kept on timid bets costs it more than it costs `select`.
-_BETS = (Bet(0.05, 1, 0, 0), Bet(0.25, 1.4, 0.4, 0.09), Bet(0.7, 1.4, 0.35, 0.34))
 _SEARCH_ROUNDS, _SEARCH_POINTS = 4, 11
+
+
+class _GateWealth(GuidedWealth):
+    # A gate's goal is low, so a share of the wealth kept on timid bets costs it more than it costs `select`.
+    bets = (Bet(0.05, 1, 0, 0), Bet(0.25, 1.4, 0.4, 0.09), Bet(0.7, 1.4, 0.35, 0.34))
 
 
 def differences(marks: Marks, items: NDArray[Any], among: Mask | None = None) -> Integers:
@@ -123,7 +126,7 @@ class TotalTest:
                 risks=risk * ones,
             )
         else:
-            self._wealth = GuidedWealth(
+            self._wealth = _GateWealth(
                 sizes=size * ones,
                 allowances=self.allowances,
                 design_allowance=max(abs(design) * stratum.rows, _LEAST_DESIGN * size),
@@ -132,7 +135,6 @@ class TotalTest:
                 guess_totals=np.outer([0, stratum.guess_total * (-1 if side == "least" else 1)], ones),
                 risks=risk * ones,
                 guessing=(False, marks.guess is not None),
-                bets=_BETS,
             )
 
     def settled(self) -> Mask:

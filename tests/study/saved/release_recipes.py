@@ -61,6 +61,31 @@ def grades_guess(path):
 
 
 @recipe
+def grades_small_pool(path):
+    # ε allows 4.5 steps of grade in all, which is no whole number.
+    texts, _ = outputs([0.3, 0.33, 0.5], items=300)
+    study = tiebreak.select(texts, 0.0075, grades=[0, 1, 2], seed=64, path=path)
+    return label(study, grades_of(study))
+
+
+@recipe
+def grades_range_rare_faults(path):
+    texts, _ = outputs([0.002, 0.003])
+    study = tiebreak.select(texts, 0.05, grade_range=(0, 2), seed=65, path=path)
+    return label(study, grades_of(study))
+
+
+@recipe
+def grades_added(path):
+    texts, _ = outputs([0.25, 0.5, 0.15])
+    newcomer = {"m2": texts.pop("m2")}
+    study = tiebreak.select(texts, 0.02, grades=[0, 1, 2], seed=66, path=path)
+    label(study, grades_of(study))
+    study.add_models(newcomer)
+    return label(study, grades_of(study))
+
+
+@recipe
 def grades_range_population(path):
     texts, _ = outputs([0.2, 0.3, 0.5])
     study = tiebreak.select(texts, 0.04, grade_range=(0, 2), scope="population", seed=53, path=path)

@@ -50,7 +50,7 @@ from tiebreak.study.settings import Progress, Settings
 @jobs.register
 class SelectJob(AnswersJob, GapJob):
     name = "select"
-    tests: ClassVar[Sequence[str]] = ("select-1", "select-2")
+    tests: ClassVar[Sequence[str]] = ("select-1", "select-2", "select-3")
     claim_fields = ("best", "scope", "method")
 
     @classmethod
@@ -64,6 +64,10 @@ class SelectJob(AnswersJob, GapJob):
     @cached_property
     def stages(self) -> list[Stage]:
         return stages(self.kind)
+
+    @property
+    def _rivals(self) -> type[Rivals]:
+        return self.kind.rivals if self.version > 2 else Rivals
 
     @property
     def facts(self) -> Rows:
@@ -103,7 +107,7 @@ class SelectJob(AnswersJob, GapJob):
         seats = []
         for stage, part in zip(self.stages, shares(len(later)), strict=True):
             if stage is not first:
-                candidates, favour = stage.candidates(self.key, population=self.population)
+                candidates, favour = stage.candidates(self._rivals, self.key, population=self.population)
             design, delta = self.options["design_epsilon"], settings.delta * part
             referee = Referee(candidates, epsilon=settings.target, design_epsilon=design, delta=delta)
             seats.append(
@@ -137,7 +141,7 @@ class SelectJob(AnswersJob, GapJob):
             favour = np.full(len(favour), 1 / len(favour))
         favour = self._informed(favour, kind, np.arange(len(favour)))
         lineup = Lineup(kind.disagreements, kind.guessed, pair_weights(favour), self.data["known_rows"])
-        return Rivals(self.shuffled_items(), marks, lineup, harsh=False), favour
+        return self._rivals(self.shuffled_items(), marks, lineup, harsh=False), favour
 
     def _informed(self, prior: Floats, kind: Kind, models: Indices) -> Floats:
         """The prior of these models, after the known labels and the favourite. Both are in the key."""

@@ -35,12 +35,12 @@ class Stage:
         pool.order = pool.order[~np.isin(pool.order, self.reached)]
         return pool
 
-    def candidates(self, key: str, *, population: bool) -> tuple[Rivals, Floats]:
+    def candidates(self, rivals: type[Rivals], key: str, *, population: bool) -> tuple[Rivals, Floats]:
         """Those pairs, and how likely each model is to be the best."""
         kind, models, pool = self.kind, len(self.kind.models), self.shuffled(key, population=population)
         weights = newcomers_weights(models, self.earlier, self.incumbent)
         lineup = Lineup(kind.disagreements, kind.guessed, weights, self.seen)
-        return Rivals(pool, kind.marks(), lineup, harsh=False), favour_after_addition(models, self.incumbent)
+        return rivals(pool, kind.marks(), lineup, harsh=False), favour_after_addition(models, self.incumbent)
 
     def numbers(self, candidates: Candidates) -> Integers:
         """Each model's number among these candidates, where a repeated one may go by its first copy's."""

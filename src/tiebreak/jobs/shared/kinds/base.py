@@ -16,7 +16,7 @@ from tiebreak.errors import VerificationError
 from tiebreak.evidence.fingerprints import predictions_fingerprint
 from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.models import count_disagreements
-from tiebreak.evidence.rivals import guessed_totals
+from tiebreak.evidence.rivals import Rivals, guessed_totals
 from tiebreak.jobs.shared.amounts import in_rows
 from tiebreak.labels import Classes, Label, Name, Numbers
 from tiebreak.phrases import listed, percent, quoted
@@ -69,6 +69,8 @@ class Kind(ABC):
     hidden = "The models' predictions"
     ties_on_skips = True
     """Whether a choice between models may take "can't tell" for a tie."""
+    rivals = Rivals
+    """How a choice between models weighs `marks`."""
 
     def __init__(self, options: Mapping[str, Any], data: Data, units: int) -> None:
         self.options, self.data, self._units = options, data, units

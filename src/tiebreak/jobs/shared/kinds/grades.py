@@ -15,6 +15,7 @@ from tiebreak.api.known import Factors, looks_like_truth
 from tiebreak.arrays import Floats
 from tiebreak.errors import TiebreakError, TiebreakWarning, VerificationError
 from tiebreak.evidence.fingerprints import fingerprint
+from tiebreak.evidence.grades import GradeRivals
 from tiebreak.evidence.marks import GradeMarks, Marks
 from tiebreak.jobs.shared.inputs.graded_roles import describes_item
 from tiebreak.jobs.shared.kinds import outputs
@@ -163,6 +164,7 @@ class GradeKind(Kind):
     score_name = "mean grade"
     hidden = "The models' names"
     ties_on_skips = False
+    rivals = GradeRivals
 
     @cached_property
     def units(self) -> outputs.Outputs:
