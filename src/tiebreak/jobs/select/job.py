@@ -67,7 +67,7 @@ class SelectJob(AnswersJob, GapJob):
 
     @property
     def _rivals(self) -> type[Rivals]:
-        return self.kind.rivals if self.version > 2 else Rivals
+        return self.kind.rivals if self.version > 2 and not self.population else Rivals
 
     @property
     def facts(self) -> Rows:
@@ -81,14 +81,14 @@ class SelectJob(AnswersJob, GapJob):
         return self.stages[0].kind.fingerprint()
 
     def steering(self) -> list[Any]:
-        if (name := self.options.get("favourite")) is None:
-            return super().steering()
-        kind = self.stages[0].kind
-        return [
-            *super().steering(),
-            str(name),
-            predictions_fingerprint(kind.answers[[kind.models.index(name)]]),
-        ]
+        steering = super().steering()
+        if self._rivals is not Rivals:
+            # Other bets get another shuffle, so that one sample cannot be tried on both.
+            steering.append(self.test)
+        if (name := self.options.get("favourite")) is not None:
+            kind = self.stages[0].kind
+            steering += [str(name), predictions_fingerprint(kind.answers[[kind.models.index(name)]])]
+        return steering
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         if self.kind.ties_on_skips:

@@ -70,7 +70,7 @@ class Kind(ABC):
     ties_on_skips = True
     """Whether a choice between models may take "can't tell" for a tie."""
     rivals = Rivals
-    """How a choice between models weighs `marks`."""
+    """How a choice between models weighs `marks`, in pool scope."""
 
     def __init__(self, options: Mapping[str, Any], data: Data, units: int) -> None:
         self.options, self.data, self._units = options, data, units
