@@ -96,7 +96,7 @@ def test_a_certified_select_offers_a_command_that_measures_its_winner():
 def test_grades_from_an_oracle_for_a_table_and_for_a_study(scope):
     given = "graded.csv", "--grades", "0,1", "--guess", "judge", "--scope", scope, "--seed", 0
     run("select", *given, "--epsilon", "10%", "--oracle", GRADER, "--batch", 40)
-    for start in (["graded.tiebreak", "--seed", 0], [*given, "--model", "m1", "--study", "e"]):
+    for start in (["graded.tiebreak", "--seed", 1], [*given, "--model", "m1", "--study", "e"]):
         result = result_of("estimate", *start, "--within", "10%", "--oracle", GRADER, "--batch", 50)
         assert (result["certified"], result["model"], result["scope"]) == (True, "m1", scope)
         assert result["low"] <= GRADES["m1"].mean() <= result["high"]
