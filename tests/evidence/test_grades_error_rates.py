@@ -11,10 +11,17 @@ from tiebreak.arrays import CANT_TELL
 from tiebreak.evidence import order
 from tiebreak.evidence.marks import GradeMarks
 from tiebreak.evidence.rivals import Rivals
+from tiebreak.jobs.select.job import SelectJob
 from tiebreak.jobs.shared.conditions import SkipsAgainst
 
 DELTA, EPSILON, ITEMS, RUNS = 0.2, 0.04, 500, 100
 PAST_EPSILON = int(EPSILON * ITEMS) + 1
+
+
+@pytest.fixture(autouse=True, params=SelectJob.tests[1:])
+def each_test_that_takes_grades(request, monkeypatch):
+    """A saved study goes on certifying with the test that it began with."""
+    monkeypatch.setattr(SelectJob, "tests", SelectJob.tests[: SelectJob.tests.index(request.param) + 1])
 
 
 def near_losers(losers=1, wins=60):

@@ -15,8 +15,9 @@ GUESS = st.sampled_from([-1, -0.3, 0, 0.5, 1])
 ROW = st.tuples(st.sampled_from([-1, -0.2, 0, 0.01, 1]), GUESS, GUESS)
 # The smaller variance makes the bets bold enough to meet their cap.
 VARIANCE = st.sampled_from([0.001, 0.8])
+LEAST_FACTOR = {GuidedWealth: 0.05, GradeWealth: 0.01}
 
-pytestmark = pytest.mark.parametrize("kind", [GuidedWealth, GradeWealth])
+pytestmark = pytest.mark.parametrize("kind", LEAST_FACTOR)
 
 
 def wealth_after(kind, orders, reads, allowances, variance, blocks=1):
@@ -58,7 +59,7 @@ def test_the_worst_row_after_guesses_that_were_always_right_leaves_some_wealth(k
     rows = [(d, d * trusted[0], d * trusted[1]) for d in [-1, -1, 1, -1] * 5] + [(1, -1, -1)]
     orders = np.array([rows + [(-1, -1, -1), (1, 1, 1)] * 5], dtype=float)
     before, after = (wealth_after(kind, orders, reads, -5, 0.001)[0] for reads in (20, 21))
-    assert 0 < 1 - kind.most_at_risk - 1e-9 <= after / before < 0.1
+    assert LEAST_FACTOR[kind] - 1e-9 <= after / before < 0.1
 
 
 @given(st.lists(ROW, min_size=3, max_size=40), VARIANCE)

@@ -40,7 +40,7 @@ class Past(NamedTuple):
     """An estimate, for the unread rows."""
     variance: Floats
     unexplained: Floats
-    """The share of the differences' variance that the guesses leave, which is `variance`."""
+    """`variance` as a share of what it would be without the guesses."""
 
 
 class GuidedWealth:
