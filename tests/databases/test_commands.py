@@ -160,7 +160,7 @@ def test_models_that_always_agree_need_no_label():
         (["select", "preds.v2", "--known", "text"], "is not one of the classes"),
         (["select", "preds.v2", "--models", "a,z"], "no column 'z'"),
         (["threshold", "preds.v2", "--score", "text"], "Cannot read preds.v2"),
-        (["select", "empty"], "holds no .parquet file"),
+        (["select", "empty"], "holds no Parquet file"),
         (["select", "delta"], "also hold deleted rows"),
         (["select", "nameless"], "--id"),
         (["select", "postgresql://127.0.0.1/db"], "with --table"),

@@ -91,7 +91,7 @@ def test_a_late_bad_byte_is_refused_by_its_line(encoding, tmp_path, monkeypatch)
 def test_a_folder_is_its_files_in_order(tmp_path, in_batches):
     files = {
         "day=a%2Fb/0.parquet": {"id": [1, 2, 3], "n": [None] * 3},
-        "day=c/0.parquet": {"ID": ["x", "y"], "n": [1, 2], "late": pa.array(["p", "q"]).dictionary_encode()},
+        "day=c/0.parquet": {"id": ["x", "y"], "n": [1, 2], "late": pa.array(["p", "q"]).dictionary_encode()},
         "day=c/1.parquet": {"id": pa.array([], pa.int64())},
         "_temporary/0.parquet": {"id": [9]},
     }
@@ -110,8 +110,3 @@ def test_a_folder_is_its_files_in_order(tmp_path, in_batches):
     (tmp_path / "day=c/2.parquet").write_bytes(b"PAR1 cut short")
     with pytest.raises(TiebreakError, match=r"2\.parquet is damaged"):
         in_batches(tmp_path)
-    (tmp_path / "_delta_log").mkdir()
-    with pytest.raises(TiebreakError, match="is a Delta"):
-        in_batches(tmp_path)
-    with pytest.raises(TiebreakError, match=r"no \.parquet file"):
-        in_batches(tmp_path / "_delta_log")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
 
 import pyarrow as pa
 
@@ -14,29 +13,26 @@ from tiebreak.files.pivot import Rearranged
 from tiebreak.files.shelf import CellShelf, Chunked, batch_rows
 from tiebreak.files.stacking import stacked
 from tiebreak.files.table import Table, explained
-from tiebreak.pools.folder import parquet_files
-
-_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+from tiebreak.pools.folder import DataFile, data_files
 
 
 def read_folder(folder: Path, shelf: CellShelf) -> Table:
     """The files follow in the order of their paths. A folder called `day=3` gives its rows a column."""
-    tables = [table for path in parquet_files(folder) if (table := _file(folder, path, shelf)).rows]
+    tables = [table for file in data_files(folder) if (table := _file(file, shelf)).rows]
     if not tables:
-        raise TiebreakError(f"{folder} holds no .parquet file with rows. Give another folder, or a file.")
-    # Stacking one row of each file settles the names and types that stacking them all would have.
-    samples = {}
+        raise TiebreakError(f"{folder} holds no Parquet file with rows. Give another folder, or a file.")
+    # Stacking one cell of each type settles the type that stacking the whole column would have.
+    samples: dict[str, dict[pa.DataType, Table]] = {}
     for table in tables:
-        row = {name: next(chunks(table, name)).take([0]) for name in table}
-        samples[tuple((name, values.type) for name, values in row.items())] = row
-    sample = stacked([_table(folder, row) for row in samples.values()])
+        for name in table:
+            cell = next(chunks(table, name)).take([0])
+            samples.setdefault(name, {})[cell.type] = _table(folder, name, cell)
 
     def column(name: str) -> Iterator[pa.ChunkedArray]:
-        model = _table(folder, {name: sample.fetch(name)})
+        model = _table(folder, name, stacked(list(samples[name].values())).fetch(name))
         for table in tables:
-            found = table.find(name)
-            for part in _repeated(None, table.rows) if found is None else chunks(table, found):
-                yield stacked([model, _table(folder, {name: part})]).fetch(name)[model.rows :]
+            for part in chunks(table, name) if name in table else _repeated(None, table.rows):
+                yield stacked([model, _table(folder, name, part)]).fetch(name)[model.rows :]
 
     def origin(row: int) -> tuple[Table, int]:
         for table in tables:
@@ -46,15 +42,15 @@ def read_folder(folder: Path, shelf: CellShelf) -> Table:
         return table, row
 
     return Rearranged(
-        folder, sample.names, sum(table.rows for table in tables), Chunked(column), origin=origin
+        folder, list(samples), sum(table.rows for table in tables), Chunked(column), origin=origin
     )
 
 
-def _file(folder: Path, path: Path, shelf: CellShelf) -> Table:
-    with explained(path):
-        table = read_parquet(path, shelf, wants_ids=False)
-    pairs = (map(unquote, part.split("=", 1)) for part in path.relative_to(folder).parts[:-1] if "=" in part)
-    given = {name: None if value == _NO_PARTITION else value for name, value in pairs if not table.find(name)}
+def _file(file: DataFile, shelf: CellShelf) -> Table:
+    with explained(file.path):
+        table = read_parquet(file.path, shelf, wants_ids=False)
+    # A pandas index may add a column that the file only describes.
+    given = {name: value for name, value in file.partitions.items() if name not in table}
     fetch = Chunked(lambda name: _repeated(given[name], table.rows) if name in given else chunks(table, name))
     return replace(table, names=[*table, *given], fetch=fetch)
 
@@ -64,5 +60,5 @@ def _repeated(value: str | None, rows: int) -> Iterator[pa.ChunkedArray]:
     return (pa.chunked_array([pa.repeat(value, min(size, rows - start))]) for start in range(0, rows, size))
 
 
-def _table(path: Path, cells: dict[str, pa.ChunkedArray]) -> Table:
-    return Table(path, list(cells), max(map(len, cells.values()), default=0), cells.__getitem__)
+def _table(path: Path, name: str, cells: pa.ChunkedArray) -> Table:
+    return Table(path, [name], len(cells), lambda _: cells)

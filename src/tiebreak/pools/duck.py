@@ -11,13 +11,15 @@ from sqlglot import exp
 from tiebreak.errors import SourceError
 from tiebreak.phrases import masked
 from tiebreak.pools.engine import Answer, Engine, cursor_answer, driver, named_table
-from tiebreak.pools.folder import parquet_files
+from tiebreak.pools.folder import DataFile, data_files
 
 # What does not fit goes to a temporary folder. Each thread needs some of the memory for itself.
 _MEMORY, _MOST_THREADS = "1200MB", 4
 
-_FOLDER_AS_VIEW = """CREATE VIEW files AS
-    FROM read_parquet(getvariable('files'), union_by_name = true, hive_types_autocast = false)"""
+# DuckDB's own partitioning would also take names from above the folder, and put them over real columns.
+_PATH_COLUMN = "tiebreak: the row's file"
+_READ_FILES = f"""read_parquet(
+    getvariable('files'), union_by_name = true, hive_partitioning = false, filename = $${_PATH_COLUMN}$$)"""
 
 
 class Duck(Engine):
@@ -60,8 +62,7 @@ class Duck(Engine):
                 connection.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
                 connection.execute("SET TimeZone = 'UTC'")  # or a time's text would depend on the computer
                 if is_folder:  # listed anew, so that an added file is noticed
-                    files = [glob.escape(str(file)) for file in parquet_files(self._path)]
-                    connection.execute("SET VARIABLE files = ?", [files]).execute(_FOLDER_AS_VIEW)
+                    _create_view(connection, data_files(self._path.resolve()))
                 self._running = connection
                 try:
                     return cursor_answer(connection.execute, self.sql(query))
@@ -73,3 +74,25 @@ class Duck(Engine):
     def share_done(self) -> float | None:
         percent = -1 if (running := self._running) is None else running.query_progress()
         return percent / 100 if percent > 0 else None
+
+
+def _create_view(connection: Any, files: list[DataFile]) -> None:
+    """The view called files. Each partition is a list of values, looked up by the number of a row's file."""
+    paths = [str(file.path) for file in files]  # they must have no "..", which DuckDB would drop
+    connection.execute("SET VARIABLE files = ?", [list(map(glob.escape, paths))])
+    literals = ", ".join(exp.Literal.string(path).sql(Duck.dialect) for path in paths)
+    connection.execute(f"CREATE TYPE file_path AS ENUM ({literals})")
+    number = f'CAST(enum_code(CAST("{_PATH_COLUMN}" AS file_path)) AS BIGINT) + 1'
+    stored = {name for file in files for name in file.columns}
+    left_out, added = [f'"{_PATH_COLUMN}"'], []
+    for place, name in enumerate(dict.fromkeys(name for file in files for name in file.partitions)):
+        values = [file.partitions.get(name) for file in files]
+        connection.execute(f"SET VARIABLE p{place} = CAST(? AS TEXT[])", [values])
+        column = exp.to_identifier(name, quoted=True).sql(Duck.dialect)
+        value = f"getvariable('p{place}')[{number}]"
+        if name in stored:  # by other files
+            left_out.append(column)
+            value = f"COALESCE({value}, CAST({column} AS TEXT))"
+        added.append(f"{value} AS {column}")
+    selected = ", ".join([f"* EXCLUDE ({', '.join(left_out)})", *added])
+    connection.execute(f"CREATE VIEW files AS SELECT {selected} FROM {_READ_FILES}")

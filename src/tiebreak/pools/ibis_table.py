@@ -7,6 +7,7 @@ from sqlglot import exp
 from tiebreak.errors import TiebreakError
 from tiebreak.pools.duck import Duck
 from tiebreak.pools.engine import Answer, Engine, cursor_answer, driver
+from tiebreak.pools.names import refuse_case_twins
 from tiebreak.pools.postgres import Postgres
 from tiebreak.pools.spark import Spark, spark_answer
 
@@ -29,6 +30,8 @@ class IbisTable(Engine):
                 "Spark. Write it to a folder of Parquet, or load it with to_pyarrow()."
             )
         kind, self._answer = _BACKENDS[self._backend.name]
+        if kind is not Postgres:
+            refuse_case_twins((name, "the Ibis table") for name in table.columns)
         self.dialect, self.hash_sql, self.quick_hash_sql = kind.dialect, kind.hash_sql, kind.quick_hash_sql
         super().__init__("the Ibis table", exp.Subquery(this=exp.Var(this=self._backend.compile(table))))
 

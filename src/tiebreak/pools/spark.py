@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from tiebreak.errors import TiebreakError
 from tiebreak.pools.engine import Answer, Engine
+from tiebreak.pools.names import refuse_case_twins
 
 _SUBSTITUTION = "spark.sql.variable.substitute"
 
@@ -20,6 +21,7 @@ class Spark(Engine):
     def __init__(self, frame: Any) -> None:
         if not hasattr(type(frame), "createOrReplaceTempView"):
             raise TiebreakError(f"Give a Spark SQL DataFrame; got Spark's {type(frame).__name__}.")
+        refuse_case_twins((name, "the Spark DataFrame") for name in frame.columns)
         self._frame, self._view = frame, f"tiebreak_{secrets.token_hex(8)}"
         super().__init__("the Spark DataFrame", exp.table_(self._view))
 
