@@ -52,6 +52,10 @@ class Engine(ABC):
         """Of the query that is running, if the engine says."""
         return None
 
+    def readable_columns(self) -> list[exp.Expr]:
+        """Asked once, before any other query."""
+        return [exp.Star()]
+
     def sql(self, query: exp.Query) -> str:
         return query.sql(self.dialect, copy=False)
 
@@ -75,7 +79,9 @@ class Engine(ABC):
     @cached_property
     def preview(self) -> pa.Table:
         """Some rows, to tell the columns by. No evidence rests on them."""
-        found = self.table(self.select("*").limit(_PREVIEW_ROWS), "Reading the first rows")
+        found = self.table(
+            self.select(*self.readable_columns()).limit(_PREVIEW_ROWS), "Reading the first rows"
+        )
         if not len(found):
             raise TiebreakError(f"There are no rows in {self.name}. Give at least one.")
         return found
@@ -84,7 +90,7 @@ class Engine(ABC):
         if name not in self.preview.column_names:
             names = listed([quoted(name) for name in self.preview.column_names], 30)
             raise SourceError(f"There is no column {quoted(name)} in {self.name}. Its columns are {names}.")
-        return exp.Column(this=exp.to_identifier(name, quoted=True), table=exp.to_identifier("t"))
+        return named_column(name)
 
     def is_whole_number(self, name: str) -> bool:
         return pa.types.is_integer(self.preview.schema.field(self.column(name).name).type)
@@ -133,6 +139,10 @@ def named_table(name: str | None, place: str) -> exp.Table:
         raise TiebreakError(f"Say which table of {place} to read, with --table.")
     schema, _, own = name.partition(".") if "." in name else ("", "", name)
     return exp.table_(own, db=schema or None, quoted=True)
+
+
+def named_column(name: str) -> exp.Column:
+    return exp.Column(this=exp.to_identifier(name, quoted=True), table=exp.to_identifier("t"))
 
 
 def cursor_answer(run: Callable[[str], Any], sql: str) -> Answer:

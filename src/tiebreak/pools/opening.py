@@ -27,8 +27,8 @@ def engine_of(data: Any) -> "Engine | None":
     return data if library.startswith(f"{__package__}.") else None
 
 
-def engine_at(address: str, table: str | None = None) -> "Engine":
-    """For a server's URL, a folder or a DuckDB file."""
+def engine_at(address: str, table: str | None = None, schema: str | None = None) -> "Engine":
+    """For a server's URL, a folder or a DuckDB file. `schema` is where a study found the server's table."""
     from tiebreak.pools.duck import Duck
     from tiebreak.pools.postgres import SCHEMES, Postgres
 
@@ -39,7 +39,7 @@ def engine_at(address: str, table: str | None = None) -> "Engine":
             f"Tiebreak cannot read an address that starts with {url[0]}. Give postgresql://host/database, "
             "or a folder of Parquet on this computer. In Python, give an Ibis table or a Spark DataFrame."
         )
-    return Postgres(address, table)
+    return Postgres(address, table, schema)
 
 
 def engine_for(source: Any, table: str | None) -> "Engine":
