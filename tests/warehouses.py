@@ -20,6 +20,11 @@ from tiebreak.pools.opening import engine_at
 PASSWORD = "s3cret-w0rd"
 _NUMBERS = count()
 _POSTGRES_TYPES = {"int8": "smallint", "int64": "bigint", "float": "real", "double": "float8", "bool": "bool"}
+_POSTGRES_TYPES |= {
+    "decimal128(3, 2)": "numeric",
+    "timestamp[us, tz=UTC]": "timestamptz",
+    "list<item: string>": "text[]",
+}
 
 
 def missing(what):

@@ -1,5 +1,8 @@
 """One suite for DuckDB, PostgreSQL and Spark."""
 
+from datetime import UTC, datetime
+from decimal import Decimal
+
 import ibis
 import numpy as np
 import pyarrow as pa
@@ -106,6 +109,62 @@ def test_a_changed_table_is_noticed_and_no_label_is_lost(warehouse, monkeypatch,
     assert finished(study).certified and kept.items() < study.labels.items()
     assert "taken on trust" in str(study.verify())
     assert "The source gives the same counts" in str(study.verify(source))
+
+
+def test_changed_text_is_noticed_and_no_label_is_lost(warehouse, folders, monkeypatch, tmp_path):
+    fetch_little(monkeypatch, 12)
+    source, path = folders.hold(TABLE), tmp_path / "study"
+    fetched = JOBS["select"](source, path=path).ids
+    texts = TABLE["text"].to_pylist()
+    texts[int(fetched[3])] += "?"
+    study = tiebreak.load(path, source=(changed := warehouse.hold(with_column(TABLE, "text", texts))))
+    change = rf"for the id '{fetched[3]}', 'text' was 'Row \d+' and is now 'Row \d+\?'"
+    with pytest.raises(SourceError, match=change):
+        finished(study)
+    assert (kept := study.labels) and study.ids == fetched
+    with pytest.raises(VerificationError, match=change):
+        study.verify(changed)
+    study = tiebreak.load(path, source=source)
+    assert finished(study).certified and kept.items() < study.labels.items()
+
+
+def test_the_text_of_a_known_row_is_verified_too(folders):
+    table = pa.table({"id": [1, 2], "a": [0, 1], "b": [0, 0], "gold": [0, None], "text": ["x", "y"]})
+    study = tiebreak.select(folders.hold(table), ids="id", known="gold", shown=["text"])
+    with pytest.raises(VerificationError, match="'text' was 'x' and is now None"):
+        study.verify(folders.hold(with_column(table, "text", [None, "y"])))
+
+
+def test_a_copy_in_another_engine_shows_the_same(warehouse, folders):
+    shown = {
+        "share": pa.array([0.1, None], pa.float32()),
+        "price": [Decimal("1.50"), Decimal("-2.00")],
+        "at": [datetime(2020, 1, 2, 3, tzinfo=UTC)] * 2,
+        "options": [["a b", "c, d"], []],
+        "flag": [True, False],
+    }
+    if not hasattr(warehouse, "url"):
+        shown["turns"] = [[{"role": "user", "text": "Hi: there"}], None]
+    table = pa.table({"id": [1, 2], "a": [0, 1], "b": [1, 0], **shown})
+    here, there = folders.hold(table), warehouse.hold(table)
+    for first, copy in ((here, there), (there, here)):
+        study = tiebreak.select(first, ids="id", shown=list(shown))
+        assert study.verify(copy).matches_source
+    for name, values in {"options": [["c, d", "a b"], []], "share": [0.2, None]}.items():
+        with pytest.raises(VerificationError, match=f"'{name}' was"):
+            study.verify(folders.hold(with_column(table, name, values)))
+
+
+def test_names_that_differ_only_in_case_are_two_models_or_refused(warehouse):
+    table = pa.table({"id": [1, 2], "m": [0, 1], "M": [1, 1]})
+    if hasattr(warehouse, "url"):
+        study = tiebreak.select(warehouse.hold(table), ids="id")
+        assert job_of(study).kind.disagreements.tolist() == [[0, 1], [1, 0]]
+        return
+    is_spark = hasattr(warehouse, "session")
+    source = warehouse.session.range(2).selectExpr("id", "0 m", "1 M") if is_spark else ibis.memtable(table)
+    with pytest.raises(SourceError, match="differ only in letter case"):
+        tiebreak.select(source, ids="id")
 
 
 def test_an_ibis_table_is_read_as_its_engine_is(warehouse, folders, tmp_path):

@@ -12,7 +12,9 @@ from tiebreak.errors import ChangedSourceError, SourceError, TiebreakError, Veri
 from tiebreak.evidence.order import WHOLE
 from tiebreak.evidence.sample import Fetched, digests, hash_prefix, places_of
 from tiebreak.jobs.shared.in_engine.census import STAY_PUT, Census, Counts, Survey
+from tiebreak.jobs.shared.in_engine.shown import first_change
 from tiebreak.limits import one_of
+from tiebreak.phrases import quoted
 from tiebreak.pools.engine import Engine
 from tiebreak.pools.opening import engine_at, engine_for
 from tiebreak.study.job import Extension, Job
@@ -22,6 +24,10 @@ from tiebreak.study.units import Units
 
 # A stratum that runs out is fetched this many times as deep, and so are those about to.
 _GROWTH = 8
+_AFTER_A_CHANGE = (
+    "Give a copy of the table as it was, or start a new study with these labels: --reuse (in Python, "
+    "known=study)."
+)
 
 
 class EngineJob(Job):
@@ -73,7 +79,9 @@ class EngineJob(Job):
         return self._down_to(depths, self._surveyed(self.opened(source)))
 
     def _down_to(self, depths: Integers, survey: Survey) -> Data:
-        data = self._joined(self._heads(survey, depths), survey)
+        heads = self._heads(survey, depths)
+        self._check_shown(heads, survey.view.engine)
+        data = self._joined(heads, survey)
         # The counts and the rows come from separate queries, so a change between the two must show.
         if not survey.still_holds():
             raise SourceError(
@@ -110,6 +118,21 @@ class EngineJob(Job):
             np.array_equal(self.data[key], own) for key, own in self.census.arrays(rows.take(places)).items()
         ):
             raise ChangedSourceError(f"The study's rows do not hold what they hold in {name}.")
+        self._check_shown(rows, survey.view.engine)
+
+    def _check_shown(self, rows: pa.Table, engine: Engine) -> None:
+        """For those of `rows` that the study has. The fingerprint leaves out what labellers see."""
+        ids = rows["id"].cast(pa.large_string())
+        places = pc.index_in(ids, value_set=self.units.ids.column().combine_chunks())
+        rows, places = rows.filter(places.is_valid()), places.drop_null()
+        for place, name in enumerate(self.census.source["shown"]):
+            then, now = self.data["shown"][name].take(places), rows[f"s{place}"]
+            if (row := first_change(then, now, engine.preview[name].type)) is not None:
+                raise ChangedSourceError(
+                    f"What labellers see has changed in {engine.name}: for the id "
+                    f"{quoted(rows['id'][row].as_py())}, {quoted(name)} was {quoted(then[row].as_py())} and "
+                    f"is now {quoted(now[row].as_py())}. {_AFTER_A_CHANGE}"
+                )
 
     def opened(self, source: Any) -> Engine:
         address = self.options["source"]["address"]
@@ -131,8 +154,7 @@ class EngineJob(Job):
                 else "Its ids or values differ"
             )
             raise ChangedSourceError(
-                f"The study began with other rows than {engine.name} now has. {how}. Give a copy of the "
-                "table as it was, or start a new study with these labels: --reuse (in Python, known=study)."
+                f"The study began with other rows than {engine.name} now has. {how}. {_AFTER_A_CHANGE}"
             )
         return survey
 
