@@ -2,9 +2,14 @@
 
 from typing import Any
 
+from tiebreak.phrases import without_passwords
+
 
 class TiebreakError(ValueError):
     """Bad input. The message gives the cause, the place and what to try; nothing was changed."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(without_passwords(message))  # any argument may be an address in the wrong place
 
 
 class StudyFileError(TiebreakError):
@@ -54,5 +59,6 @@ class TiebreakWarning(UserWarning):
     """Input that is allowed, but is probably a slip. `remedy` gives arguments that would mend it."""
 
     def __init__(self, text: str, **remedy: list[Any]) -> None:
+        text = without_passwords(text)
         super().__init__(" ".join([text, *(f"{name}={values!r}" for name, values in remedy.items())]))
         self.text, self.remedy = text, remedy

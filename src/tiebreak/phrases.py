@@ -37,7 +37,10 @@ def aligned(table: Sequence[Sequence[str]]) -> list[str]:
 
 def quoted(value: object, most: int = 60) -> str:
     """A user's value, short enough for a message."""
-    return repr(value[:most] + "…" if isinstance(value, str) and len(value) > most else value)
+    if isinstance(value, str):
+        value = without_passwords(value)  # first, since half an address cannot be recognised
+        value = value[:most] + "…" if len(value) > most else value
+    return repr(value)
 
 
 def rounded(value: float, digits: int, rounding: str = ROUND_CEILING) -> float:
@@ -45,9 +48,26 @@ def rounded(value: float, digits: int, rounding: str = ROUND_CEILING) -> float:
     return float(Context(digits, rounding).create_decimal(decimal(value))) + 0.0
 
 
-_PASSWORD = re.compile(r"(?<=:)(?!/)\S*(?=@)|(?<=password=)('[^']*'|[^\s&]*)")
+# In each, the first group comes just before the password. A model called vendor:name@version fits none.
+_PASSWORDS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # People paste these unescaped, so they run to the last @. A Path keeps only one of the slashes.
+        r"((?<!http)(?<!https)://?[^\s:/]*:)(?!/).+(?=@\S)",
+        r"(https?://?[^\s:/]*:)[^\s/]+(?=@\S)",
+        r"((?<![\w.-])[\w.-]+:)[^\s/]{1,200}(?<!:)(?=@(?:localhost|\d+(?:\.\d+){3}|[\w.-]+(?::\d{4,5}\b|/)))",
+        r"""((?:password|passwd|; *pwd) *= *)(?!\*\*\*)(?=\S)(?:\\?'.*'|".*"|\{.*\})?(?:\\+ |\S)*""",
+    )
+]
+
+
+def without_passwords(text: str) -> str:
+    """Any text, with *** for the password of each server's address in it."""
+    for pattern in _PASSWORDS:
+        text = pattern.sub(r"\1***", text)
+    return text
 
 
 def masked(address: str) -> str:
-    """Without whatever looks like a password."""
-    return _PASSWORD.sub("***", address)
+    """The same for what was meant as a place, where anything between a colon and an @ is suspect."""
+    return re.sub(r"(?<=:)(?!/)\S*(?=@)", "***", without_passwords(address))

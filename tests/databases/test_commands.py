@@ -120,6 +120,15 @@ def test_a_models_labels_in_an_export_are_not_known():
     )
 
 
+@pytest.mark.parametrize("option", ["--truth", "--known"])
+def test_a_predicted_na_is_a_class(option):
+    truth = ["NA", "EU"] * 100
+    cells = {"id": range(200), "right": truth, "wrong": ["EU"] * 190 + truth[190:], "region": truth}
+    folder_of(pa.table(cells), Path("regions"))
+    result = result_of("select", "regions", option, "region", "--study", "s")
+    assert result["certified"] and result["best"] == "right" and "NA" in tiebreak.load("s").labels.values()
+
+
 def test_a_column_that_starts_empty_is_not_shown_as_it_may_be_a_model():
     late = pa.array([None] * 2_000 + [1] * 4_000)
     folder_of(predictions(6_000).append_column("late", late), Path("late"))
@@ -169,8 +178,9 @@ def test_models_that_always_agree_need_no_label():
         (["select", f"postgresql://me:{PASSWORD}/a@127.0.0.1/db", "--table", "t"], "%2F"),
         (["select", f"postgresql://me:{PASSWORD}%zz@127.0.0.1/db", "--table", "t"], "%25"),
         (["verify", "s", f"postgresql://me:{PASSWORD}@127.0.0.1/db"], "extra argument"),
-        (["select", f"host=127.0.0.1 password={PASSWORD}", "--table", "t"], "There is nothing at"),
-        (["select", f"me:{PASSWORD}@127.0.0.1/db"], "There is no file at"),
+        (["select", f"host=127.0.0.1 password={PASSWORD}", "--table", "t"], "seems to hold a password"),
+        (["select", "host=127.0.0.1", "--table", "t"], "There is nothing at"),
+        (["select", f"me:{PASSWORD}@no_such_file"], "There is no file at"),
         (["train", f"postgresql://me:{PASSWORD}@127.0.0.1/db"], "not a server's address"),
     ],
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from tiebreak.cli.addresses import refuse_misplaced
 from tiebreak.cli.output import note
 from tiebreak.cli.wiring import wirings
 from tiebreak.errors import TiebreakError
@@ -41,6 +42,11 @@ class _Commands(click.Group):
             return _jobs_commands().get(cmd_name)
         module, function = _SHARED[cmd_name].split(":")
         return getattr(import_module(f"{__package__}.{module}"), function)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if command := self.get_command(ctx, args[0]):
+            refuse_misplaced(command, args[1:])
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -14,6 +14,8 @@ from typing import Any
 
 import click
 
+from tiebreak.phrases import without_passwords
+
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_BETWEEN_LOG_LINES = 10
 _WIDEST = 110
@@ -40,8 +42,8 @@ def sentences(result: Any) -> tuple[str, ...]:
 
 
 def note(*lines: str) -> None:
-    """Print on standard error."""
-    say(*lines, err=True)
+    """Print on standard error, which often ends up in a log."""
+    say(*map(without_passwords, lines), err=True)
 
 
 def say_verbatim(text: str) -> None:
@@ -56,7 +58,7 @@ def say_json(value: Any) -> None:
 def command(*words: object) -> str:
     """An indented `tiebreak` command that can be pasted into a shell."""
     texts = (f"./{w}" if isinstance(w, Path) and str(w).startswith("-") else str(w) for w in words)
-    return f"  tiebreak {shlex.join(texts)}"
+    return f"  tiebreak {shlex.join(map(without_passwords, texts))}"
 
 
 @contextmanager
