@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context, Decimal
 
+_LONGEST_ADDRESS = 10_000
+
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
@@ -38,7 +40,8 @@ def aligned(table: Sequence[Sequence[str]]) -> list[str]:
 def quoted(value: object, most: int = 60) -> str:
     """A user's value, short enough for a message."""
     if isinstance(value, str):
-        value = without_passwords(value)  # first, since half an address cannot be recognised
+        # Before it is shortened, since half an address cannot be recognised.
+        value = without_passwords(value[:_LONGEST_ADDRESS])
         value = value[:most] + "…" if len(value) > most else value
     return repr(value)
 
@@ -56,7 +59,7 @@ _PASSWORDS = [
         r"((?<!http)(?<!https)://?[^\s:/]*:)(?!/).+(?=@\S)",
         r"(https?://?[^\s:/]*:)[^\s/]+(?=@\S)",
         r"((?<![\w.-])[\w.-]+:)[^\s/]{1,200}(?<!:)(?=@(?:localhost|\d+(?:\.\d+){3}|[\w.-]+(?::\d{4,5}\b|/)))",
-        r"""((?:password|passwd|; *pwd) *= *)(?!\*\*\*)(?=\S)(?:\\?'.*'|".*"|\{.*\})?(?:\\+ |\S)*""",
+        r"""((?:password|passwd|; *pwd) *= *)(?!\*\*\*)(?=\S)(?:\\?'.*'|".*"|\{.*\})?(?:\\ |\S)*""",
     )
 ]
 
