@@ -11,7 +11,7 @@ from tiebreak.files.parquet import read_parquet
 from tiebreak.files.ris import RECORD_START, read_ris
 from tiebreak.files.shelf import IN_MEMORY, CellShelf
 from tiebreak.files.table import FORMATS, Table, explained
-from tiebreak.files.text import read_delimited, read_json
+from tiebreak.files.text import read_delimited, read_json, unknown_file
 from tiebreak.files.workbook import read_workbook
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -67,6 +67,8 @@ def _read(path: Path, expected: Collection[str], encoding: str | None, shelf: Ce
     text.seek(0)
     if suffix in (".json", ".jsonl", ".ndjson") or "".join(opening.split()).startswith(('{"', '[{"')):
         table = read_json(path, text, shelf)
+    elif suffix in (".yaml", ".yml", ".xml", ".html"):
+        raise unknown_file(path, suffix[1:].upper())
     elif suffix == ".ris" or RECORD_START.match(opening):
         table = read_ris(path, text)
     else:

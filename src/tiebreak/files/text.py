@@ -136,13 +136,43 @@ def parse_json(path: Path, text: str, first_line: int = 1) -> Any:
 
 
 def read_json(path: Path, text: TextIO, shelf: CellShelf) -> Table:
-    """One object per line, or one list of objects."""
-    is_list = text.read(4096).lstrip().startswith("[")
+    return object_table(path, *json_records(path, text), shelf)
+
+
+def json_records(path: Path, text: TextIO) -> tuple[Iterator[tuple[int, Any]], str]:
+    """One object per line, or one list of objects: each with its place, and what the places count."""
+    opening = text.read(4096).lstrip()
     text.seek(0)
-    if is_list:
-        return object_table(path, enumerate(parse_json(path, text.read()), 1), "item", shelf)
+    if opening.startswith("["):
+        return enumerate(parse_json(path, text.read()), 1), "item"
+    if opening.startswith("{") and _is_document(path, text):
+        raise unknown_file(path, "JSON")
+    text.seek(0)
     lines = ((number, line.strip()) for number, line in enumerate(text, 1))
-    return object_table(path, ((n, parse_json(path, line, n)) for n, line in lines if line), "line", shelf)
+    return ((number, parse_json(path, line, number)) for number, line in lines if line), "line"
+
+
+def _is_document(path: Path, text: TextIO) -> bool:
+    """Whether the file's first object is more than a row: it has several lines, or holds all the data."""
+    lines = filter(str.strip, text)
+    first, second = next(lines), next(lines, "")
+    with suppress(ValueError, RecursionError):
+        nests = any(isinstance(value, list | dict) for value in json.loads(first, strict=False).values())
+        return nests and not second and ".json" in map(str.lower, path.suffixes[-2:])
+    text.seek(0)
+    whole = text.read()
+    with suppress(ValueError, RecursionError):
+        return json.JSONDecoder(strict=False).raw_decode(whole.lstrip())[1] > len(first.strip())
+    if first.strip() == "{":
+        parse_json(path, whole)  # names the line at fault, which is not the first
+    return False
+
+
+def unknown_file(path: Path, kind: str) -> TiebreakError:
+    return TiebreakError(
+        f"{path} holds {kind} in a layout that Tiebreak does not know. Write it as a table, such as CSV or "
+        "JSON Lines, with a row for each item or output."
+    )
 
 
 def object_table(
