@@ -67,3 +67,17 @@ def test_refusals(arguments, message):
 def test_rows_are_taken_across_chunks(rows):
     values = pa.chunked_array([["a", "b", "c"], [], ["d"], ["e", "f"]])
     assert taken(values, np.array(rows)).to_pylist() == [None if row < 0 else "abcdef"[row] for row in rows]
+
+
+@pytest.mark.parametrize("shown", [None, "text"])
+def test_an_id_with_two_questions_is_refused(shown):
+    with pytest.raises(TiebreakError, match="row 59: the id '0' has the 'text' 'Q1', but 'Q0' at row 0"):
+        tiebreak.select([*ROWS[:-1], ROWS[-1] | {"text": "Q1"}], grades=[0, 1], shown=shown)
+
+
+def test_stray_space_a_question_given_once_and_a_models_own_prompt_change_nothing():
+    rows = [row | {"prompt": f"{row['model']}: {row['text']}", "extra": object()} for row in ROWS]
+    rows[0]["text"], rows[1]["text"], rows[30]["text"] = None, "", " Q29\n"
+    studies = (tiebreak.select(each, grades=[0, 1], shown="text", seed=1) for each in (rows, ROWS))
+    mended, clean = (study.shown(range(len(study.ids))) for study in studies)
+    assert mended == clean

@@ -242,3 +242,119 @@ def test_a_plan_takes_the_same_input(long):
     plan = tiebreak.plan(rows, grades=["fail", "pass"], guess="judge", model_column="by")
     assert json.loads(json.dumps(plan.to_dict())) == expected
     assert "give one FILE" in refusal("plan", "owl.csv", "cat.csv", "--score", "judge")
+
+
+def all_questions(*source, name="question"):
+    """What graders see of each item, by its id."""
+    run("select", *source, *GRADES, "--study", "s.tiebreak")
+    study = tiebreak.load("s.tiebreak")
+    rows = range(len(study.ids))
+    shown = dict(zip((study.ids[row].partition("#")[0] for row in rows), study.shown(rows), strict=True))
+    assert {tuple(each) for each in shown.values()} == {(name, "output")}
+    return {item: each[name] for item, each in shown.items()}
+
+
+QUESTIONS = {f"q{item}": f"What is {item} squared?" for item in range(80)}
+
+
+def own_rows(long, model, *names):
+    return [without(row, "model", *names) for row in long if row["model"] == model]
+
+
+@pytest.mark.parametrize("name", ["question", "prompt", "User Input", "frage"])
+@pytest.mark.parametrize("wrong", [1, 80])
+def test_an_id_with_two_questions_is_refused(long, name, wrong):
+    rows = [without(row, "question") | {name: row["question"], "topic": "sums"} for row in long]
+    for item, row in enumerate(rows[1::3][:wrong]):
+        row[name] = QUESTIONS[f"q{(item + 1) % 80}"]
+    write_csv("mixed.csv", rows)
+    for model in ("owl", "cat"):
+        write_csv(f"{model}.csv", own_rows(rows, model))
+    for source in (["mixed.csv"], ["owl.csv", "cat.csv"], ["mixed.csv", "--show", name]):
+        assert "id 'q0'" in refusal("select", *source, *GRADES)
+    assert not list(Path().glob("*.tiebreak"))
+
+
+def test_a_shared_instruction_or_a_reference_does_not_stand_in_for_the_question(long):
+    rows = [without(row, "question") | {"instruction": "Do it.", "reference": row["id"]} for row in long]
+    write_csv("own.csv", [row | {"input": f"{row['model']} {row['id']}"} for row in rows])
+    assert "the id 'q0' has the 'input' 'cat q0', but 'owl q0'" in refusal("select", "own.csv", *GRADES)
+
+
+def test_stray_space_does_not_hide_the_question(long):
+    long[1]["question"] = " What is  0\r\nsquared?\u00a0"
+    write_csv("long.csv", long)
+    assert all_questions("long.csv") == QUESTIONS
+
+
+@pytest.mark.parametrize("name", ["question", "prompt"])
+def test_a_question_on_one_of_an_items_rows_is_shown(long, name):
+    rows = [
+        without(row, "question") | {name: row["question"] if at % 3 == at // 3 % 3 else " " * (at % 2)}
+        for at, row in enumerate(long)
+    ]
+    write_csv("long.csv", rows)
+    assert all_questions("long.csv", name=name) == QUESTIONS
+
+
+def test_a_question_in_one_file_is_shown_and_its_other_columns_are_not(long):
+    write_csv("owl.csv", own_rows(long, "owl", "question", "grade"))
+    own = [row | {"reasoning": f"I tried {row['id']}", "prompt": row["id"]} for row in own_rows(long, "cat")]
+    write_csv("cat.csv", [without(row, "prompt") for row in own])
+    assert all_questions("owl.csv", "cat.csv") == QUESTIONS
+    Path("s.tiebreak").unlink()
+    write_csv("cat.csv", own)
+    assert all_questions("eel.csv", "cat.csv") == QUESTIONS
+
+
+def test_a_column_of_one_file_that_may_be_the_question_has_to_be_named(long):
+    write_csv("owl.csv", own_rows(long, "owl", "question"))
+    write_csv(
+        "cat.csv", [without(row, "question") | {"frage": row["question"]} for row in own_rows(long, "cat")]
+    )
+    assert "If it is the question, name it in --show" in refusal("select", "owl.csv", "cat.csv", *GRADES)
+    assert all_questions("owl.csv", "cat.csv", "--show", "frage", name="frage") == QUESTIONS
+
+
+def test_a_models_own_prompt_or_context_beside_the_question_is_hidden(long):
+    own = ("prompt", "context", "query", "why")
+    write_csv("long.csv", [row | dict.fromkeys(own, f"{row['model']}: {row['question']}") for row in long])
+    assert all_questions("long.csv") == QUESTIONS
+
+
+def test_outputs_with_no_question_may_have_a_prompts_name_and_a_judges_reasons(long):
+    rows = [row | {"prompt": row["model"], "why": f"{row['model']} on {row['id']}"} for row in long]
+    write_csv("long.csv", [without(row, "question") for row in rows])
+    assert "labellers will see each output alone" in run("select", "long.csv", *GRADES).stderr
+
+
+@pytest.fixture
+def bare(long):
+    """Files with no questions, and rows for a file of them."""
+    for model in ("owl", "cat"):
+        write_csv(f"{model}.csv", own_rows(long, model, "question"))
+    return [
+        {"id": item, "question": text} for item, text in [("spare", "Unasked?"), *QUESTIONS.items()][::-1]
+    ]
+
+
+def test_a_file_of_questions_is_joined_by_id(bare):
+    write_csv("asked.csv", [row | {"old": "An output"} for row in bare])
+    assert all_questions("asked.csv", "owl.csv", "cat.csv") == QUESTIONS
+    assert result_of("select", "owl.csv", "asked.csv", "cat.csv", *REHEARSAL)["items"] == 80
+
+
+def test_a_file_of_questions_that_does_not_fit_is_refused(bare, long):
+    def said(rows, *more):
+        write_csv("asked.csv", rows)
+        return refusal("select", "owl.csv", "cat.csv", "asked.csv", *more, *GRADES)
+
+    assert "no question for 1 item, such as the id 'q79'" in said(bare[1:])
+    assert "no question for 1 item" in said(bare[1:], "--show", "question")
+    assert "another question for the id 'q79'" in said([*bare, bare[0]])
+    assert "the id 'q79' has the 'question' 'Why?'" in said(
+        [bare[0] | {"question": "Why?"}, *bare[1:]], "eel.csv"
+    )
+    assert "asked.csv has no column 'output'" in said([row | {"response": "Woof"} for row in bare])
+    write_csv("dog.csv", [row | {"said": "Woof"} for row in bare])
+    assert "dog.csv has no column 'output'" in refusal("select", "eel.csv", "dog.csv", *GRADES)

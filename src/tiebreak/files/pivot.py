@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,7 @@ from tiebreak.phrases import counted, listed, quoted
 
 _LACKING = -1
 _IDS_TO_NAME = 5
+_CELLS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -56,28 +57,56 @@ def taken(values: pa.ChunkedArray, rows: NDArray[Any]) -> pa.ChunkedArray:
     return found.take(pa.array(np.searchsorted(wanted, rows), mask=rows < 0))
 
 
+class Agreement(NamedTuple):
+    """How the rows of each item agree in one column. Stray space and empty cells are no clash."""
+
+    clash: tuple[int, int] | None = None
+    """Two rows of one item with different values."""
+    gap: int | None = None
+    """An output's row that is empty where its item has a value."""
+    rows: NDArray[Any] | None = None
+    """The row that gives each item its value, unless that is always its first."""
+
+
 class Pivot:
     """Items and models keep the order in which they first appear."""
 
-    def __init__(self, table: Table, id_name: str, model_name: str, *, advice: str) -> None:
-        """`advice` says what to do about two rows for one item and model."""
+    def __init__(
+        self, table: Table, id_name: str, model_name: str, *, advice: str, questions: Sequence[int] = ()
+    ) -> None:
+        """`advice` says what to do about two rows for one item and model.
+
+        The table may end in files of questions, with no outputs. `questions` counts the rows of each.
+        """
         self.table = table
         self.column = lru_cache(1)(lambda name: columns.column(table[name], f"Column {quoted(name)}"))
-        self.ids, items = self._encoded(id_name)
-        names, models = self._encoded(model_name)
+        self._agreements: dict[str, Agreement] = {}
+        count = table.rows - sum(questions)
+        ids, self._items = self._encoded(id_name, table.rows)
+        items = self._items[:count]
+        self.ids = ids[: items.max() + 1]  # a question that no model has is no item
+        names, models = self._encoded(model_name, count)
         check_models(len(names), len(self.ids))
         self.models: list[str] = names.to_pylist()
-        self._rows = np.full((len(names), len(self.ids)), _LACKING)
+        sources = (
+            np.append(models, np.repeat(np.arange(len(questions)) + len(names), questions))
+            if questions
+            else models
+        )
+        rows = np.full((len(names) + len(questions), len(ids)), _LACKING)
         every = np.arange(table.rows)
-        self._rows[models, items] = every
-        if (overwritten := self._rows[models, items] != every).any():
+        rows[sources, self._items] = every
+        if (overwritten := rows[sources, self._items] != every).any():
             row = int(overwritten.argmax())
-            again = table.place(int(self._rows[models[row], items[row]]))
+            again = table.place(int(rows[sources[row], self._items[row]]))
+            where = f"the id {quoted(ids[self._items[row]].as_py())}, at {again}"
+            if row >= count:
+                raise table.error(row, f"there is another question for {where}. Keep one.")
             raise table.error(
-                row,
-                f"{quoted(self.models[models[row]])} has another output for the id "
-                f"{quoted(self.ids[items[row]].as_py())}, at {again}. {advice}",
+                row, f"{quoted(self.models[models[row]])} has another output for {where}. {advice}"
             )
+        self._sources = rows[:, : len(self.ids)]
+        self._rows = self._sources[: len(names)]
         self._first = np.unique(items, return_index=True)[1]
         if len(names) > 1:
             self._refuse_strangers(id_name)
@@ -94,8 +123,8 @@ class Pivot:
                 "must name the item, in the same way for every model."
             )
 
-    def _encoded(self, name: str) -> tuple[pa.Array, NDArray[Any]]:
-        texts = self.table.ids(name).cast(pa.large_string()).fill_null("")
+    def _encoded(self, name: str, count: int) -> tuple[pa.Array, NDArray[Any]]:
+        texts = self.table.ids(name)[:count].cast(pa.large_string()).fill_null("")
         if (row := pc.index(texts, "").as_py()) >= 0:
             raise self.table.error(row, f"the {quoted(name)} is empty. Fill it in, or remove the row.")
         encoded = pc.dictionary_encode(texts).combine_chunks()
@@ -109,34 +138,63 @@ class Pivot:
             raise TiebreakError(f"{self.table.path} has no model {quoted(name)}. Its models are {names}.")
         return name if name in self.models else alike[0]
 
+    def id_at(self, row: int) -> str:
+        return self.ids[self._items[row]].as_py()
+
     def of_model(self, model: str) -> Table:
         """This model's row for each item. It is empty where the model lacks the item."""
-        return self._view(self._rows[self.models.index(model)], self.table.names)
+        rows = self._rows[self.models.index(model)]
+        return self._view(rows, self.table.names, lambda name: taken(self.column(name), rows))
 
     def of_items(self, names: Iterable[str]) -> Table:
-        """The first row of each item."""
-        return self._view(self._first, list(names))
+        """Each item's first value that is not empty."""
 
-    def _view(self, rows: NDArray[Any], names: Sequence[str]) -> Table:
+        def fetch(name: str) -> pa.ChunkedArray:
+            rows = self.agreement(name).rows
+            return taken(self.column(name), self._first if rows is None else rows)
+
+        return self._view(self._first, list(names), fetch)
+
+    def _view(
+        self, rows: NDArray[Any], names: Sequence[str], fetch: Callable[[str], pa.ChunkedArray]
+    ) -> Table:
         return Rearranged(
             self.table.path,
             names,
             len(rows),
-            lambda name: taken(self.column(name), rows),
+            fetch,
             notes=list(self.table.notes),
             origin=lambda item: (self.table, int(rows[item])),
         )
 
     def first_difference(self, name: str) -> int | None:
-        """A row of the long table that differs in this column from its item's first row."""
-        values = self.column(name)
-        if pa.types.is_null(values.type):
-            return None
-        first = taken(values, self._first)
+        """A row of the long table that does not repeat its item's value in this column."""
+        found = self.agreement(name)
+        return found.clash[0] if found.clash else found.gap
+
+    def agreement(self, name: str) -> Agreement:
+        if name not in self._agreements:
+            self._agreements[name] = self._compare(self.column(name))
+        return self._agreements[name]
+
+    def _compare(self, values: pa.ChunkedArray) -> Agreement:
+        filled = np.append(is_filled(values), False)  # the last stands for a lacking row
+        if not filled.any():
+            return Agreement()
+        giving, gap = self._first, None
+        if not filled[giving].all():
+            for rows in self._sources:
+                giving = np.where(filled[rows] & ~filled[giving], rows, giving)
         for rows in self._rows:
-            if (differs := ~_same(taken(values, rows), first) & (rows != _LACKING)).any():
-                return int(rows[differs.argmax()])
-        return None
+            if gap is None and (empty := filled[giving] & ~filled[rows] & (rows != _LACKING)).any():
+                gap = int(rows[empty.argmax()])
+        given, own = taken(values, giving), None if giving is self._first else giving
+        for rows in self._sources:
+            if len(items := np.flatnonzero(filled[rows] & (rows != giving))):
+                clash = _first_clash(taken(values, rows[items]), taken(given, items))
+                if clash is not None:
+                    return Agreement((int(rows[items[clash]]), int(giving[items[clash]])), gap, own)
+        return Agreement(None, gap, own)
 
     def lacking(self, models: Iterable[str]) -> str:
         """A sentence on the items that these models lack, or nothing."""
@@ -149,8 +207,29 @@ class Pivot:
         return f"An item that a model lacks counts as its failed output: {listed(parts)}." if parts else ""
 
 
-def _same(one: pa.ChunkedArray, other: pa.ChunkedArray) -> NDArray[np.bool_]:
+def is_filled(values: pa.ChunkedArray) -> NDArray[np.bool_]:
+    if is_text(values):
+        return ~pc.or_(pc.utf8_is_space(values), pc.equal(values, "")).fill_null(True).to_numpy()
+    return ~pc.is_null(values, nan_is_null=True).to_numpy()
+
+
+def _first_clash(one: pa.ChunkedArray, other: pa.ChunkedArray) -> int | None:
     if pa.types.is_nested(one.type):  # Arrow does not compare these row by row
-        return np.array([a == b for a, b in zip(one.to_pylist(), other.to_pylist(), strict=True)])
-    empty = pc.and_(pc.is_null(one, nan_is_null=True), pc.is_null(other, nan_is_null=True))
-    return pc.or_(pc.equal(one, other).fill_null(False), empty).to_numpy()
+        pairs = zip(one.to_pylist(), other.to_pylist(), strict=True)
+        return next((row for row, (a, b) in enumerate(pairs) if a != b), None)
+    unequal = np.flatnonzero(pc.not_equal(one, other).to_numpy())
+    # In parts, since a column of the outputs shows itself at once.
+    for start in range(0, len(unequal), _CELLS_AT_ONCE):
+        rows = unequal[start : start + _CELLS_AT_ONCE]
+        if is_text(one):
+            rows = rows[
+                pc.not_equal(*(_evenly_spaced(taken(each, rows)) for each in (one, other))).to_numpy()
+            ]
+        if len(rows):
+            return int(rows[0])
+    return None
+
+
+def _evenly_spaced(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts))
+    return pc.binary_join(words, pa.scalar(" ", texts.type))

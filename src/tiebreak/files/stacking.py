@@ -32,6 +32,11 @@ def with_constant(table: Table, name: str, value: str) -> Table:
     )
 
 
+def renamed(table: Table, old: str, new: str) -> Table:
+    names = [new if name == old else name for name in table]
+    return replace(table, names=names, fetch=lambda wanted: table.fetch(old if wanted == new else wanted))
+
+
 def stacked(tables: Sequence[Table]) -> Table:
     """A column that a file lacks is empty in its rows."""
     if len(tables) == 1:

@@ -3,34 +3,46 @@
 from pathlib import Path
 
 from tiebreak.errors import TiebreakError
-from tiebreak.files.logs import inspect_ai, lm_eval, promptfoo
-from tiebreak.files.logs.log import Log, opened
-from tiebreak.files.table import explained
+from tiebreak.files.logs import (
+    alpaca_eval,
+    inspect_ai,
+    lm_eval,
+    mt_bench,
+    openai_batch,
+    promptfoo,
+    promptfoo_csv,
+)
+from tiebreak.files.logs.log import Log
+from tiebreak.files.logs.log_file import LogFile
+from tiebreak.files.table import Table, explained
+from tiebreak.files.text import object_table
 
-_OPENING_BYTES = 256
-_LONGEST_FIRST_LINE = 10_000_000
+_READERS = (inspect_ai, lm_eval, promptfoo, promptfoo_csv, openai_batch, mt_bench, alpaca_eval)
+TOOLS = list(dict.fromkeys(reader.TOOL for reader in _READERS))
 
 
-def read_log(path: Path) -> Log | None:
-    """None for a file that no tool here wrote."""
-    if not path.is_file():  # a pipe can be read only once
-        return None
+def read_log(path: Path, encoding: str | None = None, id_name: str | None = None) -> Log | None:
+    """None for a file that no tool here wrote, or that a user takes as a table by naming its ids."""
     with explained(path):
-        with opened(path) as file:
-            start = file.read(_OPENING_BYTES) + file.readline(_LONGEST_FIRST_LINE)
-        opening = start.decode("utf-8-sig", "replace").lstrip()
-        for reader in (inspect_ai, lm_eval, promptfoo):
-            if reader.recognises(path, opening):
-                try:
-                    log = reader.read(path)
-                except TiebreakError:
-                    raise
-                except (LookupError, TypeError, AttributeError, ValueError) as error:
-                    raise TiebreakError(
-                        f"{path} looks like a log of {reader.TOOL}, but not as Tiebreak knows them "
-                        f"({error!r}). Write its outputs as a table with the columns id, model and output."
-                    ) from None
-                if not log.outputs:
-                    raise TiebreakError(f"{path} holds no outputs. Run {reader.TOOL} again, and log them.")
-                return log
+        file = LogFile(path, encoding)
+        reader = next((reader for reader in _READERS if reader.recognises(file)), None)
+        if reader is None or file.is_table(id_name):
+            return None
+        with file.read_as(reader.TOOL):
+            log = reader.read(file)
+    if not log.outputs:
+        raise TiebreakError(f"{path} holds no outputs. Run {reader.TOOL} again, and log them.")
+    log.notes[:0] = file.notes
+    return log
+
+
+def read_questions(path: Path, encoding: str | None = None, id_name: str | None = None) -> Table | None:
+    """The questions of a tool that keeps them apart from its outputs. None for any other file."""
+    with explained(path):
+        file = LogFile(path, encoding)
+        for reader in (openai_batch, mt_bench):
+            if reader.has_questions(file) and not file.is_table(id_name):
+                with file.read_as(reader.TOOL):
+                    rows = [(place, reader.question(record)) for place, record in file.records()]
+                return object_table(path, rows, file.unit)
     return None

@@ -4,14 +4,16 @@ import copy
 import re
 import zlib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import pyarrow as pa
 
-from tiebreak.files.logs.log import Log, LoggedOutput, as_score, text_of
+from tiebreak.files.logs.inspect_turns import InspectSample, Record
+from tiebreak.files.logs.log import Log, LoggedOutput, as_score
+from tiebreak.files.logs.log_file import LogFile
 from tiebreak.files.text import parse_json
+from tiebreak.labels import number
 from tiebreak.limits import check_unpacked
 from tiebreak.phrases import quoted
 
@@ -21,14 +23,15 @@ _ZIP_ZSTANDARD = 93
 _VERDICTS = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
-def recognises(path: Path, opening: str) -> bool:
-    return (path.suffix == ".eval" and opening.startswith("PK")) or bool(_START.match(opening))
+def recognises(file: LogFile) -> bool:
+    return (file.path.suffix == ".eval" and file.opening.startswith("PK")) or bool(_START.match(file.opening))
 
 
-def read(path: Path) -> Log:
+def read(file: LogFile) -> Log:
+    path, file.unit = file.path, "sample"
     if path.suffix != ".eval":
-        log = parse_json(path, text_of(path))
-        return _log(path, log, log.get("samples") or ())
+        log = file.document()
+        return _log(file, log, log.get("samples") or ())
     with ZipFile(path) as archive:
         # A sample that was run again is written again under the same name.
         members = {member.filename: member for member in archive.infolist()}
@@ -39,7 +42,7 @@ def read(path: Path) -> Log:
         def parsed(member: ZipInfo) -> Any:
             return parse_json(path / member.filename, _unpacked(archive, member).decode())
 
-        return _log(path, parsed(header), map(parsed, samples))
+        return _log(file, parsed(header), map(parsed, samples))
 
 
 def _unpacked(archive: ZipFile, member: ZipInfo) -> bytes:
@@ -55,47 +58,51 @@ def _unpacked(archive: ZipFile, member: ZipInfo) -> bytes:
     return content
 
 
-def _log(path: Path, header: dict[str, Any], samples: Iterable[dict[str, Any]]) -> Log:
-    run = header["eval"]
-    found = [(s["epoch"], str(s["id"]), _output(at, s, run["model"])) for at, s in enumerate(samples, 1)]
+def _log(file: LogFile, header: Record, samples: Iterable[Record]) -> Log:
+    run, found = header["eval"], []
+    for file.place, sample in enumerate(samples, 1):
+        found.append((sample["epoch"], str(sample["id"]), _output(file.place, sample, run["model"])))
     # Samples are written as they finish, which differs from run to run.
     found.sort(key=lambda each: (each[0], len(each[1]), each[1]))
+    outputs = [output for *_, output in found]
+    main = _main_score(header, outputs)
+    for output in outputs:
+        output.score = output.details.get(main)
     epochs = run["config"].get("epochs") or 1
     item = "a sample" if epochs == 1 else f"one of a sample's {epochs} epochs"
     notes = [f"Read as a log of {TOOL}: an item is {item}."]
     if (status := header.get("status", "started")) != "success":
-        notes.append(f"Warning: the run in {path} has the status {quoted(status)}, so it may lack samples.")
-    return Log(path, [output for *_, output in found], "sample", notes, run["task"], epochs)
-
-
-def _output(place: int, sample: dict[str, Any], model: str) -> LoggedOutput:
-    def text(content: Any) -> str:
-        if isinstance(content, str):
-            return sample.get("attachments", {}).get(content.removeprefix("attachment://"), content)
-        parts = (part for part in content if part["type"] != "reasoning")
-        return "\n".join(
-            text(part["text"]) if part["type"] == "text" else f"[{part['type']}]" for part in parts
+        notes.append(
+            f"Warning: the run in {file.path} has the status {quoted(status)}, so it may lack samples."
         )
+    return Log(file.path, outputs, file.unit, notes, run["task"], epochs)
 
-    asked, target = sample["input"], sample["target"]
-    if not isinstance(asked, str):
-        asked = "\n\n".join(f"{message['role']}: {text(message['content'])}" for message in asked)
-    item = {"input": text(asked), "target": target if isinstance(target, str) else "\n".join(target)}
+
+def _main_score(header: Record, outputs: list[LoggedOutput]) -> str:
+    """One for the whole log: where it is missing, another scorer's is no substitute."""
+    headline = (header.get("results") or {}).get("headline") or {}
+    scorer = headline.get("scorer")
+    fullest = sorted(outputs, key=lambda output: -len(output.details))
+    given = {name: None for output in fullest for name, score in output.details.items() if score is not None}
+    return next((name for name in (f"{scorer}.{headline.get('score')}", scorer, *given) if name in given), "")
+
+
+def _output(place: int, sample: Record, model: str) -> LoggedOutput:
+    done, target = InspectSample(sample, model), sample["target"]
+    item = {"input": done.question, "target": target if isinstance(target, str) else "\n".join(target)}
     if choices := sample.get("choices"):
         item["choices"] = "\n".join(f"{chr(ord('A') + at)}) {choice}" for at, choice in enumerate(choices))
-    answers = [] if sample.get("error") else sample["output"]["choices"]
-    output = text(answers[0]["message"]["content"]) if answers else None
-    if not sample.get("error") and sample["output"].get("completion"):  # a solver may set this alone
-        output = text(sample["output"]["completion"])
-
     scores: dict[str, float | None] = {}
     for name, score in (sample.get("scores") or {}).items():
         parts = score["value"] if isinstance(score["value"], dict) else {"": score["value"]}
         scores |= {f"{name}.{part}" if part else name: _score(value) for part, value in parts.items()}
-    first = next((score for score in scores.values() if score is not None), None)
     epoch = "" if sample["epoch"] == 1 else f" epoch {sample['epoch']}"
-    return LoggedOutput(place, f"{sample['id']}{epoch}", model, output, item, first, scores)
+    output = LoggedOutput(place, f"{sample['id']}{epoch}", model, None, item, details=scores)
+    if not done.has_failed:
+        output.output, output.answer = done.output, done.completion
+        output.scorer = "judge" if done.is_judged else "rule"
+    return output
 
 
 def _score(value: Any) -> float | None:
-    return _VERDICTS.get(value.lower()) if isinstance(value, str) else as_score(value)
+    return as_score(_VERDICTS.get(value.lower(), number(value)) if isinstance(value, str) else value)

@@ -1,19 +1,22 @@
 """What the readers of logs hand over, and how that becomes a long table."""
 
-import gzip
 import json
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tiebreak.errors import TiebreakError
 from tiebreak.files.table import Table, heading_key
-from tiebreak.files.text import object_table, parse_json
-from tiebreak.limits import MAX_UNPACKED_BYTES, check_unpacked
+from tiebreak.files.text import object_table
 
 SCORE = "score"
+FILE_LINK = "file://"
+"""How a field starts whose text is not in the log."""
+QUESTIONS = "a table with the columns id and question"
+Scorer = Literal["rule", "judge", "meter"]
+"""A rule gives one output one score, a judge may be random, and a meter looks at the like of cost or time."""
 
 
 @dataclass
@@ -21,13 +24,25 @@ class LoggedOutput:
     place: int
     id: str
     model: str
+    """Empty if the log does not say."""
     output: Any
-    """None if it failed."""
+    """All that the model did. None if it failed."""
     item: dict[str, Any]
     """What a grader may see."""
-    score: float | None
+    score: float | None = None
     details: dict[str, Any] = field(default_factory=dict)
     """The output's other columns, such as each score by its name."""
+    answer: str | None = None
+    """The final answer, if the output holds more. With classes, it is the prediction."""
+    scorer: Scorer = "rule"
+
+    @property
+    def text(self) -> str | None:
+        return (
+            self.output
+            if isinstance(self.output, str | None)
+            else json.dumps(self.output, ensure_ascii=False)
+        )
 
 
 @dataclass
@@ -40,21 +55,25 @@ class Log:
     task: str = ""
     runs: int = 1
     """How often each question was put. Each time is an item of its own."""
+    questions: str = QUESTIONS
+    """The file to ask for if the log lacks its questions."""
 
     def __post_init__(self) -> None:
         self.own_columns = {"model", "output", SCORE, *(n for each in self.outputs for n in each.details)}
 
-    def table(self, *, by_task: bool) -> Table:
+    def id_of(self, output: LoggedOutput, *, by_task: bool) -> str:
+        return f"{self.task}/{output.id}" if by_task else output.id
+
+    def table(self, *, by_task: bool, graded: bool = True) -> Table:
         reserved = {"id", "file", *map(heading_key, self.own_columns)}
 
         def row(each: LoggedOutput) -> dict[str, Any]:
-            is_text = each.output is None or isinstance(each.output, str)
             return {
-                "id": f"{self.task}/{each.id}" if by_task else each.id,
+                "id": self.id_of(each, by_task=by_task),
                 **{f"item {n}" if heading_key(n) in reserved else n: v for n, v in each.item.items()},
                 **each.details,
-                "model": each.model,
-                "output": each.output if is_text else json.dumps(each.output, ensure_ascii=False),
+                **({"model": each.model} if each.model else {}),
+                "output": each.text if graded or each.answer is None else each.answer,
                 SCORE: each.score,
             }
 
@@ -63,45 +82,21 @@ class Log:
         return table
 
 
-def log_tables(logs: Sequence[Log], *, file_is_model: bool) -> dict[Path, Table]:
-    """Where one model has several tasks, each id starts with its task."""
-    tasks: dict[str, set[str]] = {}
-    runs: dict[str, Log] = {}
+def has_several_tasks(logs: Sequence[Log]) -> bool:
+    """Whether one model has. Each id then starts with its task."""
+    tasks = {(log.outputs[0].model, log.task) for log in logs}
+    return len(tasks) > len({model for model, _ in tasks})
+
+
+def check_runs(logs: Sequence[Log]) -> None:
+    firsts: dict[str, Log] = {}
     for log in logs:
-        tasks.setdefault(log.outputs[0].model, set()).add(log.task)
-        if (other := runs.setdefault(log.task, log)).runs != log.runs:
+        if (other := firsts.setdefault(log.task, log)).runs != log.runs:
             raise TiebreakError(
                 f"{other.path} has {other.runs} and {log.path} has {log.runs} runs of each question. "
                 "Each run is an item, so give logs with the same number of epochs or repeats."
             )
-    by_task = not file_is_model and any(len(own) > 1 for own in tasks.values())
-    return {log.path: log.table(by_task=by_task) for log in logs}
-
-
-def opened(path: Path) -> BufferedIOBase:
-    return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
-
-
-def text_of(path: Path) -> str:
-    with opened(path) as file:
-        if path.suffix == ".gz":
-            check_unpacked(path, file.seek(MAX_UNPACKED_BYTES + 1))
-            file.seek(0)
-        return file.read().decode("utf-8-sig")
-
-
-def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
-    lines = enumerate(text_of(path).split("\n"), 1)
-    return ((number, parse_json(path, line, number)) for number, line in lines if line.strip())
-
-
-def first_keys(opening: str) -> set[str]:
-    """Of the object on the first line, if there is one."""
-    try:
-        return set(json.loads(opening.partition("\n")[0])) if opening.startswith("{") else set()
-    except (ValueError, RecursionError):
-        return set()
 
 
 def as_score(value: Any) -> float | None:
-    return float(value) if isinstance(value, int | float) else None
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None

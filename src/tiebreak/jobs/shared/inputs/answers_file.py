@@ -1,8 +1,9 @@
 """Models' answers as a wide table, a long table or a file for each model, with the roles of the columns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,14 +14,17 @@ from tiebreak.cli.flow import run_job
 from tiebreak.cli.job_file import JobFile
 from tiebreak.cli.options import JobOptions
 from tiebreak.errors import TiebreakError
-from tiebreak.files.logs import read_log
-from tiebreak.files.logs.log import SCORE, Log, log_tables
+from tiebreak.files.logs import read_log, read_questions
+from tiebreak.files.logs.completeness import check_complete
+from tiebreak.files.logs.log import QUESTIONS, SCORE, Log, check_runs, has_several_tasks
 from tiebreak.files.nested import with_paths
 from tiebreak.files.pivot import Pivot
 from tiebreak.files.reading import read_table
 from tiebreak.files.stacking import file_names, stacked, with_constant
 from tiebreak.files.table import Table, heading_key
+from tiebreak.jobs.shared.inputs.item_columns import disagreement, not_to_be_shown, of_outputs
 from tiebreak.jobs.shared.inputs.options import AnswerOptions
+from tiebreak.jobs.shared.inputs.questions import as_questions, check_asked, no_outputs
 from tiebreak.phrases import counted, listed, quoted
 
 _BY_FILE = "file"
@@ -53,6 +57,7 @@ class AnswersFile(JobFile, ABC):
         """The columns of a long table that belong to its outputs."""
         self.guess = answers.guess or None
         self._logs: list[Log] = []
+        self._questions: list[Table] = []
         named = [answers.guess, answers.model_column, answers.output_column, *(models or ()), *also]
         super().__init__(options, filter(None, named))
         self.guess = self._labels_column(self.guess, "--guess")
@@ -76,11 +81,8 @@ class AnswersFile(JobFile, ABC):
     @cached_property
     def shown_names(self) -> list[str]:
         for name in self.options.show or ():
-            if self.pivot and self.pivot.table.find(name) in self.of_outputs:
-                raise TiebreakError(
-                    f"The column {quoted(name)} belongs to the outputs and not to the item, so it could give "
-                    "a model away. Take it off --show."
-                )
+            if self.pivot and (found := self.pivot.table.find(name)) in self.of_outputs:
+                raise not_to_be_shown(self.pivot, found, "Take it off --show.", differs=found in self._hidden)
         names = self.shown()
         if self.guess in names:
             raise TiebreakError(
@@ -96,27 +98,36 @@ class AnswersFile(JobFile, ABC):
         )
 
     def _read(self, expected: Sequence[str]) -> Table:
-        expected = [*expected, *(["output"] if self.options.more_files else [])]
-        self._logs = [log for path in self.options.files if (log := read_log(path))]
-        logged = log_tables(self._logs, file_is_model=self.answers.model_column == _BY_FILE)
-        tables = [
-            with_paths(logged[path], expected)
-            if path in logged
-            else read_table(path, expected, encoding=self.options.encoding)
-            for path in self.options.files
-        ]
-        if not (logged or tables[1:] or self._is_long(tables[0])):
+        options, graded = self.options, self.answers.graded
+        expected = [*expected, *(["output"] if options.more_files else [])]
+        logs = {path: log for path in options.files if (log := read_log(path, options.encoding, options.id))}
+        self._logs = list(logs.values())
+        check_runs(self._logs)
+        by_task = self.answers.model_column != _BY_FILE and has_several_tasks(self._logs)
+
+        def table(path: Path) -> Table:
+            if path in logs:
+                return with_paths(logs[path].table(by_task=by_task, graded=graded), expected)
+            questions = read_questions(path, options.encoding, options.id) if options.more_files else None
+            return questions or read_table(path, expected, encoding=options.encoding)
+
+        tables = list(map(table, options.files))
+        if not (logs or tables[1:] or self._is_long(tables[0])):
             return tables[0]
-        items = self._items(tables)
-        if self.pivot and len(self._logs) == len(tables):
-            self._check_logs(self.pivot)
+        items = self._items(tables, expected)
+        if self.pivot and len(logs) == len(tables) - len(self._questions):
+            self._check_logs()
             items.notes.extend(self._guess_by_scores(self.pivot.table))
+        if self.pivot and logs and self.answers.output_column is None:
+            used = (self.pivot.table.find(name) for name in (options.truth, options.known) if name)
+            for column in dict.fromkeys([SCORE, *filter(None, used)]):
+                check_complete(self._logs, column, by_task=by_task)
         return items
 
-    def _check_logs(self, pivot: Pivot) -> None:
+    def _check_logs(self) -> None:
         if not self.answers.graded and self.options.classes is None:
             raise TiebreakError(
-                f"{self.options.file} is a log of outputs. Say how to grade them, as with "
+                f"{self._logs[0].path} is a log of outputs. Say how to grade them, as with "
                 "--grades fail,pass. If each output is a class, give --classes."
             )
         # The scope is the job's own option, and every job that has one needs this guard.
@@ -126,13 +137,6 @@ class AnswersFile(JobFile, ABC):
             raise TiebreakError(
                 f"{repeated.path} puts each question {repeated.runs} times, so its items are not independent "
                 "draws from a population. Use --scope pool, or a log with one run of each question."
-            )
-        # A log's ids are often mere positions, which match whatever the questions are.
-        if self._hidden and self.options.show is None:
-            raise pivot.table.error(
-                pivot.first_difference(self._hidden[0]) or 0,
-                f"the {quoted(self._hidden[0])} is not what another model was given under this id. Give logs "
-                "of the same questions in the same order or, if they are, choose the columns with --show.",
             )
 
     def _guess_by_scores(self, table: Table) -> list[str]:
@@ -158,27 +162,61 @@ class AnswersFile(JobFile, ABC):
         repeats = ids is not None and pc.count_distinct(table.ids(ids)).as_py() < table.rows
         return repeats or pc.count_distinct(table.ids(str(table.find("model")))).as_py() == 1
 
-    def _items(self, tables: list[Table]) -> Table:
+    def _items(self, tables: list[Table], expected: Sequence[str]) -> Table:
         model, output = self.answers.model_column or "model", self.answers.output_column or "output"
-        ids = self.options.id or tables[0].id_name() or "id"
-        for table in tables:
+        file_names([table.path for table in tables])  # refuses a file that is given twice
+        answered = [table for table in tables if table.find(output)]
+        if not answered:
+            raise no_outputs(tables[0], output)
+        ids = self.options.id or answered[0].id_name() or "id"
+        self._questions = [
+            as_questions(t, answered, ids, output, expected) for t in tables if not t.find(output)
+        ]
+        for table in answered:
             table.require(ids, "the items' ids (--id), by which the models' outputs are matched")
-            table.require(output, "the outputs (--output-column)")
             if self.answers.model_column not in (None, _BY_FILE):
                 table.require(model, "--model-column")
-        named = zip(tables, file_names(self.options.files), strict=True)
-        long = stacked([t if t.find(model) else with_constant(t, model, name) for t, name in named])
+        named = zip(answered, file_names([table.path for table in answered]), strict=True)
+        long = stacked(
+            [*(t if t.find(model) else with_constant(t, model, n) for t, n in named), *self._questions]
+        )
         ids, model, self._output = (str(long.find(name)) for name in (ids, model, output))
         if len({ids, model, self._output}) < 3:
             raise TiebreakError("--id, --model-column and --output-column must name three different columns.")
         advice = "Keep one, or give repeated runs different ids or model names."
-        advice += f" To take each file for a model, give --model-column {_BY_FILE}." if tables[1:] else ""
-        self.pivot = pivot = Pivot(long, ids, model, advice=advice)
+        advice += f" To take each file for a model, give --model-column {_BY_FILE}." if answered[1:] else ""
+        sizes = [table.rows for table in self._questions]
+        self.pivot = pivot = Pivot(long, ids, model, advice=advice, questions=sizes)
         own = {model, self._output, *(name for log in self._logs for name in log.own_columns)}
-        others = (name for name in long if name not in own and name != ids)
-        self._hidden = [name for name in others if pivot.first_difference(name) is not None]
+        self._hidden = self._differing(pivot, answered, [n for n in long if n not in own and n != ids])
         self.of_outputs = [name for name in long if name in own or name in self._hidden]
-        return pivot.of_items(name for name in long if name not in self.of_outputs)
+        items = pivot.of_items(name for name in long if name not in self.of_outputs)
+        show = self.options.show
+        # What --show names is the question, but a file of questions may still lack some.
+        if self.options.study_path and show != [] and (self._questions or (self._logs and show is None)):
+            wanted = self._logs[0].questions if self._logs else QUESTIONS
+            check_asked(pivot, items.only(name for name in items if name != ids), show, wanted)
+        return items
+
+    def _differing(self, pivot: Pivot, answered: list[Table], names: list[str]) -> list[str]:
+        """The columns among `names` that turn out to be the outputs'."""
+
+        def found(given: Iterable[str | None]) -> list[str]:
+            return [name for each in given if each and (name := pivot.table.find(each)) in names]
+
+        options, paths = self.options, {log.path for log in self._logs}
+        logged = found(name for table in answered if table.path in paths for name in table)
+        # A log's ids are often mere positions, which match whatever the questions are.
+        if options.show is None and (name := next((n for n in logged if pivot.agreement(n).clash), None)):
+            raise disagreement(pivot, name)
+        labels = found([options.truth, options.known, self.guess])
+        hidden = of_outputs(
+            pivot,
+            [name for name in names if name not in labels],
+            shown=None if options.show is None else found(options.show),
+            of_items=logged + found(name for table in self._questions for name in table),
+        )
+        return hidden + [name for name in labels if pivot.first_difference(name) is not None]
 
     def _long_models(self, pivot: Pivot) -> Mapping[str, Any]:
         models = pivot.models if self.named is None else [pivot.model(name) for name in self.named]

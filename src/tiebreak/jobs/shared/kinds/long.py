@@ -11,6 +11,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.files.nested import with_paths
 from tiebreak.files.pivot import Pivot
 from tiebreak.files.table import Table
+from tiebreak.jobs.shared.inputs.item_columns import not_to_be_shown, of_outputs, question_rank
 from tiebreak.phrases import listed, quoted
 from tiebreak.study.answers import as_list
 
@@ -54,12 +55,13 @@ def widened(data: Any, *, graded: bool, models: Any, shown: Any, known: Any, **n
         pivot.models if models is None else [pivot.model(str(name)) for name in as_list(models, "models")]
     )
     hidden = [named.get(argument) for argument in ("model_column", "output_column", "guess")]
+    # Other columns are never shown, and may hold anything.
+    asking = [name for name in table if name not in named.values() and question_rank(name) is not None]
+    compared = [name for name in dict.fromkeys([*to_show, *asking]) if name not in hidden]
+    differing = of_outputs(pivot, compared, shown=to_show)
     for name in to_show:
-        if name in hidden or pivot.first_difference(name) is not None:
-            raise TiebreakError(
-                f"The column {quoted(name)} belongs to the outputs or is the guess, so it could give a "
-                "model away or sway a labeller. Take it out of shown."
-            )
+        if name in hidden or name in differing:
+            raise not_to_be_shown(pivot, name, "Take it out of shown.", differs=name in differing)
 
     def by_model(argument: str) -> dict[str, Any]:
         return {model: pivot.of_model(model)[named[argument]] for model in chosen}
