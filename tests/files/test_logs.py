@@ -1,4 +1,4 @@
-"""Made-up logs, shaped as lm-evaluation-harness 0.4.13, Inspect 0.3.298 and promptfoo 0.121 write them."""
+"""Made-up logs, shaped as lm-evaluation-harness 0.4.13, Inspect 0.3.299 and promptfoo 0.121 write them."""
 
 import gzip
 import json
@@ -261,6 +261,8 @@ def test_inspects_formats_give_the_same_rows():
         ("3", None, None, None),
         ("1 epoch 2", "m says 1, try 2", 1, 0.25),
     ]
+    Path("sorted.json").write_text(json.dumps(json.loads(Path("a.json").read_text()), sort_keys=True))
+    assert rows_of("sorted.json") == rows
     assert (rows[1]["input"], rows[1]["target"]) == ("user: [image]", "2\ntwo")
 
 
@@ -429,7 +431,7 @@ three",FAIL,0.00,,,Expected 2,,Two,FAIL,0.00,,Custom function threw error: oops,
 
 
 def test_promptfoos_csv():
-    Path("out.csv").write_text(PROMPTFOO_CSV)
+    Path("out.csv").write_text(f"{PROMPTFOO_CSV} \n")
     assert [
         (row["id"], row["model"], row["output"], row["score"], row["tone"]) for row in rows_of("out.csv")
     ] == [
@@ -438,7 +440,7 @@ def test_promptfoos_csv():
         ("1", "a / brief", "So,\nthree", 0, None),
         ("1", "b / prompt 2", "Two", None, None),
     ]
-    run("select", "out.csv", *GRADES)
+    assert "took 1 empty output for the model's failure" in run("select", "out.csv", *GRADES).stderr
     assert all_shown("out.tiebreak")[0] == {"question": "Q0", "output": "- Two"}
 
 

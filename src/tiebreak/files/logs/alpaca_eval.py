@@ -1,6 +1,7 @@
 """AlpacaEval's outputs: a list of records with no ids, which are matched by their instructions."""
 
 import hashlib
+from unicodedata import normalize
 
 from tiebreak.files.logs.log import SCORE, Log, LoggedOutput, as_score
 from tiebreak.files.logs.log_file import LogFile
@@ -20,7 +21,7 @@ def recognises(file: LogFile) -> bool:
 def read(file: LogFile) -> Log:
     outputs = []
     for place, record in file.records():
-        words = " ".join([record["instruction"], str(record.get("input") or "")]).split()
+        words = normalize("NFC", " ".join([record["instruction"], str(record.get("input") or "")])).split()
         name = hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=6).hexdigest()
         item = {key: record[key] for key in _OF_THE_ITEM if record.get(key)}
         details = {key: value for key, value in record.items() if key not in _USUAL}

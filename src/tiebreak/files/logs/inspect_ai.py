@@ -24,7 +24,8 @@ _VERDICTS = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "true": 1.0, "n
 
 
 def recognises(file: LogFile) -> bool:
-    return (file.path.suffix == ".eval" and file.opening.startswith("PK")) or bool(_START.match(file.opening))
+    is_zip = file.path.suffix == ".eval" and file.opening.startswith("PK")
+    return is_zip or bool(_START.match(file.opening)) or file.has("version", "status", "eval", "samples")
 
 
 def read(file: LogFile) -> Log:

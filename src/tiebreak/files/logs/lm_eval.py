@@ -46,11 +46,13 @@ def read(file: LogFile) -> Log:
         elif len(requests) < 2:
             raise file.error("this task logs likelihoods and no outputs to grade. Leave its file out.")
         if output.place == line:
-            output.score = next((score for score in scores.values() if score is not None), None)
+            # Some metrics, such as F1, log only their ingredients.
+            main = next((metric for metric in metrics if not isinstance(sample[metric], list | dict)), "acc")
+            output.score = scores.get(main)
             if generates:
                 output.output, output.answer = text, answer
             else:
-                choices[document] = MultipleChoice(sample, scores)
+                choices[document] = MultipleChoice(sample, scores, main)
     settle(list(choices.values()))
     for document, choice in choices.items():
         output = outputs[document]

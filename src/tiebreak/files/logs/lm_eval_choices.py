@@ -11,9 +11,8 @@ _LONGEST_DELIMITER = 2
 
 
 class MultipleChoice:
-    def __init__(self, sample: dict[str, Any], scores: dict[str, float | None]) -> None:
-        self.scores, self._target = scores, str(sample["target"])
-        self.metric = next((name for name, score in scores.items() if score is not None), "acc")
+    def __init__(self, sample: dict[str, Any], scores: dict[str, float | None], metric: str) -> None:
+        self.scores, self.metric, self._target = scores, metric, str(sample["target"])
         requests, responses = list(sample["arguments"].values()), sample["filtered_resps"]
         # For mutual information, each choice is put again without the question.
         count = len(requests) // 2 if "acc_mutual_info" in scores else len(requests)

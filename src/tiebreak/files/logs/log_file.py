@@ -28,7 +28,7 @@ class LogFile:
                 start = file.read(_OPENING_BYTES)
         self.opening = start.decode(json.detect_encoding(start), "replace").lstrip()
         self.first: dict[str, Any] = {}
-        """The first object, on a line of its own or in a list."""
+        """The first object, on a line of its own or in a list, unless it is too long."""
         if (text := self.opening.removeprefix("[").lstrip()).startswith("{"):
             with suppress(ValueError, RecursionError):
                 self.first = json.JSONDecoder(strict=False).raw_decode(text)[0]

@@ -24,7 +24,7 @@ def read(file: LogFile) -> Log:
         response = record.get("response") or {}
         body = response.get("body") or {}
         output = LoggedOutput(line, str(record["custom_id"]), body.get("model") or "", None, {})
-        if not (record.get("error") or body.get("error")) and response.get("status_code", 200) == 200:
+        if not (record.get("error") or body.get("error")) and int(response.get("status_code", 200)) == 200:
             if "choices" not in body and "output" not in body:
                 raise file.error(
                     "the response is no chat or text, so there is nothing to grade. Leave it out."

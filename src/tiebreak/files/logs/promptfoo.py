@@ -28,11 +28,15 @@ _METERS = re.compile(r"cost|latency|perplexity|finish-reason|trace-span-duration
 
 
 def recognises(file: LogFile) -> bool:
-    return bool(_START.match(file.opening)) or file.has("testIdx", "promptIdx", "provider")
+    return _is_document(file) or file.has("testIdx", "promptIdx", "provider")
+
+
+def _is_document(file: LogFile) -> bool:
+    return bool(_START.match(file.opening)) or file.has("evalId", "results")
 
 
 def read(file: LogFile) -> Log:
-    if _START.match(file.opening):
+    if _is_document(file):
         file.unit, results = "result", list(enumerate(file.document()["results"]["results"], 1))
     else:
         results = list(file.records())

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from tiebreak.files.grid import is_blank
 from tiebreak.files.logs.log import Log, LoggedOutput, as_score
 from tiebreak.files.logs.log_file import LogFile
 from tiebreak.files.logs.promptfoo import THREW, TOOL, as_log, model_names, without_call_ids
 from tiebreak.labels import number
 from tiebreak.limits import MAX_CELL_CHARACTERS
+from tiebreak.phrases import counted
 
 __all__ = ["TOOL", "read", "recognises"]
 _HEADER = re.compile(r'([,;\t])"?Status"?\1"?Score"?\1"?Named Scores"?\1')
@@ -59,7 +61,13 @@ def read(file: LogFile) -> Log:
                 output = LoggedOutput(line, str(len(tests)), models[column], _output(cells[at]), item)
                 outputs.append(_scored(output, cells[at + 1 : header.index("Grader Reason", at) + 1]))
         tests.append(tuple(cells[: starts[0]]))
-    return as_log(file, outputs, tests)
+    log = as_log(file, outputs, tests)
+    if failed := sum(output.output is None for output in outputs):
+        log.notes.append(
+            f"Warning: took {counted(failed, 'empty output')} for the model's failure. The CSV does not say "
+            "if an assertion was at fault; promptfoo's JSON does."
+        )
+    return log
 
 
 def _rows(file: LogFile, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -68,7 +76,7 @@ def _rows(file: LogFile, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader, file.place = csv.reader(file.text(), delimiter=separator, strict=True), 1
     try:
         for cells in reader:
-            if any(cells):
+            if not is_blank(cells):
                 yield file.place, cells
             file.place = reader.line_num + 1
     except csv.Error as error:

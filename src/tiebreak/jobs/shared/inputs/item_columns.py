@@ -25,7 +25,7 @@ _NAMES = (
 _SURE, _PLAIN, _UNSURE = 0, 2, 3
 _FILLERS = {"user", "text", "full"}
 _ANSWERS = {"answer", "solution", "reference", "gold", "expected", "rubric"}
-_SAMPLE_ROWS = 500
+_SAMPLE_ROWS, _SAMPLE_ITEMS = 500, 50_000
 
 
 def question_rank(name: str) -> int | None:
@@ -49,7 +49,7 @@ def of_outputs(
 
     @cache
     def variety(name: str) -> int:
-        return _distinct(pivot.of_items([name])[name])
+        return _distinct(pivot.of_items([name])[name][:_SAMPLE_ITEMS])
 
     def rank_as_witness(name: str) -> int | None:
         if name in (shown or ()):
