@@ -9,6 +9,13 @@ from click.testing import CliRunner
 
 from tiebreak.cli.main import main
 
+EXITS = {"certified": 0, "failed": 3}
+
+
+def exit_for(status):
+    """Of a command that tried to finish or check a study."""
+    return EXITS.get(status, 4)
+
 
 def run(*words, code=0):
     result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
@@ -23,11 +30,11 @@ def refusal(*words):
     return result.stderr
 
 
-def result_of(*words):
+def result_of(*words, code=0):
     def reject(constant):
         raise AssertionError(f"{constant} is not strict JSON")
 
-    return json.loads(run(*words, "--json").stdout, parse_constant=reject)
+    return json.loads(run(*words, "--json", code=code).stdout, parse_constant=reject)
 
 
 def write_csv(path, rows, **dialect):

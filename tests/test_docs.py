@@ -12,7 +12,8 @@ import tiebreak
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    page: page.read_text(encoding="utf-8") for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    page: page.read_text(encoding="utf-8")
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")))
 }
 BASES = (ROOT, ROOT / "src", ROOT / "src/tiebreak", ROOT / "src/tiebreak/papers")
 HOMES = {

@@ -29,7 +29,8 @@ LAYERS = [
     {"columns"},
     {"labels", "learner", "jobs"},
     {"limits"},
-    {"arrays", "cell_types", "errors", "phrases"},
+    {"arrays", "cell_types", "errors"},
+    {"phrases"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 MODULES = {

@@ -31,12 +31,16 @@ class Skip(Enum):
 SKIP = Skip.SKIP
 """The answer "can't tell"."""
 
+MISSING_WORDS = ("NA", "<NA>", "NaN", "nan", "NULL", "\\N", "#N/A")
+"""What R, pandas, databases and a spreadsheet's failed look-up write for a missing value."""
+
 Name = str | int | float | bool
 Label = Name | Skip
 
 # A comma before exactly three digits may group thousands, so it is not taken for a decimal mark.
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d+|,(?!\d{3}$)\d+)?|\.\d+)", re.ASCII)
 _TRUTH_VALUES = {"true": "1", "false": "0"}
+_WORDS_OF_A_SENTENCE, _LETTERS_OF_A_SENTENCE = 4, 40
 _MISSING_TYPES = {"NoneType", "NAType", "NaTType"}
 
 
@@ -78,6 +82,11 @@ def number(value: Any) -> float:
         return float(key(value))
     except ValueError:
         return math.nan
+
+
+def is_sentence(text: str) -> bool:
+    """Whether it is too long to be a class's name."""
+    return len(text) > _LETTERS_OF_A_SENTENCE or len(text.split()) >= _WORDS_OF_A_SENTENCE
 
 
 def distinct(counted_values: Iterable[tuple[Any, int]]) -> list[Name]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tiebreak.errors import TiebreakError
+from tiebreak.phrases import without_passwords
 
 MAX_ROWS = 100_000_000
 MAX_MODELS = 2_000
@@ -94,6 +95,8 @@ def whole_number(name: str, value: object, least: int = 0) -> int:
 def file_path(name: str, value: Any) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise TiebreakError(f"{name} must be a file's path; got {type(value).__name__}.")
+    if without_passwords(text := str(Path(value))) != text and not Path(value).exists():
+        raise TiebreakError(f"{name} must be a file's path, not a server's address.")
     return Path(value)
 
 

@@ -82,7 +82,7 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_better_newcomer_wins_whatever_its_file(shape):
     study = finished()
-    labels, said = study.labels, run("continue", STUDY, "--add", *SHAPES[shape]())
+    labels, said = study.labels, run("continue", STUDY, "--add", *SHAPES[shape](), code=4)
     assert f"Added 'good' to s.tiebreak, which keeps its {len(labels)} labels" in said.stderr
     assert "risks of successive claims add up" in said.stderr
     assert study.labels == labels
@@ -98,7 +98,7 @@ def test_several_files_make_one_new_claim():
         table("b.csv", "id", b="poor"),
         table("c.csv", "id", output="fair"),
     )
-    said = run("continue", STUDY, *(word for file in files for word in ("--add", file)))
+    said = run("continue", STUDY, *(word for file in files for word in ("--add", file)), code=4)
     assert "Added 'a', 'c', 'b'" in said.stderr
     assert "claim 2 of this study" in said.stdout
 
@@ -107,7 +107,7 @@ def test_the_guess_and_the_known_labels_are_not_taken_for_newcomers():
     rows = [row | {"seen": row["truth"] if place < 40 else ""} for place, row in enumerate(ROWS)]
     names = "id", "text", "fair", "poor", "seen"
     run("select", table("s.csv", *names, rows=rows, llm="truth"), "--guess", "llm", "--known", "seen")
-    said = run("continue", STUDY, "--add", table("s.csv", *names, "good", rows=rows, llm="truth"))
+    said = run("continue", STUDY, "--add", table("s.csv", *names, "good", rows=rows, llm="truth"), code=4)
     assert "Added 'good' to" in said.stderr
 
 
@@ -146,7 +146,7 @@ def test_without_ids_the_rows_must_be_in_the_same_order():
     assert "not the study's" in refusal(
         "continue", STUDY, "--add", table("n.csv", "text", "good", rows=ROWS[::-1])
     )
-    assert "Added 'good'" in run("continue", STUDY, "--add", table("n.csv", "text", "good")).stderr
+    assert "Added 'good'" in run("continue", STUDY, "--add", table("n.csv", "text", "good"), code=4).stderr
 
 
 @pytest.mark.parametrize("scale", [("--grades", "0,1"), ("--grade-range", 0, 1)])
@@ -155,7 +155,17 @@ def test_grades_with_a_guess_an_old_sheet_an_oracle_and_the_report(scope, scale)
     study = grading("--guess", "judge", "--scope", scope, scale=scale, budget=6)
     run("ask", STUDY, "-n", 6, "-o", "todo.csv")
     used = study.labels_used
-    run("continue", STUDY, "--add", graded("new.csv", "m1", "m2"), "--guess", "judge", "--epsilon", "5%")
+    run(
+        "continue",
+        STUDY,
+        "--add",
+        graded("new.csv", "m1", "m2"),
+        "--guess",
+        "judge",
+        "--epsilon",
+        "5%",
+        code=4,
+    )
     sheet = [row | {"label": int(row["output"].startswith("right"))} for row in read_csv("todo.csv")]
     write_csv("todo.csv", [sheet[0] | {"label": "?"}, *sheet[1:]])
     assert result_of("tell", STUDY, "todo.csv")["labels_used"] == used + 6
@@ -187,7 +197,7 @@ def test_a_wide_table_of_outputs_that_gained_a_column():
         return "s.csv"
 
     run("select", wide("m0", "m1"), "--grades", "0,1", "--guess", "judge", "--show", "task_text")
-    assert "Added 'm2' to" in run("continue", STUDY, "--add", wide("m0", "m1", "m2")).stderr
+    assert "Added 'm2' to" in run("continue", STUDY, "--add", wide("m0", "m1", "m2"), code=4).stderr
 
 
 def test_a_log_joins_only_with_the_same_questions():
@@ -210,7 +220,7 @@ def test_a_log_joins_only_with_the_same_questions():
 
     run("select", log("a"), log("b"), "--grades", "fail,pass", "--study", STUDY)
     assert "not the study's" in refusal("continue", STUDY, "--add", log("c", "What is {}+2?"))
-    assert "Added 'd'" in run("continue", STUDY, "--add", log("d")).stderr
+    assert "Added 'd'" in run("continue", STUDY, "--add", log("d"), code=4).stderr
     assert run("estimate", log("e"), "--grades", "fail,pass", "--study", "e.tiebreak").stdout.count(
         "model 'e'"
     )
@@ -222,7 +232,7 @@ def test_an_open_page_goes_on_to_the_newcomers_outputs():
     client, before = TestClient(app, base_url="http://127.0.0.1:8437"), len(study.ids)
     seat = {"study": re.search(r'data-study="(\w+)"', client.get("/").text)[1], "seat": "a"}
     assert client.post("/api/deal", json=seat).json()["hand"] == []
-    run("continue", STUDY, "--add", graded("new.csv", "m2"))
+    run("continue", STUDY, "--add", graded("new.csv", "m2"), code=4)
     while hand := client.post("/api/deal", json=seat).json()["hand"]:
         answer = {"row": hand[0]["row"], "label": int("right answer" in json.dumps(hand[0]))}
         assert client.post("/api/answer", json=seat | answer).status_code == 200

@@ -13,7 +13,8 @@ import tiebreak
 
 SKILL = {"owl": 0.9, "cat": 0.5, "eel": 0.2}
 GRADES = ("--grades", "fail,pass")
-REHEARSAL = (*GRADES, "--truth", "grade", "--guess", "judge", "--seed", 1, "--epsilon", "5%")
+SETTINGS = (*GRADES, "--guess", "judge", "--seed", 1, "--epsilon", "5%")
+REHEARSAL = (*SETTINGS, "--truth", "grade")
 
 
 @pytest.fixture
@@ -222,8 +223,8 @@ def test_nested_fields_go_by_a_dotted_path(long, name):
     pq.write_table(pa.Table.from_pylist(rows), "nested.parquet")
     source = (name, "--output-column", "choices.0.text", "--show", "doc.question")
     expected = result_of("select", "long.csv", *REHEARSAL)
-    assert result_of("select", *source, *REHEARSAL, "--truth", "doc.grade") == expected
-    assert "no column 'doc.mark'" in refusal("select", *source, *REHEARSAL, "--truth", "doc.mark")
+    assert result_of("select", *source, *SETTINGS, "--truth", "doc.grade") == expected
+    assert "no column 'doc.mark'" in refusal("select", *source, *SETTINGS, "--truth", "doc.mark")
     run("select", *source, *GRADES)
     assert list(first_shown("nested.tiebreak")) == ["doc.question", "output"]
 
@@ -232,7 +233,7 @@ def test_a_record_that_holds_the_guess_is_not_shown(pool):
     rows = [without(row, "truth") | {"llm": {"label": row["truth"], "cost": 1}} for row in pool]
     Path("nested.jsonl").write_text("\n".join(map(json.dumps, rows)))
     run("select", "nested.jsonl", "--guess", "llm.label")
-    assert list(first_shown("nested.tiebreak")) == ["text", "score"]
+    assert list(first_shown("nested.tiebreak")) == ["text"]
 
 
 def test_a_plan_takes_the_same_input(long):

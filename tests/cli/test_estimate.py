@@ -84,7 +84,7 @@ def test_a_certified_select_offers_a_command_that_measures_its_winner():
     assert f"s-estimate.tiebreak, to measure 'good'. It reuses {len(labels)} labels" in made.stderr
     assert tiebreak.load("s-estimate.tiebreak").labels == labels
     first = by_sheets("s-estimate.tiebreak")
-    assert result_of("continue", "s-estimate.tiebreak", "--within", "1%")["status"] == "running"
+    assert result_of("continue", "s-estimate.tiebreak", "--within", "1%", code=4)["status"] == "running"
     second = by_sheets("s-estimate.tiebreak")
     assert first["low"] <= second["low"] < second["high"] <= min(first["high"], second["low"] + 0.02)
     run("verify", "s-estimate.tiebreak")

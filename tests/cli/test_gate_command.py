@@ -55,7 +55,7 @@ def test_status_checks_only_when_asked_and_continue_takes_a_margin():
     run(*GATE, *REHEARSE, "--study", "s.tiebreak", code=3)
     run("status", "s.tiebreak")
     run("status", "s.tiebreak", "--check", code=3)
-    assert run("verify", "s.tiebreak").stdout.startswith("Recomputed the failure")
+    assert run("verify", "s.tiebreak", code=3).stdout.startswith("Recomputed the failure")
     assert "set its target with --margin" in refusal("continue", "s.tiebreak", "--epsilon", "5%")
     assert "could mean" in refusal("continue", "s.tiebreak", "--margin", "0.5")
     run("continue", "s.tiebreak", "--check", code=3)

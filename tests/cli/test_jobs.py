@@ -38,10 +38,10 @@ def test_a_rehearsal_is_the_python_study_and_keeps_only_the_labels_asked_for(poo
     found = result_of("select", "pool.csv", *REHEARSE, "--study", "s", "--batch", 5, "--epsilon", "2%")
     models = {name: [row[name] for row in pool] for name in ("good", "fair", "poor")}
     study = tiebreak.select(models, 0.02, seed=1)
-    assert found == study.run(lambda rows: [pool[row]["truth"] for row in rows], 5).to_dict()
+    assert found == study.run(lambda rows: [pool[row]["truth"] for row in rows], 5, by="rehearsal").to_dict()
     kept = tiebreak.load("s")
     assert kept.labels == study.labels
-    assert list(kept.shown([0])[0]) == ["text", "score"]
+    assert list(kept.shown([0])[0]) == ["text"]
 
 
 @pytest.mark.parametrize("suffix", [".tsv", ".jsonl", ".parquet", ".xlsx"])
@@ -81,7 +81,7 @@ def test_a_constant_rule_is_strict_json_and_is_warned_of(pool):
 
 def test_an_empty_truth_is_cant_tell(pool):
     write_csv("pool.csv", [row | {"truth": ""} if n % 2 else row for n, row in enumerate(pool)])
-    assert result_of("select", "pool.csv", *REHEARSE)["cant_tell"] > 0
+    assert result_of("select", "pool.csv", *REHEARSE, code=4)["cant_tell"] > 0
 
 
 def test_known_labels_are_kept_and_not_counted(pool):
@@ -90,11 +90,11 @@ def test_known_labels_are_kept_and_not_counted(pool):
     assert tiebreak.load("pool.tiebreak").labels == {n: pool[n]["truth"] for n in range(3)}
 
 
-def test_a_spent_budget_exits_0_and_the_printed_command_goes_on(pool):
-    done = run("select", "pool.csv", *REHEARSE, "--budget", 3, "--study", "it's $mine")
+def test_a_spent_budget_exits_4_and_the_printed_command_goes_on(pool):
+    done = run("select", "pool.csv", *REHEARSE, "--budget", 3, "--study", "it's $mine", code=4)
     assert done.stdout.startswith("Not certified")
-    run(*shlex.split(done.stdout.splitlines()[-1])[1:])
-    found = result_of("continue", "it's $mine", "--epsilon", 0.02)
+    run(*shlex.split(done.stdout.splitlines()[-1])[1:], code=4)
+    found = result_of("continue", "it's $mine", "--epsilon", 0.02, code=4)
     assert (found["status"], found["labels_used"], found["epsilon"]) == ("running", 3, 0.02)
     assert found == result_of("status", "it's $mine")
     assert "with --epsilon" in refusal("continue", "it's $mine", "--max-error", 0.1)
@@ -103,7 +103,7 @@ def test_a_spent_budget_exits_0_and_the_printed_command_goes_on(pool):
 def test_a_new_study_leaves_out_the_truth_and_is_never_overwritten(pool):
     done = run("select", "pool.csv")
     assert "'truth' looks like the true labels" in done.stderr
-    assert "not used: 'truth'" in done.stderr
+    assert "not used: 'score', 'truth'" in done.stderr
     assert "tiebreak ask pool.tiebreak -n 50 -o todo.csv" in done.stdout
     before = Path("pool.tiebreak").read_bytes()
     assert "never overwritten" in refusal("select", "pool.csv")
@@ -132,8 +132,8 @@ def test_a_new_study_leaves_out_the_truth_and_is_never_overwritten(pool):
 )
 def test_bad_input_exits_2_and_leaves_no_study(pool, cells, words, message):
     changed(pool, 5, **cells)
-    job = ("threshold", "pool.csv", "--score", "score", "--classes", "ham,spam", "--study", "s")
-    assert message in refusal(*job, *words)
+    job = ("threshold", "pool.csv", "--score", "score", "--classes", "ham,spam")
+    assert message in refusal(*job, *words, *([] if "--study" in words else ["--study", "s"]))
     assert not Path("s").exists()
 
 
@@ -213,7 +213,7 @@ def test_rare_positives_get_the_command_for_a_smaller_epsilon(pool):
     write_csv("rare.csv", [{"score": n, "truth": int(n >= 995)} for n in range(1000)])
     done = run("threshold", "rare.csv", "--score", "score", *REHEARSE, "--study", "s")
     advice = next(line for line in done.stdout.splitlines() if line.startswith("  tiebreak continue"))
-    assert result_of(*shlex.split(advice)[1:])["epsilon"] < 0.005
+    assert result_of(*shlex.split(advice)[1:], code=4)["epsilon"] < 0.005
 
 
 def test_a_slip_in_the_classes_is_pointed_out(pool):
@@ -225,7 +225,7 @@ def test_a_slip_in_the_classes_is_pointed_out(pool):
     assert "lacks" not in run("select", "pool.csv", "--classes", "HAM,spam", "--study", "s").stderr
 
 
-@pytest.mark.parametrize(("words", "shown"), [((), ["text", "score"]), (("--show", "poor"), ["poor"])])
+@pytest.mark.parametrize(("words", "shown"), [((), ["text"]), (("--show", "poor"), ["poor"])])
 def test_a_model_that_is_left_out_is_not_shown_unless_asked_for(pool, words, shown):
     run("select", "pool.csv", "--models", "good,fair", *words)
     assert list(tiebreak.load("pool.tiebreak").shown([0])[0]) == shown

@@ -112,7 +112,7 @@ def child(pool):
 def test_an_oracle_that_leaves_a_child_running_keeps_its_batch(pool, truth, child):
     write_oracle(pool)
     words = "--oracle", f"{child} {ORACLE}", "--batch", 4, "--budget", 8, "--oracle-timeout", 20
-    assert result_of("continue", "pool.tiebreak", *words)["labels_used"] == 8
+    assert result_of("continue", "pool.tiebreak", *words, code=4)["labels_used"] == 8
 
 
 @pytest.mark.parametrize(
@@ -127,11 +127,11 @@ def test_a_child_does_not_hide_why_an_oracle_failed(truth, child, rest, message)
 def test_answers_may_come_from_a_child_after_the_oracle_has_exited(pool, truth):
     write_oracle(pool)
     words = "--oracle", f"cat > rows; (sleep 0.3; {ORACLE} < rows) &", "--batch", 4, "--budget", 4
-    assert result_of("continue", "pool.tiebreak", *words)["labels_used"] == 4
+    assert result_of("continue", "pool.tiebreak", *words, code=4)["labels_used"] == 4
 
 
 def test_a_batch_larger_than_a_pipe_reaches_an_oracle_that_starts_slowly(pool):
     write_csv("pool.csv", [row | {"text": "long " * 10_000} for row in pool])
     write_oracle(pool)
     words = "--oracle", f"sleep 0.3; {ORACLE}", "--show", "text", "--batch", 8, "--budget", 8
-    assert result_of("select", "pool.csv", *words, "--seed", 1)["labels_used"] == 8
+    assert result_of("select", "pool.csv", *words, "--seed", 1, code=4)["labels_used"] == 8

@@ -61,9 +61,12 @@ def test_grades_go_by_item_and_text_and_never_by_model(tmp_path, exported):
 def test_guesses_never_count_and_the_known_column_comes_first(pool, job):
     write_csv("pool.csv", [row | {"mine": "ham" if row["id"] == "0001" else ""} for row in pool])
     sources = "human", "human", "model"
-    write_csv("old.csv", [{"id": f"{n:04}", "label": "spam", "source": by} for n, by in enumerate(sources)])
+    lines = zip(pool, sources, strict=False)
+    write_csv(
+        "old.csv", [{"id": r["id"], "text": r["text"], "label": "spam", "source": by} for r, by in lines]
+    )
     done = run(job[0], "pool.csv", *job[1:], "--show", "text", "--known", "mine", "--reuse", "old.csv")
-    assert "1 guessed by a model" in done.stderr and "Not checked for changes" in done.stderr
+    assert "1 guessed by a model" in done.stderr
     assert by_id(tiebreak.load("pool.tiebreak")) == {"0000": "spam", "0001": "ham"}
 
 
@@ -74,21 +77,22 @@ def test_a_missing_file_is_only_a_note(pool):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        ("id,label\n0001,eggs", "id '0001': 'eggs' is not one of the classes"),
-        ("id,label\n0001,ham\n0001,spam", "in two ways"),
+        ("id,text,label\n0001,Café message 1,eggs", "id '0001': 'eggs' is not one of the classes"),
+        ("id,text,label\n0001,Café message 1,ham\n0001,Café message 1,spam", "in two ways"),
+        ("id,label\n0001,ham", "Other rows may have the same ids"),
         ("id,body,label\n0001,Hello,ham", "a changed text would go unnoticed"),
         ("id,answer\n0001,ham", "no column 'label'"),
     ],
 )
 def test_a_doubtful_file_is_refused(pool, lines, cause):
-    Path("old.csv").write_text(lines)
+    Path("old.csv").write_text(lines, encoding="utf-8")
     assert cause in refusal("select", "pool.csv", "--show", "text", "--reuse", "old.csv")
     assert not Path("pool.tiebreak").exists()
 
 
 def test_positions_alone_are_not_enough_to_match_by(pool):
     old = tiebreak.select(pool, models=["good", "fair"], known={0: "ham"})
-    with pytest.raises(TiebreakError, match="Give the rows ids"):
+    with pytest.raises(TiebreakError, match="a column that tells the rows apart"):
         tiebreak.select(pool, models=["good", "poor"], known=old)
 
 
@@ -100,3 +104,49 @@ def test_population_scope_refuses_labels_that_a_model_may_have_been_tuned_on(poo
     assert not Path("pool.tiebreak").exists()
     with pytest.raises(TiebreakError, match="population scope"):
         tiebreak.gate(pool, "good", "fair", scope="population", known=tiebreak.load("old.tiebreak"), **NAMED)
+
+
+def weeks(**shown):
+    """Two tables of other rows under the same ids. Each of `shown` gives a cell from the week and the row."""
+    return [
+        [{"id": n, "m": n % 2} | {name: cell(week, n) for name, cell in shown.items()} for n in range(300)]
+        for week in (1, 2)
+    ]
+
+
+@pytest.mark.parametrize("shown", [{}, {"ticket_id": lambda week, n: f"T{n}"}], ids=list)
+def test_ids_alone_are_not_enough(shown):
+    first, second = weeks(**shown)
+    old = tiebreak.estimate(first, "m", ids="id", shown=list(shown), known={0: 0, 1: 1})
+    with pytest.raises(TiebreakError, match="Other rows may have the same ids"):
+        tiebreak.estimate(second, "m", ids="id", shown=list(shown), known=old)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        lambda week, n: f"area {n % 3}",
+        lambda week, n: f"town {n * week % 40}",
+        lambda week, n: n + 1,
+        lambda week, n: "Say whether this message is spam.",
+    ],
+    ids=["region", "town", "counter", "instruction"],
+)
+def test_nor_is_a_column_that_does_not_tell_rows_apart(cell):
+    first, second = weeks(about=cell)
+    old = tiebreak.estimate(first, "m", ids="id", shown=["about"], known=dict.fromkeys(range(0, 300, 7), 1))
+    with pytest.warns(TiebreakWarning, match="Reused 0 labels.*too like other rows'"):
+        assert tiebreak.estimate(second, "m", ids="id", shown=["about"], known=old).labels == {}
+
+
+def test_a_question_that_is_put_several_times_still_tells_its_row():
+    rows = weeks(about=lambda week, n: f"What is twice {n // 5}?")[0]
+    old = tiebreak.estimate(rows, "m", ids="id", shown=["about"], known={0: 0, 1: 1})
+    assert tiebreak.estimate(rows, "m", ids="id", shown=["about"], known=old).labels == old.labels
+
+
+def test_a_short_output_without_its_question_could_be_any_items():
+    table = {"id": range(40), "m": ["yes", "no"] * 19 + ["The capital of Peru is Lima.", "no"]}
+    old = tiebreak.estimate(table, "m", ids="id", grades=[0, 1], known={0: 1, 38: 1})
+    with pytest.warns(TiebreakWarning, match="Reused 1 grade "):
+        assert tiebreak.estimate(table, "m", ids="id", grades=[0, 1], known=old).labels == {38: 1}

@@ -57,7 +57,7 @@ def test_a_sheet_and_a_tab_pass_over_each_others_rows(truth):
 
 def test_telling_one_sheet_does_not_make_a_tab_idle_but_sheet_after_sheet_does(truth, monkeypatch):
     monkeypatch.setattr(holds, "time", lambda: 0.0)
-    run("continue", STUDY, "--epsilon", 0.001)
+    run("continue", STUDY, "--epsilon", 0.001, code=4)
     on_show = {f"{row:04}" for row in Session(tiebreak.load(STUDY)).deal("a")}
     taken = []
     for _ in range(5):
@@ -161,7 +161,7 @@ def test_holds_never_keep_a_script_from_its_end(truth, habit, budget):
 
 
 def test_the_last_rows_are_taken_over_aloud(truth):
-    run("continue", STUDY, "--budget", 5)
+    run("continue", STUDY, "--budget", 5, code=4)
     first = ask("a.csv")
     assert "from their holders:\n  a.csv: 5 rows" in run("ask", STUDY, "-o", "b.csv").stdout
     assert "a.csv" not in run("status", STUDY).stdout

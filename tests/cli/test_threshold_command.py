@@ -27,9 +27,9 @@ def test_a_rehearsal_keeps_its_promise_and_compares_it_with_the_best_cut(pool, p
 def test_continue_takes_a_tolerance_only_where_there_is_a_promise(pool):
     run(*START, "--recall", "80%", "--tolerance", "50%", "--study", "s.tiebreak")
     assert result_of("status", "s.tiebreak")["tolerance"] == 0.5
-    assert result_of("continue", "s.tiebreak", "--tolerance", "5%")["tolerance"] == 0.05
+    assert result_of("continue", "s.tiebreak", "--tolerance", "5%", code=4)["tolerance"] == 0.05
     assert "--tolerance" in refusal("continue", "s.tiebreak", "--epsilon", "5%")
-    run(*START, "--budget", 0, "--study", "t.tiebreak")
+    run(*START, "--budget", 0, "--study", "t.tiebreak", code=4)
     assert "--epsilon" in refusal("continue", "t.tiebreak", "--tolerance", "5%")
 
 

@@ -65,7 +65,7 @@ def test_the_truth_cannot_be_a_feature(reviews):
 
 
 def test_a_models_guesses_never_come_back_as_answers(reviews):
-    run("train", "reviews.csv", "--study", "old.tiebreak", "--budget", 25, *REHEARSE)
+    run("train", "reviews.csv", "--study", "old.tiebreak", "--budget", 25, *REHEARSE, code=4)
     run("export", "old.tiebreak", "-o", "out.csv")
     run("train", "reviews.csv", "--study", "new.tiebreak", "--classes", "good,bad")
     for study in ("old.tiebreak", "new.tiebreak"):

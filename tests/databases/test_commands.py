@@ -43,7 +43,7 @@ def fill(study, count=300):
 @pytest.mark.parametrize("job", COMMANDS)
 def test_a_rehearsal_is_the_study_that_python_makes_and_needs_no_source_afterwards(job, folder):
     study = JOBS[job](engine_at(str(folder)))
-    expected = study.run(oracle_for(study, TABLE), batch=20).to_dict()
+    expected = study.run(oracle_for(study, TABLE), batch=20, by="rehearsal").to_dict()
     given = "--truth", "truth", "--seed", 0, "--batch", 20, "--show", "text", "--study", "s"
     assert result_of(*COMMANDS[job], folder, *given) == expected
     assert "The source gives the same counts" in run("verify", "s", "--source", folder).stdout

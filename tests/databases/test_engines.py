@@ -10,7 +10,7 @@ import pytest
 from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
-from tiebreak.errors import SourceError, VerificationError
+from tiebreak.errors import SourceError, TiebreakError, VerificationError
 from tiebreak.pools.duck import Duck
 from tiebreak.study.loop import job_of
 
@@ -178,3 +178,31 @@ def test_an_ibis_table_is_read_as_its_engine_is(warehouse, folders, tmp_path):
     study, direct = JOBS["select"](table.filter(table.id < 3000)), JOBS["select"](folders.hold(TABLE[:3000]))
     assert study.ids[study.ask(50)] == direct.ids[direct.ask(50)]
     assert study.result() == direct.result()
+
+
+@pytest.mark.filterwarnings("ignore:The models often answer")
+@pytest.mark.parametrize("failure", [None, "Error: 429 rate limit"])
+def test_what_the_baseline_lacks_is_no_win(warehouse, failure):
+    """The candidate is 20 points worse."""
+    rows = range(600)
+    table = {"id": list(rows), "truth": ["yes"] * 600, "new": ["yes" if n % 10 > 2 else "no" for n in rows]}
+    table["old"] = [failure if n < 250 else "yes" if n % 10 else "no" for n in rows]
+    source = warehouse.hold(pa.table(table))
+    study = tiebreak.gate(source, "old", "new", ids="id", classes=["no", "yes"], seed=0)
+    result = study.run(lambda rows: ["yes"] * len(rows), 40)
+    assert (result.status, result.low <= 0.2 <= result.high) == ("conditional", True)
+    assert "for 250 rows" in str(result) and study.verify(source).matches_source
+
+
+def test_a_stuck_model_is_refused(folders):
+    table = {"id": list(range(50)), "old": ["yes", "no"] * 25, "new": ["Error: 401 invalid API key"] * 50}
+    with pytest.raises(TiebreakError, match="'new' gives the same text"):
+        tiebreak.gate(folders.hold(pa.table(table)), "old", "new", ids="id")
+
+
+def test_cant_tell_counts_against_the_winner(folders):
+    table = predictions(2_000)
+    study = JOBS["select"](folders.hold(table))
+    study.tell(study.ask(1), [tiebreak.SKIP])
+    result = study.run(oracle_for(study, table), 20)
+    assert result.certified and "counts against it" in result.statement

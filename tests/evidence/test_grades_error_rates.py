@@ -49,7 +49,7 @@ def start(grades, seed, outputs=None, **arguments):
 def a_loser_settles(study, truth):
     """Whether any model ever settles against the last, the best: what the proof bounds, whoever leads."""
     learner = study._state.learner()
-    referee = learner.harsh if isinstance(learner, SkipsAgainst) else learner.referees[0]
+    referee = learner.referees[0].harsh(0) if isinstance(learner, SkipsAgainst) else learner.referees[0]
     marks = referee.candidates.marks
     rest = np.flatnonzero(~marks.answered)
     referee.record(rest, truth[rest])

@@ -88,7 +88,7 @@ def a_patched_newcomer_settles(setting, seed):
         right["new"][np.flatnonzero(right["new"] & ~patched)[:excess]] = False
     study.add_models(table({"new": right["new"]}, setting))
     learner = told_all(study, truth_of(study, right, setting))
-    panel = learner.harsh if setting == GRADES else learner.referees[0]
+    panel = learner.referees[0].harsh(0) if setting == GRADES else learner.referees[0]
     return panel.contest(2).judged[0][0].new_contest(2, among=np.array([0])).advance().won
 
 

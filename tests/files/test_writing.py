@@ -1,10 +1,11 @@
 import openpyxl
 import pyarrow as pa
 import pytest
-from commands import read_csv
+from commands import read_csv, run
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tiebreak
 from tiebreak.errors import TiebreakError
 from tiebreak.files.reading import read_table
 from tiebreak.files.writing import SUFFIXES, atomic, guarded, unguarded, write_table
@@ -46,3 +47,18 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
         file.write(b"half")
         raise OSError(28, "No space left on device")
     assert [(found, found.read_text()) for found in tmp_path.iterdir()] == [(path, "old")]
+
+
+@pytest.mark.parametrize("letter", ["x", "😀"])
+def test_a_cell_that_is_too_long_for_xlsx_is_marked_as_cut(tmp_path, monkeypatch, letter):
+    monkeypatch.chdir(tmp_path)
+    whole = "y" * 32_767
+    study = tiebreak.select({"a": [letter * 40_000], "b": [whole]}, grades=[0, 1], path="s.tiebreak")
+    assert "Cut 1 cell" in run("ask", "s.tiebreak", "-o", "todo.xlsx").stderr
+    cut, kept = sorted(read_table(tmp_path / "todo.xlsx")["output"].to_pylist())
+    assert cut.startswith("[CUT: this text has 40,000 characters") and cut.endswith("its end is missing]")
+    assert (kept, len(cut.encode("utf-16-le")) <= 2 * 32_767) == (whole, True)
+    study.tell([0, 1], [1, 1])
+    assert "Cut 1 cell" in run("export", "s.tiebreak", "-o", "labels.xlsx").stderr
+    with pytest.warns(tiebreak.TiebreakWarning, match="Cut 1 cell"):
+        study.export("more.xlsx")

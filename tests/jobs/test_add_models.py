@@ -136,3 +136,12 @@ def test_the_reports_bars_are_not_fooled_by_a_newcomer_patched_on_the_labels(sco
     for bar in bars:
         assert bar.low <= errors[bar.name] - errors[verified.result.best] <= bar.high
         assert bar.estimate is None or "patched" not in (bar.name, verified.result.best)
+
+
+def test_a_table_of_other_items_under_the_same_ids_is_refused():
+    table = {"id": ["x", "y", "z"], "text": ["one", "two  2", "three"], "a": [0, 1, 0], "b": [1, 1, 0]}
+    study = tiebreak.select(table, models=["a", "b"], ids="id", shown=["text"])
+    with pytest.raises(TiebreakError, match="'four' for the id 'z', which is not the study's"):
+        study.add_models({"id": ["z", "y", "x"], "text": ["four", "two 2", "one"], "c": [0, 0, 0]})
+    study.add_models({"id": ["z", "y", "x"], "text": [None, "two 2 ", "one"], "c": [0, 0, 0]})
+    assert "3 models" in str(study.result())

@@ -22,6 +22,7 @@ from tiebreak.labelling.session import Session
 from tiebreak.study.loop import job_of
 from tiebreak.web.app import make_app
 from tiebreak.web.guard import Access
+from tiebreak.web.views import Views
 
 
 def start_census(path, **options):
@@ -204,8 +205,9 @@ def test_the_labelling_page_finishes_it(begin):
         assert response.status_code == 200, response.text
         return response.json()
 
+    handles = Views(Session(study), None, list).handles
     while hand := (view := post("deal"))["hand"]:
         for card in hand:
-            post("answer", row=card["row"], label=str(truth[card["row"]]))
+            post("answer", row=card["row"], label=str(truth[handles.row(card["row"])]))
     assert view["result"]["headline"] == study.result().headline
     assert post("progress")["labels_left"] == 0

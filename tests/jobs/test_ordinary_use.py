@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import refusal, result_of, run, spam_rows, write_csv
-from error_rates import most_failures
+from error_rates import fails_too_often, most_failures
 from pools import cut_gap, model_gaps, noisy_models, noisy_scores
 
 import tiebreak
@@ -64,6 +64,24 @@ def skips_diluted_by_easy_labels(seed):
     return study.result().certified
 
 
+def a_few_disputed_rows_skipped(seed):
+    """Model 1 is 1.6 points behind, but 2.4 ahead without the 4% of the rows that nobody can judge."""
+    wrong = np.arange(1000) < 508
+    result = tiebreak.select(np.column_stack((~wrong, wrong)).astype(int), 0.01, seed=seed).run(
+        lambda rows: [SKIP if row < 40 else 0 for row in rows], 100
+    )
+    return result.certified and result.best == 1
+
+
+def a_few_scores_skipped(seed):
+    """Whether a cut is certified though the skipped rows could put it more than epsilon behind."""
+    scores, truth = noisy_scores(seed, rows=1500)
+    result = tiebreak.threshold(scores, 0.03, seed=seed).run(
+        lambda rows: [SKIP if row % 25 == 0 else truth[row] for row in rows], 25
+    )
+    return result.certified and (result.worst_gap_bound or 0) > 0.03
+
+
 def cal_on_noisy_labels(seed):
     predictions, truth = noisy_models(seed, rows=2000, errors=(0.2, 0.26, 0.26))
     result = tiebreak.select(predictions, EPSILON, method="cal", seed=seed).run(truth.take)
@@ -88,6 +106,14 @@ def test_wrong_certificates_are_rare(case):
 def test_the_first_test_had_no_such_guard(case, monkeypatch):
     first_tests(monkeypatch)
     assert sum(map(case, range(RUNS))) > most_failures(RUNS, DELTA)
+
+
+@pytest.mark.parametrize("as_ties", [False, True])
+def test_even_a_few_skips_must_count_against_the_winner(as_ties, monkeypatch):
+    for job in ("select", "threshold"):
+        monkeypatch.setattr(jobs.find(job), "takes_skips_for_ties", as_ties)
+    assert fails_too_often(a_few_disputed_rows_skipped, RUNS, DELTA) == as_ties
+    assert any(map(a_few_scores_skipped, range(6))) == as_ties
 
 
 @pytest.mark.parametrize("keyed", [True, False])
@@ -163,9 +189,10 @@ def test_a_few_skips_or_harmless_ones_leave_the_certificate():
     study.tell(study.ask(2), [SKIP, SKIP])
     result = study.run(truth.take, 10)
     assert result.certified
-    assert result.gap_bound < result.worst_gap_bound
-    assert '2 answers were "can\'t tell", which counts against no candidate; if every' in result.statement
-    study.tell(rows := [r for r in range(3000) if r not in study.labels], [SKIP] * len(rows))
+    assert result.gap_bound == result.worst_gap_bound
+    assert '2 answers were "can\'t tell", and each such answer counts against it' in result.statement
+    study.tell(rows := list(study.labels), [SKIP] * len(rows), replace=True)
+    study.run(lambda rows: [SKIP] * len(rows), 50)
     assert study.result().worst_gap_bound > 0.01
     assert study.result().status == "conditional"
 

@@ -65,7 +65,7 @@ def test_any_name_is_just_a_column(name, tmp_path):
 @pytest.mark.parametrize(("aim", "flagged"), [("precision", 0), ("recall", 600)])
 def test_a_study_with_no_cut_yet_gives_a_constant_rule(aim, flagged, tmp_path):
     tiebreak.threshold(SCORES, path=tmp_path / "a.tiebreak", **{aim: 0.9})
-    done = run("sql", tmp_path / "a.tiebreak")
+    done = run("sql", tmp_path / "a.tiebreak", code=4)
     assert selected(pa.table({"x": SCORES}), done.stdout) == flagged
     assert done.stderr.startswith("Not certified")
 

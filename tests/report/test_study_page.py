@@ -3,7 +3,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from commands import refusal, run
+from commands import exit_for, refusal, run
 from saved_studies import FirstColumn, alter, finished, start
 
 import tiebreak
@@ -117,7 +117,7 @@ def test_every_method_and_scope_has_a_page_and_verifies(path, monkeypatch, job, 
     assert result.statement in text
     assert ("One candidate is never wrong" in text) == (method == "cal")
     assert ("drawn independently" in text) == (scope == "population")
-    assert run("verify", path).stdout.startswith(
+    assert run("verify", path, code=exit_for(result.status)).stdout.startswith(
         "Verified" if result.certified else "There is no certificate"
     )
 

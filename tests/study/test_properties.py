@@ -53,7 +53,7 @@ def cases(draw, scopes=("pool", "population")):
 def test_any_order_and_any_batches_give_the_same_evidence(case, budget, random):
     start, labels, _ = case
     in_turn = start()
-    in_turn.run(lambda rows: labels[rows], budget=budget)
+    in_turn.run(lambda rows: labels[rows], budget=budget, by="rehearsal")
     rows = list(in_turn.labels)
     random.shuffle(rows)
     shuffled = start()
@@ -100,8 +100,13 @@ def test_a_pool_scope_study_always_meets_its_target(case, batch, shrink):
 def test_the_gap_bound_is_the_least_epsilon_that_is_certified(case, budget):
     start, labels, _ = case
     study = start()
-    gap = study.run(lambda rows: labels[rows], 8, budget).gap_bound
-    learner = study._state.learner().inner
-    candidate = learner.contest.candidate
-    assert learner.referee.new_contest(candidate, gap).advance().won
-    assert gap < 1e-8 or not learner.referee.new_contest(candidate, gap * 0.998).advance().won
+    result = study.run(lambda rows: labels[rows], 8, budget)
+    gap = result.worst_gap_bound or result.gap_bound
+    learner = study._state.learner().lenient
+    referees = learner.referee, learner.referee.harsh(learner.verdict().choice)
+
+    def wins_at(epsilon):
+        return all(each.new_contest(learner.contest.candidate, epsilon).advance().won for each in referees)
+
+    assert wins_at(gap)
+    assert gap < 1e-8 or not wins_at(gap * 0.998)

@@ -11,7 +11,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from commands import run
+from commands import exit_for, run
 
 import tiebreak
 
@@ -54,7 +54,7 @@ def test_a_saved_study_has_its_labels_and_its_claim(saved):
 
 def test_a_saved_study_verifies_with_the_same_digests(saved):
     path, expected = saved
-    printed = run("verify", path).stdout
+    printed = run("verify", path, code=exit_for(expected["result"].get("status"))).stdout
     assert verdict(printed) == VERDICTS.get(expected["result"].get("status"))
     assert dict(re.findall(r"(Input|Record) digest +(\w+)", printed)) == expected["digests"]
 
@@ -67,4 +67,4 @@ def test_a_saved_study_can_be_continued(saved):
     result = study.run(lambda rows: [truth[row % len(truth)] for row in rows], batch=200)
     assert result.status == expected["ends"]
     assert [tuple(line) for line in study.history()[: len(before)]] == before
-    assert verdict(run("verify", path).stdout) == VERDICTS.get(result.status)
+    assert verdict(run("verify", path, code=exit_for(result.status)).stdout) == VERDICTS.get(result.status)

@@ -82,7 +82,7 @@ def test_a_first_tests_claim_by_cal_lapses_when_a_later_label_shows_noise(path, 
     assert study.run(lambda rows: scores[rows] > 0.5).certified
     verified(path)
     tiebreak.load(path).tell(max(set(range(400)) - set(study.labels)), 0)
-    assert "no certificate to check" in run("verify", path).stdout
+    assert "no certificate to check" in run("verify", path, code=4).stdout
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,11 @@ from tiebreak.cli.output import command, note, say, say_json, say_verbatim, sent
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, IdError, TiebreakError
 from tiebreak.files.oracle import CommandOracle, OracleError
+from tiebreak.files.oracle_names import program_name, repeatable
 from tiebreak.files.reuse import Earlier
 from tiebreak.phrases import aligned, counted, decimal, quoted
 from tiebreak.study.loop import job_of
+from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED
 from tiebreak.study.result import Result
 
 _CLASSES_TO_LIST = 30
@@ -53,7 +55,7 @@ def run_job(
 
     afterword = []
     if truth is not None:
-        result = drive(study, partial(truth, study), options.batch or 1, "rehearsal")
+        result = drive(study, partial(truth, study), options.batch or 1)
         afterword = [hindsight(study, result)] if hindsight and source.has_whole_truth else []
     elif options.oracle is not None:
         result = consult(study, options.oracle, options.batch, options.oracle_timeout)
@@ -67,7 +69,7 @@ def run_job(
         afterword=afterword,
         sheet_rows=options.batch,
     )
-    if options.check:
+    if options.check or truth is not None or options.oracle is not None:
         exit_by_outcome(result)
 
 
@@ -108,8 +110,10 @@ def the_classes(study: Study[Any], noun: str = "classes") -> str:
     return f"the {noun} {', '.join(names)}" if len(names) <= _CLASSES_TO_LIST else f"{len(names):,} {noun}"
 
 
-def drive(study: Study[Any], oracle: Callable[[list[int]], Any], batch: int, by: str) -> Result:
-    """Run the study, showing progress. Ctrl-C says what was kept."""
+def drive(
+    study: Study[Any], oracle: Callable[[list[int]], Any], batch: int, program: str | None = None
+) -> Result:
+    """Run the study, showing progress. Without a `program` it is a rehearsal. Ctrl-C says what was kept."""
     try:
         with working("Labelling") as update:
 
@@ -117,7 +121,8 @@ def drive(study: Study[Any], oracle: Callable[[list[int]], Any], batch: int, by:
                 update(f"Labelling: {counted(study.labels_used, 'label')} so far")
                 return oracle(rows)
 
-            return study.run(watched, batch, by=by)
+            watched.__name__ = program or UNNAMED
+            return study.run(watched, batch, by=REHEARSAL if program is None else ORACLE)
     except KeyboardInterrupt as interrupt:
         if study.path is not None:
             interrupt.add_note(f"The study {study.path} keeps every label so far.")
@@ -129,9 +134,9 @@ def consult(study: Study[Any], program: str, batch: int | None, timeout: float) 
     oracle = CommandOracle(study, program, timeout, note)
     given = ["--batch", batch] if batch else []
     given += ["--oracle-timeout", decimal(timeout)] if timeout != ORACLE_TIMEOUT else []
-    again = command("continue", study.path, "--oracle", program, *given)
+    again = command("continue", study.path, "--oracle", repeatable(program), *given)
     try:
-        return drive(study, oracle, batch or _ORACLE_BATCH, "oracle")
+        return drive(study, oracle, batch or _ORACLE_BATCH, program_name(program))
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"To go on:\n{again}")
         raise

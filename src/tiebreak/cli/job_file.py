@@ -2,6 +2,7 @@
 
 import shlex
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,23 +16,27 @@ from numpy.typing import NDArray
 from tiebreak import columns
 from tiebreak.api.known import Factors, filled, looks_like_truth, without_guesses
 from tiebreak.api.study import Study
+from tiebreak.cli.blindness import from_models
 from tiebreak.cli.options import JobOptions, names_text
 from tiebreak.cli.output import command, note, working
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.files.reading import read_table
 from tiebreak.files.table import Table, heading_key, is_text
-from tiebreak.labels import SKIP, Classes, Label, Name, Numbers, key
+from tiebreak.labels import MISSING_WORDS, SKIP, Classes, Label, Name, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
 
-# What R, pandas, databases and a spreadsheet's failed look-up write for a missing value.
-_MISSING = ("NA", "<NA>", "NaN", "nan", "NULL", "\\N", "#N/A")
+# A class is not this much commoner among the labels than among any model's predictions.
+_FAR_COMMONER = 0.25
+_LONGEST_WORD = 20
 
 
 class JobFile:
     """Reads the file. `expected` are the names of the columns that the job's own options mention."""
 
     labels_are, alone = "classes", "each row's id alone"
+    is_data = False
+    """Whether no model is under test, so that a column such as score or rating is a fact about its row."""
     has_whole_truth = True
     """Whether a rehearsal can say afterwards how good its result really is."""
 
@@ -88,10 +93,30 @@ class JobFile:
                 kept.append(name)
         return kept
 
+    @property
+    def sources(self) -> list[str]:
+        """The names of the models, scores and guesses."""
+        return [name for name, role in self._roles.items() if role in ("--score", "--guess")]
+
+    @property
+    def label_names(self) -> Sequence[Any]:
+        return self.classes or ()
+
+    def blind(self, names: Sequence[str], more_sources: Sequence[str] = ()) -> list[str]:
+        """`names` without the columns that seem to come from a model or a judge."""
+        sources = [*self.sources, *more_sources]
+        hidden = from_models(self.table.only(names), sources, self.label_names, is_data=self.is_data)
+        if hidden:
+            self.notes.append(
+                "Hidden from labellers, as they may come from a model or a judge: "
+                f"{listed([quoted(name) for name in hidden])}. To choose for yourself, use --show."
+            )
+        return [name for name in names if name not in hidden]
+
     def shown(self) -> list[str]:
-        """The columns for labellers to see: those of --show, or those left over."""
+        """The columns for labellers to see: those of --show, or those left over that are the rows' own."""
         if self.options.show is None:
-            return self.set_aside_truths(self.free, "--show")
+            return self.blind(self.set_aside_truths(self.free, "--show"))
         names = list(dict.fromkeys(self.table.require(name, "--show") for name in self.options.show))
         if self.truth in names:
             raise TiebreakError(
@@ -207,26 +232,62 @@ class JobFile:
         return self.label_cells(self.table, name, self.options.classes)
 
     def label_cells(self, table: Table, name: str, classes: Sequence[Any] | None) -> pa.ChunkedArray:
-        """A column of labels, in which a word for "missing" is an empty cell unless it is in `classes`."""
-        classes = classes or ()
-        table.refuse_errors(name, [*classes, *_MISSING])
+        """A column of labels, in which a word for "missing" is an empty cell unless it is a class."""
+        table.refuse_errors(name, [*(classes or ()), *MISSING_WORDS])
         values = columns.column(table[name], f"Column {quoted(name)}")
-        if not is_text(values):
-            return values
-        declared = set(map(key, classes))
-        words = pa.array([word for word in _MISSING if key(word) not in declared], values.type)
-        missing = pc.is_in(pc.utf8_trim_whitespace(values), words)
-        if not (count := pc.sum(missing).as_py()):
-            return values
-        word = values.filter(missing)[0].as_py()
-        self.notes.append(
-            f"Took {quoted(word)} in the column {quoted(name)} for no label, on {counted(count, 'row')}. "
-            f"If it is one of the {self.labels_are}, list it in --{self.labels_are}."
-        )
-        return pc.if_else(missing, None, values)
+        declared = set(map(key, classes or ()))
+        for word, count in _missing_words(values).items():
+            if key(word) not in declared and self._means_missing(word, name, count / len(values), classes):
+                self.notes.append(
+                    f"Took {quoted(word)} in the column {quoted(name)} for no label, on "
+                    f"{counted(count, 'row')}. If it is one of the {self.labels_are}, list it in "
+                    f"--{self.labels_are}."
+                )
+                values = pc.if_else(pc.equal(pc.utf8_trim_whitespace(values), word), None, values)
+        return values
+
+    def _means_missing(self, word: str, name: str, share: float, classes: Sequence[Any] | None) -> bool:
+        """A word that is predicted is a class. Where the counts speak against that, --classes decides."""
+        if not (predicted := self._predicted_shares.get(key(word))):
+            return True
+        if share <= predicted + _FAR_COMMONER:
+            return False
+        if classes is None:
+            raise TiebreakError(
+                f"{self.table.path}: {quoted(word)} is on {share:.0%} of the rows in the column "
+                f"{quoted(name)}, and no model predicts it on more than {predicted:.1%}. It could be a "
+                "class, or mean no label. List the classes in --classes, with it or without it."
+            )
+        return True
+
+    @cached_property
+    def _predicted_shares(self) -> dict[str, float]:
+        """For each word for "missing" that is predicted, the largest share of the rows that one model has."""
+        shares: dict[str, float] = {}
+        for values in (columns.column(each, "A model") for each in self.predictions()):
+            for word, count in _missing_words(values, any_case=True).items():
+                shares[key(word)] = max(shares.get(key(word), 0), count / len(values))
+        return shares
+
+    def predictions(self) -> Iterable[Any]:
+        """The columns that predict the labels."""
+        return (self.table[name] for name, role in self._roles.items() if role == "--guess")
 
     def _labels_column(self, name: str | None, option: str) -> str | None:
         return self._optional(name, option)
 
     def _optional(self, name: str | None, option: str) -> str | None:
         return None if name is None else self.take(name, option)
+
+
+def _missing_words(values: pa.ChunkedArray, *, any_case: bool = False) -> Counter[str]:
+    """How often a column has each word for "missing"."""
+    found: Counter[str] = Counter()
+    if is_text(values):
+        spelt = key if any_case else str.strip
+        words = set(map(spelt, MISSING_WORDS))
+        short = values.filter(pc.less_equal(pc.binary_length(values), _LONGEST_WORD))
+        for each in pc.value_counts(short).to_pylist():
+            if (word := spelt(each["values"])) in words:
+                found[word] += each["counts"]
+    return found

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from tiebreak.cli.addresses import refuse_misplaced
+from tiebreak.cli.options import refuse_repeats
 from tiebreak.cli.output import note
 from tiebreak.cli.wiring import wirings
 from tiebreak.errors import TiebreakError
@@ -46,6 +47,7 @@ class _Commands(click.Group):
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if command := self.get_command(ctx, args[0]):
             refuse_misplaced(command, args[1:])
+            refuse_repeats(command, args[1:])
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

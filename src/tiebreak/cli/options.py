@@ -4,6 +4,7 @@ import csv
 import functools
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -101,6 +102,15 @@ oracle_options = together(
 )
 
 
+def refuse_repeats(command: click.Command, words: list[str]) -> None:
+    """Click would keep only an option's last value, and drop the others without a word."""
+    context = click.Context(command, resilient_parsing=True)
+    for option, count in Counter(command.make_parser(context).parse_args(list(words))[2]).items():
+        if count > 1 and isinstance(option, click.Option) and not option.multiple:
+            lists = " To give several, put commas between them." if option.type is NAMES else ""
+            raise TiebreakError(f"{option.opts[-1]} is given {count} times. Give it once.{lists}")
+
+
 def check_format(as_json: bool, markdown: bool) -> None:
     if as_json and markdown:
         raise TiebreakError("--json and --markdown would both go to standard output. Give one of them.")
@@ -129,7 +139,7 @@ class JobOptions:
     reuse: Path | None = None
     markdown: bool = False
     check: bool = False
-    """Whether the exit status tells the outcome."""
+    """Whether the exit status tells the outcome even if nothing answers the questions."""
     uses_labels: ClassVar[bool] = True
     """Otherwise the columns of `known` and `truth` are only left out."""
 

@@ -7,6 +7,7 @@ import shutil
 import sys
 import textwrap
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 
 import click
 
+from tiebreak.errors import TiebreakWarning
 from tiebreak.phrases import without_passwords
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -59,6 +61,13 @@ def command(*words: object) -> str:
     """An indented `tiebreak` command that can be pasted into a shell."""
     texts = (f"./{w}" if isinstance(w, Path) and str(w).startswith("-") else str(w) for w in words)
     return f"  tiebreak {shlex.join(map(without_passwords, texts))}"
+
+
+@contextmanager
+def printing_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="always", category=TiebreakWarning) as caught:
+        yield
+    note(*(f"Warning: {each.message}" for each in caught or ()))
 
 
 @contextmanager

@@ -40,12 +40,15 @@ def report(path: Path, output: Path | None, force: bool) -> None:
 def verify(path: Path, source: str | None) -> None:
     """Recompute the certificate from the data, seed and labels.
 
-    Exits 1 where the stored claim does not follow, 2 where the file is no study, and 0 otherwise, even if
-    there is no certificate yet. The file is only read.
+    Exits 0 if it is certified, 3 if it has failed and 4 if it is neither; 1 where the stored claim does
+    not follow, and 2 where the file is no study. The file is only read.
     """
+    from tiebreak.cli.flow import exit_by_outcome
+
     with _refutation_explained(path), working("Recomputing the evidence"):
         verified = _verified(path, source)
     say(str(verified))
+    exit_by_outcome(verified.result)
 
 
 def _verified(path: Path, source: str | None = None) -> "Verification":

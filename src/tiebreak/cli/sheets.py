@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tiebreak.cli.options import PATH, encoding_option, force_option, json_option, study_argument
-from tiebreak.cli.output import command, note, printable, say
+from tiebreak.cli.output import command, note, printable, printing_warnings, say
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted, listed, quoted
 
@@ -63,7 +63,8 @@ def ask(
             say(f"Called back {counted(len(freed), words.unit)} from {sheet}. You can still tell it.")
         return
     excluded, before = exchange.rows_on(study, exclude), holds_of(study)
-    sheets = exchange.deal(study, count, output, split, excluded, force=force) if output else {}
+    with printing_warnings():
+        sheets = exchange.deal(study, count, output, split, excluded, force=force) if output else {}
     rows = [row for hand in sheets.values() for row in hand] if output else next_free(study, count, excluded)
     if not rows:
         note(f"There is nothing to {words.label}, so no sheet was written.")
@@ -174,7 +175,8 @@ def export(path: Path, output: Path | None, force: bool) -> None:
     from tiebreak.labelling import cards
 
     study = load(path)
-    table, remarks = exported(study, output, force=force)
+    with printing_warnings():
+        table, remarks = exported(study, output, force=force)
     if output is None:
         print_table(table)
         note(*remarks)

@@ -18,16 +18,12 @@ from tiebreak.cli.options import (
 from tiebreak.cli.wiring import TargetOption, asked_change, change_options, flag, wirings
 from tiebreak.errors import TiebreakError
 
-_check_option = click.option(
-    "--check", is_flag=True, help="Exit 0 if it is certified, 3 if it has failed, and otherwise 4."
-)
-
 
 @click.command()
 @study_argument
 @json_option
 @markdown_option
-@_check_option
+@click.option("--check", is_flag=True, help="Exit 0 if it is certified, 3 if it has failed, and otherwise 4.")
 def status(path: Path, as_json: bool, markdown: bool, check: bool) -> None:
     """Say what is proved so far, who holds which rows, and what to do next."""
     from tiebreak.api.study import load
@@ -60,7 +56,7 @@ def _target_options() -> list[click.Parameter]:
 @oracle_options
 @json_option
 @markdown_option
-@_check_option
+@click.option("--check", is_flag=True, hidden=True, expose_value=False, help="It always does.")
 def continue_(
     path: Path,
     budget: int | None,
@@ -70,12 +66,12 @@ def continue_(
     batch: int | None,
     as_json: bool,
     markdown: bool,
-    check: bool,
     **targets: float | None,
 ) -> None:
     """Go on to a new target or budget, with more models, or with an oracle.
 
-    Every label so far still counts.
+    Every label so far still counts. Exits 0 if the study is then certified, 3 if it has failed, and
+    otherwise 4.
     """
     from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, consult, exit_by_outcome
@@ -97,5 +93,4 @@ def continue_(
         study.ask()  # fetches what is needed, while the source is at hand
     result = study.result() if oracle is None else consult(study, oracle, batch, oracle_timeout)
     conclude(study, result, as_json=as_json, markdown=markdown, sheet_rows=batch)
-    if check:
-        exit_by_outcome(result)
+    exit_by_outcome(result)

@@ -29,13 +29,13 @@ class Assertion:
         self._design, self._delta, self._share = design, delta, share
         # A pass needs every check, so each may use all of δ. Any one can fail the gate, so those share it.
         self.passing, self._by_ties = (self._test(side, margin, delta) for side in ("most", "ties"))
-        self._failing = self._test("least", -margin, delta * share)
+        self.failing = self._test("least", -margin, delta * share)
         self._found: dict[Any, float] = {}
         self.refresh()
 
     def refresh(self) -> None:
         self._found.clear()
-        fails = self._failing.settled()[0] or -counted_limit(self.stratum, "least") > Fraction(
+        fails = self.failing.settled()[0] or -counted_limit(self.stratum, "least") > Fraction(
             str(self.margin)
         )
         self.decision: Decision = "fail" if fails else "pass" if self._holds(self.passing) else "undecided"

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Floats, Integers, Mask, Rows, without_repeats
 from tiebreak.evidence.cant_tell import is_cant_tell
 
+UNANSWERED = -3
+"""In place of an answer that is missing, and could have been any."""
+
 _STEPS = 1 << 30
 _SCRAMBLER = 2_654_435_761
 
@@ -49,6 +52,10 @@ class Marks(ABC):
     def record(self, units: Rows, labels: NDArray[Any]) -> None:
         self.answered[units], self._labels[units] = True, labels
         self.told = np.concatenate((self.told, units))
+
+    def forget_answers(self, model: int, items: Rows) -> None:
+        self.answers = self.answers.copy()
+        self.answers[model, items] = UNANSWERED
 
     def limits(self, items: NDArray[Any], among: Mask | None = None) -> Limits:
         """With the labels so far or, given a mask over the units, with those alone."""
@@ -126,14 +133,14 @@ class GradeMarks(Marks):
         self._items[outputs] = np.arange(outputs.shape[1])
 
     def units(self, models: Any, items: NDArray[Any]) -> NDArray[Any]:
-        return self.answers[models, items]
+        return np.maximum(self.answers[models, items], -1)
 
     def items(self, units: Rows) -> Rows:
         return self._items[units]
 
     def guessed(self, items: Any) -> Floats:
         assert self.guess is not None
-        return 1 - self.guess[self.answers[:, items]].astype(float)
+        return 1 - self.guess[self.units(slice(None), items)].astype(float)
 
     def _losses(self, items: NDArray[Any], labels: NDArray[Any]) -> tuple[Integers, Integers]:
         if self._whole:

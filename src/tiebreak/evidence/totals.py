@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Integers, Mask
 from tiebreak.evidence.guided_wealth import Bet, GuidedWealth
-from tiebreak.evidence.marks import Marks
+from tiebreak.evidence.marks import UNANSWERED, Marks
 from tiebreak.evidence.sample import Counted
 from tiebreak.evidence.wealth import Block, PopulationWealth, Wealth
 from tiebreak.phrases import rounded
 
 Side = Literal["most", "least", "ties"]
-"""The difference at its largest, its negative at its largest, or the first with "can't tell" as a tie."""
+"""The difference at its largest, its negative at its largest, or the first with unknowns as ties."""
 _SIDES: tuple[Side, ...] = ("most", "least", "ties")
 
 # Bets are sized for a difference of at least this much on each item where the two differ.
@@ -30,9 +30,10 @@ class _GateWealth(GuidedWealth):
 def differences(marks: Marks, items: NDArray[Any], among: Mask | None = None) -> Integers:
     """For each side and item: the second model's loss less the first's, as far as the labels limit it."""
     low, high, _, skipped = marks.limits(items, among)
-    most = high[1] - low[0]
+    unanswered = marks.answers[0, items] == UNANSWERED
+    most = high[1] - low[0] * ~unanswered
     differs = marks.answers[0, items] != marks.answers[1, items]
-    return np.array([most, high[0] - low[1], most * ~skipped.any(axis=0)]) * differs
+    return np.array([most, high[0] - low[1], most * ~(skipped.any(axis=0) | unanswered)]) * differs
 
 
 class Stratum:
@@ -145,6 +146,11 @@ class TotalTest:
             )
             self._fed = self.stratum.read
         return self._settled | (self.progress() >= 1)
+
+    @property
+    def total(self) -> float:
+        """Of the values read."""
+        return self.stratum.values[_SIDES.index(self.side)].sum()
 
     def progress(self) -> Floats:
         return self._wealth.progress(self._all, np.full(len(self._all), self.stratum.position))

@@ -191,7 +191,7 @@ class Pivot:
         given, own = taken(values, giving), None if giving is self._first else giving
         for rows in self._sources:
             if len(items := np.flatnonzero(filled[rows] & (rows != giving))):
-                clash = _first_clash(taken(values, rows[items]), taken(given, items))
+                clash = first_clash(taken(values, rows[items]), taken(given, items))
                 if clash is not None:
                     return Agreement((int(rows[items[clash]]), int(giving[items[clash]])), gap, own)
         return Agreement(None, gap, own)
@@ -213,7 +213,8 @@ def is_filled(values: pa.ChunkedArray) -> NDArray[np.bool_]:
     return ~pc.is_null(values, nan_is_null=True).to_numpy()
 
 
-def _first_clash(one: pa.ChunkedArray, other: pa.ChunkedArray) -> int | None:
+def first_clash(one: pa.ChunkedArray, other: pa.ChunkedArray) -> int | None:
+    """A row on which two filled columns differ by more than space."""
     if pa.types.is_nested(one.type):  # Arrow does not compare these row by row
         pairs = zip(one.to_pylist(), other.to_pylist(), strict=True)
         return next((row for row, (a, b) in enumerate(pairs) if a != b), None)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,17 +13,20 @@ from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.files.reading import is_database, read_table
 from tiebreak.files.table import heading_key
 from tiebreak.files.writing import cell_text, unguarded
-from tiebreak.labels import SKIP, Classes, Numbers, key, number
+from tiebreak.labels import SKIP, Classes, Numbers, is_sentence, key, number
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.creation import LateKnown, reopen
-from tiebreak.study.loop import Loop, job_of, space_of
+from tiebreak.study.loop import Loop, job_of, programs_of, space_of
+from tiebreak.study.programs import ORACLE, UNNAMED
 from tiebreak.study.units import Units
 
 _ADDED_BY_EXPORT = {"id", "label", "by", "at", "models"}
 _OF_GUESSES = {"source", "confidence"}
+_SAMPLE_ROWS, _OFTEN = 2_000, 0.1
 _REASONS = {
     "gone": "whose id is no longer there",
     "changed": "whose shown text has changed",
+    "alike": "whose shown text is too like other rows' to tell them apart",
     "skipped": 'answered "can\'t tell"',
     "guessed": "guessed by a model",
 }
@@ -34,6 +37,7 @@ class _Line(NamedTuple):
     label: Any
     shown: Mapping[str, Any]
     guessed: bool = False
+    programs: Sequence[str] = ()
 
 
 class Earlier(LateKnown):
@@ -67,14 +71,19 @@ class Earlier(LateKnown):
         names = self._comparable(lines[0], units) if lines else []
         found: dict[int, Any] = {}
         lost: Counter[str] = Counter()
-        for line, row in zip(lines, _rows(lines, units), strict=True):
+        rows = list(_rows(lines, units))
+        distinctive = _distinctive(units, [row for row in rows if row is not None], names)
+        for line, row in zip(lines, rows, strict=True):
             if line.guessed or line.label is SKIP or key(line.label) == SKIP.value:
                 lost["guessed" if line.guessed else "skipped"] += 1
             elif row is None:
                 lost["gone"] += 1
             elif not _unchanged(line.shown, units.shown([row])[0], names):
                 lost["changed"] += 1
+            elif row not in distinctive:
+                lost["alike"] += 1
             elif row not in self:
+                self.programs.update(line.programs)
                 label = line.label if open_classes else self._matched(line, space, units)
                 if key(found.setdefault(row, label)) != key(label):
                     raise TiebreakError(
@@ -100,9 +109,9 @@ class Earlier(LateKnown):
             raise TiebreakError(
                 f"The grades of {self._name} are on another scale. Use that, or start afresh."
             )
-        labels, ids = study.labels, study.ids
+        labels, ids, programs = study.labels, study.ids, programs_of(study)
         for (row, label), shown in zip(labels.items(), study.shown(list(labels)), strict=True):
-            yield _Line(ids[row], label, shown)
+            yield _Line(ids[row], label, shown, programs=programs[row])
 
     def _comparable(self, line: _Line, units: Units) -> list[str]:
         """The shown columns that both have. A unit's own text is already part of its id."""
@@ -116,10 +125,11 @@ class Earlier(LateKnown):
                 f"{listed([quoted(name) for name in now])}, so a changed text would go unnoticed. "
                 "Show a column that both have, under one name."
             )
-        if not shared and not units.has_ids:
+        if all(map(_is_an_id, shared)) and not (units.own_column and units.has_ids):
             raise TiebreakError(
-                f"With no ids and no shown text to compare, the labels of {self._name} could land on the "
-                "wrong rows. Give the rows ids."
+                f"Other rows may have the same ids, so the labels of {self._name} can be reused only if both "
+                "hold a column that tells the rows apart, such as their text. Show one with --show (in "
+                "Python, shown=). If you are sure of the rows, put the labels in a column, for --known."
             )
         if unchecked := [quoted(name) for name in now if name not in shared]:
             self._say(f"Not checked for changes, as {self._name} lacks them: {listed(unchecked)}.", True)
@@ -156,13 +166,18 @@ def _exported(path: Path, shown_names: Iterable[str]) -> Iterator[_Line]:
         name: table[heading].to_pylist()
         for name, heading in ({name: name for name in others} | headings).items()
     }
-    sources = table[found].to_pylist() if (found := table.find("source")) else [None] * table.rows
+    sources, authors = (
+        table[found].to_pylist() if (found := table.find(name)) else [None] * table.rows
+        for name in ("source", "by")
+    )
     for place, label in enumerate(labels):
         if key(label):
             shown = {name: values[place] for name, values in cells.items()}
-            yield _Line(
-                unguarded(cell_text(ids[place]).strip()), label, shown, key(sources[place]) == "model"
+            row_id, programs = (
+                unguarded(cell_text(ids[place]).strip()),
+                [UNNAMED] * (authors[place] == ORACLE),
             )
+            yield _Line(row_id, label, shown, key(sources[place]) == "model", programs)
 
 
 def _rows(lines: list[_Line], units: Units) -> Iterator[int | None]:
@@ -171,6 +186,30 @@ def _rows(lines: list[_Line], units: Units) -> Iterator[int | None]:
     for line, item in zip(lines, items, strict=True):
         rows = () if item is None else units.of_item(item)
         yield next((row for row in rows if units.ids[row] == line.id), None)
+
+
+def _is_an_id(name: str) -> bool:
+    return not {"id", "idx", "index", "unnamed:"}.isdisjoint(heading_key(name).split() or ["id"])
+
+
+def _distinctive(units: Units, rows: list[int], names: list[str]) -> set[int]:
+    """Those of these rows that another row with the same id would hardly match, by a sample of the others."""
+    names = [name for name in (*names, units.own_column) if name is not None and not _is_an_id(name)]
+    sample = list({*rows, *range(0, units.count, units.count // _SAMPLE_ROWS + 1)})
+    cells = {}
+    for row, shown in zip(sample, units.shown(sample), strict=True):
+        item = units.item(row)
+        counters = units.item_ids[item], str(item), str(item + 1)
+        cells[row] = tuple("" if (text := cell_text(shown[name])) in counters else text for name in names)
+    whole, single = Counter(cells.values()), Counter(text for own in cells.values() for text in set(own))
+    # A question may be put several times, but a text that many rows have says nothing of any one.
+    often = _OFTEN * len(sample)
+    return {
+        row
+        for row in rows
+        if (any(cells[row]) and whole[cells[row]] == 1)
+        or any(is_sentence(text) and single[text] <= often for text in cells[row])
+    }
 
 
 def _unchanged(then: Mapping[str, Any], now: Mapping[str, Any], names: list[str]) -> bool:

@@ -55,7 +55,9 @@ def write_sheet(study: Loop[Any], rows: Sequence[int], path: Path) -> None:
 def labels_export(study: Loop[Any]) -> Export:
     """Every labelled row, with who gave its current label and when."""
     latest = {answer.row: answer for answer in study.history()}
-    answers = [answer for _, answer in sorted(latest.items()) if answer.label is not None]
+    answers, units = [answer for answer in latest.values() if answer.label is not None], job_of(study).units
+    # Not by their numbers, which would put the outputs of an added model last.
+    answers.sort(key=lambda answer: (units.item(answer.row), units.own_column and units.ids[answer.row]))
     labels = [SKIP.value if answer.label is SKIP else answer.label for answer in answers]
     one_type = len({type(label) for label in labels}) == 1
     last = {
@@ -63,8 +65,7 @@ def labels_export(study: Loop[Any]) -> Export:
         "by": pa.array([answer.by for answer in answers], pa.string()),
         "at": pa.array([answer.at for answer in answers], pa.string()),
     }
-    rows, units = [answer.row for answer in answers], job_of(study).units
-    remarks = [units.caveat]
+    rows, remarks = [answer.row for answer in answers], [units.caveat]
     for name, values in units.withheld(rows).items():
         if study.result().status == "running":
             remarks.append(f"The column {quoted(name)} is left out until the study has ended.")

@@ -8,6 +8,7 @@ import math
 import os
 import re
 import secrets
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -18,13 +19,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tiebreak.cell_types import everyday_table
-from tiebreak.errors import TiebreakError
+from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.files.reading import is_database
+from tiebreak.phrases import counted
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
 _PLAIN_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _WORKBOOK_ROWS = 1_048_575
 _LONGEST_DROP_DOWN = 255
+_LONGEST_CELL = 32_767
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet")
 
 
@@ -156,7 +159,7 @@ def _jsonable(value: Any) -> Any:
 def _workbook(table: pa.Table, choices: Sequence[str] | None) -> bytes:
     import xlsxwriter
 
-    content = io.BytesIO()
+    content, cut = io.BytesIO(), 0
     with xlsxwriter.Workbook(content, {"in_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
         # The text format keeps 007 and =1+1 as they are, even after someone edits the cell.
@@ -170,7 +173,8 @@ def _workbook(table: pa.Table, choices: Sequence[str] | None) -> bytes:
                 if type(value) in (int, float) and abs(value) < 1e15:
                     sheet.write_number(line, place, value)
                 elif cell := cell_text(value):
-                    sheet.write_string(line, place, cell, text)
+                    sheet.write_string(line, place, fitted := _fitted(cell), text)
+                    cut += fitted != cell
                     widths[place] = max(widths[place], len(cell))
         for place, width in enumerate(widths):
             sheet.set_column(place, place, min(max(width + 2, 12), 80))
@@ -182,4 +186,20 @@ def _workbook(table: pa.Table, choices: Sequence[str] | None) -> bytes:
             if choices and plain and len(",".join(choices)) <= _LONGEST_DROP_DOWN:
                 menu = {"validate": "list", "source": list(choices), "show_error": False}
                 sheet.data_validation(1, last, len(table), last, menu)
+    if cut:
+        remark = (
+            f"Cut {counted(cut, 'cell')} at the {_LONGEST_CELL:,} characters that xlsx allows, and marked "
+            "each as cut. For the whole texts, write .csv or .jsonl, or use `tiebreak label`."
+        )
+        warnings.warn(TiebreakWarning(remark), stacklevel=2)
     return content.getvalue()
+
+
+def _fitted(cell: str) -> str:
+    """The mark comes first too, since a spreadsheet shows only the start of a tall cell."""
+    units = cell.encode("utf-16-le")  # which is how Excel counts
+    if len(units) <= 2 * _LONGEST_CELL:
+        return cell
+    mark = f"[CUT: this text has {len(cell):,} characters, too many for one cell, and its end is missing]"
+    kept = units[: 2 * (_LONGEST_CELL - 2 * len(mark) - 2)].decode("utf-16-le", "ignore")
+    return f"{mark}\n{kept}\n{mark}"

@@ -58,6 +58,6 @@ class Betting:
                 self.referee.candidates.choice(contest.candidate),
                 self.referee.gap(contest),
                 contest.won,
-                waiting_on=tuple(dict.fromkeys(row for part in contest.parts for row in blocking_rows(part))),
+                waiting_on=blocking_rows(contest),
             )
         return self._verdict

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Notes, Rows
 from tiebreak.evidence.cant_tell import is_cant_tell, looks_hopeless
 from tiebreak.evidence.gate import Assertion, Checks
-from tiebreak.evidence.marks import Marks
+from tiebreak.evidence.marks import UNANSWERED, Marks
+from tiebreak.evidence.totals import TotalTest
 from tiebreak.learner import Verdict
 from tiebreak.policies.in_order import holding_up, next_labels
 
@@ -26,7 +27,8 @@ class Gating:
     def __init__(self, marks: Marks, begin: Callable[[], Checks]) -> None:
         self._marks, self._begin = marks, begin
         self._checks: Checks | None = None
-        self._any_skips = False
+        self._any_skips = bool((marks.answers[0] == UNANSWERED).any())
+        """Whether some row's difference can never be known."""
         self.notes: Notes = {}
 
     @property
@@ -63,7 +65,8 @@ class Gating:
             and not open_
             and self._any_skips
             and (
-                not checks.overall.stratum.population or all(check.passes_by_ties for check in checks.needed)
+                not checks.overall.stratum.population
+                or all(check.passes_by_ties or self._given_up(check) for check in checks.needed)
             )
         )
         return Verdict(
@@ -87,19 +90,19 @@ class Gating:
         ]
 
     def _given_up(self, check: Assertion) -> bool:
-        """Whether only the "can't tell" answers keep it from passing, and look sure to go on doing so."""
-        stratum = check.stratum
-        due = check.passing.allowances[0] / stratum.size
-        return (
-            self._any_skips
-            and check.passes_by_ties
-            and looks_hopeless(stratum.read, stratum.values[0].sum(), due)
-        )
+        """Whether the unknown rows keep it from a decision, and look sure to go on doing so."""
+        if not self._any_skips or not _is_hopeless(check.passing):
+            return False
+        return check.passes_by_ties or _is_hopeless(check.failing)
 
     def _offers(self, check: Assertion, exclude: Collection[int]) -> Iterator[tuple[float, Rows]]:
         log_wealth = math.log(max(check.passing.progress()[0], 1e-300))
         for turn, units in enumerate(next_labels(self._marks, _unread(check), exclude)):
             yield log_wealth + _GAIN_PER_ITEM * turn, units
+
+
+def _is_hopeless(test: TotalTest) -> bool:
+    return looks_hopeless(test.stratum.read, test.total, test.allowances[0] / max(test.stratum.size, 1))
 
 
 def _unread(check: Assertion) -> NDArray[Any]:

@@ -58,15 +58,15 @@ class EveryRowInTurn:
         return list(islice(rows, request.size))
 
 
-def blocking_rows(contest: Contest) -> tuple[int, ...]:
+def blocking_rows(contest: Contest | Contests) -> tuple[int, ...]:
     """Unlabelled rows in a stretch, at the front of a pair's reading, that has many labels."""
-    poorest = contest.unsettled[[contest.progress().argmin()]]
     found: dict[int, None] = {}
-    for pairs in (poorest, contest.unsettled):
-        rows = next(contest.ahead(pairs, 500), np.empty(0, dtype=np.int64))
-        needs = partial(contest.candidates.needs, contest.candidate, pairs)
-        labelled = ~np.isin(rows, contest.candidates.rows_of(needs(rows)))
-        found.update(dict.fromkeys(needs(rows[: busy_stretch(labelled)]).tolist()))
+    for part in contest.parts:
+        for pairs in (part.unsettled[[part.progress().argmin()]], part.unsettled):
+            rows = next(part.ahead(pairs, 500), np.empty(0, dtype=np.int64))
+            needs = partial(part.candidates.needs, part.candidate, pairs)
+            labelled = ~np.isin(rows, part.candidates.rows_of(needs(rows)))
+            found.update(dict.fromkeys(needs(rows[: busy_stretch(labelled)]).tolist()))
     return tuple(found)
 
 

@@ -15,11 +15,12 @@ import pyarrow as pa
 from tiebreak import columns, jobs
 from tiebreak.errors import AnswerError, TiebreakError, UnknownTestError
 from tiebreak.labels import Classes, Numbers
-from tiebreak.limits import share, whole_number
+from tiebreak.limits import file_path, share, whole_number
 from tiebreak.models.cache import Cache
 from tiebreak.phrases import quoted
 from tiebreak.study.answers import as_answers, new_labels, positions
 from tiebreak.study.job import Job
+from tiebreak.study.programs import KNOWN, Inherited, note_programs
 from tiebreak.study.settings import Draft, Settings
 from tiebreak.study.state import State
 from tiebreak.study.store import Store, already_exists
@@ -28,7 +29,7 @@ from tiebreak.study.units import Units
 PathLike = str | os.PathLike[str]
 
 
-class LateKnown(dict[int, Any], ABC):
+class LateKnown(Inherited, ABC):
     """Known labels by position, and more that can be placed only once the study's units are known."""
 
     @abstractmethod
@@ -55,7 +56,7 @@ class Common:
         self.delta = share("delta", self.delta)
         self.seed = None if self.seed is None else whole_number("seed", self.seed)
         self.budget = None if self.budget is None else whole_number("budget", self.budget)
-        if self.path is not None and Path(self.path).exists():
+        if self.path is not None and file_path("path", self.path).exists():
             raise already_exists(Path(self.path))
 
 
@@ -109,9 +110,12 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
         data |= draft.first_rows(kind(settings, data))
     job = _supplied(kind(settings, data), estimator)
     path = None if common.path is None else Path(common.path)
-    state = _working(Store.create(path, settings, data, as_answers(known, "known")), job)
+    state = _working(Store.create(path, settings, data, as_answers(known, KNOWN)), job)
     state.source = draft.source
     try:
+        if isinstance(common.known, Inherited) and common.known.programs:
+            with state.changing():
+                note_programs(state.store, KNOWN, common.known.programs)
         state.save()
     except BaseException:
         if path is not None:

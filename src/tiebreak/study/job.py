@@ -126,6 +126,10 @@ class Job(ABC):
     @abstractmethod
     def result(self, verdict: Verdict, progress: Progress) -> Result: ...
 
+    def scale_note(self, settings: Settings) -> str:
+        """What every statement must say of the labels, such as which grade is the best."""
+        return ""
+
     def checked_target(self, name: str, target: Any) -> float:
         """As a number, if it is one that the proof allows."""
         return share(name, target)

@@ -18,6 +18,7 @@ from tiebreak.study.answers import as_answers, as_list, dated, labeller, matched
 from tiebreak.study.holds import Hold, Holds, Kind
 from tiebreak.study.job import Job
 from tiebreak.study.opinions import Clash, Origin, hear
+from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED, note_programs, programs_by_row
 from tiebreak.study.refill import refill
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Settings
@@ -171,12 +172,13 @@ class Loop(Generic[ResultType]):
         batch: int = 1,
         budget: int | None = None,
         *,
-        by: str = "oracle",
+        by: str = ORACLE,
     ) -> ResultType:
         """Ask and tell until the study is done, or has used `budget` labels in all.
 
         `oracle(rows)` returns those rows' labels. If it raises, every earlier label is kept. It passes over
-        the rows that others hold, for as long as there are others to label.
+        the rows that others hold, for as long as there are others to label. The result says that a program
+        gave the labels, and calls it by the function's name, or by `by` if you give that.
         """
         if not callable(oracle):
             raise TiebreakError(
@@ -184,10 +186,12 @@ class Loop(Generic[ResultType]):
             )
         batch = whole_number("batch", batch, 1)
         budget = self._state.settings.budget if budget is None else whole_number("budget", budget)
-        key = f"oracle {secrets.token_hex(8)}"
+        key, by = f"oracle {secrets.token_hex(8)}", labeller(by)
+        name = getattr(oracle, "__name__", UNNAMED).replace("<lambda>", UNNAMED) if by == ORACLE else by
         try:
-            while rows := hand_out(self, "oracle", {key: labeller(by)}, batch, budget=budget)[key]:
-                offer(self, rows, as_list(oracle(list(rows)), "labels"), [by] * len(rows))
+            while rows := hand_out(self, "oracle", {key: by}, batch, budget=budget)[key]:
+                labels = as_list(oracle(list(rows)), "labels")
+                offer(self, rows, labels, [by] * len(rows), program=None if by == REHEARSAL else name)
         except BaseException:
             with suppress(StudyFileError), holding(self) as holds:
                 holds.pop(key, None)
@@ -259,6 +263,7 @@ def offer(
     new_classes: Any = (),
     keep_clashes: bool = True,
     origins: Sequence[Origin] = (),
+    program: str | None = None,
 ) -> dict[int, Clash]:
     """As `tell`, but a label that differs from its row's is kept as a second opinion, and given back."""
     with study._telling(new_classes, labels) as (state, space):
@@ -270,6 +275,8 @@ def offer(
             new_labels(rows, labels, space, state.labels, replace=replace, ids=ids)
         answers = dated(rows, list(matched(rows, labels, space, ids)), names)
         study._adopt(space)
+        if program is not None:
+            note_programs(state.store, answers[0].by, [program])
         return hear(state, answers, replace, origins)
 
 
@@ -316,6 +323,11 @@ def restore(study: Loop[Any], earlier: Answer) -> None:
     """Undo a correction. The answer before it is written again as it was, with its name and time."""
     with study._telling((), []) as (state, _):
         state.record([earlier])
+
+
+def programs_of(study: Loop[Any]) -> dict[int, Sequence[str]]:
+    with study._current() as state:
+        return programs_by_row(state.store, state.history)
 
 
 def settings_of(study: Loop[Any]) -> Settings:

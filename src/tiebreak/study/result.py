@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, Self
 
 from tiebreak.phrases import counted, sureness
 from tiebreak.study import markdown
@@ -90,6 +90,12 @@ class Result(ABC):
     def sentences(self) -> tuple[str, ...]:
         """The statement and each warning, in the order in which to read them."""
         return *[f"Warning: {self.caution}"] * bool(self.caution), self.statement, *self.later_warnings
+
+    def followed_by(self, sentences: str) -> Self:
+        return replace(self, statement=f"{self.statement} {sentences}")
+
+    def __bool__(self) -> bool:
+        return self.certified
 
     def __str__(self) -> str:
         return " ".join(self.sentences)

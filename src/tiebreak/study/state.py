@@ -11,6 +11,7 @@ from tiebreak.arrays import Notes
 from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
 from tiebreak.study.job import Extension, Job
+from tiebreak.study.programs import programs_by_row, who_judged
 from tiebreak.study.result import Result, Status
 from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.store import Answer, Shelf, Store
@@ -173,6 +174,9 @@ class State:
         elif budget is not None and self.labels_used >= budget:
             status = "budget"
         result = self.job.result(verdict, self.progress(status))
+        judged = who_judged(programs_by_row(self.store, self.history), result.label_noun)
+        if basis := " ".join(filter(None, [self.job.scale_note(self.settings), judged])):
+            result = result.followed_by(basis)
         if len(self.known) < _NEARLY_ALL * self.settings.rows:
             return result
         return replace(result, warnings=(self._known_as_truth(), *result.warnings))

@@ -62,7 +62,9 @@ def make_app(
         )
 
     def image(request: Request) -> Response:
-        file = views.pictures.file(views.cell(**request.path_params))
+        file = views.pictures.file(
+            views.cell(views.handles.row(request.path_params["row"]), request.path_params["place"])
+        )
         if file is None:
             raise HTTPException(404)
         headers = {"Cache-Control": "private, max-age=600"}
@@ -71,12 +73,15 @@ def make_app(
     def deal(body: Json) -> Json:
         if "by" in body:
             session.names[_seat(body)] = name(body)
-        return views.seat(_seat(body), _field(body, "keep", list, []), _field(body, "classes_seen", int, -1))
+        keep = [
+            views.handles.row(each) if type(each) is int else each for each in _field(body, "keep", list, [])
+        ]
+        return views.seat(_seat(body), keep, _field(body, "classes_seen", int, -1))
 
     def answer(body: Json) -> Json:
         line = session.answer(
             _seat(body),
-            _field(body, "row", int),
+            row_of(body),
             _label(body, study.classes or []),
             by=name(body),
             correct=_field(body, "correct", bool, False),
@@ -85,18 +90,19 @@ def make_app(
         return {"line": line}
 
     def undo(body: Json) -> Json:
-        row = _field(body, "row", int) if "row" in body else None
+        row = row_of(body) if "row" in body else None
         session.undo(_seat(body), _field(body, "line", int), by=name(body), row=row)
         return {}
 
     def picture(body: Json) -> Json:
-        return {
-            "fault": views.pictures.fault(views.cell(_field(body, "row", int), _field(body, "place", int)))
-        }
+        return {"fault": views.pictures.fault(views.cell(row_of(body), _field(body, "place", int)))}
 
     def leave(body: Json) -> Json:
         session.leave(_seat(body), _RELOAD_SECONDS)
         return {}
+
+    def row_of(body: Json) -> int:
+        return views.handles.row(_field(body, "row", int))
 
     def name(body: Json) -> str:
         return _field(body, "by", str, "").strip() or default_name

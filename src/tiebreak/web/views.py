@@ -14,6 +14,7 @@ from tiebreak.labelling.session import Session
 from tiebreak.study.loop import settings_of
 from tiebreak.study.result import Result
 from tiebreak.study.store import Store
+from tiebreak.web.handles import Handles
 from tiebreak.web.images import Pictures
 
 _HISTORY_PAGE = 30
@@ -35,6 +36,7 @@ class Views:
         rows = Store(place).digest() if place else first.rows
         self.key = hashlib.sha256(repr((place, first.seed, rows)).encode()).hexdigest()[:16]
         """Tells this study from another that is later served at the same address."""
+        self.handles = Handles(f"{first.seed}" if session.job.units.own_column else None)
         self.gauge = first.gauge.gauge
         self._trail = {first.labels_used: reading(first).bound}
         self._trail_lock = threading.Lock()
@@ -60,10 +62,17 @@ class Views:
         fields = [
             {"name": name} | self._content(row, place, text) for place, (name, text) in enumerate(cells)
         ]
-        card = {"row": row, "id": self._study.ids[row], "item": cells[0][1], "fields": fields[1:], "own": own}
+        handle = self.handles.of(row)
+        card = {
+            "row": handle,
+            "id": self._study.ids[row],
+            "item": cells[0][1],
+            "fields": fields[1:],
+            "own": own,
+        }
         # A file's name often gives its class away, so an image stands in for it.
         if "place" in fields[0]:
-            card |= {"id": str(row), "item": str(self._session.job.units.item(row)), "fields": fields}
+            card |= {"id": str(handle), "item": str(self._session.job.units.item(row)), "fields": fields}
         return card
 
     def describe(self, row: int) -> str:
@@ -104,7 +113,7 @@ class Views:
 
     def _content(self, row: int, place: int, text: str) -> Json:
         if self.pictures.file(text):
-            return {"image": f"/image/{row}/{place}?{self.key}", "place": place}
+            return {"image": f"/image/{self.handles.of(row)}/{place}?{self.key}", "place": place}
         if self.pictures.stands_for_one(place, text):
             return {"text": "", "fault": self.pictures.fault(text), "place": place}
         return {"text": text}

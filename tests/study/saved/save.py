@@ -42,7 +42,7 @@ def claims(result):
 def pins(path, truth):
     """What is in the study at `path`, which is then continued to see how it ends."""
     command = Path(sysconfig.get_path("scripts"), "tiebreak")
-    printed = subprocess.run([command, "verify", path], capture_output=True, text=True, check=True).stdout
+    printed = subprocess.run([command, "verify", path], capture_output=True, text=True, check=False).stdout
     study = tiebreak.load(path)
     result = study.result()
     fields, leader = claims(result)

@@ -25,6 +25,7 @@ def estimate(
     models: Iterable[Any] | None = None,
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
+    best: Any = None,
     guess: Any = None,
     model_column: str | None = None,
     output_column: str | None = None,
@@ -51,14 +52,16 @@ def estimate(
     The other arguments are those of `select`.
     """
     within = checked_within("within", within)
-    given = {"grades": grades, "grade_range": grade_range, "guess": guess, "classes": classes}
+    given = {"grades": grades, "grade_range": grade_range, "best": best, "guess": guess, "classes": classes}
     given |= {"known": known, "ids": ids, "shown": shown}
     given |= {"model_column": model_column, "output_column": output_column}
     if (engine := engine_of(predictions)) is not None:
         from tiebreak.jobs.estimate.in_engine import begin
         from tiebreak.jobs.shared.in_engine.start import Opening
 
-        refused = {name: given[name] for name in ("grades", "grade_range", "model_column", "output_column")}
+        refused = {
+            name: given[name] for name in ("grades", "grade_range", "best", "model_column", "output_column")
+        }
         roles = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
         opening = Opening(engine, **roles, delta=delta, seed=seed, path=path, budget=budget)
         return begin(opening, within, model, _with_model(model, models), classes=classes, guess=guess)

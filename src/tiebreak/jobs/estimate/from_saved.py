@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tiebreak
-from tiebreak.cli.flow import conclude, consult
+from tiebreak.cli.flow import conclude, consult, exit_by_outcome
 from tiebreak.cli.options import JobOptions
 from tiebreak.cli.output import command, note, working
 from tiebreak.cli.wiring import flag
@@ -71,4 +71,6 @@ def run(
         note(f"Warning: {options.file} is not certified. To measure another of its models, give --model.")
     if options.oracle is not None:
         consult(study, options.oracle, options.batch, options.oracle_timeout)
-    conclude(study, study.result(), as_json=options.as_json, sheet_rows=options.batch)
+    conclude(study, result := study.result(), as_json=options.as_json, sheet_rows=options.batch)
+    if options.oracle is not None:
+        exit_by_outcome(result)

@@ -27,6 +27,9 @@ from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
 
+_AGREEMENT = (
+    "That is agreement with the labels as given: where they are wrong, a right answer counts as an error."
+)
 _SKIPS_ADVICE = (
     'The "can\'t tell" answers keep it from getting narrow enough. Have those rows labelled: export them, '
     "fill them in, and tell them with --replace (in Python, replace=True)."
@@ -111,6 +114,7 @@ class EstimateJob(AnswersJob):
             f"{opening(progress.status)}: {'' if certified else 'so far, '}the {kind.score_name} of model "
             f"{quoted(model)} {self.where} is {span}, {confidence(settings.delta)}.",
             "" if certified else f"The target is {target} either way.",
+            "" if kind.graded else _AGREEMENT,
             skipped(progress, "and the interval allows for any labels there"),
             kind.cost(progress),
         ]

@@ -80,6 +80,7 @@ def plan(
     models: Any = None,
     grades: Any = None,
     grade_range: Any = None,
+    best: Any = None,
     guess: Any = None,
     model_column: str | None = None,
     output_column: str | None = None,
@@ -92,7 +93,14 @@ def plan(
 ) -> EstimatePlan:
     within, delta = checked_within("within", within), share("delta", delta)
     population = one_of("scope", scope, SCOPES) == "population"
-    given = {"grades": grades, "grade_range": grade_range, "guess": guess, "classes": classes, "known": known}
+    given = {
+        "grades": grades,
+        "grade_range": grade_range,
+        "best": best,
+        "guess": guess,
+        "classes": classes,
+        "known": known,
+    }
     given |= {"ids": ids, "shown": shown, "model_column": model_column, "output_column": output_column}
     answers = from_table(predictions, model, models, given)
     for warning in answers.roles.warnings:

@@ -11,7 +11,8 @@ from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.kinds.base import Answers
 from tiebreak.labels import plain
 from tiebreak.phrases import listed, quoted
-from tiebreak.study.loop import job_of
+from tiebreak.study.loop import job_of, programs_of
+from tiebreak.study.programs import Inherited
 
 
 def place_of(model: Any, names: list[Any]) -> int:
@@ -47,6 +48,8 @@ def from_study(study: Study[Any], model: Any) -> tuple[Answers, str]:
     answers = only(
         *job.kind.again(place_of(model, names), study.classes, {} if job.population else study.labels)
     )
+    if answers.roles.known:
+        answers.roles.known = Inherited(answers.roles.known, set().union(*programs_of(study).values()))
     if job.population:
         answers.data["set_aside"] = job.reached([answer.row for answer in study.history()])
         if len(answers.data["set_aside"]) == answers.items:

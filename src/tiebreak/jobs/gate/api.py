@@ -9,6 +9,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.jobs.gate.job import checked_margin
 from tiebreak.jobs.gate.result import GateResult
 from tiebreak.jobs.gate.segments import read_segments
+from tiebreak.jobs.gate.unanswered import unanswered_rows
 from tiebreak.jobs.shared.gap import SCOPES
 from tiebreak.jobs.shared.kinds import read_answers
 from tiebreak.limits import one_of
@@ -28,6 +29,7 @@ def gate(
     segment_margin: float | str | None = None,
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
+    best: Any = None,
     guess: Any = None,
     model_column: str | None = None,
     output_column: str | None = None,
@@ -57,7 +59,7 @@ def gate(
         from tiebreak.jobs.shared.in_engine.start import Opening
 
         options = _options(baseline, candidate, margin, segments, segment_margin, scope)
-        refused = {"grades": grades, "grade_range": grade_range}
+        refused = {"grades": grades, "grade_range": grade_range, "best": best}
         refused |= {"model_column": model_column, "output_column": output_column}
         given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
         opening = Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget)
@@ -72,6 +74,7 @@ def gate(
         scope=scope,
         grades=grades,
         grade_range=grade_range,
+        best=best,
         guess=guess,
         model_column=model_column,
         output_column=output_column,
@@ -97,6 +100,9 @@ def drafted(
     """`reading` has the arguments of `read_answers`."""
     options = _options(baseline, candidate, margin, segments, segment_margin, scope)
     answers = read_answers(predictions, models=[baseline, candidate], **reading)
+    declared = None if reading["classes"] is None else answers.classes
+    if len(rows := unanswered_rows(answers, declared)):
+        options["unanswered"], answers.data["unanswered"] = len(rows), rows
     if segments is not None:
         if not isinstance(segments, str):
             values = answers.roles.by_position(segments, "segments")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tiebreak.api.study import Study
+from tiebreak.evidence.marks import UNANSWERED
 from tiebreak.evidence.totals import differences
 from tiebreak.jobs.gate.job import GateJob
 from tiebreak.jobs.gate.result import GateResult
@@ -16,13 +17,14 @@ from tiebreak.study.loop import job_of, space_of
 def true_differences(source: AnswersFile, study: Study[Any], result: GateResult) -> str:
     job, space = job_of(study), space_of(study)
     assert isinstance(job, GateJob)
-    marks = job.kind.marks()
+    marks = job.marks()
     items = np.flatnonzero(marks.answers[0] != marks.answers[1])
     units = marks.open_among(marks.units(slice(None), items))
     marks.record(
         units, space.codes(list(map(space.match, source.oracle(source.classes)(study, units.tolist()))))
     )
-    extra, unjudged = np.zeros(marks.answers.shape[1]), marks.limits(items).skipped.any(axis=0).sum()
+    extra, unjudged = np.zeros(marks.answers.shape[1]), marks.limits(items).skipped.any(axis=0)
+    unjudged = (unjudged | (marks.answers[0, items] == UNANSWERED)).sum()
     _, _, with_ties = differences(marks, items)
     extra[items] = with_ties / marks.scale
 
@@ -36,5 +38,6 @@ def true_differences(source: AnswersFile, study: Study[Any], result: GateResult)
         each = [f"{quoted(result.segments[place]['name'])} {means[place]:+.2%}" for place in worst]
         lines += [f"By segment: {listed(each)}."]
     if unjudged:
-        lines += [f"That counts a tie on {counted(int(unjudged), job.units.words.item)} with no truth."]
+        lacking = "no truth, or no answer from the baseline" if "unanswered" in job.options else "no truth"
+        lines += [f"That counts a tie on {counted(int(unjudged), job.units.words.item)} with {lacking}."]
     return " ".join(lines)

@@ -1,6 +1,7 @@
 """`gate` on a table that stays in an engine. Each segment's disagreements are a stratum."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tiebreak.api.study import Study
+from tiebreak.evidence.marks import UNANSWERED
 from tiebreak.evidence.sample import Counted
 from tiebreak.jobs.gate.job import GateJob
 from tiebreak.jobs.gate.segments import numbering, segment_names
+from tiebreak.jobs.gate.unanswered import unanswered
 from tiebreak.jobs.shared.in_engine.answers import AnswersCensus, AnswersInEngine, read_classes
 from tiebreak.jobs.shared.in_engine.census import Counts, Part
 from tiebreak.jobs.shared.in_engine.start import Opening, column_name
-from tiebreak.labels import Name
+from tiebreak.jobs.shared.kinds.failures import as_texts
+from tiebreak.labels import Name, key
 
 _ROWS_IN_ALL, _ROWS_PER_SEGMENT = 50_000, (300, 10_000)
 
@@ -25,8 +29,10 @@ class SegmentsCensus(AnswersCensus):
         self.cell = "segment" if options["segments"] else self.cell
 
     def codes(self) -> dict[str, tuple[str, Callable[[Name | None], int]]]:
-        names = self.options["segments"]
-        return super().codes() | ({"segment": (self.source["segments"], numbering(names))} if names else {})
+        codes, names = super().codes(), self.options["segments"]
+        (baseline, code), failures = codes["m0"], set(self.source.get("failures", ()))
+        codes["m0"] = baseline, lambda value: UNANSWERED if key(value) in failures else code(value)
+        return codes | ({"segment": (self.source["segments"], numbering(names))} if names else {})
 
     def parts(self, counts: Counts) -> list[Part]:
         wanted = int(np.clip(_ROWS_IN_ALL // len(counts["cells"]), *_ROWS_PER_SEGMENT))
@@ -41,7 +47,7 @@ class SegmentsCensus(AnswersCensus):
 
 
 class GateInEngine(AnswersInEngine, GateJob):
-    tests = ("gate-table-1",)
+    tests = ("gate-table-1", "gate-table-2")
     census_kind, steered_by = SegmentsCensus, ("design_margin", "segment_margin")
 
     @property
@@ -73,6 +79,12 @@ def begin(
         opening.roles.take(name, "segments")
     described, values = read_classes(opening, models, also=also, **reading)
     described["source"]["segments"] = segments
+    own, others = (values[name] for name in described["models"])
+    declared = None if reading["classes"] is None else described["source"]["classes"]
+    baseline, candidate = (as_texts(value.meaning for value in each) for each in (own, others))
+    if failed := list(compress(own, unanswered(baseline, candidate, declared))):
+        described["unanswered"] = sum(value.rows for value in failed)
+        described["source"]["failures"] = sorted({key(value.meaning) for value in failed})
     names = segment_names([value.meaning for name in also for value in values[name]])
     census = SegmentsCensus(options | described | {"segments": names})
     survey = census.survey(opening.engine, values)

@@ -1,9 +1,10 @@
 """`gate`'s learner, sentences and checks."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from decimal import ROUND_FLOOR
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from tiebreak import jobs
 from tiebreak.arrays import Notes, Rows
 from tiebreak.errors import VerificationError
 from tiebreak.evidence.gate import Assertion, Checks, Margins
+from tiebreak.evidence.marks import UNANSWERED, Marks
 from tiebreak.evidence.sample import Counted
 from tiebreak.evidence.shuffle import shuffle
 from tiebreak.jobs.gate.result import GateResult, Segment
@@ -19,6 +21,7 @@ from tiebreak.jobs.shared.amounts import skipped
 from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.gap import UNSEEN_ROWS
 from tiebreak.jobs.shared.in_engine import is_in_engine
+from tiebreak.jobs.shared.kinds.base import Kind
 from tiebreak.labels import Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
@@ -30,8 +33,8 @@ from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
 
 _SKIPS_ADVICE = (
-    'Only the "can\'t tell" answers keep it from a decision. Have those rows labelled: export them, fill '
-    "them in, and tell them with --replace (in Python, replace=True)."
+    'The "can\'t tell" answers keep it from a decision. Have those rows labelled: export them, fill them '
+    "in, and tell them with --replace (in Python, replace=True)."
 )
 
 
@@ -44,10 +47,17 @@ def margins_of(overall: float, options: dict[str, Any]) -> Margins:
     return Margins(overall, max(overall, 0.0) if own is None else own)
 
 
+def gate_marks(kind: Kind) -> Marks:
+    marks = kind.marks()
+    if "unanswered" in kind.data:
+        marks.forget_answers(0, kind.data["unanswered"])
+    return marks
+
+
 @jobs.register
 class GateJob(AnswersJob):
     name = "gate"
-    tests = ("gate-1",)
+    tests: ClassVar[Sequence[str]] = ("gate-1", "gate-2")
     target_field, bound_field = "margin", "margin_bound"
     gauge_note = "The width of the range that the difference between the models could still be in."
     claim_fields = ("decision", "baseline", "candidate", "scope")
@@ -72,7 +82,11 @@ class GateJob(AnswersJob):
             self.kind.answers[1].astype(np.int32),  # the fingerprint does not say which is the candidate
             self.data.get("segments"),
             self.margins(self.options["design_margin"]),
+            *([self.data["unanswered"]] if "unanswered" in self.data else []),
         ]
+
+    def marks(self) -> Marks:
+        return gate_marks(self.kind)
 
     @property
     def order(self) -> NDArray[Any]:
@@ -88,7 +102,7 @@ class GateJob(AnswersJob):
         return ()
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
-        marks = self.kind.marks()
+        marks = self.marks()
         begin = partial(
             Checks,
             marks,
@@ -125,13 +139,14 @@ class GateJob(AnswersJob):
         if checks.overall not in checks.needed and checks.decision == "pass":
             overall["decision"] = "pass"
         baseline, candidate = self.kind.models
-        warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
+        warnings = self._unanswered(checks.marks, decided=checks.decision != "undecided")
+        warnings += [_SKIPS_ADVICE] if progress.status == "conditional" and progress.cant_tell else []
         if progress.status == "exhausted":
             warnings.append("To decide for the source, bring more rows or change the margin.")
         return GateResult(
             **progress.common_fields(),
             statement=self._statement(checks, overall, segments, progress),
-            warnings=(*warnings, *self.kind.warnings(progress), *[UNSEEN_ROWS] * self.population),
+            warnings=(*warnings, *self._kind_warnings(progress), *[UNSEEN_ROWS] * self.population),
             row_noun=self.units.noun,
             label_noun=self.units.words.label,
             decision=checks.decision,
@@ -143,6 +158,30 @@ class GateJob(AnswersJob):
             overall=overall,
             segments=tuple(segments),
         )
+
+    def _kind_warnings(self, progress: Progress) -> list[str]:
+        """Without the baseline's missing answers among those that count as wrong."""
+        kind, (of_baseline, of_candidate) = copy.copy(self.kind), self.options["invalid"]
+        wrong = [max(of_baseline - self.options.get("unanswered", 0), 0), of_candidate]
+        kind.options = self.options | {"invalid": wrong}
+        return kind.warnings(progress)
+
+    def _unanswered(self, marks: Marks, *, decided: bool) -> list[str]:
+        if not (count := self.options.get("unanswered")):
+            return []
+        baseline, ids = quoted(self.kind.models[0]), self.units.item_ids
+        first = [quoted(ids[row]) for row in np.flatnonzero(marks.answers[0] == UNANSWERED)[:3].tolist()]
+        fact = (
+            f"The baseline {baseline} has no answer, or an error message, for "
+            f"{counted(count, self.units.words.item)}{f' (such as {listed(first)})' if first else ''}. "
+            "A pass has to hold even if it would have been right on all of them."
+        )
+        keep = f", and keep these {self.units.words.label}s with --reuse (in Python, known=)"
+        advice = (
+            f" To settle them, run {baseline} on them again, or leave them out for both models. "
+            f"Then start a new gate{keep * (not self.population)}."
+        )
+        return [fact + advice * (not decided)]
 
     def _statement(
         self, checks: Checks, overall: Segment, segments: list[Segment], progress: Progress
@@ -163,7 +202,10 @@ class GateJob(AnswersJob):
             claim = f"Failed: {candidate} had to be {standard}. It is not, {places}, {sure}."
         else:
             still = [quoted(each["name"]) for each in segments if each["decision"] == "undecided"]
-            claim = f"{opening(progress.status)}: it is undecided whether {candidate} is {standard}."
+            start = opening(progress.status)
+            if progress.status == "conditional" and "unanswered" in self.options:
+                start = f"Not certified, as {baseline} lacks answers"
+            claim = f"{start}: it is undecided whether {candidate} is {standard}."
             claim += f" Segments still open: {listed(still)}." if still else ""
         extra = f"Its extra {self.kind.shortfall} overall is {_between(overall)}."
         skips = skipped(progress, "which helps neither a pass nor a fail")

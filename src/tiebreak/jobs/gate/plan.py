@@ -12,7 +12,7 @@ from tiebreak.arrays import Floats
 from tiebreak.errors import TiebreakError
 from tiebreak.evidence.gate import Decision
 from tiebreak.jobs.gate.api import drafted
-from tiebreak.jobs.gate.job import margins_of
+from tiebreak.jobs.gate.job import gate_marks, margins_of
 from tiebreak.jobs.shared.kinds import kind_of
 from tiebreak.jobs.shared.plan import HEURISTIC, rough_percent
 from tiebreak.limits import share
@@ -98,6 +98,7 @@ def plan(
     segment_margin: Any = None,
     grades: Any = None,
     grade_range: Any = None,
+    best: Any = None,
     guess: Any = None,
     model_column: Any = None,
     output_column: Any = None,
@@ -118,7 +119,7 @@ def plan(
     for warning in draft.warnings:
         warnings.warn(warning, stacklevel=3)
 
-    marks = kind_of(draft.options, draft.data, draft.rows).marks()
+    marks = gate_marks(kind_of(draft.options, draft.data, draft.rows))
     items = np.flatnonzero(marks.answers[0] != marks.answers[1])
     most = len(marks.open_among(marks.units(slice(None), items)))
     margins, count = margins_of(draft.target, draft.options), len(draft.options["segments"])

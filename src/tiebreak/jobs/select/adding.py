@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from tiebreak import columns
 from tiebreak.api.frames import Roles
 from tiebreak.errors import TiebreakError, TiebreakWarning
+from tiebreak.files.pivot import first_clash, is_filled
+from tiebreak.files.table import is_text
 from tiebreak.jobs.select.job import SelectJob
 from tiebreak.jobs.select.result import SelectResult
 from tiebreak.jobs.shared.gap import BETTING_METHODS
@@ -46,6 +48,10 @@ def with_models(
     names = _newcomers(roles, models, job)
     places = None if roles.ids is None else places_of(roles.ids, items, "The new table")
     newcomers = {name: _in_order(table[name], name, places, items.count) for name in names}
+    shown = (name for name in _shown_names(job) if name in table and name not in names)
+    refuse_other_items(
+        {name: _in_order(table[name], name, places, items.count) for name in shown}, job, "The new table"
+    )
     if guess is not None:
         found = columns.named_columns(guess, "guess")
         guess = {name: _in_order(values, name, places, items.count) for name, values in found.items()}
@@ -70,7 +76,7 @@ def with_models(
 
 def _newcomers(roles: Roles, models: Any, job: SelectJob) -> list[Any]:
     """The study's own columns may come along, as in a table that has gained one."""
-    old, shown = job.kind.models, job.data["shown"].column_names if "shown" in job.data else []
+    old, shown = job.kind.models, _shown_names(job)
     names = list(roles.chosen(models, "models", but=[*old, *shown]))
     if models is None:
         names = [name for name in names if plain(name) not in old and name not in shown]
@@ -84,6 +90,26 @@ def _newcomers(roles: Roles, models: Any, job: SelectJob) -> list[Any]:
     if not names:
         raise TiebreakError("There is no model to add. Give a column for each.")
     return names
+
+
+def _shown_names(job: SelectJob) -> list[str]:
+    return job.data["shown"].column_names if "shown" in job.data else []
+
+
+def refuse_other_items(shown: Mapping[str, pa.ChunkedArray], job: SelectJob, table: str) -> None:
+    """Ids and positions match whatever the items are. `shown` is in the study's order."""
+    for name, new in shown.items():
+        if not (is_text(old := job.data["shown"][name]) and is_text(new)):
+            continue
+        rows = np.flatnonzero(is_filled(old) & is_filled(new))
+        texts = (each.take(rows).cast(pa.large_string()) for each in (old, new))
+        if (clash := first_clash(*texts)) is not None:
+            row = int(rows[clash])
+            raise TiebreakError(
+                f"{table} has the {quoted(name)} {quoted(new[row].as_py())} for the id "
+                f"{quoted(job.units.item_ids[row])}, which is not the study's: {quoted(old[row].as_py())}. "
+                "Give the same items or, if they are, a table of just the ids and the outputs."
+            )
 
 
 def places_of(ids: Any, items: Units, table: str) -> NDArray[Any]:

@@ -21,6 +21,7 @@ def select(
     models: Iterable[Any] | None = None,
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
+    best: Any = None,
     guess: Any = None,
     favourite: Any = None,
     model_column: str | None = None,
@@ -49,6 +50,7 @@ def select(
         grades: For free-text outputs: the grades that one can get, from worst to best, evenly spaced. What is
             labelled is then one distinct output of one item, and `epsilon` is a share of the scale.
         grade_range: In place of `grades`, the lowest and the highest number that an output can get.
+        best: Which end of `grades` is the best. A list that looks reversed is refused without it.
         guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
             a column for each model. It is never trusted, and only saves labels.
         favourite: The model that you expect to win. It saves labels if it does, and costs a few if not.
@@ -79,7 +81,13 @@ def select(
         from tiebreak.jobs.select.in_engine import begin
         from tiebreak.jobs.shared.in_engine.start import Opening
 
-        refused = {"grades": grades, "grade_range": grade_range, "loss": loss, "loss_range": loss_range}
+        refused = {
+            "grades": grades,
+            "grade_range": grade_range,
+            "best": best,
+            "loss": loss,
+            "loss_range": loss_range,
+        }
         refused |= {"model_column": model_column, "output_column": output_column}
         refused |= {f"The method {method}": None if method == "betting" else method}
         given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
@@ -97,6 +105,7 @@ def select(
         classes=classes,
         grades=grades,
         grade_range=grade_range,
+        best=best,
         loss=loss,
         loss_range=loss_range,
     )

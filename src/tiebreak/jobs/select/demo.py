@@ -92,9 +92,11 @@ def demo(label: bool, grades: bool, port: int | None, no_browser: bool) -> None:
         "",
     )
 
+    from tiebreak.study.programs import REHEARSAL
+
     def runs(method: str) -> list[Any]:
         studies = (select(pool.predictions, EPSILON, method=method, seed=seed) for seed in range(_SHUFFLES))
-        return [study.run(pool.truth.take) for study in studies]
+        return [study.run(pool.truth.take, by=REHEARSAL) for study in studies]
 
     with working("Asking for labels"):
         results, in_random_order = runs("betting"), runs("random")

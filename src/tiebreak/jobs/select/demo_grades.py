@@ -12,6 +12,7 @@ from tiebreak.jobs.select.demo import bars
 from tiebreak.jobs.select.demo_outputs import GRADES, JUDGE_SLIPS, MadeUp, made_up, true_grade
 from tiebreak.jobs.select.result import SelectResult
 from tiebreak.phrases import percent
+from tiebreak.study.programs import REHEARSAL
 
 _ITEMS, _EPSILON, _SHUFFLES, _BATCH = 2_000, 0.02, 5, 10
 _SLIPS = {"prompt A": 0.3, "prompt B": 0.16, "prompt C": 0.1, "prompt D": 0.45, "prompt E": 0.2}
@@ -52,7 +53,7 @@ def rehearse() -> None:
 
 def _typical(pool: MadeUp, guess: Any) -> SelectResult:
     def run(study: Study[SelectResult]) -> SelectResult:
-        return study.run(lambda rows: list(map(true_grade, study.shown(rows))), _BATCH)
+        return study.run(lambda rows: list(map(true_grade, study.shown(rows))), _BATCH, by=REHEARSAL)
 
     results = (
         run(select(pool.outputs, _EPSILON, grades=GRADES, guess=guess, shown=pool.shown, seed=seed))

@@ -27,7 +27,7 @@ class PairsCensus(AnswersCensus):
 
 
 class SelectInEngine(AnswersInEngine, SelectJob):
-    tests = ("select-table-1",)
+    tests = ("select-table-1", "select-table-2")
     census_kind, steered_by = PairsCensus, ("design_epsilon", "favourite")
 
     def shuffled_rows(self, rows: int) -> SampledRows:

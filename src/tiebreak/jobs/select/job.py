@@ -30,7 +30,6 @@ from tiebreak.jobs.select.favourite import UNSEEN_FAVOURITE, favourite_option
 from tiebreak.jobs.select.result import SelectResult
 from tiebreak.jobs.select.stages import Stage, stages
 from tiebreak.jobs.shared.answers_job import AnswersJob
-from tiebreak.jobs.shared.conditions import SkipsAgainst
 from tiebreak.jobs.shared.gap import BETTING_METHODS, GapJob, gap_fields
 from tiebreak.jobs.shared.in_engine import is_in_engine
 from tiebreak.jobs.shared.kinds.base import Kind
@@ -50,7 +49,7 @@ from tiebreak.study.settings import Progress, Settings
 @jobs.register
 class SelectJob(AnswersJob, GapJob):
     name = "select"
-    tests: ClassVar[Sequence[str]] = ("select-1", "select-2", "select-3")
+    tests: ClassVar[Sequence[str]] = ("select-1", "select-2", "select-3", "select-4")
     claim_fields = ("best", "scope", "method")
 
     @classmethod
@@ -84,21 +83,20 @@ class SelectJob(AnswersJob, GapJob):
         steering = super().steering()
         if self._rivals is not Rivals:
             # Other bets get another shuffle, so that one sample cannot be tried on both.
-            steering.append(self.test)
+            steering.append("select-3")
         if (name := self.options.get("favourite")) is not None:
             kind = self.stages[0].kind
             steering += [str(name), predictions_fingerprint(kind.answers[[kind.models.index(name)]])]
         return steering
 
-    def learner(self, settings: Settings, notes: Notes) -> Learner:
-        if self.kind.ties_on_skips:
-            return super().learner(settings, notes)
-        return SkipsAgainst(self._betting(settings, notes, earliest_rows))
+    @property
+    def takes_skips_for_ties(self) -> bool:
+        return super().takes_skips_for_ties and not self.kind.graded
 
     def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Judge]]:
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_models(self.kind.answers, settings, self.key, self.data["known_rows"]), []
-        betting = self._betting(settings, notes, poorest_pairs_first)
+        betting = self._betting(settings, notes, earliest_rows if self.kind.graded else poorest_pairs_first)
         return betting, [betting.referee]
 
     def _betting(self, settings: Settings, notes: Notes, next_rows: NextRows) -> Betting:
@@ -124,7 +122,7 @@ class SelectJob(AnswersJob, GapJob):
 
     def _first_candidates(self, kind: Kind) -> tuple[Candidates, Floats]:
         """The models that the study began with, and how likely each is to be the best before any label."""
-        if kind.ties_on_skips and "guess" not in self.data:
+        if not kind.graded and "guess" not in self.data:
             arguments = self.shuffled_rows(self.rows), kind.answers, kind.disagreements
             models = (
                 ScoredModels(*arguments, kind.loss) if isinstance(kind, NumberKind) else Models(*arguments)

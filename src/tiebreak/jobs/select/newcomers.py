@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tiebreak.api.study import Study
 from tiebreak.cli.options import JobOptions
@@ -15,8 +14,8 @@ from tiebreak.cli.output import note, working
 from tiebreak.errors import TiebreakError
 from tiebreak.files.logs import read_log
 from tiebreak.files.reading import read_table
-from tiebreak.files.table import Table, is_text
-from tiebreak.jobs.select.adding import places_of
+from tiebreak.files.table import Table
+from tiebreak.jobs.select.adding import places_of, refuse_other_items
 from tiebreak.jobs.select.job import SelectJob
 from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
 from tiebreak.jobs.shared.inputs.classes import ClassFile, NumberFile
@@ -45,7 +44,9 @@ class _Newcomers(AnswersFile):
         if job.population and (log := next((log for log in self._logs if log.runs > 1), None)):
             raise TiebreakError(f"{log.path} repeats its questions, which population scope does not allow.")
         self.places = self._matched()
-        self._compare_items()
+        named = {name: found for name in self._shown.column_names if (found := self.table.find(name))}
+        own = {name: self.column(found) for name, found in named.items()}
+        refuse_other_items(own, job, str(self.table.path))
 
     def _is_long(self, table: Table) -> bool:
         is_wide = "output" in self._job.kind.models or (self.named and all(map(table.find, self.named)))
@@ -72,27 +73,6 @@ class _Newcomers(AnswersFile):
                 "rows go by position: give one for each, in the same order."
             )
         return np.arange(items.count)
-
-    def _compare_items(self) -> None:
-        """Positions, and the ids in a log, match whatever the items are."""
-        for name in self._shown.column_names:
-            old = self._shown[name]
-            if (found := self.table.find(name)) is None or not (is_text(old) and is_text(self.table[found])):
-                continue
-            texts = (each.cast(pa.large_string()).fill_null("") for each in (old, self.column(found)))
-            differs = np.flatnonzero(pc.not_equal(*map(pc.utf8_trim_whitespace, texts)).to_numpy())
-            if not len(differs):
-                continue
-            fault = (
-                f"{quoted(found)} in {self.table.path} is not the study's on {counted(len(differs), 'row')}, "
-                f"such as the id {quoted(self._items_before.ids[int(differs[0])])}."
-            )
-            if self._logs or self.id is None:
-                raise TiebreakError(
-                    f"The {fault} Give the same items in the same order or, if they are, a table of just the "
-                    "ids and the outputs."
-                )
-            self.notes.append(f"Warning: the {fault} Labellers still see the study's.")
 
     def column(self, name: str) -> pa.ChunkedArray:
         return self.table[name].take(self.places)
@@ -158,7 +138,9 @@ def _groups(files: Sequence[Path], given: Mapping[str, Any]) -> list[list[Path]]
         return [list(files)]
     encoding = given.get("encoding")
     long = [
-        path for path in files if read_log(path) or read_table(path, (), encoding=encoding).find("output")
+        path
+        for path in files
+        if read_log(path, encoding, given.get("id")) or read_table(path, (), encoding=encoding).find("output")
     ]
     return [group for group in (long, *([path] for path in files if path not in long)) if group]
 
@@ -175,7 +157,7 @@ def _read(
     elif study.classes is None:
         kind, own["grade_range"] = _NewGrades, tuple(job.options["grades"])
     else:
-        kind, own["grades"] = _NewGrades, study.classes
+        kind, own["grades"], own["best"] = _NewGrades, study.classes, study.classes[-1]
     if kind is not _NewGrades or "guess" not in job.data:
         if own["guess"]:
             raise TiebreakError("Only a study of grades that began with a guess takes --guess. Leave it out.")

@@ -85,6 +85,7 @@ def plan(
     models: Any = None,
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
+    best: Any = None,
     guess: Any = None,
     model_column: str | None = None,
     output_column: str | None = None,
@@ -108,6 +109,7 @@ def plan(
         classes=classes,
         grades=grades,
         grade_range=grade_range,
+        best=best,
     )
     draft = answers.draft("select", epsilon, gap_options(epsilon, scope, "betting", None))
     for warning in draft.warnings:

@@ -12,6 +12,7 @@ from tiebreak.jobs.shared.gap import SCOPES
 from tiebreak.jobs.shared.kinds import kind_of
 from tiebreak.labels import Classes, Name, Numbers
 from tiebreak.limits import one_of
+from tiebreak.phrases import decimal, quoted
 from tiebreak.study.job import Job
 from tiebreak.study.record import Record
 from tiebreak.study.settings import Data, Settings
@@ -33,6 +34,12 @@ class AnswersJob(Job):
 
     def label_space(self, settings: Settings) -> Classes | Numbers:
         return self.kind.label_space(settings)
+
+    def scale_note(self, settings: Settings) -> str:
+        if not self.kind.graded:
+            return ""
+        best = quoted(settings.classes[-1]) if settings.classes else decimal(self.options["grades"][1])
+        return f"The best grade is {best}."
 
     def check(self, record: Record) -> None:
         super().check(record)

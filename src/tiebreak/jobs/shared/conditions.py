@@ -14,11 +14,9 @@ from tiebreak.evidence.contest import Contest
 from tiebreak.evidence.panel import Contests, Judge
 from tiebreak.learner import Learner, Verdict
 from tiebreak.phrases import rounded
-from tiebreak.policies.betting import Betting
-from tiebreak.policies.next_rows import Request, across_parts, earliest_rows
+from tiebreak.policies.next_rows import Request, across_parts, blocking_rows, earliest_rows
 from tiebreak.study.settings import Settings
 
-_MOST_CANT_TELL = Fraction(5, 100)
 CANT_TELL_TIES = 'rows answered "can\'t tell" count against no candidate'
 
 
@@ -26,7 +24,7 @@ class Conditional:
     """A learner that stops where the inner one does, but is certified only if no condition remains.
 
     `referees` are the inner learner's. Without `strict`, as in the first test, conditions are not held
-    against it.
+    against it. Up to `tolerated` of the answers may be "can't tell" and be taken for ties.
     """
 
     def __init__(
@@ -38,6 +36,7 @@ class Conditional:
         largest_loss: float,
         *,
         strict: bool,
+        tolerated: Fraction,
     ) -> None:
         self.inner, self.referees = inner, referees
         self._settings, self._known, self._largest_loss, self._strict = (
@@ -46,7 +45,7 @@ class Conditional:
             largest_loss,
             strict,
         )
-        self._told = 0
+        self._tolerated, self._told = tolerated, 0
         self._skipped: list[int] = []
         self._verdict: Verdict | None = None
 
@@ -87,7 +86,7 @@ class Conditional:
     def _too_many_skips(self) -> bool:
         # Known labels can be many, and must not hide that the labellers skip much of what they are asked.
         asked, skipped = self._told - len(self._known), sum(row not in self._known for row in self._skipped)
-        return len(self._skipped) > _MOST_CANT_TELL * self._told or skipped > _MOST_CANT_TELL * asked
+        return len(self._skipped) > self._tolerated * self._told or skipped > self._tolerated * asked
 
     def _worst_case(self, found: Verdict) -> tuple[float, bool]:
         """The gap with every skip against the winner, and whether the labels show that to be over ε."""
@@ -109,11 +108,13 @@ class SkipsAgainst:
     """Certifies only with every "can't tell" counted against the winner, and asks on for that while it may.
 
     `lenient` takes such answers for ties. It chooses the winner, which they would otherwise mislead.
+    `referees` are its own, and any of them may give the certificate.
     """
 
-    def __init__(self, lenient: Betting) -> None:
-        self.lenient, self.harsh = lenient, lenient.referee.harsh(0)
+    def __init__(self, lenient: Learner, referees: Sequence[Judge]) -> None:
+        self.lenient, self.referees = lenient, referees
         self._any_skips = False
+        self._harsh: dict[Any, list[Judge]] = {}
         self._verdict: Verdict | None = None
 
     @property
@@ -122,37 +123,50 @@ class SkipsAgainst:
 
     @property
     def certified(self) -> bool:
-        return self.lenient.certified and (not self._any_skips or self._contest.won)
+        return self.lenient.certified and (
+            not self._any_skips or any(contest.won for _, contest in self._contests(self._winner))
+        )
 
     @property
-    def _contest(self) -> Contest | Contests:
-        return self.harsh.contest(self.lenient.contest.candidate)
+    def _winner(self) -> Any:
+        return self.lenient.notes["winner"].item()
+
+    def _contests(self, choice: Any) -> list[tuple[Judge, Contest | Contests]]:
+        if choice not in self._harsh:
+            knowing = [each for each in self.referees if each.candidates.candidate(choice) is not None]
+            self._harsh = {choice: [each.harsh(choice) for each in knowing]}
+        return [(each, each.contest(each.candidates.candidate(choice) or 0)) for each in self._harsh[choice]]
+
+    def _pursued(self) -> Contest | Contests | None:
+        """The contest that more labels could still win, if only the skips keep it from a certificate."""
+        if not self.lenient.certified or self.certified:
+            return None
+        return next((each for _, each in self._contests(self._winner)[::-1] if not each.hopeless), None)
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
-        if not self.lenient.certified or self.certified or self._contest.hopeless:
+        if (contest := self._pursued()) is None:
             return self.lenient.ask(count, exclude)
-        return np.array(
-            across_parts(earliest_rows, self._contest, Request(count, exclude, 0)), dtype=np.int64
-        )
+        return np.array(across_parts(earliest_rows, contest, Request(count, exclude, 0)), dtype=np.int64)
 
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
         self.lenient.tell(rows, labels)
-        self._any_skips |= bool(is_cant_tell(labels).any())
+        if is_cant_tell(labels).any():
+            # A harsh referee follows new labels, but counts the skips only once.
+            self._any_skips, self._harsh = True, {}
         self._verdict = None
 
     def verdict(self) -> Verdict:
         if self._verdict is None:
-            self._verdict = found = self.lenient.verdict()
-            if self._any_skips:
-                worst = self.harsh.gap(self._contest)
-                if found.certified and not self.certified and not len(self.ask(1)):
-                    self._verdict = replace(
-                        found,
-                        certified=False,
-                        condition=CANT_TELL_TIES,
-                        ending="conditional",
-                        worst_bound=worst,
-                    )
-                else:
-                    self._verdict = replace(found, certified=self.certified, bound=max(worst, found.bound))
+            found = self.lenient.verdict()
+            self._verdict = self._with_skips(found) if self._any_skips else found
         return self._verdict
+
+    def _with_skips(self, found: Verdict) -> Verdict:
+        worst = max(min(each.gap(contest) for each, contest in self._contests(found.choice)), found.bound)
+        if contest := self._pursued():
+            return replace(found, certified=False, bound=worst, waiting_on=blocking_rows(contest))
+        if found.certified and not self.certified:
+            return replace(
+                found, certified=False, condition=CANT_TELL_TIES, ending="conditional", worst_bound=worst
+            )
+        return replace(found, bound=worst)

@@ -48,6 +48,7 @@ def threshold(options: JobOptions, score: str, **settings: Any) -> None:
         del settings["epsilon"]
     source = placed(JobFile, options)(options, [score])
     name = source.take(score, "--score")
+    source.classes = _negative_and_positive(source, name)
     run_job(
         source,
         # Read again for hindsight, so that a second copy of the scores is not held meanwhile.
@@ -56,7 +57,7 @@ def threshold(options: JobOptions, score: str, **settings: Any) -> None:
         ),
         roles={"score": [name]},
         shown=source.shown(),
-        classes=_negative_and_positive(source, name),
+        classes=source.classes,
         hindsight=partial(cut_hindsight, source, name),
     )
 
@@ -70,8 +71,10 @@ def threshold(options: JobOptions, score: str, **settings: Any) -> None:
 def sql(path: Path, dialect: str | None, column: str | None) -> None:
     """Print a threshold study's rule as a SQL condition.
 
-    What is proved about the rule goes to standard error.
+    What is proved about the rule goes to standard error. Exits 4 unless the rule is certified.
     """
+    from tiebreak.cli.flow import exit_by_outcome
+
     study = tiebreak.load(path)
     if study.job != "threshold":
         raise TiebreakError(
@@ -81,6 +84,7 @@ def sql(path: Path, dialect: str | None, column: str | None) -> None:
     condition = result.to_sql(dialect, column=column)
     note(*result.sentences)
     click.echo((printable(condition) if sys.stdout.isatty() else condition).encode())
+    exit_by_outcome(result)
 
 
 def _negative_and_positive(source: "JobFile", score: str) -> list[Any]:

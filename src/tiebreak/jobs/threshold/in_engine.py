@@ -49,7 +49,7 @@ class PromiseInEngine(ScoredInEngine, PromiseJob):
 
 
 class ThresholdInEngine(ScoredInEngine, ThresholdJob):
-    tests = ("threshold-table-1",)
+    tests = ("threshold-table-1", "threshold-table-2")
     steered_by = ("design_epsilon", "costs")
 
     def shuffled_rows(self, rows: int) -> SampledRows:

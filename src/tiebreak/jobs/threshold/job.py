@@ -42,7 +42,7 @@ _OFFER = " Or start a study that promises a precision, with --precision 90% (in 
 
 @jobs.register
 class ThresholdJob(ScoredJob, GapJob):
-    tests: ClassVar[Sequence[str]] = ("threshold-1", "threshold-2")
+    tests: ClassVar[Sequence[str]] = ("threshold-1", "threshold-2", "threshold-3")
     claim_fields = ("cut", "fp_cost", "fn_cost", "scope", "method")
 
     @classmethod

@@ -1,8 +1,8 @@
 """What `threshold` hands back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from tiebreak.jobs.shared.gap import GapResult
 from tiebreak.jobs.threshold.sql import condition
@@ -42,6 +42,10 @@ class CutResult(Result):
 
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def followed_by(self, sentences: str) -> Self:
+        unread: dict[str, Any] = vars(self) | {"statement": Later(lambda: f"{self.statement} {sentences}")}
+        return replace(self, **unread)
 
     def to_sql(self, dialect: str | None = None, *, column: str | None = None) -> str:
         """The rule as a condition, such as `"risk" >= 0.73`. `column` replaces the scores' name."""

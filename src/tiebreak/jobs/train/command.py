@@ -18,7 +18,7 @@ from tiebreak.cli.options import (
     job_options,
     study_argument,
 )
-from tiebreak.cli.output import note, say, working
+from tiebreak.cli.output import note, printing_warnings, say, working
 from tiebreak.cli.wiring import TargetOption, Wiring
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted, quoted
@@ -61,6 +61,7 @@ def train(
     from tiebreak.models.items import read_items
 
     source = JobFile(options, [*(text or ()), *(features or ()), *([guess] if guess else ())])
+    source.is_data = True
     if guess is not None:
         guess = source.take(guess, "--guess")
         settings["guess"] = source.table[guess]
@@ -68,12 +69,14 @@ def train(
     if features is None:
         features = source.set_aside_truths((name for name in source.free if name not in texts), "--features")
     taken = {source.take(name, "--text or --features") for name in (*texts, *features)}
-    others = source.shown()
-    if guess in others:
+    shown = source.shown()
+    if guess in shown:
         raise TiebreakError(f"Labellers may not see the --guess column {quoted(guess)}. Take it off --show.")
-    # Even a feature stays hidden if it looks like the truth, unless --show names it.
-    visible = {*others, *(name for name in taken if not looks_like_truth(name))}
-    shown = others if options.show is not None else [name for name in source.table if name in visible]
+    if options.show is None:
+        # Even a feature stays hidden if it looks like the truth, or like a model's opinion.
+        own = [name for name in source.table if name in taken and not looks_like_truth(name)]
+        visible = {*shown, *source.blind(own)}
+        shown = [name for name in source.table if name in visible]
     if not taken:
         raise TiebreakError(
             f"{options.file} has no column to learn from. Add one, or name it with --features."
@@ -144,7 +147,7 @@ def predict(
             print_table(next(rows), rows)
             note(_NOT_CERTIFIED)
             return
-        with working(f"Writing {output}") as show:
+        with printing_warnings(), working(f"Writing {output}") as show:
             write_batches(_with_progress(rows, table.rows, show), output)
     say(f"Wrote {counted(table.rows, 'row')} to {output}.", _NOT_CERTIFIED)
 

@@ -17,6 +17,7 @@ from tiebreak.jobs.shared.in_engine.census import STAY_PUT, Census, Survey
 from tiebreak.jobs.shared.in_engine.job import EngineJob
 from tiebreak.jobs.shared.in_engine.start import Opening, column_name
 from tiebreak.jobs.shared.kinds.classes import ClassKind, described
+from tiebreak.jobs.shared.kinds.failures import refuse_stuck_predictions
 from tiebreak.jobs.shared.kinds.predictions import NO_ANSWER, check_guess, classes_of
 from tiebreak.labels import Classes, Name
 from tiebreak.limits import MAX_TABLE_MODELS
@@ -108,6 +109,7 @@ def read_classes(
     values = distinct_values(opening.engine, [*names, *guesses, *also])
     tallies = [[(value.meaning, value.rows) for value in values[name]] for name in names]
     answers = [each for tally in tallies for each in tally]
+    refuse_stuck_predictions(names, answers, declared)
     found = classes_of(answers, declared)
     invalid = [sum(count for value, count in tally if found.code(value) is None) for tally in tallies]
     options = described(roles, answers, found, invalid, declared=declared is not None)

@@ -78,6 +78,10 @@ class AnswersFile(JobFile, ABC):
     def roles(self) -> dict[str, list[str]]:
         return {"models": list(self.data), "guess": [self.guess] if self.guess else []}
 
+    @property
+    def sources(self) -> list[str]:
+        return [*super().sources, *(self.pivot.models if self.pivot else self.data)]
+
     @cached_property
     def shown_names(self) -> list[str]:
         for name in self.options.show or ():

@@ -1,11 +1,13 @@
 """A file of predictions, whose labels belong to its items."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from tiebreak.api.known import Factors
 from tiebreak.api.study import Study
 from tiebreak.arrays import CANT_TELL
 from tiebreak.cli.output import working
@@ -15,7 +17,7 @@ from tiebreak.files.pivot import Pivot
 from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
 from tiebreak.jobs.shared.inputs.roles import guess_models
 from tiebreak.jobs.shared.kinds.predictions import class_codes
-from tiebreak.labels import Classes
+from tiebreak.labels import MISSING_WORDS, Classes
 from tiebreak.phrases import listed, quoted
 
 
@@ -48,7 +50,7 @@ class ClassFile(AnswersFile):
         candidates = self.set_aside_truths((name for name in self.free if name not in to_show), "--models")
         try:
             with working("Looking for the models' columns"):
-                guess = guess_models(self.table.only(candidates), self.classes)
+                guess = guess_models(self.table.only(candidates), self._sure_classes())
             if len(guess.models) < self.least:
                 raise TiebreakError(
                     f"Only the column {quoted(guess.models[0])} of {self.table.path} looks like a model's "
@@ -65,6 +67,16 @@ class ClassFile(AnswersFile):
                 f"{listed([quoted(name) for name in guess.unrelated])}. To leave any out, use --models."
             )
         return guess.models
+
+    def _sure_classes(self) -> list[Any] | None:
+        """Whether a word such as NA is a class depends on the models, so it cannot help to find them."""
+        if self.options.classes is not None or self.truth is None:
+            return self.options.classes
+        found = Factors(self.table[self.truth], self.truth).classes()
+        return [name for name in found if name not in MISSING_WORDS] or None
+
+    def predictions(self) -> Iterable[Any]:
+        return chain(self.data.values(), super().predictions())
 
     def shown(self) -> list[str]:
         """Predictions sway a labeller, even those of a model that --models left out."""
@@ -83,7 +95,7 @@ class ClassFile(AnswersFile):
             f"Hidden from labellers, as they look like predictions: {listed([quoted(n) for n in hidden])}. "
             "To choose for yourself, use --show."
         )
-        return [name for name in shown if name not in hidden]
+        return self.blind([name for name in shown if name not in hidden], hidden)
 
     def true_means(self, study: Study[Any]) -> dict[str, float]:
         classes = Classes(study.classes or ())

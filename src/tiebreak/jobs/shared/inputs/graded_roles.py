@@ -1,17 +1,15 @@
 """Telling a wide table's free-text outputs from its other columns. Where that is unclear, the user says."""
 
 import math
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from tiebreak import columns
 from tiebreak.api.known import looks_like_truth
+from tiebreak.cli.blindness import Words, words
 from tiebreak.errors import TiebreakError
 from tiebreak.files.table import Table
 from tiebreak.labels import key, number
 from tiebreak.phrases import listed, quoted
-
-Words = tuple[str, ...]
 
 _SAMPLE_ROWS = 500
 # Whole names, since "prompt_2" and "no_context" are likely to be models.
@@ -22,10 +20,6 @@ _OF_THE_ITEM = {
     *("gold answers", "category", "topic", "subject", "domain", "language", "difficulty"),
 }
 _OF_A_VERDICT = {"grade", "grades", "score", "scores", "judge", "verdict", "rating", "label"}
-
-
-def words(name: str) -> Words:
-    return tuple(filter(None, re.split(r"[\s_.:/()-]+", name.casefold())))
 
 
 def is_verdict(name: str) -> bool:

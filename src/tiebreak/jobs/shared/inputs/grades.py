@@ -16,7 +16,7 @@ from tiebreak.files.table import Table
 from tiebreak.jobs.shared.inputs import graded_roles
 from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
 from tiebreak.jobs.shared.kinds import outputs
-from tiebreak.jobs.shared.kinds.grades import grade_scale
+from tiebreak.jobs.shared.kinds.scales import grade_scale
 from tiebreak.labels import SKIP, Classes, Label, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
 
@@ -26,11 +26,15 @@ class GradeFile(AnswersFile):
 
     @cached_property
     def scale(self) -> Classes | Numbers:
-        return grade_scale(self.answers.grades, self.answers.grade_range)
+        return grade_scale(self.answers.grades, self.answers.grade_range, self.answers.best)
 
     @cached_property
     def classes(self) -> list[Any] | None:
         return self.options.classes
+
+    @property
+    def label_names(self) -> Sequence[Any]:
+        return self.answers.grades or ()
 
     @cached_property
     def _families(self) -> dict[str, dict[graded_roles.Words, str]]:
@@ -86,10 +90,16 @@ class GradeFile(AnswersFile):
         return found
 
     def _own_arguments(self) -> dict[str, Any]:
-        given: dict[str, Any] = {"grades": self.answers.grades, "grade_range": self.answers.grade_range}
+        given = {name: getattr(self.answers, name) for name in ("grades", "grade_range", "best")}
         if self.guess is not None:
             given["guess"] = {model: table[name] for model, (table, name) in self._cells(self.guess).items()}
         return {name: value for name, value in given.items() if value is not None}
+
+    def blind(self, names: Sequence[str], more_sources: Sequence[str] = ()) -> list[str]:
+        """A grader needs the right answer, whatever it looks like."""
+        doubtful = [name for name in names if not graded_roles.describes_item(name)]
+        hidden = set(doubtful).difference(super().blind(doubtful, more_sources))
+        return [name for name in names if name not in hidden]
 
     def shown(self) -> list[str]:
         if self.options.show is not None:
@@ -101,11 +111,11 @@ class GradeFile(AnswersFile):
             return names
         names = [name for name in self.free if not graded_roles.is_verdict(name)]
         if self.pivot:
-            return names
+            return self.blind(names)
         # In a wide table, any other column may hold the outputs of a model that was left out.
         about_models = graded_roles.about_models(names, list(self.data))
-        others = [name for name in names if name not in about_models]
-        shown = list(filter(graded_roles.describes_item, names)) or (others if len(others) == 1 else [])
+        others = self.blind([name for name in names if name not in about_models])
+        shown = list(filter(graded_roles.describes_item, others)) or (others if len(others) == 1 else [])
         if unsure := listed([quoted(name) for name in others if name not in shown]):
             if not shown and self.options.study_path is not None:
                 raise TiebreakError(

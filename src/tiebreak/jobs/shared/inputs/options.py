@@ -18,9 +18,14 @@ if TYPE_CHECKING:
 class AnswerOptions:
     grades: list[str] | None = None
     grade_range: tuple[float, float] | None = None
+    best: str | None = None
     guess: str | None = None
     model_column: str | None = None
     output_column: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.best is not None and not self.graded:
+            raise TiebreakError("--best goes with --grades. Give that too, or leave it out.")
 
     @property
     def graded(self) -> bool:
@@ -60,6 +65,7 @@ ANSWER_OPTIONS = [
     click.Option(
         ["--grade-range"], type=(float, float), metavar="LOW HIGH", help="Grade by numbers; higher is better."
     ),
+    click.Option(["--best"], metavar="GRADE", help="Which end of --grades is the best.  [default: the last]"),
     click.Option(
         ["--guess"], metavar="COLUMN", help="Cheap labels, such as an LLM's. Never trusted; they save labels."
     ),

@@ -13,6 +13,7 @@ from tiebreak.jobs.shared.kinds.classes import ClassKind, read_classes
 from tiebreak.jobs.shared.kinds.grades import GradeKind, read_grades, unlikely_models
 from tiebreak.jobs.shared.kinds.long import looks_long, widened
 from tiebreak.jobs.shared.kinds.numbers import NumberKind, read_numbers_by_loss
+from tiebreak.jobs.shared.kinds.scales import grade_scale
 from tiebreak.labels import plain
 from tiebreak.study.settings import Data
 
@@ -28,6 +29,7 @@ def read_answers(
     classes: Any = None,
     grades: Any = None,
     grade_range: Any = None,
+    best: Any = None,
     loss: Any = None,
     loss_range: Any = None,
     model_column: Any = None,
@@ -39,6 +41,8 @@ def read_answers(
     )
     if graded + by_loss + (classes is not None) > 1:
         raise TiebreakError("Labels are classes, grades, or numbers with a loss. Give only one of the three.")
+    if best is not None and not graded:
+        raise TiebreakError("The best grade goes with grades. Give those too, or leave it out.")
     if by_loss and guess is not None:
         raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
     lacking, item_column, known = "", None, with_earlier(known)
@@ -56,7 +60,7 @@ def read_answers(
     answers = columns.named_columns(roles.chosen(models, "models", but=roles.shown_names), "predictions")
     if graded:
         roles.warnings += unlikely_models(answers) if models is None else []
-        found = read_grades(roles, answers, grades=grades, grade_range=grade_range, guess=guess, known=known)
+        found = read_grades(roles, answers, grade_scale(grades, grade_range, best), guess=guess, known=known)
     elif by_loss:
         found = read_numbers_by_loss(roles, answers, loss=loss, loss_range=loss_range)
     else:

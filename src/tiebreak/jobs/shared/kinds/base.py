@@ -67,8 +67,8 @@ class Kind(ABC):
     items = "rows"
     """What the rows of the user's table are called."""
     hidden = "The models' predictions"
-    ties_on_skips = True
-    """Whether a choice between models may take "can't tell" for a tie."""
+    graded = False
+    """Whether each output has a label of its own, and not each item."""
     rivals = Rivals
     """How a choice between models weighs `marks`, in pool scope."""
 

@@ -11,6 +11,7 @@ from tiebreak.evidence.fingerprints import fingerprint, predictions_fingerprint
 from tiebreak.evidence.marks import ClassMarks, Marks
 from tiebreak.jobs.shared.kinds import strays
 from tiebreak.jobs.shared.kinds.base import Answers, Joined, Kind
+from tiebreak.jobs.shared.kinds.failures import refuse_stuck_predictions
 from tiebreak.jobs.shared.kinds.predictions import NO_ANSWER, class_codes, guessed_classes
 from tiebreak.labels import Classes, key
 from tiebreak.phrases import listed, quoted
@@ -18,10 +19,12 @@ from tiebreak.study.settings import Progress, Settings
 
 
 def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess: Any) -> Answers:
-    array, found, answers = class_codes(models, None if classes is None else Classes(classes))
+    declared = None if classes is None else Classes(classes)
+    array, found, answers = class_codes(models, declared)
+    refuse_stuck_predictions(list(models), answers, declared)
     invalid = [int(np.count_nonzero(codes == NO_ANSWER)) for codes in array]
     data = {"predictions": array}
-    options = described(roles, answers, found, invalid, declared=classes is not None)
+    options = described(roles, answers, found, invalid, declared=declared is not None)
     if guess is not None:
         data["guess"] = guessed_classes(roles.by_position(guess, "guess"), found, array.shape[1]).astype(
             array.dtype
@@ -63,6 +66,7 @@ class ClassKind(Kind):
             raise TiebreakError("A guess at the classes is given when a study starts. Leave it out.")
         classes = self.label_space(settings)
         array, _, answers = class_codes(models, classes)
+        refuse_stuck_predictions(list(models), answers, classes)
         invalid = [int(np.count_nonzero(codes == NO_ANSWER)) for codes in array]
         if array.shape[1] in invalid:
             raise TiebreakError(

@@ -1,7 +1,7 @@
 """Labels that are grades: each distinct output of an item gets one, and a model is judged by its mean."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -20,21 +20,18 @@ from tiebreak.evidence.marks import GradeMarks, Marks
 from tiebreak.jobs.shared.inputs.graded_roles import describes_item
 from tiebreak.jobs.shared.kinds import outputs
 from tiebreak.jobs.shared.kinds.base import Answers, Joined, Kind
+from tiebreak.jobs.shared.kinds.failures import refuse_stuck_outputs
 from tiebreak.labels import Classes, Label, Name, Numbers, key, number
-from tiebreak.limits import between, check_rows
+from tiebreak.limits import check_rows
 from tiebreak.phrases import counted, decimal, listed, percent, quoted
 from tiebreak.study.settings import Progress, Settings
 
-# People say "pass or fail", and that order would certify the worst model. "Yes" and "true" can mean either.
-_GOOD = {"pass", "passed", "correct", "right", "good", "great", "excellent", "best", "ok", "success"}
-_BAD = {"fail", "failed", "failure", "incorrect", "wrong", "bad", "poor", "terrible", "worst"}
-
 
 def read_grades(
-    roles: Roles, models: Mapping[Any, Any], *, grades: Any, grade_range: Any, guess: Any, known: Any
+    roles: Roles, models: Mapping[Any, Any], space: Classes | Numbers, *, guess: Any, known: Any
 ) -> Answers:
-    space = grade_scale(grades, grade_range)
     texts = outputs.output_texts(models)
+    refuse_stuck_outputs(models, texts, any_text=False)
     digest = outputs.texts_fingerprint(texts)
     numbers = outputs.numbered(texts, digest)
     if (count := int(numbers.max()) + 1) == 0:
@@ -75,32 +72,6 @@ def _by_number(known: Any) -> bool:
     return isinstance(known, Mapping) and all(
         isinstance(label, Label | np.generic) for label in known.values()
     )
-
-
-def grade_scale(grades: Any, grade_range: Any) -> Classes | Numbers:
-    if grades is not None and grade_range is not None:
-        raise TiebreakError("Give either grades or a range of grades, not both.")
-    if grades is None:
-        if np.shape(grade_range) != (2,):
-            raise TiebreakError(f"grade_range must be a pair (low, high); got {grade_range!r}.")
-        low = between("The low end of grade_range", grade_range[0], -1e100, 1e100)
-        return Numbers(low, between("The high end of grade_range", grade_range[1], low, 1e100))
-    if isinstance(grades, Set) or len((space := Classes(grades)).names) < 2:
-        raise TiebreakError(
-            "grades must list two or more, from the worst to the best, such as fail and pass."
-        )
-    if key(space.names[0]) in _GOOD and key(space.names[-1]) in _BAD:
-        raise TiebreakError(
-            f"Grades run from the worst to the best, so {quoted(space.names[0])} would be the worst and "
-            f"{quoted(space.names[-1])} the best. List them the other way round."
-        )
-    values = np.array([number(name) for name in space.names])
-    if not np.isnan(values).any() and not np.allclose(np.diff(values), values[1] - values[0]):
-        raise TiebreakError(
-            f"Grades count as evenly spaced, and {listed(list(map(str, space.names)))} are not. "
-            "List every step, or give a range of grades."
-        )
-    return space
 
 
 def _by_model(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> list[Factors]:
@@ -163,7 +134,7 @@ class GradeKind(Kind):
     shortfall = "shortfall in grade"
     score_name = "mean grade"
     hidden = "The models' names"
-    ties_on_skips = False
+    graded = True
     rivals = GradeRivals
 
     @cached_property
@@ -183,14 +154,8 @@ class GradeKind(Kind):
 
     def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> tuple[Answers, int]:
         own, name = self.answers[place], self.models[place]
-        answers = read_grades(
-            self.roles(),
-            {name: self.units.texts()[place]},
-            grades=classes,
-            grade_range=None if classes else self.options["grades"],
-            guess=None,
-            known=None,
-        )
+        space = Classes(classes) if classes else Numbers(*self.options["grades"])
+        answers = read_grades(self.roles(), {name: self.units.texts()[place]}, space, guess=None, known=None)
         old = own[own >= 0]  # with one model, the outputs are numbered by item
         answers.roles.known = {new: labels[unit] for new, unit in enumerate(old.tolist()) if unit in labels}
         answers.options["models"] = [name]
@@ -203,6 +168,7 @@ class GradeKind(Kind):
 
     def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
         texts, count = [*self.units.texts(), *outputs.output_texts(models)], len(self.models)
+        refuse_stuck_outputs(models, texts[count:], any_text=False)
         digest = outputs.texts_fingerprint(texts)
         fresh = outputs.numbered(texts, digest)
         renumbered = np.full(fresh.max() + 2, -1, dtype=np.int32)

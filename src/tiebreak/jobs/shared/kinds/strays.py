@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 
 from tiebreak.errors import TiebreakError, TiebreakWarning
-from tiebreak.labels import Classes, Name, key, number
+from tiebreak.labels import Classes, Name, is_sentence, key, number
 from tiebreak.phrases import listed, quoted
 
 _SHARE_OF_A_CLASS, _NEARLY_ALL = 0.02, 0.9
@@ -16,7 +16,6 @@ _BELOW_TYPICAL, _DROP = 10, 5
 _OFTEN = 10
 # Open-ended answers: so many of them that hardly recur, making up this share of all.
 _ONE_OFFS, _SHARE_OF_ONE_OFFS = 10, 0.2
-_WORDS_OF_A_TEXT, _LETTERS_OF_A_TEXT = 4, 40
 
 Tallies = Sequence[tuple[Name | None, int]]
 """Predicted values, each with how often it is given. A value may be listed more than once."""
@@ -35,7 +34,7 @@ def undeclared_classes(answers: Tallies, classes: Classes) -> list[TiebreakWarni
     if len(one_offs) < max(_ONE_OFFS, _SHARE_OF_ONE_OFFS * counts.total()):
         return _rare_classes(answers, classes)
     found = f"The predictions hold {len(counts):,} different answers"
-    texts = list(filter(_is_text, one_offs))
+    texts = list(filter(is_sentence, one_offs))
     if len(texts) >= _SHARE_OF_ONE_OFFS * counts.total():
         raise TiebreakError(
             f"{found}, such as {quoted(texts[0])}. That is free text, which cannot be compared with a label "
@@ -88,10 +87,6 @@ def _counts(answers: Iterable[tuple[Name | None, int]]) -> Counter[str]:
     return counts
 
 
-def _is_text(answer: str) -> bool:
-    return len(answer.split()) >= _WORDS_OF_A_TEXT or len(answer) > _LETTERS_OF_A_TEXT
-
-
 def _class_like(counts: Counter[str]) -> set[str]:
     """The keys of the answers that do not stand out as strays.
 
@@ -107,9 +102,9 @@ def _class_like(counts: Counter[str]) -> set[str]:
     else:  # many classes, whose sizes may tail off: strays begin only after a sharp drop
         drops = (size for above, size in pairwise(sizes) if size <= far_below and above > _DROP * size)
         rare = next(drops, 0)
-    names_are_short = not any(_is_text(text) for text, count in counts.items() if 2 * count > typical)
+    names_are_short = not any(is_sentence(text) for text, count in counts.items() if 2 * count > typical)
     return {
         text
         for text, count in counts.items()
-        if count > rare and not (names_are_short and count <= far_below and _is_text(text))
+        if count > rare and not (names_are_short and count <= far_below and is_sentence(text))
     }

@@ -1,0 +1,68 @@
+"""Which columns look as if a model or a judge wrote them. By default no labeller sees those."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from tiebreak import columns
+from tiebreak.cell_types import everyday
+from tiebreak.files.table import Table
+from tiebreak.labels import key, number
+
+Words = tuple[str, ...]
+
+_SAMPLE_ROWS, _FEWEST_CHANCES = 200, 5
+_OF_A_MODEL = {
+    *("pred", "prediction", "predicted", "guess", "guessed", "conf", "confidence", "uncertainty", "entropy"),
+    *("prob", "proba", "probability", "probabilities", "logit", "logprob", "likelihood", "perplexity"),
+    *("llm", "gpt", "judge", "judgement", "judgment", "judged", "verdict", "reasoning", "rationale", "cot"),
+    *("correct", "incorrect", "correctness", "em", "f1", "bleu", "rouge", "chrf", "acc", "accuracy"),
+}
+# In a table of plain records, these are as likely to be facts about the row.
+_PERHAPS_OF_A_MODEL = {
+    *("model", "provider", "checkpoint", "output", "completion", "latency", "token", "thinking", "thought"),
+    *("reason", "explanation", "justification", "why", "critique", "feedback", "eval", "metric", "reward"),
+    *("score", "grade", "rating", "rank", "match", "hit", "pass", "passed", "wrong", "winner"),
+}
+
+
+def words(name: str) -> Words:
+    return tuple(filter(None, re.split(r"[\s_.:/()@-]+", name.casefold())))
+
+
+def from_models(table: Table, sources: Iterable[str], labels: Iterable[Any], *, is_data: bool) -> list[str]:
+    """`sources` name the models, scores and guesses. With `is_data`, only the plainest signs count."""
+    named = {words(name) for name in sources} - {()}
+    signs = _OF_A_MODEL if is_data else _OF_A_MODEL | _PERHAPS_OF_A_MODEL
+    answers = {text for text in map(key, labels) if not is_data or math.isnan(number(text))}
+
+    def by_name(name: str) -> bool:
+        spellings = words(name), words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+        stems = {stem for own in spellings for word in own for stem in (word, word.rstrip("s0123456789"))}
+        return not signs.isdisjoint(stems) or any(_holds(own, part) for own in spellings for part in named)
+
+    def by_cells(cells: Sequence[str]) -> bool:
+        return 2 * sum(cell in answers for cell in cells) > len(cells) or (
+            not is_data and _are_chances(cells)
+        )
+
+    others = (name for name in table if words(name) != ("model", "input"))
+    return [name for name in others if by_name(name) or by_cells(_sample(table, name))]
+
+
+def _holds(name: Words, part: Words) -> bool:
+    return any(name[start : start + len(part)] == part for start in range(len(name)))
+
+
+def _sample(table: Table, name: str) -> list[str]:
+    values = columns.column(table[name], name).slice(0, _SAMPLE_ROWS)
+    return [] if pa.types.is_nested(values.type) else list(filter(None, map(key, everyday(values))))
+
+
+def _are_chances(cells: Sequence[str]) -> bool:
+    """Fractions from 0 to 1 are a model's confidence, whatever they are called."""
+    numbers = set(map(number, cells))
+    return len(numbers) >= _FEWEST_CHANCES and all(0 <= each <= 1 for each in numbers)

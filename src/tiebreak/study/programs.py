@@ -1,0 +1,48 @@
+"""Which labels came from a program and not from a person, so that no verdict passes one off as the other."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from tiebreak.phrases import listed
+from tiebreak.study.lines import Answer
+from tiebreak.study.store import Store
+
+ORACLE, REHEARSAL, KNOWN = "oracle", "rehearsal", "known"
+"""Names in a history that are nobody's."""
+UNNAMED = ""
+_FACT = "programs"
+
+
+class Inherited(dict[int, Any]):
+    """Known labels by position, which an earlier study may have had from these programs."""
+
+    def __init__(self, labels: Mapping[int, Any], programs: Iterable[str] = ()) -> None:
+        super().__init__(labels)
+        self.programs = set(programs)
+
+
+def note_programs(store: Store, by: str, names: Iterable[str]) -> None:
+    """Keep which programs answer under this name. The caller holds the write lock."""
+    kept = store.fact(_FACT) or {}
+    if new := set(names) - set(kept.get(by, ())):
+        store.set_fact(_FACT, kept | {by: sorted([*kept.get(by, ()), *new])})
+
+
+def programs_by_row(store: Store, history: Sequence[Answer]) -> dict[int, Sequence[str]]:
+    """For each label that stands, the programs that may have given it: none if a person did."""
+    with store.transaction():
+        kept = {ORACLE: [UNNAMED]} | (store.fact(_FACT) or {})
+    latest = {answer.row: answer for answer in history}
+    return {row: kept.get(answer.by, ()) for row, answer in latest.items() if answer.label is not None}
+
+
+def who_judged(programs: Mapping[int, Sequence[str]], label_noun: str) -> str:
+    """The sentence for a verdict, or nothing if people gave every label."""
+    if not (names := set().union(*programs.values())):
+        return ""
+    named = listed(sorted(names - {UNNAMED}))
+    share = "the" if all(programs.values()) else "some of the"
+    return (
+        f"A program{f' ({named})' if named else ''} gave {share} {label_noun}s, "
+        "so this rests on its judgement, and people may judge otherwise."
+    )
