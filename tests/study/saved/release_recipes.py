@@ -164,3 +164,24 @@ def precision_population(path):
 @recipe
 def recall_population(path):
     return promised(path, 63, recall=0.8, tolerance=0.25, scope="population")
+
+
+@recipe
+def gate_unanswered(path):
+    truth, predictions = models([0.2, 0.1], 4_000)
+    old = [None if row % 50 == 0 else answer for row, answer in enumerate(predictions[:, 0].tolist())]
+    study = tiebreak.gate({"old": old, "new": predictions[:, 1]}, "old", "new", seed=66, path=path)
+    return label(study, truth)
+
+
+@recipe
+def gate_unanswered_grades(path):
+    texts, guess = outputs([0.3, 0.15])
+    study = tiebreak.gate(texts, "m0", "m1", grades=[0, 1, 2], guess=guess, seed=67, path=path)
+    return label(study, grades_of(study))
+
+
+@recipe
+def threshold_cant_tell(path):
+    truth, scores = scored(4_000)
+    return label(hesitate(tiebreak.threshold(scores, 0.03, seed=68, path=path), truth), truth)
