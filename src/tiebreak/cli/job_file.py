@@ -2,7 +2,6 @@
 
 import shlex
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -21,14 +20,14 @@ from tiebreak.cli.options import JobOptions, names_text
 from tiebreak.cli.output import command, note, working
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import TiebreakError, TiebreakWarning
+from tiebreak.files.missing import missing_words, predicted_shares
 from tiebreak.files.reading import read_table
-from tiebreak.files.table import Table, heading_key, is_text
+from tiebreak.files.table import Table, heading_key
 from tiebreak.labels import MISSING_WORDS, SKIP, Classes, Label, Name, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
 
 # A class is not this much commoner among the labels than among any model's predictions.
 _FAR_COMMONER = 0.25
-_LONGEST_WORD = 20
 
 
 class JobFile:
@@ -236,7 +235,7 @@ class JobFile:
         table.refuse_errors(name, [*(classes or ()), *MISSING_WORDS])
         values = columns.column(table[name], f"Column {quoted(name)}")
         declared = set(map(key, classes or ()))
-        for word, count in _missing_words(values).items():
+        for word, count in missing_words(values).items():
             if key(word) not in declared and self._means_missing(word, name, count / len(values), classes):
                 self.notes.append(
                     f"Took {quoted(word)} in the column {quoted(name)} for no label, on "
@@ -262,12 +261,7 @@ class JobFile:
 
     @cached_property
     def _predicted_shares(self) -> dict[str, float]:
-        """For each word for "missing" that is predicted, the largest share of the rows that one model has."""
-        shares: dict[str, float] = {}
-        for values in (columns.column(each, "A model") for each in self.predictions()):
-            for word, count in _missing_words(values, any_case=True).items():
-                shares[key(word)] = max(shares.get(key(word), 0), count / len(values))
-        return shares
+        return predicted_shares(self.predictions())
 
     def predictions(self) -> Iterable[Any]:
         """The columns that predict the labels."""
@@ -278,16 +272,3 @@ class JobFile:
 
     def _optional(self, name: str | None, option: str) -> str | None:
         return None if name is None else self.take(name, option)
-
-
-def _missing_words(values: pa.ChunkedArray, *, any_case: bool = False) -> Counter[str]:
-    """How often a column has each word for "missing"."""
-    found: Counter[str] = Counter()
-    if is_text(values):
-        spelt = key if any_case else str.strip
-        words = set(map(spelt, MISSING_WORDS))
-        short = values.filter(pc.less_equal(pc.binary_length(values), _LONGEST_WORD))
-        for each in pc.value_counts(short).to_pylist():
-            if (word := spelt(each["values"])) in words:
-                found[word] += each["counts"]
-    return found
