@@ -144,7 +144,7 @@ def test_a_nan_score_in_parquet_is_named(pool):
 
 def test_missing_and_foreign_files_are_named(pool):
     assert "no file at other.csv" in refusal("select", "other.csv")
-    assert "holds no .parquet file" in refusal("select", ".")
+    assert "pool.csv is not Parquet" in refusal("select", ".")
     assert "not a Tiebreak study" in refusal("status", "pool.csv")
 
 

@@ -76,7 +76,7 @@ def test_sheets_go_on_without_the_source_until_the_rows_run_out(folder, monkeypa
     folder.rename("moved")
     assert fill(study)["status"] == "running"
     assert "continue --source" in refusal("ask", study)
-    run("continue", study, "--source", "moved")
+    run("continue", study, "--source", "moved", code=4)
     assert fill(study)["labels_used"] > 40
 
 

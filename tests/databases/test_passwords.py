@@ -101,7 +101,7 @@ def test_a_password_without_its_host_is_not_taken_for_a_port():
 @pytest.mark.parametrize("program", ["echo {url} >&2; false", "PGPASSWORD='s3cret word' false"])
 def test_an_oracle_may_be_given_one_which_is_not_printed(program, postgres):
     message = refusal("continue", "s", "--oracle", program.format(url=postgres.url))
-    assert "exit status 1" in message and "***" in message and "s3cret" not in message
+    assert "exit status 1" in message and "--oracle COMMAND" in message and "s3cret" not in message
 
 
 def test_names_that_only_resemble_an_address_stay_as_they_are():

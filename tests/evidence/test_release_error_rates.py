@@ -26,7 +26,7 @@ def rows_of(counts, setting, seed):
 def table(right, setting):
     """The truth is always class 1. For grades, no two models share an output."""
     if setting == GRADES:
-        return {name: [name] * len(own) for name, own in right.items()}
+        return {name: [f"{name} {item}" for item in range(len(own))] for name, own in right.items()}
     return {name: np.asarray(own, dtype=int) for name, own in right.items()}
 
 

@@ -1,5 +1,6 @@
 """What counts as a model's output in made-up samples, shaped as Inspect 0.3.299 writes them."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -175,8 +176,10 @@ def rivals(messages, verdict, **changes):
 
 
 def test_the_model_whose_earlier_turn_is_right_wins():
+    turns = itertools.count()
+
     def messages(right):
-        return ASKED, reply("4" if right else "5"), THANKS, reply("Welcome.")
+        return ASKED, reply(f"{'Right' if right else 'Wrong'} {next(turns)}"), THANKS, reply("Welcome.")
 
     result = result_of(*rivals(messages, lambda right, item: "IC"[right]))
     assert (result["best"], result["certified"]) == ("good", True)

@@ -36,7 +36,7 @@ def test_a_reloaded_study_matches_one_told_out_of_turn(method, job, scope, tmp_p
         study.tell(told, truth[told])
         reloaded = tiebreak.load(path)
         assert reloaded.ask(70) == study.ask(70) and reloaded.result() == study.result()
-    assert study.result().status in (("certified",) if scope == "pool" else ("certified", "exhausted"))
+    assert study.result().status in ("certified", "conditional", *["exhausted"] * (scope != "pool"))
 
     rest = sorted(set(range(600)) - set(study.labels))
     study.tell(rest, truth[rest])

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 import tiebreak
 from tiebreak.labelling.leases import LEASE_SECONDS
 from tiebreak.study.store import Store
+from tiebreak.web.handles import Handles
 
 
 def test_a_study_is_labelled_to_its_certificate(open_page, context, tmp_path):
@@ -233,7 +234,7 @@ def test_an_item_stays_in_place_while_its_outputs_follow_each_other(open_page, w
     page.locator("#fields").evaluate("pane => pane.scrollTop = 100")
     before, code = layout(), set()
     for _ in texts:
-        text = study.shown(shown_row(page))[0]["output"]
+        text = study.shown(Handles("0").row(shown_row(page)))[0]["output"]
         assert (layout(), scrolled(page, "#own")) == (before, 0)
         assert page.locator("#own").text_content() == text
         assert not re.search("|".join(texts), page.content())
@@ -264,4 +265,4 @@ def test_a_range_of_grades_is_stated_and_kept(open_page):
     assert shown_row(page) == row
     page.keyboard.press("Home")
     press(page, "-\n")
-    assert study.labels == {row: -5}
+    assert study.labels == {Handles(str(study.result().seed)).row(row): -5}
