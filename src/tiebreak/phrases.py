@@ -58,7 +58,7 @@ _PASSWORDS = [
         # People paste these unescaped, so they run to the last @. A Path keeps only one of the slashes.
         r"((?<!http)(?<!https)://?[^\s:/]*:)(?!/).+(?=@\S)",
         r"(https?://?[^\s:/]*:)[^\s/]+(?=@\S)",
-        r"((?<![\w.-])[\w.-]+:)[^\s/]{1,200}(?<!:)(?=@(?:localhost|\d+(?:\.\d+){3}|[\w.-]+(?::\d{4,5}\b|/)))",
+        r"((?<![\w.-])[\w.-]+:)[^\s/]{1,200}(?<!:)(?=@(?:localhost|\d+(?:\.\d+){3}|(?!\d+/)[\w.-]+(?::\d{4,5}\b|/)))",
         r"""((?:password|passwd|; *pwd) *= *)(?!\*\*\*)(?=\S)(?:\\?'.*'|".*"|\{.*\})?(?:\\ |\S)*""",
     )
 ]

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from commands import run, write_csv
+from commands import refusal, run, write_csv
 from graded import graded_outputs, grader
 from starlette.testclient import TestClient
 
@@ -47,6 +47,24 @@ def test_columns_from_models_are_hidden_in_a_wide_table(pool, job):
     said = run(job[0], "pool.csv", *job[1:], code=4 * (job[0] == "gate")).stderr
     assert shown() == OWN
     assert "Hidden from labellers" in said and "'exact_match'" in said
+
+
+def test_part_of_a_models_name_is_enough(pool):
+    rows = [
+        {"text": row["text"], "text-gpt-4o": row["good"], "claude-3.5-sonnet": row["fair"]}
+        | {"claude_notes": n, "sonnet_raw": n, "text_source": n, "is_right": n}
+        for n, row in enumerate(pool)
+    ]
+    write_csv("pool.csv", rows)
+    run("select", "pool.csv", "--models", "text-gpt-4o,claude-3.5-sonnet")
+    assert shown() == ("text", "text_source")
+
+
+def test_a_study_is_not_left_with_no_text_to_read(pool):
+    write_csv("pool.csv", [{"judgment": r["text"], "good": r["good"], "fair": r["fair"]} for r in pool])
+    assert "no text to read, since 'judgment'" in refusal("select", "pool.csv")
+    run("train", "pool.csv", "--text", "judgment", "--classes", "ham,spam")
+    assert shown() == ("judgment",)
 
 
 def test_show_still_decides(pool):

@@ -128,9 +128,11 @@ def test_ids_alone_are_not_enough(shown):
         lambda week, n: f"area {n % 3}",
         lambda week, n: f"town {n * week % 40}",
         lambda week, n: n + 1,
+        lambda week, n: f"T-{1000 + n}",
+        lambda week, n: f"img_{n * 7 % 300:05}.png",
         lambda week, n: "Say whether this message is spam.",
     ],
-    ids=["region", "town", "counter", "instruction"],
+    ids=["region", "town", "counter", "ticket", "file", "instruction"],
 )
 def test_nor_is_a_column_that_does_not_tell_rows_apart(cell):
     first, second = weeks(about=cell)

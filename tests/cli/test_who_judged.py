@@ -71,7 +71,9 @@ def test_a_failing_oracle_is_not_repeated_with_its_secret():
     ("command", "name"),
     [
         (f"export KEY={SECRET}; cd tools && sh ./judge.sh {SECRET}", "sh judge.sh"),
-        (f"env KEY={SECRET} /opt/bin/python3 -m evals.judge -k{SECRET}", "python3 -m evals.judge"),
+        (f"env KEY={SECRET} python3 -m evals.judge -k{SECRET}", "python3 -m evals.judge"),
+        (f"sh judge.sh \\\n  https://judge.example/run?key={SECRET} \\\n --key=a/{SECRET}", "sh judge.sh"),
+        (f"sh judge.sh $(date +%s) a/{SECRET}", "sh judge.sh, date"),
         (f"echo {SECRET} > key\n./judge --key={SECRET} | sed -n p", "judge, sed"),
         (f"sed 'Bearer {SECRET}' 'x?key={SECRET}.py'", "sed"),
         (f"{SECRET} --help", ""),

@@ -62,3 +62,13 @@ def test_a_cell_that_is_too_long_for_xlsx_is_marked_as_cut(tmp_path, monkeypatch
     assert "Cut 1 cell" in run("export", "s.tiebreak", "-o", "labels.xlsx").stderr
     with pytest.warns(tiebreak.TiebreakWarning, match="Cut 1 cell"):
         study.export("more.xlsx")
+
+
+def test_a_sheet_of_cut_cells_comes_back(tmp_path):
+    outputs = {name: [f"{name} has much to say of this. {n} " * 2_000 for n in range(3)] for name in "ab"}
+    study = tiebreak.select(outputs, grades=[0, 1])
+    with pytest.warns(tiebreak.TiebreakWarning):
+        (sheet,) = study.ask_sheet(tmp_path / "todo.xlsx")
+    table = read_table(sheet).to_arrow()
+    write_table(table.drop_columns("label").append_column("label", [[1] * len(table)]), sheet)
+    assert study.tell_sheet(sheet).new == 6

@@ -12,6 +12,7 @@ from tiebreak.evidence.marks import Marks
 ROWS, RUNS, DELTA = 400, 30, 0.2
 SCALE = {"grades": ["fail", "pass"]}
 FAILURES = [
+    *("N/A", "FAILED", "Error: Something went wrong", "An error occurred (ThrottlingException) when calling"),
     *(None, "", " ", "NA", "nan", "None", "ERROR", "$ERROR$", "Request timed out.", "429 Too Many Requests"),
     *(
         "Error: 401 invalid API key",
@@ -90,16 +91,57 @@ def test_a_few_missing_answers_stop_neither_a_clear_pass_nor_a_clear_fail(graded
         study.report(tmp_path / f"{decision}.html")
 
 
-@pytest.mark.parametrize("classes", [None, ["NA", "EU", "error"]])
-def test_classes_that_read_like_failures_are_answers(classes):
-    answers = ["NA", "EU", "error"] * 40
-    assert tiebreak.gate({"old": answers, "new": answers}, "old", "new", classes=classes).result()
+@pytest.mark.parametrize("failure", ["ERROR", "NA"])
+def test_one_such_answer_from_the_candidate_does_not_make_them_real(failure):
+    table = outage(True, failure)
+    table["new"][0] = failure
+    assert gated(table, True, seed=0)[1].status == "conditional"
+
+
+@pytest.mark.parametrize(
+    ("answers", "declared"), [(["NA", "failed", "EU"], False), (["error", "info"], True)]
+)
+def test_classes_that_read_like_failures_are_answers(answers, declared):
+    table = dict.fromkeys(("old", "new"), answers * 40)
+    assert tiebreak.gate(table, "old", "new", classes=answers if declared else None).result()
+
+
+def test_a_plan_says_what_the_baseline_lacks():
+    plan = tiebreak.plan(outage(True), baseline="old", candidate="new", **SCALE)
+    assert "no answer for 150 items" in str(plan)
 
 
 def test_an_answer_about_an_error_is_an_answer():
-    texts = [f"Error {400 + n} means that the server is unhappy." for n in range(50)]
-    texts += [f"TypeError: line {n} adds a list to a number" for n in range(50)]
+    texts = [f"Error 404 means that {thing} is gone." for thing in ("a page", "the file", "your picture")]
     assert tiebreak.gate({"old": texts, "new": texts}, "old", "new", **SCALE).result()
+    table = dict.fromkeys(("old", "new"), texts + [f"TypeError: line {n} adds a list" for n in range(50)])
+    assert "--real-answer" in str(tiebreak.gate(table, "old", "new", **SCALE).result())
+    assert tiebreak.gate(table, "old", "new", real_answers="typeerror", **SCALE).result()
+
+
+def test_a_text_that_is_declared_real_may_be_nearly_every_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("old", "new", "next"):
+        write_csv(
+            f"{name}.csv", [{"id": n, "output": "I found no issues in this change."} for n in range(30)]
+        )
+    words = ("old.csv", "new.csv", "--grades", "fail,pass")
+    assert "--real-answer" in refusal("select", *words)
+    run(
+        "gate",
+        *words,
+        "--baseline",
+        "old",
+        "--candidate",
+        "new",
+        "--real-answer",
+        "I found no",
+        "--study",
+        "g",
+    )
+    run("select", *words, "--real-answer", "Other", "--real-answer", "I found no", "--study", "s")
+    run("continue", "s", "--add", "next.csv")
+    run("estimate", "s")
 
 
 @pytest.mark.parametrize("text", ["Error: 401 invalid API key", "The service is down for now.", "ERROR"])
@@ -129,6 +171,7 @@ def test_a_gate_refuses_even_one_word_as_nearly_every_output_but_not_as_a_class(
     "grades",
     [
         *("safe,unsafe", "yes,no", "1,0", "5,4,3,2,1", "True,False", "Pass,Fail", "A,B,C,D,F", "high,low"),
+        *("C,I", "C,P,I", "benign,malicious", "thumbs_up,thumbs_down", "match,mismatch"),
         *("grounded,not grounded", "polite,impolite", "non-toxic,toxic", "fail,pass,partial", "good,fair"),
     ],
 )
@@ -144,6 +187,7 @@ def test_a_scale_that_looks_reversed_needs_its_best_end(grades):
     "grades",
     [
         *("unsafe,safe", "no,yes", "0,1", "fail,partly,pass", "toxic,non-toxic", "bad,ok,good,great"),
+        *("I,P,C", "F,D,C,B,A", "-1,0,1"),
         *("very bad,bad,good,very good", "incorrect,partially correct,correct", "red,amber,green"),
     ],
 )

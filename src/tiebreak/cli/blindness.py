@@ -17,7 +17,17 @@ Words = tuple[str, ...]
 _SAMPLE_ROWS, _FEWEST_CHANCES = 200, 5
 _OF_A_MODEL = {
     *("pred", "prediction", "predicted", "guess", "guessed", "conf", "confidence", "uncertainty", "entropy"),
-    *("prob", "proba", "probability", "probabilities", "logit", "logprob", "likelihood", "perplexity"),
+    *(
+        "prob",
+        "proba",
+        "probability",
+        "probabilities",
+        "logit",
+        "logprob",
+        "logp",
+        "likelihood",
+        "perplexity",
+    ),
     *("llm", "gpt", "judge", "judgement", "judgment", "judged", "verdict", "reasoning", "rationale", "cot"),
     *("correct", "incorrect", "correctness", "em", "f1", "bleu", "rouge", "chrf", "acc", "accuracy"),
 }
@@ -25,8 +35,25 @@ _OF_A_MODEL = {
 _PERHAPS_OF_A_MODEL = {
     *("model", "provider", "checkpoint", "output", "completion", "latency", "token", "thinking", "thought"),
     *("reason", "explanation", "justification", "why", "critique", "feedback", "eval", "metric", "reward"),
-    *("score", "grade", "rating", "rank", "match", "hit", "pass", "passed", "wrong", "winner"),
+    *(
+        "score",
+        "grade",
+        "rating",
+        "rank",
+        "match",
+        "hit",
+        "pass",
+        "passed",
+        "wrong",
+        "winner",
+        "success",
+        "agree",
+    ),
 }
+_PHRASES = {("is", "right"), ("raw", "response"), ("raw", "answer")}
+# A model may be called text-davinci or prompt_2.
+_OF_ANY_TABLE = {"text", "prompt", "question", "input", "context", "source", "title", "message", "image"}
+_SHORTEST_PART = 4
 
 
 def words(name: str) -> Words:
@@ -36,13 +63,17 @@ def words(name: str) -> Words:
 def from_models(table: Table, sources: Iterable[str], labels: Iterable[Any], *, is_data: bool) -> list[str]:
     """`sources` name the models, scores and guesses. With `is_data`, only the plainest signs count."""
     named = {words(name) for name in sources} - {()}
+    parts = {word for name in named for word in (*filter(str.isalpha, name), "".join(name))} - _OF_ANY_TABLE
+    parts = {word for word in parts if len(word) >= _SHORTEST_PART}
     signs = _OF_A_MODEL if is_data else _OF_A_MODEL | _PERHAPS_OF_A_MODEL
     answers = {text for text in map(key, labels) if not is_data or math.isnan(number(text))}
 
     def by_name(name: str) -> bool:
         spellings = words(name), words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
         stems = {stem for own in spellings for word in own for stem in (word, word.rstrip("s0123456789"))}
-        return not signs.isdisjoint(stems) or any(_holds(own, part) for own in spellings for part in named)
+        if not signs.isdisjoint(stems) or (len(spellings[1]) > 1 and not parts.isdisjoint(stems)):
+            return True
+        return any(_holds(own, part) for own in spellings for part in named | _PHRASES)
 
     def by_cells(cells: Sequence[str]) -> bool:
         return 2 * sum(cell in answers for cell in cells) > len(cells) or (
@@ -51,6 +82,12 @@ def from_models(table: Table, sources: Iterable[str], labels: Iterable[Any], *, 
 
     others = (name for name in table if words(name) != ("model", "input"))
     return [name for name in others if by_name(name) or by_cells(_sample(table, name))]
+
+
+def is_readable(table: Table, name: str) -> bool:
+    """Whether a column has something of its own for most rows, besides numbers and dates."""
+    cells = _sample(table, name)
+    return 2 * len({cell for cell in cells if re.search(r"[^\W\d_]{2}", cell)}) > len(cells)
 
 
 def _holds(name: Words, part: Words) -> bool:

@@ -46,6 +46,7 @@ def run_job(
         hindsight: After a rehearsal, says from the study and its result how good that really is.
     """
     options = source.options
+    source.check_readable(shown)
     # Checked first, so that a bad truth leaves no study behind.
     truth = None if source.truth is None else source.oracle(classes)
     study = _create(source, start, shown, classes)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tiebreak import columns
 from tiebreak.api.known import Factors, filled, looks_like_truth, without_guesses
 from tiebreak.api.study import Study
-from tiebreak.cli.blindness import from_models
+from tiebreak.cli.blindness import from_models, is_readable
 from tiebreak.cli.options import JobOptions, names_text
 from tiebreak.cli.output import command, note, working
 from tiebreak.cli.wiring import flag
@@ -50,6 +50,7 @@ class JobFile:
         with working(f"Reading {options.engine.name if options.engine else options.file}"):
             self.table = self._read([name for name in named if name])
         self._roles: dict[str, str] = {}
+        self._hidden_texts: list[str] = []
         self.notes = list(self.table.notes)
         self.truth = self._labels_column(options.truth, "--truth")
         self.known = self._labels_column(options.known, "--known")
@@ -105,12 +106,23 @@ class JobFile:
         """`names` without the columns that seem to come from a model or a judge."""
         sources = [*self.sources, *more_sources]
         hidden = from_models(self.table.only(names), sources, self.label_names, is_data=self.is_data)
+        kept = [name for name in names if name not in hidden]
         if hidden:
             self.notes.append(
                 "Hidden from labellers, as they may come from a model or a judge: "
                 f"{listed([quoted(name) for name in hidden])}. To choose for yourself, use --show."
             )
-        return [name for name in names if name not in hidden]
+        self._hidden_texts += [name for name in hidden if is_readable(self.table, name)]
+        return kept
+
+    def check_readable(self, shown: Sequence[str]) -> None:
+        """A study whose only text is hidden would be of no use."""
+        if self._hidden_texts and self.truth is None and not any(is_readable(self.table, n) for n in shown):
+            names = listed([quoted(name) for name in self._hidden_texts])
+            raise TiebreakError(
+                f"Labellers would have no text to read, since {names} may come from a model or a judge. "
+                "Name the columns that they should see with --show."
+            )
 
     def shown(self) -> list[str]:
         """The columns for labellers to see: those of --show, or those left over that are the rows' own."""

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from pathlib import PurePath
 
 _SCRIPT = re.compile(r"[\w./~ -]+\.(py|js|mjs|cjs|ts|sh|rb|pl|php|R|jl|jar)")
+_LOCAL = re.compile(r"\./[\w./-]+")
 _MODULE = re.compile(r"[A-Za-z_][\w.]*")
 _OPTION = re.compile(r"-\w|--[a-z-]+")
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -36,7 +37,7 @@ def _step_name(words: list[str]) -> str:
         del words[0]
     if not words or words[0] in _HELPERS:
         return ""
-    program = PurePath(words[0]).name if shutil.which(words[0]) or "/" in words[0] else ""
+    program = PurePath(words[0]).name if shutil.which(words[0]) or _LOCAL.fullmatch(words[0]) else ""
     for before, word in pairwise(words):
         if before == "-m" and program.startswith("python") and _MODULE.fullmatch(word):
             return f"{program} -m {word}"
@@ -46,7 +47,7 @@ def _step_name(words: list[str]) -> str:
 
 
 def _words(command: str) -> list[str]:
-    words = shlex.shlex(command, posix=True, punctuation_chars=_SEPARATORS)
+    words = shlex.shlex(command.replace("\\\n", ""), posix=True, punctuation_chars=_SEPARATORS)
     words.whitespace, words.whitespace_split, words.commenters = " \t\r", True, ""
     try:
         return list(words)

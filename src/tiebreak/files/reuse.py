@@ -1,6 +1,7 @@
 """An earlier study's or export's labels, as the known labels of a new study."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -22,7 +23,8 @@ from tiebreak.study.units import Units
 
 _ADDED_BY_EXPORT = {"id", "label", "by", "at", "models"}
 _OF_GUESSES = {"source", "confidence"}
-_SAMPLE_ROWS, _OFTEN = 2_000, 0.1
+_SAMPLE_ROWS, _OFTEN, _FEWEST_TO_COUNT = 2_000, 0.1, 3
+_NUMBERED = re.compile(r"\S{0,200}?(\d{1,18})[^\s\d]*")
 _REASONS = {
     "gone": "whose id is no longer there",
     "changed": "whose shown text has changed",
@@ -196,11 +198,10 @@ def _distinctive(units: Units, rows: list[int], names: list[str]) -> set[int]:
     """Those of these rows that another row with the same id would hardly match, by a sample of the others."""
     names = [name for name in (*names, units.own_column) if name is not None and not _is_an_id(name)]
     sample = list({*rows, *range(0, units.count, units.count // _SAMPLE_ROWS + 1)})
-    cells = {}
-    for row, shown in zip(sample, units.shown(sample), strict=True):
-        item = units.item(row)
-        counters = units.item_ids[item], str(item), str(item + 1)
-        cells[row] = tuple("" if (text := cell_text(shown[name])) in counters else text for name in names)
+    shown, ids = units.shown(sample), [units.item_ids[units.item(row)] for row in sample]
+    texts = ([cell_text(each[name]) for each in shown] for name in names)
+    telling = [column for column in texts if not _is_a_counter(column, ids, len(units.item_ids))]
+    cells = {row: tuple(column[place] for column in telling) for place, row in enumerate(sample)}
     whole, single = Counter(cells.values()), Counter(text for own in cells.values() for text in set(own))
     # A question may be put several times, but a text that many rows have says nothing of any one.
     often = _OFTEN * len(sample)
@@ -210,6 +211,23 @@ def _distinctive(units: Units, rows: list[int], names: list[str]) -> set[int]:
         if (any(cells[row]) and whole[cells[row]] == 1)
         or any(is_sentence(text) and single[text] <= often for text in cells[row])
     }
+
+
+def _is_a_counter(texts: list[str], ids: list[str], items: int) -> bool:
+    """Whether a column only numbers the items, as T-1001 and img_07.png do. Next week's would be the same."""
+    by_item = dict(zip(ids, texts, strict=True))
+    if ids == texts or len(by_item) < _FEWEST_TO_COUNT:
+        return ids == texts
+    if not all(found := [_NUMBERED.fullmatch(text) for text in by_item.values()]):
+        return False
+    numbers = [int(match[1]) for match in found if match]
+    steps = {
+        own - int(match[1])
+        for own, name in zip(numbers, by_item, strict=True)
+        if (match := _NUMBERED.fullmatch(name))
+    }
+    is_dense = len(set(numbers)) == len(numbers) and max(numbers) - min(numbers) < 2 * items
+    return is_dense or len(steps) == 1
 
 
 def _unchanged(then: Mapping[str, Any], now: Mapping[str, Any], names: list[str]) -> bool:

@@ -15,7 +15,7 @@ from tiebreak.files import label_studio
 from tiebreak.files.ids import find_rows
 from tiebreak.files.reading import read_table
 from tiebreak.files.table import Table, heading_key
-from tiebreak.files.writing import cell_text, check_destination, unguarded, write_table
+from tiebreak.files.writing import cell_text, check_destination, unguarded, unmarked, write_table
 from tiebreak.labels import SKIP, Classes, Label, Skip, key
 from tiebreak.phrases import listed, quoted
 from tiebreak.study.job import Export
@@ -190,7 +190,7 @@ def check_same_rows(study: Loop[Any], sheet: Sheet) -> None:
 
 def _letters(value: Any) -> str:
     # A spreadsheet may respell numbers, dates and anything beyond ASCII, and may cut a long text.
-    return re.sub("[^a-z]", "", cell_text(value).lower())[:_LETTERS_TO_COMPARE]
+    return re.sub("[^a-z]", "", unmarked(cell_text(value)).lower())[:_LETTERS_TO_COMPARE]
 
 
 def check_replaceable(study: Loop[Any], path: Path, *, force: bool) -> None:

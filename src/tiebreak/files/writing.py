@@ -40,6 +40,11 @@ def unguarded(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
+def unmarked(text: str) -> str:
+    """Without the mark at the start of a cell that was cut."""
+    return re.sub(r"\A\[CUT: [^\]]*\]", "", text)
+
+
 def json_line(value: Any) -> str:
     """Strict JSON on one line, in ASCII so that no reader's encoding can garble it."""
     return json.dumps(_jsonable(value))

@@ -26,6 +26,7 @@ def estimate(
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     best: Any = None,
+    real_answers: Any = None,
     guess: Any = None,
     model_column: str | None = None,
     output_column: str | None = None,
@@ -52,7 +53,14 @@ def estimate(
     The other arguments are those of `select`.
     """
     within = checked_within("within", within)
-    given = {"grades": grades, "grade_range": grade_range, "best": best, "guess": guess, "classes": classes}
+    given = {
+        "grades": grades,
+        "grade_range": grade_range,
+        "best": best,
+        "real_answers": real_answers,
+        "guess": guess,
+        "classes": classes,
+    }
     given |= {"known": known, "ids": ids, "shown": shown}
     given |= {"model_column": model_column, "output_column": output_column}
     if (engine := engine_of(predictions)) is not None:
@@ -60,7 +68,8 @@ def estimate(
         from tiebreak.jobs.shared.in_engine.start import Opening
 
         refused = {
-            name: given[name] for name in ("grades", "grade_range", "best", "model_column", "output_column")
+            name: given[name]
+            for name in ("grades", "grade_range", "best", "real_answers", "model_column", "output_column")
         }
         roles = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
         opening = Opening(engine, **roles, delta=delta, seed=seed, path=path, budget=budget)

@@ -30,6 +30,7 @@ def gate(
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     best: Any = None,
+    real_answers: Any = None,
     guess: Any = None,
     model_column: str | None = None,
     output_column: str | None = None,
@@ -59,7 +60,7 @@ def gate(
         from tiebreak.jobs.shared.in_engine.start import Opening
 
         options = _options(baseline, candidate, margin, segments, segment_margin, scope)
-        refused = {"grades": grades, "grade_range": grade_range, "best": best}
+        refused = {"grades": grades, "grade_range": grade_range, "best": best, "real_answers": real_answers}
         refused |= {"model_column": model_column, "output_column": output_column}
         given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
         opening = Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget)
@@ -75,6 +76,7 @@ def gate(
         grades=grades,
         grade_range=grade_range,
         best=best,
+        real_answers=real_answers,
         guess=guess,
         model_column=model_column,
         output_column=output_column,

@@ -1,7 +1,6 @@
 """`gate` on a table that stays in an engine. Each segment's disagreements are a stratum."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,10 @@ from tiebreak.evidence.marks import UNANSWERED
 from tiebreak.evidence.sample import Counted
 from tiebreak.jobs.gate.job import GateJob
 from tiebreak.jobs.gate.segments import numbering, segment_names
-from tiebreak.jobs.gate.unanswered import unanswered
+from tiebreak.jobs.gate.unanswered import unanswered_keys
 from tiebreak.jobs.shared.in_engine.answers import AnswersCensus, AnswersInEngine, read_classes
 from tiebreak.jobs.shared.in_engine.census import Counts, Part
 from tiebreak.jobs.shared.in_engine.start import Opening, column_name
-from tiebreak.jobs.shared.kinds.failures import as_texts
 from tiebreak.labels import Name, key
 
 _ROWS_IN_ALL, _ROWS_PER_SEGMENT = 50_000, (300, 10_000)
@@ -79,12 +77,11 @@ def begin(
         opening.roles.take(name, "segments")
     described, values = read_classes(opening, models, also=also, **reading)
     described["source"]["segments"] = segments
-    own, others = (values[name] for name in described["models"])
+    own, others = ([(value.meaning, value.rows) for value in values[name]] for name in described["models"])
     declared = None if reading["classes"] is None else described["source"]["classes"]
-    baseline, candidate = (as_texts(value.meaning for value in each) for each in (own, others))
-    if failed := list(compress(own, unanswered(baseline, candidate, declared))):
-        described["unanswered"] = sum(value.rows for value in failed)
-        described["source"]["failures"] = sorted({key(value.meaning) for value in failed})
+    if failed := unanswered_keys(own, others, declared):
+        described["unanswered"] = sum(count for value, count in own if key(value) in failed)
+        described["source"]["failures"] = sorted(failed)
     names = segment_names([value.meaning for name in also for value in values[name]])
     census = SegmentsCensus(options | described | {"segments": names})
     survey = census.survey(opening.engine, values)

@@ -22,6 +22,7 @@ from tiebreak.jobs.shared.answers_job import AnswersJob
 from tiebreak.jobs.shared.gap import UNSEEN_ROWS
 from tiebreak.jobs.shared.in_engine import is_in_engine
 from tiebreak.jobs.shared.kinds.base import Kind
+from tiebreak.jobs.shared.kinds.failures import HOW_TO_DECLARE
 from tiebreak.labels import Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
@@ -179,7 +180,8 @@ class GateJob(AnswersJob):
         keep = f", and keep these {self.units.words.label}s with --reuse (in Python, known=)"
         advice = (
             f" To settle them, run {baseline} on them again, or leave them out for both models. "
-            f"Then start a new gate{keep * (not self.population)}."
+            f"Then start a new gate{keep * (not self.population)}. "
+            f"If such a text is a real answer, {HOW_TO_DECLARE[self.kind.graded]}."
         )
         return [fact + advice * (not decided)]
 

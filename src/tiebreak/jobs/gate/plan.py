@@ -39,6 +39,8 @@ class GatePlan:
     heuristic: bool = True
     rows: int
     differing: int
+    unanswered: int
+    """The rows for which the baseline has no answer. The forecasts take them for ordinary ones."""
     most_labels: int
     segments: int
     margin: float
@@ -61,6 +63,12 @@ class GatePlan:
             f"({rough_percent(self.differing / self.rows)}), so the gate takes at most "
             f"{counted(self.most_labels, label)}."
         )
+        if self.unanswered:
+            yield (
+                f"The baseline has no answer for {counted(self.unanswered, row)}, and the forecast does not "
+                "allow for that. Run the baseline on them first, or a pass may need the candidate to be up "
+                f"to {rough_percent(self.unanswered / self.rows)} better than the table below says."
+            )
         each = ""
         if self.segment_margin is not None:
             each = (
@@ -99,6 +107,7 @@ def plan(
     grades: Any = None,
     grade_range: Any = None,
     best: Any = None,
+    real_answers: Any = None,
     guess: Any = None,
     model_column: Any = None,
     output_column: Any = None,
@@ -148,6 +157,7 @@ def plan(
     return GatePlan(
         rows=int(rows[0]),
         differing=len(items),
+        unanswered=draft.options.get("unanswered", 0),
         most_labels=most,
         segments=count,
         margin=margins.overall,

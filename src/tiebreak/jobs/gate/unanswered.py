@@ -1,40 +1,45 @@
 """The items for which the baseline has no real answer. They are no wins for the candidate."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tiebreak import columns
-from tiebreak.arrays import Mask, Rows
+from tiebreak.arrays import Rows
 from tiebreak.jobs.shared.kinds.base import Answers
-from tiebreak.jobs.shared.kinds.failures import as_texts, looks_failed, refuse_stuck_outputs
+from tiebreak.jobs.shared.kinds.failures import failures, is_declared, refuse_stuck_outputs, suspects
 from tiebreak.jobs.shared.kinds.outputs import output_texts
-from tiebreak.labels import is_sentence, key
+from tiebreak.labels import Name, key
+
+Tally = Iterable[tuple[Name | None, int]]
 
 
 def unanswered_rows(answers: Answers, declared: Iterable[Any] | None) -> Rows:
     models = {name: answers.roles.columns[name] for name in answers.options["models"]}
     if "grades" in answers.options:
-        texts = output_texts(models)
-        refuse_stuck_outputs(models, texts, any_text=True)
-        return np.flatnonzero(unanswered(texts[0], texts[1], None))
-    (own, places), (others, _) = (
-        columns.factorize(columns.column(values, "A model"), "A model") for values in models.values()
-    )
-    return np.flatnonzero(unanswered(as_texts(own), as_texts(others), declared)[places])
+        texts, real = output_texts(models), answers.options.get("real_answers", ())
+        refuse_stuck_outputs(models, texts, real, any_text=True)
+        failed = [text for text in failures(*map(suspects, texts)) if not is_declared(text, real)]
+        says_so = pc.is_in(texts[0], pa.array(failed, pa.large_string())).to_numpy()
+        return np.flatnonzero(says_so | (answers.data["predictions"][0] < 0))
+    factors = [columns.factorize(columns.column(values, "A model"), "A model") for values in models.values()]
+    baseline, candidate = (zip(own, columns.tally(places).tolist(), strict=True) for own, places in factors)
+    keys, (own, places) = unanswered_keys(baseline, candidate, declared), factors[0]
+    return np.flatnonzero(np.array([key(value) in keys for value in own])[places])
 
 
-def unanswered(baseline: pa.ChunkedArray, candidate: pa.ChunkedArray, declared: Iterable[Any] | None) -> Mask:
-    """For each of the baseline's answers. A word such as NA or "error" is a real one if it is a declared
-    class or, where none are declared, if the candidate gives it too.
-    """
-    if declared is None:
-        shared = map(key, candidate.filter(looks_failed(candidate)).unique().to_pylist())
-        real = {text for text in shared if not is_sentence(text) and not any(map(str.isdigit, text))}
-    else:
-        real = set(map(key, declared))
-    failed = looks_failed(baseline)
-    failed[failed] = [not key(text) or key(text) not in real for text in baseline.filter(failed).to_pylist()]
-    return failed
+def unanswered_keys(baseline: Tally, candidate: Tally, declared: Iterable[Any] | None) -> set[str]:
+    """Of the baseline's predictions that stand for a failed call. A declared class never does."""
+    failed = failures(_counts(baseline), _counts(candidate) if declared is None else None)
+    return set(map(key, failed)) - set(map(key, declared or ()))
+
+
+def _counts(tally: Tally) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for value, count in tally:
+        counts["" if value is None else str(value)] += count
+    return counts

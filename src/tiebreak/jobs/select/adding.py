@@ -17,6 +17,7 @@ from tiebreak.files.table import is_text
 from tiebreak.jobs.select.job import SelectJob
 from tiebreak.jobs.select.result import SelectResult
 from tiebreak.jobs.shared.gap import BETTING_METHODS
+from tiebreak.jobs.shared.inputs.item_columns import first_unrelated, is_question
 from tiebreak.labels import Label, plain
 from tiebreak.limits import check_models
 from tiebreak.phrases import counted, listed, quoted
@@ -48,9 +49,10 @@ def with_models(
     names = _newcomers(roles, models, job)
     places = None if roles.ids is None else places_of(roles.ids, items, "The new table")
     newcomers = {name: _in_order(table[name], name, places, items.count) for name in names}
-    shown = (name for name in _shown_names(job) if name in table and name not in names)
+    others = (name for name in table if isinstance(name, str) and name not in [*names, *kind.models])
+    about = (name for name in others if name in _shown_names(job) or is_question(name))
     refuse_other_items(
-        {name: _in_order(table[name], name, places, items.count) for name in shown}, job, "The new table"
+        {name: _in_order(table[name], name, places, items.count) for name in about}, job, "The new table"
     )
     if guess is not None:
         found = columns.named_columns(guess, "guess")
@@ -96,17 +98,22 @@ def _shown_names(job: SelectJob) -> list[str]:
     return job.data["shown"].column_names if "shown" in job.data else []
 
 
-def refuse_other_items(shown: Mapping[str, pa.ChunkedArray], job: SelectJob, table: str) -> None:
-    """Ids and positions match whatever the items are. `shown` is in the study's order."""
-    for name, new in shown.items():
-        if not (is_text(old := job.data["shown"][name]) and is_text(new)):
+def refuse_other_items(about: Mapping[str, pa.ChunkedArray], job: SelectJob, table: str) -> None:
+    """Ids and positions match whatever the items are. `about` has the table's texts, in the study's order."""
+    names = _shown_names(job)
+    pairs = [(name, name) for name in names if name in about]
+    if not any(is_question(name) for name, _ in pairs):  # it may go by another name
+        pairs += zip(filter(is_question, names), filter(is_question, about), strict=False)
+    for name, own_name in pairs:
+        old, new = job.data["shown"][name], about[own_name]
+        if not (is_text(old) and is_text(new)):
             continue
         rows = np.flatnonzero(is_filled(old) & is_filled(new))
-        texts = (each.take(rows).cast(pa.large_string()) for each in (old, new))
-        if (clash := first_clash(*texts)) is not None:
+        one, other = (each.take(rows).cast(pa.large_string()) for each in (old, new))
+        if (clash := (first_clash if name == own_name else first_unrelated)(one, other)) is not None:
             row = int(rows[clash])
             raise TiebreakError(
-                f"{table} has the {quoted(name)} {quoted(new[row].as_py())} for the id "
+                f"{table} has the {quoted(own_name)} {quoted(new[row].as_py())} for the id "
                 f"{quoted(job.units.item_ids[row])}, which is not the study's: {quoted(old[row].as_py())}. "
                 "Give the same items or, if they are, a table of just the ids and the outputs."
             )

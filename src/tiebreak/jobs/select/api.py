@@ -22,6 +22,7 @@ def select(
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     best: Any = None,
+    real_answers: Any = None,
     guess: Any = None,
     favourite: Any = None,
     model_column: str | None = None,
@@ -51,6 +52,7 @@ def select(
             labelled is then one distinct output of one item, and `epsilon` is a share of the scale.
         grade_range: In place of `grades`, the lowest and the highest number that an output can get.
         best: Which end of `grades` is the best. A list that looks reversed is refused without it.
+        real_answers: The first words of outputs that are real, though they look like those of a failed run.
         guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
             a column for each model. It is never trusted, and only saves labels.
         favourite: The model that you expect to win. It saves labels if it does, and costs a few if not.
@@ -85,6 +87,7 @@ def select(
             "grades": grades,
             "grade_range": grade_range,
             "best": best,
+            "real_answers": real_answers,
             "loss": loss,
             "loss_range": loss_range,
         }
@@ -106,6 +109,7 @@ def select(
         grades=grades,
         grade_range=grade_range,
         best=best,
+        real_answers=real_answers,
         loss=loss,
         loss_range=loss_range,
     )

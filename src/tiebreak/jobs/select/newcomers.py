@@ -20,6 +20,7 @@ from tiebreak.jobs.select.job import SelectJob
 from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
 from tiebreak.jobs.shared.inputs.classes import ClassFile, NumberFile
 from tiebreak.jobs.shared.inputs.grades import GradeFile
+from tiebreak.jobs.shared.inputs.item_columns import is_question
 from tiebreak.jobs.shared.inputs.options import AnswerOptions
 from tiebreak.jobs.shared.kinds.predictions import class_codes
 from tiebreak.labels import Classes
@@ -45,6 +46,7 @@ class _Newcomers(AnswersFile):
             raise TiebreakError(f"{log.path} repeats its questions, which population scope does not allow.")
         self.places = self._matched()
         named = {name: found for name in self._shown.column_names if (found := self.table.find(name))}
+        named = {name: name for name in self.free if is_question(name) and name not in named.values()} | named
         own = {name: self.column(found) for name, found in named.items()}
         refuse_other_items(own, job, str(self.table.path))
 

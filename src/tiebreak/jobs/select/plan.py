@@ -86,6 +86,7 @@ def plan(
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     best: Any = None,
+    real_answers: Any = None,
     guess: Any = None,
     model_column: str | None = None,
     output_column: str | None = None,
@@ -110,6 +111,7 @@ def plan(
         grades=grades,
         grade_range=grade_range,
         best=best,
+        real_answers=real_answers,
     )
     draft = answers.draft("select", epsilon, gap_options(epsilon, scope, "betting", None))
     for warning in draft.warnings:

@@ -75,7 +75,7 @@ def train(
     if options.show is None:
         # Even a feature stays hidden if it looks like the truth, or like a model's opinion.
         own = [name for name in source.table if name in taken and not looks_like_truth(name)]
-        visible = {*shown, *source.blind(own)}
+        visible = {*shown, *set(texts).intersection(own), *source.blind([n for n in own if n not in texts])}
         shown = [name for name in source.table if name in visible]
     if not taken:
         raise TiebreakError(

@@ -90,7 +90,9 @@ class GradeFile(AnswersFile):
         return found
 
     def _own_arguments(self) -> dict[str, Any]:
-        given = {name: getattr(self.answers, name) for name in ("grades", "grade_range", "best")}
+        given = {
+            name: getattr(self.answers, name) for name in ("grades", "grade_range", "best", "real_answers")
+        }
         if self.guess is not None:
             given["guess"] = {model: table[name] for model, (table, name) in self._cells(self.guess).items()}
         return {name: value for name, value in given.items() if value is not None}

@@ -1,12 +1,15 @@
 """Which columns of a long table are the items'. A question is never taken for one of the outputs'."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cache
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiebreak.api.known import looks_like_truth
+from tiebreak.cli.blindness import from_models
 from tiebreak.errors import TiebreakError
 from tiebreak.files.pivot import Pivot
 from tiebreak.files.table import is_text
@@ -25,6 +28,7 @@ _NAMES = (
 _SURE, _PLAIN, _UNSURE = 0, 2, 3
 _FILLERS = {"user", "text", "full"}
 _ANSWERS = {"answer", "solution", "reference", "gold", "expected", "rubric"}
+_FIGURE = re.compile(r"[-+$€£]?[\d.,]+(e[-+]?\d+)? ?([a-z%]{0,3})|\d{1,4}[-/.:]\d\d?[-/.:]\d.{0,35}")
 _SAMPLE_ROWS, _SAMPLE_ITEMS = 500, 50_000
 
 
@@ -57,7 +61,7 @@ def of_outputs(
         if (rank := question_rank(name)) is not None or name in patchy:
             return rank
         is_other = describes_item(name) or not _ANSWERS.isdisjoint(words(name))
-        return _PLAIN if not is_other and _has_sentences(pivot, name) else None
+        return _PLAIN if not is_other and _may_ask(pivot, name) else None
 
     def is_beside_question(name: str, rank: int, witnesses: Sequence[str]) -> bool:
         """A column that tells fewer items apart, like a shared instruction, cannot stand in for it."""
@@ -73,19 +77,43 @@ def of_outputs(
     kept = [name for name in agreeing if name not in hidden]
     for name in hidden:
         rank = question_rank(name)
-        if rank is None and (shown is not None or not _has_sentences(pivot, name)):
+        if rank is None and (shown is not None or not _may_ask(pivot, name)):
             continue
         if is_beside_question(name, _UNSURE if rank is None else rank, kept):
             continue
         distinct = _distinct(pivot.column(name))
         if rank is None:
-            # Questions number about one to an item. Grades are fewer, and a judge's reasons more.
-            is_question = 0.5 <= distinct / len(pivot.ids) <= 1.5
+            asks = 2 * distinct >= len(pivot.ids)  # grades are fewer
         else:
-            is_question = rank == _SURE or distinct > len(pivot.models)  # or it names each model's prompt
-        if is_question:
+            asks = rank == _SURE or distinct > len(pivot.models)  # or it names each model's prompt
+        if asks:
             raise disagreement(pivot, name)
+    # Files may call their questions by different names.
+    asking = pivot.of_items(name for name in patchy if name not in hidden and is_question(name))
+    for one, other in pairwise(asking):
+        if (item := first_unrelated(asking[one], asking[other])) is not None:
+            raise TiebreakError(
+                f"{pivot.table.path}: the id {quoted(pivot.ids[item].as_py())} has the {quoted(one)} "
+                f"{quoted(asking[one][item].as_py())}, but the {quoted(other)} "
+                f"{quoted(asking[other][item].as_py())}. Give every model the same question under one id. "
+                "If both belong to it, name them in --show (in Python, shown=)."
+            )
     return hidden
+
+
+def is_question(name: str) -> bool:
+    return question_rank(name) in range(_UNSURE)
+
+
+def first_unrelated(one: pa.ChunkedArray, other: pa.ChunkedArray) -> int | None:
+    """A row on which neither text holds the other, as a prompt holds its question."""
+    for row, cells in enumerate(
+        zip(one[:_SAMPLE_ITEMS].to_pylist(), other[:_SAMPLE_ITEMS].to_pylist(), strict=True)
+    ):
+        shorter, longer = sorted((" ".join(str(cell or "").split()) for cell in cells), key=len)
+        if shorter not in longer:
+            return row
+    return None
 
 
 def _distinct(values: pa.ChunkedArray) -> int:
@@ -94,12 +122,17 @@ def _distinct(values: pa.ChunkedArray) -> int:
     return pc.count_distinct(values).as_py()
 
 
-def _has_sentences(pivot: Pivot, name: str) -> bool:
+def _may_ask(pivot: Pivot, name: str) -> bool:
+    """Whether a column could hold the items themselves: any text but numbers, times, ids and a model's."""
     values = pivot.column(name)
-    texts = values.drop_null()[:_SAMPLE_ROWS].to_pylist() if is_text(values) else []
-    texts = [text.strip() for text in texts if text.strip()]
-    # Some languages put no space between words.
-    return 2 * sum(" " in text or not text.isascii() for text in texts) > len(texts)
+    if (
+        not is_text(values)
+        or "id" in words(name)
+        or from_models(pivot.table.only([name]), (), (), is_data=False)
+    ):
+        return False
+    texts = [text.strip() for text in values.drop_null()[:_SAMPLE_ROWS].to_pylist() if text.strip()]
+    return 2 * sum(not _FIGURE.fullmatch(text) for text in texts) > len(texts)
 
 
 def not_to_be_shown(pivot: Pivot, name: str, advice: str, *, differs: bool) -> TiebreakError:

@@ -19,13 +19,15 @@ class AnswerOptions:
     grades: list[str] | None = None
     grade_range: tuple[float, float] | None = None
     best: str | None = None
+    real_answers: Sequence[str] | None = None
     guess: str | None = None
     model_column: str | None = None
     output_column: str | None = None
 
     def __post_init__(self) -> None:
-        if self.best is not None and not self.graded:
-            raise TiebreakError("--best goes with --grades. Give that too, or leave it out.")
+        if (self.best is not None or self.real_answers) and not self.graded:
+            name = "--real-answer" if self.best is None else "--best"
+            raise TiebreakError(f"{name} goes with --grades. Give that too, or leave it out.")
 
     @property
     def graded(self) -> bool:
@@ -66,6 +68,13 @@ ANSWER_OPTIONS = [
         ["--grade-range"], type=(float, float), metavar="LOW HIGH", help="Grade by numbers; higher is better."
     ),
     click.Option(["--best"], metavar="GRADE", help="Which end of --grades is the best.  [default: the last]"),
+    click.Option(
+        ["--real-answer", "real_answers"],
+        metavar="TEXT",
+        multiple=True,
+        callback=lambda _, __, texts: texts or None,
+        help="With grades: outputs that start like this are real, and not a failed call's.",
+    ),
     click.Option(
         ["--guess"], metavar="COLUMN", help="Cheap labels, such as an LLM's. Never trusted; they save labels."
     ),

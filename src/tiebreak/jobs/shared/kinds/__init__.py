@@ -10,11 +10,14 @@ from tiebreak.api.known import with_earlier
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.jobs.shared.kinds.base import Answers, Kind
 from tiebreak.jobs.shared.kinds.classes import ClassKind, read_classes
+from tiebreak.jobs.shared.kinds.failures import refuse_stuck_outputs
 from tiebreak.jobs.shared.kinds.grades import GradeKind, read_grades, unlikely_models
 from tiebreak.jobs.shared.kinds.long import looks_long, widened
 from tiebreak.jobs.shared.kinds.numbers import NumberKind, read_numbers_by_loss
+from tiebreak.jobs.shared.kinds.outputs import output_texts
 from tiebreak.jobs.shared.kinds.scales import grade_scale
 from tiebreak.labels import plain
+from tiebreak.study.answers import as_list
 from tiebreak.study.settings import Data
 
 
@@ -30,6 +33,7 @@ def read_answers(
     grades: Any = None,
     grade_range: Any = None,
     best: Any = None,
+    real_answers: Any = None,
     loss: Any = None,
     loss_range: Any = None,
     model_column: Any = None,
@@ -41,8 +45,9 @@ def read_answers(
     )
     if graded + by_loss + (classes is not None) > 1:
         raise TiebreakError("Labels are classes, grades, or numbers with a loss. Give only one of the three.")
-    if best is not None and not graded:
-        raise TiebreakError("The best grade goes with grades. Give those too, or leave it out.")
+    if (best is not None or real_answers is not None) and not graded:
+        name = "real_answers" if best is None else "The best grade"
+        raise TiebreakError(f"{name} goes with grades. Give those too, or leave it out.")
     if by_loss and guess is not None:
         raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
     lacking, item_column, known = "", None, with_earlier(known)
@@ -61,6 +66,9 @@ def read_answers(
     if graded:
         roles.warnings += unlikely_models(answers) if models is None else []
         found = read_grades(roles, answers, grade_scale(grades, grade_range, best), guess=guess, known=known)
+        real = [] if real_answers is None else list(map(str, as_list(real_answers, "real_answers")))
+        refuse_stuck_outputs(answers, output_texts(answers), real, any_text=False)
+        found.options.update({"real_answers": real} if real else {})
     elif by_loss:
         found = read_numbers_by_loss(roles, answers, loss=loss, loss_range=loss_range)
     else:

@@ -31,7 +31,6 @@ def read_grades(
     roles: Roles, models: Mapping[Any, Any], space: Classes | Numbers, *, guess: Any, known: Any
 ) -> Answers:
     texts = outputs.output_texts(models)
-    refuse_stuck_outputs(models, texts, any_text=False)
     digest = outputs.texts_fingerprint(texts)
     numbers = outputs.numbered(texts, digest)
     if (count := int(numbers.max()) + 1) == 0:
@@ -168,7 +167,7 @@ class GradeKind(Kind):
 
     def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
         texts, count = [*self.units.texts(), *outputs.output_texts(models)], len(self.models)
-        refuse_stuck_outputs(models, texts[count:], any_text=False)
+        refuse_stuck_outputs(models, texts[count:], self.options.get("real_answers", ()), any_text=False)
         digest = outputs.texts_fingerprint(texts)
         fresh = outputs.numbered(texts, digest)
         renumbered = np.full(fresh.max() + 2, -1, dtype=np.int32)

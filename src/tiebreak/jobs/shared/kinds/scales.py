@@ -18,18 +18,20 @@ _RANKS = {
     for rank, words in {
         -3: "worst terrible awful critical severe fatal f",
         -2: "fail failed failure wrong bad poor worse no n low weak loss lose reject rejected negative error "
-        "toxic harmful hallucinated hallucination biased violation refusal refused major useless d 👎 ❌ ✗",
+        "toxic harmful hallucinated hallucination biased violation refusal refused major useless d i 👎 ❌ ✗ "
+        "malicious denied flagged blocked broken down thumbsdown dislike fake lost",
         -1: "minor slight",
         0: "partial partly partially medium neutral mixed fair average maybe tie borderline c",
         1: "ok okay acceptable adequate",
         2: "pass passed correct right good better yes y high strong win accept accepted positive success "
-        "safe harmless helpful useful relevant faithful grounded accurate valid complete b 👍 ✅ ✓",
+        "safe harmless helpful useful relevant faithful grounded accurate valid complete b 👍 ✅ ✓ "
+        "benign approved approve clean match up thumbsup like solved won works",
         3: "great",
         4: "best excellent perfect a",
     }.items()
     for word in words.split()
 }
-_NEGATED = re.compile(r"(?:not?[ _-]|non[ _-]?|un|in|im|ir|il|dis)(.+)")
+_NEGATED = re.compile(r"(?:not?[ _-]|non[ _-]?|un|in|im|ir|il|dis|mis)(.+)")
 
 
 def grade_scale(grades: Any, grade_range: Any, best: Any = None) -> Classes | Numbers:
@@ -86,8 +88,8 @@ def _looks_reversed(names: Sequence[Name]) -> bool:
 
 
 def _rank(word: str, words: Sequence[str]) -> int | None:
-    if word in _RANKS:
-        return _RANKS[word]
+    if (joined := re.sub("[ _-]", "", word)) in _RANKS and (joined == word or len(joined) > 2):
+        return _RANKS[joined]
     if (negated := _NEGATED.fullmatch(word)) and (negated[1] in _RANKS or negated[1] in words):
         return -_RANKS.get(negated[1], 2)
     # "very bad" lies beyond "bad", and "mostly right" short of "right".
