@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL
 from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.limits import MAX_CLASSES
+from tiebreak.limits import check_classes
 from tiebreak.phrases import decimal, listed, quoted
 
 
@@ -119,8 +119,7 @@ class Classes:
                 raise TiebreakError("A class's name is empty. Give each class a name.")
             if name in self._by_name:
                 raise TiebreakError(f"The class {quoted(name)} is listed twice. List each class once.")
-            if len(self.names) == MAX_CLASSES:
-                raise TiebreakError(f"There are more classes than the limit of {MAX_CLASSES:,}.")
+            check_classes(len(self.names) + 1)
             self._by_key.setdefault(key(name), []).append(len(self.names))
             self._by_name[name] = len(self.names)
             self.names.append(name)

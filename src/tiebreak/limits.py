@@ -39,6 +39,11 @@ def check_rows(count: int) -> None:
         raise TiebreakError(f"{count:,} rows are over the limit of {MAX_ROWS:,}. {_ENGINE_ADVICE}")
 
 
+def check_classes(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise TiebreakError(f"There are more classes than the limit of {MAX_CLASSES:,}.")
+
+
 def check_models(count: int, rows: int) -> None:
     if count > MAX_MODELS:
         raise TiebreakError(

@@ -1,5 +1,8 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from graded import graded_outputs, graded_study, grader
 from hypothesis import given
@@ -10,6 +13,7 @@ from saved_studies import put
 import tiebreak
 from tiebreak import SKIP, TiebreakError, VerificationError
 from tiebreak.jobs.select.job import SelectJob
+from tiebreak.jobs.shared.kinds import outputs as outputs_module
 
 OUTPUTS, GRADES = graded_outputs()
 
@@ -259,3 +263,13 @@ def test_replaced_outputs_do_not_verify(tmp_path):
     put(study.path, "data", "predictions", np.roll(study._state.job.data["predictions"], 1, axis=0))
     with pytest.raises(VerificationError, match="not those"):
         study.verify()
+
+
+@given(st.lists(st.lists(st.sampled_from(["", " ", "a", "b", "é"]), min_size=4, max_size=4), min_size=1))
+def test_outputs_share_a_number_only_if_they_are_equal_and_of_one_item(table):
+    texts = [pa.chunked_array([own[:1], own[1:]], pa.large_string()) for own in table]
+    with patch.object(outputs_module, "_BYTES_AT_ONCE", 3):
+        numbers = outputs_module.numbered(texts, "key").ravel().tolist()
+    cells = [(item, text) if text.strip() else None for own in table for item, text in enumerate(own)]
+    assert [number < 0 for number in numbers] == [cell is None for cell in cells]
+    assert len(set(numbers)) == len(set(cells)) == len(set(zip(numbers, cells, strict=True)))

@@ -32,13 +32,13 @@ def segment_names(values: Sequence[Any]) -> list[Name]:
     spellings = defaultdict(list)
     for value in values:
         spellings[_segment_key(value)].append((value, 1))
+        if len(spellings) - ("" in spellings) > MAX_SEGMENTS:
+            raise TiebreakError(f"There are more segments than the limit of {MAX_SEGMENTS:,}. Group them.")
     empty = spellings.pop("", None)
     names = [distinct(each)[0] for each in spellings.values()]
     # As classes are ordered, and then by spelling among those that would be one class.
     ranks = {key(name): rank for rank, name in enumerate(distinct((value, 1) for value in values))}
     names.sort(key=lambda name: (ranks[key(name)], str(name)))
-    if len(names) > MAX_SEGMENTS:
-        raise TiebreakError(f"{len(names):,} segments are over the limit of {MAX_SEGMENTS:,}. Group them.")
     return [*names, _NO_SEGMENT] if empty else names
 
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,9 @@ from tiebreak.phrases import quoted
 from tiebreak.study.settings import Data
 from tiebreak.study.units import Units, Words
 
-_BYTES_PER_BLOCK = 1 << 20
+# A block has a column for each model, and tiny columns are slow to write and read.
+_BYTES_PER_BLOCK, _BYTES_PER_COLUMN = 1 << 20, 1 << 14
+_BYTES_AT_ONCE = 1 << 26
 
 
 def output_texts(models: Mapping[Any, Any]) -> list[pa.ChunkedArray]:
@@ -51,10 +54,7 @@ def texts_fingerprint(texts: Sequence[pa.ChunkedArray]) -> str:
 def numbered(texts: Sequence[pa.ChunkedArray], key: str) -> NDArray[np.int32]:
     """Models by items: each output's number, or -1 if it is empty. Equal outputs of an item share one."""
     models, items = len(texts), len(texts[0])
-    first = np.repeat(np.arange(models)[:, None], items, axis=1)
-    for model, own in enumerate(texts):
-        for earlier in reversed(range(model)):
-            first[model, pc.equal(own, texts[earlier]).to_numpy()] = earlier
+    first = _first_writers(texts)
     empty = np.array([pc.or_(pc.utf8_is_space(own), pc.equal(own, "")).to_numpy() for own in texts])
     distinct = (first == np.arange(models)[:, None]) & ~empty
     # An item's outputs are numbered in a random order.
@@ -66,11 +66,38 @@ def numbered(texts: Sequence[pa.ChunkedArray], key: str) -> NDArray[np.int32]:
     return np.where(empty, -1, np.take_along_axis(numbers, first, axis=0)).astype(np.int32)
 
 
+def _first_writers(texts: Sequence[pa.ChunkedArray]) -> NDArray[np.intp]:
+    """Models by items: the first model with the same output. Only texts of equal length are hashed."""
+    lengths = np.array([pc.binary_length(own).to_numpy() for own in texts])
+    first = _first_equal(lengths)
+    doubtful = first != np.arange(len(texts))[:, None]
+    doubtful[first[doubtful], doubtful.nonzero()[1]] = True
+    codes = np.repeat(-1 - np.arange(len(texts))[:, None], lengths.shape[1], axis=1)
+    pieces = (lengths * doubtful).sum(axis=0).cumsum() // _BYTES_AT_ONCE
+    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(pieces)) + 1).tolist(), len(pieces)]):
+        wanted = doubtful[:, start:stop]
+        parts = (own[start:stop].filter(mask) for own, mask in zip(texts, wanted, strict=True))
+        cells = pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.large_string())
+        codes[:, start:stop][wanted] = pc.dictionary_encode(cells).combine_chunks().indices.to_numpy()
+    return _first_equal(codes)
+
+
+def _first_equal(values: NDArray[Any]) -> NDArray[np.intp]:
+    """For each cell, the first row that has its value in its column."""
+    order = values.argsort(axis=0, kind="stable")
+    ordered = np.take_along_axis(values, order, axis=0)
+    is_new = np.diff(ordered, axis=0, prepend=ordered[:1]) != 0
+    starts = np.maximum.accumulate(is_new * np.arange(len(values))[:, None])
+    first = np.empty_like(order)
+    np.put_along_axis(first, order, np.take_along_axis(order, starts, axis=0), axis=0)
+    return first
+
+
 def stored_texts(texts: Sequence[pa.ChunkedArray], size: int | None = None) -> dict[str, pa.Table]:
     """In blocks of `size` items, so that showing one output does not read them all."""
     table = pa.table({str(model): values for model, values in enumerate(texts)})
     total = sum(pc.sum(pc.binary_length(own)).as_py() + 8 * len(own) for own in texts)  # with the offsets
-    size = size or _BYTES_PER_BLOCK * len(table) // total + 1
+    size = size or max(_BYTES_PER_BLOCK, _BYTES_PER_COLUMN * len(texts)) * len(table) // total + 1
     starts = range(0, len(table), size)
     return {f"outputs {block}": table.slice(start, size) for block, start in enumerate(starts)}
 

@@ -10,7 +10,7 @@ from tiebreak import columns
 from tiebreak.errors import TiebreakError
 from tiebreak.evidence.losses import Loss
 from tiebreak.labels import Classes, Name, distinct
-from tiebreak.limits import check_models, check_rows
+from tiebreak.limits import check_classes, check_models, check_rows
 from tiebreak.phrases import listed, quoted
 
 NO_ANSWER = -2
@@ -41,9 +41,13 @@ def class_codes(
 ) -> tuple[NDArray[Any], Classes, list[tuple[Name | None, int]]]:
     """The predictions' codes, the classes, and how often each model gives each of its answers."""
     factorized: list[Any] = []
+    spellings: set[Name | None] = set()
     counted_values: list[tuple[Name | None, int]] = []
     for name, values in checked_columns(models):
         found, places = columns.factorize(values, f"Model {name!r}")
+        if declared is None:  # before the slow work of matching their spellings
+            spellings.update(found)
+            check_classes(len(spellings) - (None in spellings))
         counted_values += zip(found, columns.tally(places).tolist(), strict=True)
         factorized.append((found, places))
 
