@@ -164,6 +164,7 @@ def test_a_gate_refuses_even_one_word_as_nearly_every_output_but_not_as_a_class(
     with pytest.raises(TiebreakError, match="same text"):
         tiebreak.gate(table, "old", "new", **SCALE)
     text = "I cannot help with that request."
+    assert tiebreak.select(dict.fromkeys("ab", [text] * 46 + ["Sure."] * 4), **SCALE).result()
     assert tiebreak.select({"a": [text] * 50, "b": [text] * 50}, classes=[text, "other"]).result()
 
 

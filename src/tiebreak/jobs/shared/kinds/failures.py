@@ -13,7 +13,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.labels import MISSING_WORDS, Classes, is_sentence, key
 from tiebreak.phrases import quoted
 
-_NEARLY_ALL, _FEWEST = 0.9, 10
+_NEARLY_ALL, _NEARLY_ALL_ERRORS, _FEWEST = 0.95, 0.9, 10
 _SAMPLE, _LETTERS_TO_READ = 101, 400
 _REPEATS, _LETTERS_THAT_REPEAT = 3, 40
 _ABOUT_AS_OFTEN = 0.75
@@ -105,9 +105,10 @@ def refuse_stuck_predictions(
 
 def _refuse_stuck(model: Any, answer: Any, count: int, answers: int, *, graded: bool, any_text: bool) -> None:
     """`model` gives `answer` in `count` of its `answers`. A plain word may well be right that often."""
-    if count < max(_FEWEST, _NEARLY_ALL * answers) or not key(answer):
+    if count < max(_FEWEST, _NEARLY_ALL_ERRORS * answers) or not key(answer):
         return
-    if any_text or is_sentence(key(answer)) or _is_suspect(str(answer)):
+    is_telling = any_text or is_sentence(key(answer))
+    if _is_suspect(str(answer)) or (is_telling and count >= _NEARLY_ALL * answers):
         raise TiebreakError(
             f"Model {quoted(model)} gives the same text in {count:,} of its {answers:,} answers: "
             f"{quoted(answer)}. That looks like a failed run, so run it again or leave it out. If the text "
