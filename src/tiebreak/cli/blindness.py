@@ -17,38 +17,17 @@ Words = tuple[str, ...]
 _SAMPLE_ROWS, _FEWEST_CHANCES = 200, 5
 _OF_A_MODEL = {
     *("pred", "prediction", "predicted", "guess", "guessed", "conf", "confidence", "uncertainty", "entropy"),
-    *(
-        "prob",
-        "proba",
-        "probability",
-        "probabilities",
-        "logit",
-        "logprob",
-        "logp",
-        "likelihood",
-        "perplexity",
-    ),
+    *("prob", "proba", "probability", "probabilities", "logit", "logprob", "logp", "likelihood"),
     *("llm", "gpt", "judge", "judgement", "judgment", "judged", "verdict", "reasoning", "rationale", "cot"),
     *("correct", "incorrect", "correctness", "em", "f1", "bleu", "rouge", "chrf", "acc", "accuracy"),
+    "perplexity",
 }
 # In a table of plain records, these are as likely to be facts about the row.
 _PERHAPS_OF_A_MODEL = {
     *("model", "provider", "checkpoint", "output", "completion", "latency", "token", "thinking", "thought"),
     *("reason", "explanation", "justification", "why", "critique", "feedback", "eval", "metric", "reward"),
-    *(
-        "score",
-        "grade",
-        "rating",
-        "rank",
-        "match",
-        "hit",
-        "pass",
-        "passed",
-        "wrong",
-        "winner",
-        "success",
-        "agree",
-    ),
+    *("score", "grade", "rating", "rank", "match", "hit", "pass", "passed", "wrong", "winner"),
+    *("success", "agree"),
 }
 _PHRASES = {("is", "right"), ("raw", "response"), ("raw", "answer")}
 # A model may be called text-davinci or prompt_2.
@@ -76,9 +55,8 @@ def from_models(table: Table, sources: Iterable[str], labels: Iterable[Any], *, 
         return any(_holds(own, part) for own in spellings for part in named | _PHRASES)
 
     def by_cells(cells: Sequence[str]) -> bool:
-        return 2 * sum(cell in answers for cell in cells) > len(cells) or (
-            not is_data and _are_chances(cells)
-        )
+        holds_labels = 2 * sum(cell in answers for cell in cells) > len(cells)
+        return holds_labels or (not is_data and _are_chances(cells))
 
     others = (name for name in table if words(name) != ("model", "input"))
     return [name for name in others if by_name(name) or by_cells(_sample(table, name))]

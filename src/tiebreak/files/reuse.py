@@ -175,10 +175,8 @@ def _exported(path: Path, shown_names: Iterable[str]) -> Iterator[_Line]:
     for place, label in enumerate(labels):
         if key(label):
             shown = {name: values[place] for name, values in cells.items()}
-            row_id, programs = (
-                unguarded(cell_text(ids[place]).strip()),
-                [UNNAMED] * (authors[place] == ORACLE),
-            )
+            row_id = unguarded(cell_text(ids[place]).strip())
+            programs = [UNNAMED] if authors[place] == ORACLE else []
             yield _Line(row_id, label, shown, key(sources[place]) == "model", programs)
 
 
