@@ -22,8 +22,8 @@ from tiebreak.phrases import quoted
 from tiebreak.study.settings import Data
 from tiebreak.study.units import Units, Words
 
-# A block has a column for each model, and tiny columns are slow to write and read.
-_BYTES_PER_BLOCK, _BYTES_PER_COLUMN = 1 << 20, 1 << 14
+# A block has a column for each model, and tiny columns are slow, so it grows with many models.
+_BYTES_PER_BLOCK, _MODELS_PER_BLOCK = 1 << 20, 64
 _BYTES_AT_ONCE = 1 << 26
 
 
@@ -97,7 +97,7 @@ def stored_texts(texts: Sequence[pa.ChunkedArray], size: int | None = None) -> d
     """In blocks of `size` items, so that showing one output does not read them all."""
     table = pa.table({str(model): values for model, values in enumerate(texts)})
     total = sum(pc.sum(pc.binary_length(own)).as_py() + 8 * len(own) for own in texts)  # with the offsets
-    size = size or max(_BYTES_PER_BLOCK, _BYTES_PER_COLUMN * len(texts)) * len(table) // total + 1
+    size = size or _BYTES_PER_BLOCK * (len(texts) // _MODELS_PER_BLOCK + 1) * len(table) // total + 1
     starts = range(0, len(table), size)
     return {f"outputs {block}": table.slice(start, size) for block, start in enumerate(starts)}
 
