@@ -53,9 +53,14 @@ class Marks(ABC):
         self.answered[units], self._labels[units] = True, labels
         self.told = np.concatenate((self.told, units))
 
-    def forget_answers(self, model: int, items: Rows) -> None:
+    def forget_answers(self, items: Rows) -> None:
+        """The first model's, which in a gate is the baseline."""
         self.answers = self.answers.copy()
-        self.answers[model, items] = UNANSWERED
+        self.answers[0, items] = UNANSWERED
+
+    def unanswered(self, items: Any = slice(None)) -> Mask:
+        """Whether the first model's answer is missing on each item."""
+        return self.answers[0, items] == UNANSWERED
 
     def limits(self, items: NDArray[Any], among: Mask | None = None) -> Limits:
         """With the labels so far or, given a mask over the units, with those alone."""

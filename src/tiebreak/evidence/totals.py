@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Integers, Mask
 from tiebreak.evidence.guided_wealth import Bet, GuidedWealth
-from tiebreak.evidence.marks import UNANSWERED, Marks
+from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.sample import Counted
 from tiebreak.evidence.wealth import Block, PopulationWealth, Wealth
 from tiebreak.phrases import rounded
@@ -30,7 +30,7 @@ class _GateWealth(GuidedWealth):
 def differences(marks: Marks, items: NDArray[Any], among: Mask | None = None) -> Integers:
     """For each side and item: the second model's loss less the first's, as far as the labels limit it."""
     low, high, _, skipped = marks.limits(items, among)
-    unanswered = marks.answers[0, items] == UNANSWERED
+    unanswered = marks.unanswered(items)
     most = high[1] - low[0] * ~unanswered
     differs = marks.answers[0, items] != marks.answers[1, items]
     return np.array([most, high[0] - low[1], most * ~(skipped.any(axis=0) | unanswered)]) * differs

@@ -113,7 +113,7 @@ class Earlier(LateKnown):
             )
         labels, ids, programs = study.labels, study.ids, programs_of(study)
         for (row, label), shown in zip(labels.items(), study.shown(list(labels)), strict=True):
-            yield _Line(ids[row], label, shown, programs=programs[row])
+            yield _Line(ids[row], label, shown, programs=programs.get(row, ()))
 
     def _comparable(self, line: _Line, units: Units) -> list[str]:
         """The shown columns that both have. A unit's own text is already part of its id."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Notes, Rows
 from tiebreak.evidence.cant_tell import is_cant_tell, looks_hopeless
 from tiebreak.evidence.gate import Assertion, Checks
-from tiebreak.evidence.marks import UNANSWERED, Marks
+from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.totals import TotalTest
 from tiebreak.learner import Verdict
 from tiebreak.policies.in_order import holding_up, next_labels
@@ -27,7 +27,7 @@ class Gating:
     def __init__(self, marks: Marks, begin: Callable[[], Checks]) -> None:
         self._marks, self._begin = marks, begin
         self._checks: Checks | None = None
-        self._any_skips = bool((marks.answers[0] == UNANSWERED).any())
+        self._any_skips = bool(marks.unanswered().any())
         """Whether some row's difference can never be known."""
         self.notes: Notes = {}
 

@@ -29,19 +29,24 @@ def note_programs(store: Store, by: str, names: Iterable[str]) -> None:
 
 
 def programs_by_row(store: Store, history: Sequence[Answer]) -> dict[int, Sequence[str]]:
-    """For each label that stands, the programs that may have given it: none if a person did."""
+    """For each standing label that no person gave, the programs that may have."""
     with store.transaction():
         kept = {ORACLE: [UNNAMED]} | (store.fact(_FACT) or {})
-    latest = {answer.row: answer for answer in history}
-    return {row: kept.get(answer.by, ()) for row, answer in latest.items() if answer.label is not None}
+    found: dict[int, Sequence[str]] = {}
+    for row, label, by, _ in history:
+        if label is not None and by in kept:
+            found[row] = kept[by]
+        else:
+            found.pop(row, None)
+    return found
 
 
-def who_judged(programs: Mapping[int, Sequence[str]], label_noun: str) -> str:
+def who_judged(programs: Mapping[int, Sequence[str]], labels: int, label_noun: str) -> str:
     """The sentence for a verdict, or nothing if people gave every label."""
     if not (names := set().union(*programs.values())):
         return ""
     named = listed(sorted(names - {UNNAMED}))
-    share = "the" if all(programs.values()) else "some of the"
+    share = "the" if len(programs) == labels else "some of the"
     return (
         f"A program{f' ({named})' if named else ''} gave {share} {label_noun}s, "
         "so this rests on its judgement, and people may judge otherwise."

@@ -174,7 +174,7 @@ class State:
         elif budget is not None and self.labels_used >= budget:
             status = "budget"
         result = self.job.result(verdict, self.progress(status))
-        judged = who_judged(programs_by_row(self.store, self.history), result.label_noun)
+        judged = who_judged(programs_by_row(self.store, self.history), len(self.labels), result.label_noun)
         if basis := " ".join(filter(None, [self.job.scale_note(self.settings), judged])):
             result = result.followed_by(basis)
         if len(self.known) < _NEARLY_ALL * self.settings.rows:

@@ -15,6 +15,7 @@ from tiebreak.labels import Name
 from tiebreak.limits import MIN_WITHIN, one_of, share
 from tiebreak.phrases import counted, percent, quoted
 
+_NOT_FOR_READING = ("predictions", "epsilon", "model", "within", "models", "delta", "scope")
 _MULTIPLES = (2.5, 1.5, 1, 0.5)
 _ACCURACIES = (0.95, 0.85, 0.7, 0.5)
 # An interval that may be looked at any time needs about this many times the rows of a normal one.
@@ -92,18 +93,9 @@ def plan(
     ids: Any = None,
     shown: Any = None,
 ) -> EstimatePlan:
+    given = {name: value for name, value in locals().items() if name not in _NOT_FOR_READING}
     within, delta = checked_within("within", within), share("delta", delta)
     population = one_of("scope", scope, SCOPES) == "population"
-    given = {
-        "grades": grades,
-        "grade_range": grade_range,
-        "best": best,
-        "real_answers": real_answers,
-        "guess": guess,
-        "classes": classes,
-        "known": known,
-    }
-    given |= {"ids": ids, "shown": shown, "model_column": model_column, "output_column": output_column}
     answers = from_table(predictions, model, models, given)
     for warning in answers.roles.warnings:
         warnings.warn(warning, stacklevel=3)

@@ -101,7 +101,7 @@ def drafted(
 ) -> tuple[Draft, Roles]:
     """`reading` has the arguments of `read_answers`."""
     options = _options(baseline, candidate, margin, segments, segment_margin, scope)
-    answers = read_answers(predictions, models=[baseline, candidate], **reading)
+    answers = read_answers(predictions, models=[baseline, candidate], any_stuck_text=True, **reading)
     declared = None if reading["classes"] is None else answers.classes
     if len(rows := unanswered_rows(answers, declared)):
         options["unanswered"], answers.data["unanswered"] = len(rows), rows

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from tiebreak.api.study import Study
-from tiebreak.evidence.marks import UNANSWERED
 from tiebreak.evidence.totals import differences
-from tiebreak.jobs.gate.job import GateJob
+from tiebreak.jobs.gate.job import GateJob, gate_marks
 from tiebreak.jobs.gate.result import GateResult
 from tiebreak.jobs.shared.inputs.answers_file import AnswersFile
 from tiebreak.phrases import counted, listed, quoted
@@ -17,14 +16,14 @@ from tiebreak.study.loop import job_of, space_of
 def true_differences(source: AnswersFile, study: Study[Any], result: GateResult) -> str:
     job, space = job_of(study), space_of(study)
     assert isinstance(job, GateJob)
-    marks = job.marks()
+    marks = gate_marks(job.kind)
     items = np.flatnonzero(marks.answers[0] != marks.answers[1])
     units = marks.open_among(marks.units(slice(None), items))
     marks.record(
         units, space.codes(list(map(space.match, source.oracle(source.classes)(study, units.tolist()))))
     )
-    extra, unjudged = np.zeros(marks.answers.shape[1]), marks.limits(items).skipped.any(axis=0)
-    unjudged = (unjudged | (marks.answers[0, items] == UNANSWERED)).sum()
+    extra = np.zeros(marks.answers.shape[1])
+    unjudged = (marks.limits(items).skipped.any(axis=0) | marks.unanswered(items)).sum()
     _, _, with_ties = differences(marks, items)
     extra[items] = with_ties / marks.scale
 

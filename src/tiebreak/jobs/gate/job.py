@@ -13,7 +13,7 @@ from tiebreak import jobs
 from tiebreak.arrays import Notes, Rows
 from tiebreak.errors import VerificationError
 from tiebreak.evidence.gate import Assertion, Checks, Margins
-from tiebreak.evidence.marks import UNANSWERED, Marks
+from tiebreak.evidence.marks import Marks
 from tiebreak.evidence.sample import Counted
 from tiebreak.evidence.shuffle import shuffle
 from tiebreak.jobs.gate.result import GateResult, Segment
@@ -51,7 +51,7 @@ def margins_of(overall: float, options: dict[str, Any]) -> Margins:
 def gate_marks(kind: Kind) -> Marks:
     marks = kind.marks()
     if "unanswered" in kind.data:
-        marks.forget_answers(0, kind.data["unanswered"])
+        marks.forget_answers(kind.data["unanswered"])
     return marks
 
 
@@ -86,9 +86,6 @@ class GateJob(AnswersJob):
             *([self.data["unanswered"]] if "unanswered" in self.data else []),
         ]
 
-    def marks(self) -> Marks:
-        return gate_marks(self.kind)
-
     @property
     def order(self) -> NDArray[Any]:
         return shuffle(self.key, self.kind.item_count)
@@ -103,7 +100,7 @@ class GateJob(AnswersJob):
         return ()
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
-        marks = self.marks()
+        marks = gate_marks(self.kind)
         begin = partial(
             Checks,
             marks,
@@ -171,7 +168,7 @@ class GateJob(AnswersJob):
         if not (count := self.options.get("unanswered")):
             return []
         baseline, ids = quoted(self.kind.models[0]), self.units.item_ids
-        first = [quoted(ids[row]) for row in np.flatnonzero(marks.answers[0] == UNANSWERED)[:3].tolist()]
+        first = [quoted(ids[row]) for row in np.flatnonzero(marks.unanswered())[:3].tolist()]
         fact = (
             f"The baseline {baseline} has no answer, or an error message, for "
             f"{counted(count, self.units.words.item)}{f' (such as {listed(first)})' if first else ''}. "

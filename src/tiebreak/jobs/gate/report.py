@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tiebreak.evidence.marks import UNANSWERED, Marks
+from tiebreak.evidence.marks import Marks
 from tiebreak.files.writing import cell_text
-from tiebreak.jobs.gate.job import GateJob
+from tiebreak.jobs.gate.job import GateJob, gate_marks
 from tiebreak.jobs.gate.result import GateResult, Segment, interval_text, signed_percent
 from tiebreak.labels import Label
 from tiebreak.study.job import ReportPart
@@ -27,11 +27,11 @@ class Example(NamedTuple):
 
 
 def report_part(job: GateJob, record: Record, result: GateResult) -> ReportPart:
-    marks = job.marks()
+    marks = gate_marks(job.kind)
     marks.record(*record.coded_labels())
     items = np.union1d(marks.items(marks.told), marks.free_items)
     low, high, answered, skipped = marks.limits(items)
-    judged = (answered & ~skipped).all(axis=0) & (marks.answers[0, items] != UNANSWERED)
+    judged = (answered & ~skipped).all(axis=0) & ~marks.unanswered(items)
     failing = np.zeros(len(items), dtype=bool)
     if result.segments:
         failing = np.array([each["decision"] == "fail" for each in result.segments])[

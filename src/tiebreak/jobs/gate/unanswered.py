@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from tiebreak import columns
 from tiebreak.arrays import Rows
 from tiebreak.jobs.shared.kinds.base import Answers
-from tiebreak.jobs.shared.kinds.failures import failures, is_declared, refuse_stuck_outputs, suspects
+from tiebreak.jobs.shared.kinds.failures import failures, is_declared, suspects
 from tiebreak.jobs.shared.kinds.outputs import output_texts
 from tiebreak.labels import Name, key
 
@@ -22,7 +22,6 @@ def unanswered_rows(answers: Answers, declared: Iterable[Any] | None) -> Rows:
     models = {name: answers.roles.columns[name] for name in answers.options["models"]}
     if "grades" in answers.options:
         texts, real = output_texts(models), answers.options.get("real_answers", ())
-        refuse_stuck_outputs(models, texts, real, any_text=True)
         failed = [text for text in failures(*map(suspects, texts)) if not is_declared(text, real)]
         says_so = pc.is_in(texts[0], pa.array(failed, pa.large_string())).to_numpy()
         return np.flatnonzero(says_so | (answers.data["predictions"][0] < 0))

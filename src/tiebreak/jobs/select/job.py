@@ -83,6 +83,7 @@ class SelectJob(AnswersJob, GapJob):
         steering = super().steering()
         if self._rivals is not Rivals:
             # Other bets get another shuffle, so that one sample cannot be tried on both.
+            # They go by the first test that had them.
             steering.append("select-3")
         if (name := self.options.get("favourite")) is not None:
             kind = self.stages[0].kind

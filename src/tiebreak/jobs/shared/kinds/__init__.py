@@ -38,7 +38,9 @@ def read_answers(
     loss_range: Any = None,
     model_column: Any = None,
     output_column: Any = None,
+    any_stuck_text: bool = False,
 ) -> Answers:
+    """With `any_stuck_text`, even a plain word is refused as nearly all of a model's outputs."""
     graded, by_loss = (
         grades is not None or grade_range is not None,
         loss is not None or loss_range is not None,
@@ -67,7 +69,7 @@ def read_answers(
         roles.warnings += unlikely_models(answers) if models is None else []
         found = read_grades(roles, answers, grade_scale(grades, grade_range, best), guess=guess, known=known)
         real = [] if real_answers is None else list(map(str, as_list(real_answers, "real_answers")))
-        refuse_stuck_outputs(answers, output_texts(answers), real, any_text=False)
+        refuse_stuck_outputs(answers, output_texts(answers), real, any_text=any_stuck_text)
         found.options.update({"real_answers": real} if real else {})
     elif by_loss:
         found = read_numbers_by_loss(roles, answers, loss=loss, loss_range=loss_range)
