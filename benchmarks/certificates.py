@@ -9,11 +9,11 @@ import numpy as np
 from joblib import Parallel, delayed
 from labelled_pools import EPSILONS, choice_of, names, print_header, print_row, read
 
-from tiebreak.evidence.referee import Referee
-from tiebreak.jobs.select.job import SelectJob
-from tiebreak.jobs.threshold.job import ThresholdJob
+from tiebreak.claims.select.claim import SelectClaim
+from tiebreak.claims.threshold.claim import ThresholdClaim
 from tiebreak.policies.betting import Betting
 from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
+from tiebreak.stats.referee import Referee
 
 SEEDS = {"select": 101, "threshold": 21}
 # These, like random order, run in batches of 20, which is little beside their thousands of labels.
@@ -32,7 +32,7 @@ def certify(folder, name, seed, batch=1, **arguments):
 
 def both_tests(folder, name, seed, batch):
     """`certify` by the job's first test and by its newest, on one shuffle, so that luck mostly cancels."""
-    job = SelectJob if name.startswith("select") else ThresholdJob
+    job = SelectClaim if name.startswith("select") else ThresholdClaim
     with patch.object(job, "steering", lambda _: []):
         newest = certify(folder, name, seed, batch)
         with patch.object(job, "tests", job.tests[:1]):

@@ -12,8 +12,8 @@ from ppi_py import ppi_mean_ci
 from scipy.stats import hypergeom
 
 import tiebreak
-from tiebreak.evidence.shuffle import shuffle
-from tiebreak.study.loop import job_of
+from tiebreak.stats.shuffle import shuffle
+from tiebreak.study.loop import claim_of
 
 DELTA, MARGIN, WITHIN, BATCH = 0.05, 0.005, 0.02, 5
 # Each pool's baseline and candidate.
@@ -42,7 +42,7 @@ def gate_labels(pool, pair, seed):
     study = tiebreak.gate(pair, *pair, MARGIN, classes=np.unique(pool.truth), seed=seed)
     result = study.run(pool.oracle)  # a batch would be a large part of so few labels
     assert result.decision != "undecided"
-    places = shuffle(job_of(study).key, len(pool.truth)).argsort()
+    places = shuffle(claim_of(study).key, len(pool.truth)).argsort()
     return result.labels_used, places[list(study.labels)].max(initial=-1) + 1, result.certified
 
 

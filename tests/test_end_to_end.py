@@ -14,10 +14,10 @@ from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
 import tiebreak
-from tiebreak.files.reading import read_table
-from tiebreak.files.writing import write_table
+from tiebreak.data.files.reading import read_table
+from tiebreak.data.files.writing import write_table
 from tiebreak.labelling.session import Session
-from tiebreak.web.server import Server
+from tiebreak.labelling.web.server import Server
 
 STUDY = "pool.tiebreak"
 ANSWERED = "--truth", "truth", "--study", STUDY, "--seed", 1

@@ -8,26 +8,24 @@ from pathlib import Path
 import pytest
 
 import tiebreak
-from tiebreak.jobs import FOLDERS
+from tiebreak.registry import CLAIMS
 
 ROOT = Path(tiebreak.__file__).parent
-# Top to bottom. "jobs" alone is the registry, which imports a job's folder only by its name.
+# Top to bottom.
 LAYERS = [
-    {*(f"jobs.{name}" for name in FOLDERS), "bounds", "hypotheses", "theory"},
-    {"jobs.shared"},
-    {"cli"},
-    {"web"},
-    {"labelling"},
-    {"papers"},
+    {"cli", "bounds", "hypotheses", "theory"},
     {"api"},
+    {"forecasts", "labelling", "migrations"},
+    {"engines"},
     {"report"},
-    {"files"},
+    {"claims", "training"},
+    {"scales"},
+    {"inputs", "papers"},
     {"study"},
-    {"models", "pools"},
     {"policies"},
-    {"evidence"},
+    {"data", "stats"},
     {"columns"},
-    {"labels", "learner", "jobs"},
+    {"labels", "learner", "registry"},
     {"limits"},
     {"arrays", "cell_types", "errors"},
     {"phrases"},
@@ -43,7 +41,7 @@ MODULES = {
 
 
 def part(module):
-    return ".".join(module.split(".")[: 2 if module.startswith("jobs.") else 1])
+    return module.split(".")[0]
 
 
 def imported(node):
@@ -72,14 +70,14 @@ def test_imports_point_only_down():
     assert not {(module, other) for module, other in across if DEPTH[part(module)] >= DEPTH[part(other)]}
 
 
-def test_the_jobs_reach_the_papers_by_one_bridge():
-    used = {other for module, other in IMPORTS if module.startswith("jobs.") and part(other) == "papers"}
+def test_the_claims_reach_the_papers_by_one_bridge():
+    used = {other for module, other in IMPORTS if part(module) == "claims" and part(other) == "papers"}
     assert used == {"papers.bridge"}
 
 
-@pytest.mark.parametrize("package", ["study", "labelling", "report", "web", "cli", "api", "files"])
+@pytest.mark.parametrize("package", ["study", "labelling", "data", "stats"])
 def test_shared_code_knows_no_job_by_name(package):
-    names = "|".join(FOLDERS)
+    names = "|".join(entry.job for entry in CLAIMS)
     mention = re.compile(rf"""["'`.]({names})["'`.]|tiebreak ({names})\b""")
     files = [file for file in (ROOT / package).rglob("*") if file.suffix in (".py", ".html", ".js")]
     assert files

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tiebreak import jobs
-from tiebreak.api.frames import Roles
+from tiebreak import registry
 from tiebreak.api.study import start
+from tiebreak.inputs.frames import Roles
 from tiebreak.learner import Verdict
-from tiebreak.study.job import Job
+from tiebreak.study.claim import Claim
 from tiebreak.study.result import Result, cost, opening
 from tiebreak.study.settings import Draft
 from tiebreak.study.summary import Measure
 
 HAM = 0
+
+
+registry.CLAIMS.append(registry.Entry("census", "toy_job:CensusClaim"))
 
 
 def census(texts, most=0.5, *, known=None, ids=None, delta=0.05, seed=None, path=None, budget=None):
@@ -59,8 +62,7 @@ class Counting:
         return Verdict(None, bound, bound <= self.most)
 
 
-@jobs.register
-class CensusJob(Job):
+class CensusClaim(Claim):
     name, tests = "census", ("census-1",)
     target_field, bound_field = "most", "spam_bound"
     takes_new_classes = False

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import tiebreak
-from tiebreak.pools.opening import engine_at
+from tiebreak.engines.opening import engine_at
 
 PASSWORD = "s3cret-w0rd"
 _NUMBERS = count()
@@ -192,13 +192,13 @@ def asked(study):
 
 def fetch_little(monkeypatch, rows=40):
     """So that a small table is to the study what a huge one would be."""
-    monkeypatch.setattr("tiebreak.jobs.select.in_engine._ROWS_PER_PAIR", rows)
-    monkeypatch.setattr("tiebreak.jobs.gate.in_engine._ROWS_PER_SEGMENT", (rows // 4, rows // 4))
-    monkeypatch.setattr("tiebreak.jobs.estimate.in_engine._ROWS", 4 * rows)
-    monkeypatch.setattr("tiebreak.jobs.threshold.census._ROWS_PER_BAND", rows)
+    monkeypatch.setattr("tiebreak.engines.in_select._ROWS_PER_PAIR", rows)
+    monkeypatch.setattr("tiebreak.engines.in_gate._ROWS_PER_SEGMENT", (rows // 4, rows // 4))
+    monkeypatch.setattr("tiebreak.engines.in_estimate._ROWS", 4 * rows)
+    monkeypatch.setattr("tiebreak.engines.scores._ROWS_PER_BAND", rows)
 
 
 def count_coarsely(monkeypatch):
-    monkeypatch.setattr("tiebreak.jobs.threshold.census._KNOTS", 1024)
-    monkeypatch.setattr("tiebreak.jobs.threshold.census._STEPS_FROM_AN_END", 64)
-    monkeypatch.setattr("tiebreak.jobs.threshold.census._BAND_REACHES", 50 * 4 ** np.arange(6))
+    monkeypatch.setattr("tiebreak.engines.scores._KNOTS", 1024)
+    monkeypatch.setattr("tiebreak.engines.scores._STEPS_FROM_AN_END", 64)
+    monkeypatch.setattr("tiebreak.engines.scores._BAND_REACHES", 50 * 4 ** np.arange(6))

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tiebreak.api.estimate import estimate
+    from tiebreak.api.gate import gate
     from tiebreak.api.plan import plan
+    from tiebreak.api.select import select
     from tiebreak.api.study import Study, load
+    from tiebreak.api.threshold import threshold
+    from tiebreak.api.train import train
     from tiebreak.errors import StudyFileError, TiebreakError, TiebreakWarning, VerificationError
-    from tiebreak.jobs.estimate.api import estimate
-    from tiebreak.jobs.gate.api import gate
-    from tiebreak.jobs.select.api import select
-    from tiebreak.jobs.threshold.api import threshold
-    from tiebreak.jobs.train.api import train
     from tiebreak.labels import SKIP
     from tiebreak.papers.learn import learn
 
@@ -53,7 +53,7 @@ def __getattr__(name: str) -> Any:
         return import_module(f"{__name__}.{name}")
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'jobs.{name}.api')}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'api.{name}')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 import tiebreak
+from tiebreak.data.files.pivot import taken
 from tiebreak.errors import TiebreakError, TiebreakWarning
-from tiebreak.files.pivot import taken
 
 ITEMS = range(30)
 OUTPUTS = {"a": [f"A{n % 3}" for n in ITEMS], "b": [f"A{n % 2}" for n in ITEMS]}

@@ -12,8 +12,8 @@ from starlette.testclient import TestClient
 
 import tiebreak
 from tiebreak.labelling.session import Session
-from tiebreak.web.app import make_app
-from tiebreak.web.guard import Access
+from tiebreak.labelling.web.app import make_app
+from tiebreak.labelling.web.guard import Access
 
 ROWS = spam_rows(800)
 TRUTH = np.array([row["truth"] for row in ROWS])

@@ -10,9 +10,9 @@ from starlette.testclient import TestClient
 
 import tiebreak
 from tiebreak.labelling.session import Session
-from tiebreak.web.app import make_app
-from tiebreak.web.guard import Access
-from tiebreak.web.handles import Handles
+from tiebreak.labelling.web.app import make_app
+from tiebreak.labelling.web.guard import Access
+from tiebreak.labelling.web.handles import Handles
 
 THEIRS = ("fair_why", "good_conf", "goodNote", "correct", "exact_match", "model_version", "LLM Label", "p1")
 OWN = ("text", "amount", "region", "model_input")

@@ -66,7 +66,7 @@ def test_sheets_are_blind_keep_items_whole_and_fit_another_study_of_the_same_out
     assert not {item(line["id"]) for line in first} & {item(line["id"]) for line in second}
 
     write_csv("done.csv", [line | {"label": grade(line)} for line in first + second])
-    ids = list(study._state.job.units.item_ids)
+    ids = list(study._state.claim.units.item_ids)
     other = tiebreak.select(dict(zip("zyx", reversed(OUTPUTS.values()), strict=True)), grades=[0, 1], ids=ids)
     for each in (study, other):
         assert "Saved 40 new grades" in str(each.tell_sheet("done.csv"))
@@ -129,7 +129,7 @@ def test_the_terminal_keeps_code_and_states_the_range(tmp_path):
 
 def test_later_commands_read_only_the_texts_that_they_need(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("tiebreak.jobs.shared.kinds.outputs._BYTES_PER_BLOCK", 200)
+    monkeypatch.setattr("tiebreak.scales.outputs._BYTES_PER_BLOCK", 200)
     study, read, get = graded_study("s.tiebreak")[0], set(), Store.get
     monkeypatch.setattr(Store, "get", lambda store, shelf, name: read.add(name) or get(store, shelf, name))
 

@@ -9,7 +9,7 @@ import pytest
 from commands import refusal, result_of, run, write_csv
 
 import tiebreak
-from tiebreak.files.writing import write_table
+from tiebreak.data.files.writing import write_table
 
 REHEARSE = ("--truth", "truth", "--seed", 1)
 

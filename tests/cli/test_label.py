@@ -13,8 +13,8 @@ import tiebreak
 from tiebreak.cli.main import main
 from tiebreak.cli.terminal import Terminal
 from tiebreak.labelling.session import Session
+from tiebreak.labelling.web.server import Server
 from tiebreak.study.store import Store
-from tiebreak.web.server import Server
 
 COMMAND = [sys.executable, "-c", "from tiebreak.cli.main import main; main()"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
@@ -245,7 +245,7 @@ def test_options_that_cannot_work_are_refused(path, options, message):
 def test_the_demo_shows_digits_and_is_short(monkeypatch):
     from concurrent.futures import ThreadPoolExecutor
 
-    from tiebreak.jobs.select.demo import demo_pool
+    from tiebreak.cli.demos.digits import demo_pool
 
     digits, run = demo_pool().truth, Server.run
 
@@ -273,7 +273,7 @@ def test_the_demo_shows_digits_and_is_short(monkeypatch):
 def test_the_demo_of_grades_is_short(monkeypatch):
     from concurrent.futures import ThreadPoolExecutor
 
-    from tiebreak.jobs.select.demo_outputs import true_grade
+    from tiebreak.cli.demos.outputs import true_grade
 
     run = Server.run
 

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from tiebreak.data.files.table import Table
 from tiebreak.errors import TiebreakError
-from tiebreak.files.table import Table
-from tiebreak.jobs.shared.inputs.roles import guess_models
+from tiebreak.inputs.roles import guess_models
 
 ROWS = 600
 

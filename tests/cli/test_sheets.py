@@ -5,7 +5,7 @@ import pytest
 from commands import read_csv, refusal, result_of, run, write_csv
 
 import tiebreak
-from tiebreak.files.reading import read_table
+from tiebreak.data.files.reading import read_table
 
 STUDY = "pool.tiebreak"
 

@@ -15,8 +15,8 @@ from saved_studies import sql
 from warehouses import JOBS, PASSWORD, fetch_little, folder_of, oracle_for, predictions
 
 import tiebreak
+from tiebreak.engines.opening import engine_at
 from tiebreak.errors import SourceError
-from tiebreak.pools.opening import engine_at
 
 TABLE = predictions(2_000)
 COMMANDS = {
@@ -56,7 +56,7 @@ def test_a_rehearsal_is_the_study_that_python_makes_and_needs_no_source_afterwar
 
 
 def test_a_report_compares_models_on_the_whole_table(folder, monkeypatch):
-    from tiebreak.jobs.select.standings import standings
+    from tiebreak.report.parts.standings import standings
 
     fetch_little(monkeypatch, 30)
     study = JOBS["select"](engine_at(str(folder)))
@@ -64,7 +64,7 @@ def test_a_report_compares_models_on_the_whole_table(folder, monkeypatch):
     record, result = study.verify().record, study.result()
     columns = {name: TABLE[name].to_numpy() for name in ("a", "b", "c", "truth")}
     errors = {name: (columns[name] != columns["truth"]).mean() for name in "abc"}
-    for rival in standings(record.job, record.settings, *record.coded_labels(), result).rivals:
+    for rival in standings(record.claim, record.settings, *record.coded_labels(), result).rivals:
         assert rival.differing == (columns[rival.name] != columns[result.best]).sum()
         assert rival.low < errors[rival.name] - errors[result.best] < rival.high
 
@@ -210,7 +210,7 @@ def test_a_long_scan_shows_progress(folder, monkeypatch, capsys):
             time.sleep(0.01)
         return ["n"], [(1,)]
 
-    monkeypatch.setattr("tiebreak.pools.engine._SECONDS_BETWEEN_LINES", 0.01)
+    monkeypatch.setattr("tiebreak.engines.engine._SECONDS_BETWEEN_LINES", 0.01)
     monkeypatch.setattr(engine, "execute", scan_until_a_line_is_shown)
     engine.rows(engine.select("1"), "Counting the rows")
     assert lines[0].startswith("Counting the rows: ")

@@ -10,9 +10,9 @@ import pytest
 from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
+from tiebreak.engines.duck import Duck
 from tiebreak.errors import SourceError, TiebreakError, VerificationError
-from tiebreak.pools.duck import Duck
-from tiebreak.study.loop import job_of
+from tiebreak.study.loop import claim_of
 
 TABLE = predictions()
 DROP = '"; drop table t; -- `%s {x} ${system:user.name}'
@@ -56,7 +56,7 @@ def test_labels_match_as_in_files_and_names_stay_names(warehouse):
     given = {"models": [DROP, "plain", "number", "flag"], "ids": "ïd", "shown": ["id"], "known": "gold"}
     study, in_memory = (tiebreak.select(data, 0.01, **given) for data in (warehouse.hold(table), table))
     assert list(map(tiebreak.labels.key, study.classes)) == list(map(tiebreak.labels.key, in_memory.classes))
-    assert (job_of(study).kind.disagreements == job_of(in_memory).kind.disagreements).all()
+    assert (claim_of(study).scale.disagreements == claim_of(in_memory).scale.disagreements).all()
     assert (
         study.result().invalid == in_memory.result().invalid == {DROP: 2, "plain": 1, "number": 1, "flag": 1}
     )
@@ -81,7 +81,7 @@ def test_scores_have_one_fingerprint_on_every_engine(warehouse, folders):
 
     def key(holder, scores):
         table = pa.table({"id": np.arange(len(scores)), "risk": scores})
-        return job_of(tiebreak.threshold(holder.hold(table), score="risk", ids="id", seed=0)).key
+        return claim_of(tiebreak.threshold(holder.hold(table), score="risk", ids="id", seed=0)).key
 
     assert key(warehouse, scores) == key(folders, scores) != key(folders, [*scores[:-2], 0.3, 0.1])
 
@@ -159,7 +159,7 @@ def test_names_that_differ_only_in_case_are_two_models_or_refused(warehouse):
     table = pa.table({"id": [1, 2], "m": [0, 1], "M": [1, 1]})
     if hasattr(warehouse, "url"):
         study = tiebreak.select(warehouse.hold(table), ids="id")
-        assert job_of(study).kind.disagreements.tolist() == [[0, 1], [1, 0]]
+        assert claim_of(study).scale.disagreements.tolist() == [[0, 1], [1, 0]]
         return
     is_spark = hasattr(warehouse, "session")
     source = warehouse.session.range(2).selectExpr("id", "0 m", "1 M") if is_spark else ibis.memtable(table)

@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tiebreak.data.files.batches import batches
+from tiebreak.data.files.reading import read_table
+from tiebreak.data.files.shelf import DiskShelf
+from tiebreak.engines.opening import engine_at
 from tiebreak.errors import SourceError
-from tiebreak.files.batches import batches
-from tiebreak.files.reading import read_table
-from tiebreak.files.shelf import DiskShelf
-from tiebreak.pools.opening import engine_at
 
 
 def by_duckdb(folder):

@@ -10,10 +10,10 @@ from error_rates import fails_too_often
 from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
-from tiebreak.evidence.order import WHOLE
-from tiebreak.evidence.sample import Fetched
-from tiebreak.pools.duck import Duck
-from tiebreak.study.loop import job_of
+from tiebreak.engines.duck import Duck
+from tiebreak.stats.order import WHOLE
+from tiebreak.stats.sample import Fetched
+from tiebreak.study.loop import claim_of
 
 ROWS, RUNS, DELTA = 6_000, 40, 0.2
 IDS = np.arange(ROWS)
@@ -100,7 +100,7 @@ def test_they_would_be_common_if_rows_came_in_the_order_of_their_ids(claim, fold
     step = WHOLE // ROWS
     monkeypatch.setattr(Duck, "hash_sql", f"COALESCE(TRY_CAST(SPLIT_PART(x, '/', 2) AS BIGINT), 0) * {step}")
     monkeypatch.setattr(
-        "tiebreak.jobs.shared.in_engine.job.places_of",
+        "tiebreak.engines.source.places_of",
         lambda key, ids: np.array([int(name) * step for name in ids], dtype=np.int64),
     )
     assert fails(claim, folders, monkeypatch)
@@ -133,7 +133,7 @@ def skips_a_row(job, folders, monkeypatch, **more):
     study = JOBS[job](source, **more)
     assert len(study.ids) < len(whole.ids) / 5
     # A test stops at its depth. That may be a little before the first row that is not at hand.
-    sample, full = job_of(study).sample, job_of(whole).sample
+    sample, full = claim_of(study).sample, claim_of(whole).sample
     full.depths = sample.depths
     whole._state._learner = None
     rows = dict(zip(whole.ids, range(len(whole.ids)), strict=True))
@@ -153,7 +153,7 @@ def test_each_would_if_it_did_not_mind_the_depths(job, folders, monkeypatch):
     def careless(rows, places, depths):
         return Fetched(rows, places, np.full(len(depths), WHOLE))
 
-    monkeypatch.setattr("tiebreak.jobs.shared.in_engine.job.Fetched", careless)
+    monkeypatch.setattr("tiebreak.engines.source.Fetched", careless)
     assert skips_a_row(job, folders, monkeypatch)
 
 
@@ -164,13 +164,13 @@ def test_a_study_that_runs_out_fetches_more_and_ends_as_if_it_had_every_row(job,
     fetch_little(monkeypatch, 8)
     study = JOBS[job](source, **more)
     result = study.run(oracle_for(study, TABLE), batch=30)
-    assert result.certified and 0 < job_of(study).options["refills"] < 7 and study.verify(source)
+    assert result.certified and 0 < claim_of(study).options["refills"] < 7 and study.verify(source)
 
     fetch_little(monkeypatch, 4 * len(TABLE))
     whole = JOBS[job](source, **more)
     rows = dict(zip(whole.ids, range(len(whole.ids)), strict=True))
     whole.tell([rows[study.ids[row]] for row in study.labels], list(study.labels.values()))
-    hints = job_of(whole).hints(result.claim(), {})[0]
+    hints = claim_of(whole).hints(result.certificate(), {})[0]
     assert whole.verify().record.result_after(result.labels_used, hints).certified
 
 

@@ -11,8 +11,8 @@ from warehouses import JOBS, folder_of, predictions
 
 import tiebreak
 from tiebreak.cli.main import main
+from tiebreak.engines.opening import engine_at
 from tiebreak.phrases import quoted
-from tiebreak.pools.opening import engine_at
 
 TABLE = predictions(200)
 FORMS = [

@@ -5,7 +5,7 @@ from commands import refusal, run
 from warehouses import JOBS, PASSWORD, fetch_little, oracle_for, predictions
 
 import tiebreak
-from tiebreak.pools.opening import engine_at
+from tiebreak.engines.opening import engine_at
 
 TABLE = predictions(2_000)
 

@@ -6,7 +6,7 @@ import pytest
 from warehouses import count_coarsely, oracle_for
 
 import tiebreak
-from tiebreak.study.loop import job_of
+from tiebreak.study.loop import claim_of
 
 ROWS = 3_000
 RANDOM = np.random.default_rng(0)
@@ -29,7 +29,7 @@ def table_of(scores):
 def test_every_knot_has_its_exact_ranks(kind, folders, monkeypatch):
     count_coarsely(monkeypatch)
     study = tiebreak.threshold(folders.hold(table_of(SCORES[kind])), 0.05, score="risk", ids="id")
-    job = job_of(study)
+    job = claim_of(study)
     knots, ordered = job.ordered_scores, np.sort(SCORES[kind].astype(float))
     found = knots[np.arange(ROWS)]
     assert (found >= ordered).all() and (knots[0], knots[-1], len(knots)) == (ordered[0], ordered[-1], ROWS)
@@ -75,7 +75,7 @@ def test_a_rare_class_is_fetched_although_a_uniform_sample_would_miss_it(folders
     study = tiebreak.threshold(folders.hold(table), score="risk", precision=0.9, ids="id", seed=0)
     assert set(np.flatnonzero(scores > 0.998).astype(str)) < set(study.ids) and len(study.ids) < 50_000
     result = study.run(oracle_for(study, table), batch=50)
-    assert result.certified and result.flagged > 380 and "refills" not in job_of(study).options
+    assert result.certified and result.flagged > 380 and "refills" not in claim_of(study).options
 
 
 @pytest.mark.parametrize("bad", [None, np.nan, np.inf])

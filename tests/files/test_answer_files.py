@@ -7,7 +7,7 @@ import pytest
 from commands import refusal, result_of, run, write_csv
 
 import tiebreak
-from tiebreak.files.logs import read_log, read_questions
+from tiebreak.data.logs import read_log, read_questions
 
 GRADES = ("--grades", "fail,pass")
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tiebreak.data.files import decoding, shelf
+from tiebreak.data.files.batches import batches
+from tiebreak.data.files.reading import read_table
 from tiebreak.errors import TiebreakError
-from tiebreak.files import decoding, shelf
-from tiebreak.files.batches import batches
-from tiebreak.files.reading import read_table
 
 ROWS = "".join(f"{n},word {n},\n" for n in range(9))
 TEXTS = {

@@ -2,8 +2,8 @@ import pytest
 from commands import read_csv, refusal, run, spam_rows, write_csv
 
 import tiebreak
+from tiebreak.data.files.reading import read_table
 from tiebreak.errors import TiebreakError
-from tiebreak.files.reading import read_table
 
 SENTENCES = {
     "shift_jis": ["荷物が遅れて届きました", "返金してください"],

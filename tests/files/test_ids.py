@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from tiebreak.errors import AnswerError
-from tiebreak.files.ids import find_rows
+from tiebreak.labelling.ids import find_rows
 from tiebreak.study.units import Units
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from commands import refusal, result_of
 
-from tiebreak.files.logs import read_log
+from tiebreak.data.logs import read_log
 
 ASKED = {"role": "user", "content": "Twice 2?", "source": "input"}
 THANKS = {"role": "user", "content": "Thanks."}

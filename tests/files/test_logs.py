@@ -11,7 +11,7 @@ import pytest
 from commands import refusal, result_of, run
 
 import tiebreak
-from tiebreak.files.logs import read_log
+from tiebreak.data.logs import read_log
 
 GRADES = ("--grades", "fail,pass")
 

@@ -9,7 +9,7 @@ import pytest
 from commands import read_csv, run, spam_rows, write_csv
 
 import tiebreak
-from tiebreak.files.reading import read_table
+from tiebreak.data.files.reading import read_table
 
 NAMES = ["a", "b", "c"]
 

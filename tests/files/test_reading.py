@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tiebreak.data.files import grid, text
+from tiebreak.data.files.numbers import read_numbers
+from tiebreak.data.files.reading import read_table
 from tiebreak.errors import TiebreakError
-from tiebreak.files import grid, text
-from tiebreak.files.numbers import read_numbers
-from tiebreak.files.reading import read_table
 
 CLEAN = "id,text,answer\n007,Café,yes\n008,Größe €5,no\n009,naïve,NA\n"
 CELLS = {"id": ["007", "008", "009"], "text": ["Café", "Größe €5", "naïve"], "answer": ["yes", "no", "NA"]}
@@ -62,7 +62,7 @@ def test_rows_keep_their_lines_past_titles_blanks_and_quoted_newlines(read):
 
 
 def test_columns_stay_in_step_from_one_batch_to_the_next(read, monkeypatch):
-    monkeypatch.setattr("tiebreak.files.shelf.BATCH_ROWS", 3)
+    monkeypatch.setattr("tiebreak.data.files.shelf.BATCH_ROWS", 3)
     rows = range(grid.HEAD_RECORDS + 50)
     table = read("id,a,b,\n" + "".join(f"{n},a{n},b{n}{',' * (n % 2)}\n\n" for n in rows))
     assert table.to_arrow().to_pylist() == [{"id": str(n), "a": f"a{n}", "b": f"b{n}"} for n in rows]
@@ -284,7 +284,7 @@ def test_json_lines_that_each_have_their_own_key_are_refused_early(read):
 
 
 def test_the_limit_on_a_cell_holds_in_other_formats_too(read, monkeypatch):
-    monkeypatch.setattr("tiebreak.files.table.MAX_CELL_CHARACTERS", 10)
+    monkeypatch.setattr("tiebreak.data.files.table.MAX_CELL_CHARACTERS", 10)
     table = read('{"a": "éééééééééé", "b": "x"}\n{"a": "", "b": "12345678901"}', "file.jsonl")
     assert len(table["a"]) == 2
     with pytest.raises(TiebreakError, match="line 2: a cell is over the limit"):

@@ -3,8 +3,8 @@ import pytest
 import xlsxwriter
 from commands import refusal, run, spam_rows, write_csv
 
+from tiebreak.data.files.reading import read_table
 from tiebreak.errors import TiebreakError
-from tiebreak.files.reading import read_table
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tiebreak
+from tiebreak.data.files.reading import read_table
+from tiebreak.data.files.writing import SUFFIXES, atomic, guarded, unguarded, write_table
 from tiebreak.errors import TiebreakError
-from tiebreak.files.reading import read_table
-from tiebreak.files.writing import SUFFIXES, atomic, guarded, unguarded, write_table
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1"]
 

@@ -7,7 +7,7 @@ from commands import run
 from saved_studies import alter, fact, sql
 
 import tiebreak
-from tiebreak.models import features, pool
+from tiebreak.training.models import features, pool
 
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.integers(2, size=300)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import tiebreak
-from tiebreak.models import pool
-from tiebreak.models.embeddings import embed
+from tiebreak.training.models import pool
+from tiebreak.training.models.embeddings import embed
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 

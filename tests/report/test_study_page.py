@@ -93,7 +93,7 @@ def test_a_threshold_page_marks_its_curve_as_an_estimate_and_is_the_same_each_ti
 
 def test_a_train_page_shows_the_audits_and_classes_without_fitting_anything(path, monkeypatch):
     result = finished("train", path)[0].result()
-    monkeypatch.setattr("tiebreak.jobs.train.job.TrainJob.guess", None)
+    monkeypatch.setattr("tiebreak.training.claim.TrainClaim.guess", None)
     text, audit = report(path).text, result.audits[-1]
     assert "All 400 rows are labelled, and at most 10% are wrong" in text
     assert f"passed {audit['labels_before']} {audit['sample']} {audit['read']} {audit['wrong']}" in text

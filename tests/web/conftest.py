@@ -10,7 +10,7 @@ from browsers import PATIENCE_SECONDS
 from playwright.sync_api import sync_playwright
 
 from tiebreak.labelling.session import Session
-from tiebreak.web.server import Server
+from tiebreak.labelling.web.server import Server
 
 OFFLINE = [
     "--disable-background-networking",

@@ -7,9 +7,9 @@ from starlette.testclient import TestClient
 
 import tiebreak
 from tiebreak.labelling.session import Session
-from tiebreak.web.app import make_app
-from tiebreak.web.guard import Access
-from tiebreak.web.server import Server
+from tiebreak.labelling.web.app import make_app
+from tiebreak.labelling.web.guard import Access
+from tiebreak.labelling.web.server import Server
 
 
 class Tab:

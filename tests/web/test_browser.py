@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 import tiebreak
 from tiebreak.labelling.leases import LEASE_SECONDS
+from tiebreak.labelling.web.handles import Handles
 from tiebreak.study.store import Store
-from tiebreak.web.handles import Handles
 
 
 def test_a_study_is_labelled_to_its_certificate(open_page, context, tmp_path):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import tiebreak
 from tiebreak.labelling.progress import current_reading
-from tiebreak.web import guard
+from tiebreak.labelling.web import guard
 
 
 def test_the_gauge_has_its_unit_and_stays_within_the_budget(open_page):

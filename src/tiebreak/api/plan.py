@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from tiebreak import jobs
+from tiebreak import registry
 from tiebreak.errors import TiebreakError
 
 _IRRELEVANT = ("budget", "path", "seed")
@@ -16,7 +16,7 @@ def plan(data: Any, epsilon: float | str = 0.01, **arguments: Any) -> Any:
     answer, or read its `forecasts`.
     """
     # As on the command line, the first job is meant unless a later one's input is given.
-    (first, _), *later = (planners := jobs.parts("plan")).items()
+    (first, _), *later = (planners := registry.parts("forecasts")).items()
     job = next((name for name, module in later if module.is_meant(data, arguments)), first)
     taken = list(inspect.signature(planners[job].plan).parameters)[2:]
     arguments = {name: value for name, value in arguments.items() if name in taken or name not in _IRRELEVANT}

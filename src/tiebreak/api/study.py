@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from tiebreak.limits import file_path, whole_number
 from tiebreak.study.answers import as_list
+from tiebreak.study.claim import Export
 from tiebreak.study.creation import Common, PathLike, create, reopen
-from tiebreak.study.job import Export
-from tiebreak.study.loop import Loop, ResultType, job_of
+from tiebreak.study.loop import Loop, ResultType, claim_of
 from tiebreak.study.settings import Draft
 from tiebreak.study.verification import Verification, verify
 
 if TYPE_CHECKING:
-    from tiebreak.files.exchange import Receipt
+    from tiebreak.labelling.exchange import Receipt
 
 
 class Study(Loop[ResultType]):
@@ -39,7 +39,9 @@ class Study(Loop[ResultType]):
             state = self._state
             with state.changing():
                 answered = [answer.row for answer in state.history]
-                extension = state.job.extended(state.settings, state.labels, answered, state.result(), given)
+                extension = state.claim.extended(
+                    state.settings, state.labels, answered, state.result(), given
+                )
                 for warning in extension.warnings:
                     warnings.warn(warning, stacklevel=2)
                 state.extend(extension)
@@ -81,7 +83,7 @@ class Study(Loop[ResultType]):
         Each sheet holds its rows until they are answered, so others get different ones. The rows of the
         sheets in `exclude` are passed over too. Returns the files written: none once the study is done.
         """
-        from tiebreak.files.exchange import deal, rows_on
+        from tiebreak.labelling.exchange import deal, rows_on
 
         out = rows_on(self, [file_path("Each of exclude", each) for each in as_list(exclude, "exclude")])
         count, split = whole_number("n", n), whole_number("split", split, 1)
@@ -89,7 +91,7 @@ class Study(Loop[ResultType]):
 
     def recall_sheet(self, path: PathLike) -> list[int]:
         """Call a sheet back, so that others get its rows, and return those. It can still be told."""
-        from tiebreak.files.exchange import recall
+        from tiebreak.labelling.exchange import recall
 
         return recall(self, [file_path("path", path)])[0]
 
@@ -107,7 +109,7 @@ class Study(Loop[ResultType]):
 
         With `keep_clashes`, a label that differs from its row's is kept as a second opinion, and not refused.
         """
-        from tiebreak.files.exchange import take
+        from tiebreak.labelling.exchange import take
 
         return take(
             self,
@@ -122,11 +124,11 @@ class Study(Loop[ResultType]):
 
 def exported(study: Study[Any], path: PathLike | None, *, force: bool) -> Export:
     """As `Study.export`, with the remarks that the command prints."""
-    from tiebreak.files.sheets import check_replaceable, labels_export
-    from tiebreak.files.writing import write_table
+    from tiebreak.data.files.writing import write_table
+    from tiebreak.labelling.sheets import check_replaceable, labels_export
 
     with study._lock:
-        export = job_of(study).export(study.result) or labels_export(study)
+        export = claim_of(study).export(study.result) or labels_export(study)
     if path is not None:
         check_replaceable(study, file_path("path", path), force=force)
         write_table(export.table, Path(path))
@@ -148,5 +150,5 @@ def load(path: PathLike, *, estimator: Any = None, source: Any = None) -> Study[
     """
     state = reopen(path, estimator)
     if source is not None:
-        state.source = state.job.opened(source)
+        state.source = state.claim.opened(source)
     return Study(state)

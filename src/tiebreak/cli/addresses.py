@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import click
 
+from tiebreak.engines.opening import URL
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import without_passwords
-from tiebreak.pools.opening import URL
 
 # As a URL does, or PostgreSQL's host=... port=..., or ODBC's Server=...;Port=...
 _STARTS_AS_AN_ADDRESS = re.compile(r"\s*([^\s=]{2,}:|(host|port|dbname|user|password) *=|\w+=[^\s;]*;\w)")

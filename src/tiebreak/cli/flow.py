@@ -8,17 +8,17 @@ from typing import Any
 import click
 
 from tiebreak.api.study import Study
+from tiebreak.cli.files.job_file import JobFile
 from tiebreak.cli.holders import rows_out
-from tiebreak.cli.job_file import JobFile
 from tiebreak.cli.options import ORACLE_TIMEOUT
 from tiebreak.cli.output import command, note, say, say_json, say_verbatim, sentences, working
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, IdError, TiebreakError
-from tiebreak.files.oracle import CommandOracle, OracleError
-from tiebreak.files.oracle_names import program_name, repeatable
-from tiebreak.files.reuse import Earlier
+from tiebreak.inputs.reuse import Earlier
+from tiebreak.labelling.oracle import CommandOracle, OracleError
+from tiebreak.labelling.oracle_names import program_name, repeatable
 from tiebreak.phrases import aligned, counted, decimal, quoted
-from tiebreak.study.loop import job_of
+from tiebreak.study.loop import claim_of
 from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED
 from tiebreak.study.result import Result
 
@@ -99,7 +99,7 @@ def _create(
 
 def _introduce(study: Study[Any], source: JobFile, *, shows_columns: bool) -> None:
     labels = f", with {the_classes(study, source.labels_are)}" if study.classes else ""
-    order = ", from worst to best" if study.classes and job_of(study).units.words.ends else ""
+    order = ", from worst to best" if study.classes and claim_of(study).units.words.ends else ""
     note(f"Created the study {study.path}{labels}{order}.")
     if not shows_columns:
         note(f"No column is shown, so labellers will see {source.alone}.")
@@ -193,7 +193,7 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
         return ["To go on, raise the budget:", command("continue", path, "--budget", larger)]
     steps = []
     if advised := result.suggested_target:
-        name = job_of(study).target_field
+        name = claim_of(study).target_field
         steps = [
             f"To go on to that {name}, keeping every label:",
             command("continue", path, flag(name), decimal(advised)),

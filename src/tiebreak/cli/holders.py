@@ -7,7 +7,7 @@ from typing import Any
 from tiebreak.cli.output import command
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.holds import Hold
-from tiebreak.study.loop import Loop, holds_of, job_of
+from tiebreak.study.loop import Loop, claim_of, holds_of
 from tiebreak.study.result import Result
 
 _IDS_TO_LIST = 10
@@ -18,7 +18,7 @@ def rows_out(study: Loop[Any], result: Result) -> list[str]:
     holds = list(holds_of(study).values()) if result.status == "running" else []
     if not holds:
         return []
-    words = job_of(study).units.words
+    words = claim_of(study).units.words
     lines = [f"Out for {words.labelling}:", *(_line(study, hold, hold.rows) for hold in holds)]
     if waiting := having(study, study.waiting_on(), holds):
         lines += [f"Some {words.label}s cannot count until these earlier {words.unit}s are answered:"]
@@ -42,7 +42,7 @@ def _line(study: Loop[Any], hold: Hold, rows: list[int]) -> str:
         "oracle": "An oracle" if hold.name == "oracle" else f"The oracle {hold.name}",
     }
     ids = listed([quoted(name) for name in study.ids[rows]], _IDS_TO_LIST)
-    return f"  {names[hold.kind]}: {counted(len(rows), job_of(study).units.words.unit)} ({ids})"
+    return f"  {names[hold.kind]}: {counted(len(rows), claim_of(study).units.words.unit)} ({ids})"
 
 
 def _place(sheet: Hold) -> Path:

@@ -77,7 +77,7 @@ def serve(
     import webbrowser
 
     from tiebreak.labelling.session import Session
-    from tiebreak.web.server import Server
+    from tiebreak.labelling.web.server import Server
 
     with closing(Session(study)) as session:
         server = Server(session, next_steps=next_steps, **page)

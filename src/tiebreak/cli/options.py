@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import click
 
+from tiebreak.engines.opening import URL, engine_at
 from tiebreak.errors import TiebreakError
 from tiebreak.limits import between, read_share
-from tiebreak.pools.opening import URL, engine_at
 
 if TYPE_CHECKING:
-    from tiebreak.pools.engine import Engine
+    from tiebreak.engines.engine import Engine
 
 Command = Callable[..., Any]
 

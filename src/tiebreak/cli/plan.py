@@ -42,7 +42,7 @@ def plan(epsilon: float, scope: str, files: tuple[Path, ...], **given: Any) -> N
 
     Give it the FILE and the options that would start the study.
     """
-    from tiebreak.cli.job_file import JobFile
+    from tiebreak.cli.files.job_file import JobFile
 
     job, own = _job_meant(given)
     shared: dict[str, Any] = {field.name: given.get(field.name) for field in fields(JobOptions)}

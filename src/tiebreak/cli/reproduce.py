@@ -31,7 +31,7 @@ def reproduce(output: Path, quick: bool, seed: int, jobs: int | None) -> None:
     """
     from joblib import cpu_count
 
-    from tiebreak.files.writing import atomic, check_destination
+    from tiebreak.data.files.writing import atomic, check_destination
     from tiebreak.papers.reproduce.lab import Lab
     from tiebreak.papers.reproduce.page import EXPERIMENTS, page
 

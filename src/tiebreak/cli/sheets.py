@@ -47,9 +47,8 @@ def ask(
     from tiebreak.api.study import load
     from tiebreak.cli import holders
     from tiebreak.cli.flow import conclude
-    from tiebreak.files import exchange
-    from tiebreak.files.sheets import blank_sheet
-    from tiebreak.labelling import cards
+    from tiebreak.labelling import cards, exchange
+    from tiebreak.labelling.sheets import blank_sheet
     from tiebreak.study.loop import holds_of, next_free
 
     if output is None and split > 1:
@@ -107,7 +106,7 @@ def _allowed(study: "Study[Any]") -> str:
 
 
 def print_table(table: "pa.Table", more: "Iterable[pa.Table]" = ()) -> None:
-    from tiebreak.files.writing import delimited_lines
+    from tiebreak.data.files.writing import delimited_lines
 
     for line in delimited_lines(table, more=more):
         if sys.stdout.isatty():

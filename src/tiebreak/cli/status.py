@@ -75,17 +75,17 @@ def continue_(
     """
     from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, consult, exit_by_outcome
-    from tiebreak.study.loop import job_of
+    from tiebreak.study.loop import claim_of
 
     check_format(as_json, markdown)
     study = load(path, source=source)
-    name = job_of(study).target_field
+    name = claim_of(study).target_field
     target, change = targets.pop(name, None), asked_change(study.job, targets)
     if any(other is not None for other in targets.values()):
         raise TiebreakError(f"{path} is a {study.job} study, so set its target with {flag(name)}.")
     if change:
         if target is not None:  # so that a bad one changes nothing
-            job_of(study).checked_target(name, target)
+            claim_of(study).checked_target(name, target)
         change(study)
     if target is not None or budget is not None:
         study.retarget(target, budget=budget)

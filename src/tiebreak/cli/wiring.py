@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from tiebreak import jobs
+from tiebreak import registry
 from tiebreak.errors import TiebreakError
 
 
@@ -55,7 +55,7 @@ class Wiring:
 
 
 def wirings() -> dict[str, Wiring]:
-    return {name: module.WIRING for name, module in jobs.parts("command").items()}
+    return {name: module.WIRING for name, module in registry.parts("cli.jobs").items()}
 
 
 def change_options() -> list[click.Option]:

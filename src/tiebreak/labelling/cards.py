@@ -7,7 +7,7 @@ from typing import Any
 
 from tiebreak.labels import SKIP, Label, Numbers
 from tiebreak.phrases import decimal
-from tiebreak.study.loop import Loop, job_of, space_of
+from tiebreak.study.loop import Loop, claim_of, space_of
 from tiebreak.study.result import Result
 from tiebreak.study.units import Words
 
@@ -20,7 +20,7 @@ def label_text(label: Label | None) -> str:
 
 
 def words(study: Loop[Any]) -> Words:
-    return job_of(study).units.words
+    return claim_of(study).units.words
 
 
 def number_range(study: Loop[Any]) -> tuple[float, float] | None:
@@ -39,7 +39,7 @@ def scale(study: Loop[Any]) -> str:
 def fields(study: Loop[Any], row: int) -> tuple[dict[str, str], str | None]:
     """The shown columns of the row's item as text, and the row's own text if items can have several rows."""
     texts = {name: _text(value) for name, value in study.shown([row])[0].items()}
-    own_column = job_of(study).units.own_column
+    own_column = claim_of(study).units.own_column
     return texts, own_column and texts.pop(own_column)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from tiebreak.errors import StudyFileError
 from tiebreak.study import dealing
 from tiebreak.study.answers import positions
+from tiebreak.study.claim import Claim
 from tiebreak.study.holds import Hold
-from tiebreak.study.job import Job
-from tiebreak.study.loop import Loop, hand_out, holding, job_of
+from tiebreak.study.loop import Loop, claim_of, hand_out, holding
 
 
 class Dealer:
@@ -23,9 +23,9 @@ class Dealer:
         self._lock = threading.RLock()
 
     @property
-    def job(self) -> Job:
+    def job(self) -> Claim:
         """Not kept, since models may be added while people label."""
-        return job_of(self.study)
+        return claim_of(self.study)
 
     @property
     def finished(self) -> bool:

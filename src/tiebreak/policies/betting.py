@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
-from tiebreak.evidence.contest import Contest
-from tiebreak.evidence.panel import Contests, Judge
 from tiebreak.learner import Verdict
 from tiebreak.policies.next_rows import NextRows, Request, across_parts, blocking_rows
+from tiebreak.stats.contest import Contest
+from tiebreak.stats.panel import Contests, Judge
 
 
 class Betting:

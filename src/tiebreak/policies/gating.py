@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
-from tiebreak.evidence.cant_tell import is_cant_tell, looks_hopeless
-from tiebreak.evidence.gate import Assertion, Checks
-from tiebreak.evidence.marks import Marks
-from tiebreak.evidence.totals import TotalTest
 from tiebreak.learner import Verdict
 from tiebreak.policies.in_order import holding_up, next_labels
+from tiebreak.stats.cant_tell import is_cant_tell, looks_hopeless
+from tiebreak.stats.gate import Assertion, Checks
+from tiebreak.stats.marks import Marks
+from tiebreak.stats.totals import TotalTest
 
 # What one more item is expected to add to a check's log wealth, when a batch is shared between checks.
 _GAIN_PER_ITEM = 0.1

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Rows
-from tiebreak.evidence.marks import Marks
+from tiebreak.stats.marks import Marks
 
 _LOOK_AHEAD = 500
 

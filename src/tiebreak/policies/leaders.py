@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tiebreak.arrays import Floats
-from tiebreak.evidence.contest import Contest
-from tiebreak.evidence.cuts import Cuts
-from tiebreak.evidence.models import Models
-from tiebreak.evidence.panel import Judge
+from tiebreak.stats.contest import Contest
+from tiebreak.stats.cuts import Cuts
+from tiebreak.stats.models import Models
+from tiebreak.stats.panel import Judge
 
 # A model whose prior is e times as large is forgiven this many mistakes.
 _PRIOR_MISTAKES = 2.0

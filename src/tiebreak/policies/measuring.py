@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
-from tiebreak.evidence.accuracy import Accuracy
-from tiebreak.evidence.marks import Marks
 from tiebreak.learner import Verdict
 from tiebreak.phrases import rounded
 from tiebreak.policies.in_order import holding_up, next_labels
+from tiebreak.stats.accuracy import Accuracy
+from tiebreak.stats.marks import Marks
 
 
 class Measuring:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tiebreak.arrays import Indices
-from tiebreak.evidence.contest import Contest
-from tiebreak.evidence.panel import Contests
 from tiebreak.policies.in_order import busy_stretch
+from tiebreak.stats.contest import Contest
+from tiebreak.stats.panel import Contests
 
 _PAIRS_PER_BATCH = 12
 # What one more label is expected to add to a pair's log wealth, when a batch is shared between pairs.

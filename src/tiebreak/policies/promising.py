@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Integers, Notes, Rows
-from tiebreak.evidence.promises import Precision, Promise, Recall
-from tiebreak.evidence.ranked import NEGATIVE, POSITIVE, UNSURE, CutSums, RankedRows
 from tiebreak.learner import Verdict
 from tiebreak.phrases import rounded
+from tiebreak.stats.promises import Precision, Promise, Recall
+from tiebreak.stats.ranked import NEGATIVE, POSITIVE, UNSURE, CutSums, RankedRows
 
 # Ruling out better cuts begins once the best looks to be within this share of the tolerance.
 _NEAR_ENOUGH = 0.7

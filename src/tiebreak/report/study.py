@@ -5,12 +5,14 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from tiebreak import registry
+from tiebreak.data.files.writing import atomic, check_destination
 from tiebreak.errors import TiebreakError
-from tiebreak.files.writing import atomic, check_destination
 from tiebreak.labels import SKIP
 from tiebreak.phrases import decimal
 from tiebreak.report.charts import progress_chart
 from tiebreak.report.page import TEMPLATES, render
+from tiebreak.report.part import ReportPart
 from tiebreak.study.summary import STATUS_WORDS, key_figures
 from tiebreak.study.verification import Verification
 
@@ -37,7 +39,9 @@ def write_report(path: Path, verify: Callable[[], Verification], *, force: bool)
 def study_page(verified: Verification) -> str:
     """The same study always gives the same page."""
     record, result = verified.record, verified.result
-    settings, measured, part = record.settings, result.measure, record.job.report(record, result)
+    settings, measured = record.settings, result.measure
+    own = registry.part("report.parts", settings.job)
+    part = own.report_part(record.claim, record, result) if own else ReportPart()
     labellers, changes = record.labellers()
     name = record.store.path and record.store.path.name
     points = [*record.replay(part.moments), (record.labels_used, measured.bound)]
@@ -50,8 +54,8 @@ def study_page(verified: Verification) -> str:
         figures=key_figures(result),
         measure=measured,
         settings=settings,
-        test=record.job.test,
-        on_trust=record.job.on_trust,
+        test=record.claim.test,
+        on_trust=record.claim.on_trust,
         known=len(record.known),
         progress=progress_chart(
             points, measured, part.phase, part.phases, result.label_noun, result.certified
@@ -61,8 +65,8 @@ def study_page(verified: Verification) -> str:
         labellers=labellers,
         changes=changes,
         agreement=record.agreement(),
-        words=record.job.units.words,
-        ids=record.job.units.ids,
+        words=record.claim.units.words,
+        ids=record.claim.units.ids,
         input_digest=verified.input_digest,
         record_digest=verified.record_digest,
         argument=name and shlex.quote(f"./{name}" if name.startswith("-") else name),

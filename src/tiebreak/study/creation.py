@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tiebreak import columns, jobs
+from tiebreak import columns, registry
 from tiebreak.errors import AnswerError, TiebreakError, UnknownTestError
 from tiebreak.labels import Classes, Numbers
 from tiebreak.limits import file_path, share, whole_number
-from tiebreak.models.cache import Cache
 from tiebreak.phrases import quoted
 from tiebreak.study.answers import as_answers, new_labels, positions
-from tiebreak.study.job import Job
+from tiebreak.study.cache import Cache
+from tiebreak.study.claim import Claim
 from tiebreak.study.programs import KNOWN, Inherited, note_programs
 from tiebreak.study.settings import Draft, Settings
 from tiebreak.study.state import State
@@ -61,7 +61,7 @@ class Common:
 
 
 def create(draft: Draft, common: Common, estimator: Any = None) -> State:
-    kind, data = jobs.find(draft.job).variant(draft.options), dict(draft.data)
+    kind, data = registry.find(draft.job, draft.options).variant(draft.options), dict(draft.data)
     items = draft.rows if draft.items is None else draft.items
     if common.ids is not None:
         data["ids"] = pa.table({"id": columns.id_column(common.ids, items)})
@@ -108,9 +108,9 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
 
     if draft.first_rows is not None:
         data |= draft.first_rows(kind(settings, data))
-    job = _supplied(kind(settings, data), estimator)
+    claim = _supplied(kind(settings, data), estimator)
     path = None if common.path is None else Path(common.path)
-    state = _working(Store.create(path, settings, data, as_answers(known, KNOWN)), job)
+    state = _working(Store.create(path, settings, data, as_answers(known, KNOWN)), claim)
     state.source = draft.source
     try:
         if isinstance(common.known, Inherited) and common.known.programs:
@@ -120,30 +120,30 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     except BaseException:
         if path is not None:
             path.unlink()
-        if job.cache is not None:
-            job.cache.remove()
+        if claim.cache is not None:
+            claim.cache.remove()
         raise
     return state
 
 
 def reopen(path: PathLike, estimator: Any = None) -> State:
     store = Store.open(Path(path))
-    return _working(store, _supplied(stored_job(store), estimator))
+    return _working(store, _supplied(stored_claim(store), estimator))
 
 
-def _working(store: Store, job: Job) -> State:
+def _working(store: Store, claim: Claim) -> State:
     """Only a study that is worked on gets a cache, so `verify` neither reads nor writes one."""
     if store.path is not None:
-        job.cache = Cache(store.path, store.digest())
-    return State(store, job)
+        claim.cache = Cache(store.path, store.digest())
+    return State(store, claim)
 
 
-def stored_job(store: Store) -> Job:
+def stored_claim(store: Store) -> Claim:
     """Refuses a test that it does not know, since any other would weigh the same labels differently."""
     with store.transaction():
         store.check_seals()
         settings = store.settings()
-    kind = jobs.find(settings.job).variant(settings.options)
+    kind = registry.find(settings.job, settings.options).variant(settings.options)
     if "test" not in settings.options:
         if store.version > 1:
             raise store.damaged("it does not name its test")
@@ -155,7 +155,7 @@ def stored_job(store: Store) -> Job:
     return kind(settings, store.data)
 
 
-def _supplied(job: Job, estimator: Any) -> Job:
+def _supplied(claim: Claim, estimator: Any) -> Claim:
     if estimator is not None:
-        job.supply(estimator)
-    return job
+        claim.supply(estimator)
+    return claim

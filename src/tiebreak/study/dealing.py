@@ -93,7 +93,7 @@ def _more(
     state: State, count: int, hand: list[int], spared: list[Hold], barred: set[int], budget: int | None
 ) -> list[int]:
     """A seat that holds one of an item's rows gets the rest of them too."""
-    units, out = state.job.units, barred.union(hand, *(hold.rows for hold in spared))
+    units, out = state.claim.units, barred.union(hand, *(hold.rows for hold in spared))
     if budget is not None:
         count = min(count, budget - state.labels_used - len(out))
     if count <= 0:
@@ -110,7 +110,7 @@ def _shared(state: State, rows: list[int], before: dict[str, list[int]]) -> dict
     """Dealt in turn, so that everyone starts on the most urgent rows. An item's rows stay together."""
     if len(before) == 1:
         return dict.fromkeys(before, rows)
-    item = state.job.units.item
+    item = state.claim.units.item
     items: dict[int, list[int]] = {}
     for row in rows:
         items.setdefault(item(row), []).append(row)

@@ -15,8 +15,8 @@ from tiebreak.labels import Classes, Label, Name, Numbers, Skip
 from tiebreak.limits import whole_number
 from tiebreak.study import dealing
 from tiebreak.study.answers import as_answers, as_list, dated, labeller, matched, new_labels, positions
+from tiebreak.study.claim import Claim
 from tiebreak.study.holds import Hold, Holds, Kind
-from tiebreak.study.job import Job
 from tiebreak.study.opinions import Clash, Origin, hear
 from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED, note_programs, programs_by_row
 from tiebreak.study.refill import refill
@@ -54,7 +54,7 @@ class Loop(Generic[ResultType]):
     def ids(self) -> Ids:
         """Each row's id, as text."""
         with self._current() as state:
-            return state.job.units.ids
+            return state.claim.units.ids
 
     @property
     def classes(self) -> list[Name] | None:
@@ -86,7 +86,7 @@ class Loop(Generic[ResultType]):
     def shown(self, rows: Any) -> list[dict[str, Any]]:
         """What a labeller sees of each row, by column."""
         with self._current() as state:
-            return state.job.units.shown(positions(rows, state.job.units.count))
+            return state.claim.units.shown(positions(rows, state.claim.units.count))
 
     def ask(self, n: int = 1, exclude: Any = ()) -> list[int]:
         """The positions of up to `n` rows to label next; none once the study is done.
@@ -95,7 +95,7 @@ class Loop(Generic[ResultType]):
         """
         with self._asking() as (state, budget):
             count = min(whole_number("n", n), state.settings.rows)
-            excluded = positions(() if exclude is None else exclude, state.job.units.count)
+            excluded = positions(() if exclude is None else exclude, state.claim.units.count)
             held = {row for row in excluded if row not in state.labels}
             if budget is not None:
                 count = min(count, budget - state.labels_used - len(held))
@@ -118,7 +118,7 @@ class Loop(Generic[ResultType]):
         """
         rows, labels = self._positions(rows), as_list(labels, "labels")
         with self._telling(new_classes, labels) as (state, space):
-            new_labels(rows, labels, space, state.labels, replace=replace, ids=lambda: state.job.units.ids)
+            new_labels(rows, labels, space, state.labels, replace=replace, ids=lambda: state.claim.units.ids)
             answers = as_answers(dict(zip(rows, map(space.match, labels), strict=True)), by)
             self._adopt(space)
             # With no name, a repeated label may as well be its first labeller's.
@@ -129,11 +129,11 @@ class Loop(Generic[ResultType]):
         with self._lock:
             state = self._state
             with state.changing():
-                rows = positions(rows, state.job.units.count)
+                rows = positions(rows, state.claim.units.count)
                 for index, row in enumerate(rows):
-                    if row in state.known or row in state.job.facts:
+                    if row in state.known or row in state.claim.facts:
                         message = "its label is taken as given, so it can be corrected but not withdrawn."
-                        raise state.job.units.ids.refusal(row, index, message)
+                        raise state.claim.units.ids.refusal(row, index, message)
                 state.record(as_answers({row: None for row in rows if row in state.labels}, by))
             state.save()
 
@@ -144,7 +144,7 @@ class Loop(Generic[ResultType]):
             with state.changing():
                 settings = state.settings
                 if target is not None:
-                    target = state.job.checked_target(state.job.target_field, target)
+                    target = state.claim.checked_target(state.claim.target_field, target)
                     settings = dataclasses.replace(settings, target=target)
                 if budget is not None:
                     settings = dataclasses.replace(settings, budget=whole_number("budget", budget))
@@ -235,7 +235,7 @@ class Loop(Generic[ResultType]):
     def _positions(self, rows: Any) -> list[int]:
         """Another program may have fetched more rows."""
         with self._current() as state:
-            return positions(rows, state.job.units.count)
+            return positions(rows, state.claim.units.count)
 
     def _catch_up(self) -> None:
         # This finishes a tell that was cut short; a file that is only readable can do without.
@@ -269,7 +269,7 @@ def offer(
     with study._telling(new_classes, labels) as (state, space):
 
         def ids() -> Ids:
-            return state.job.units.ids
+            return state.claim.units.ids
 
         if not keep_clashes:
             new_labels(rows, labels, space, state.labels, replace=replace, ids=ids)
@@ -314,9 +314,9 @@ def holds_of(study: Loop[Any]) -> dict[str, Hold]:
         return study._holds.read()
 
 
-def job_of(study: Loop[Any]) -> Job:
+def claim_of(study: Loop[Any]) -> Claim:
     """For the package's own use."""
-    return study._state.job
+    return study._state.claim
 
 
 def restore(study: Loop[Any], earlier: Answer) -> None:

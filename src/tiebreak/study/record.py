@@ -14,7 +14,7 @@ from tiebreak.arrays import Floats, Notes, Rows
 from tiebreak.labels import SKIP, Label
 from tiebreak.learner import Learner
 from tiebreak.study import blobs
-from tiebreak.study.job import Job
+from tiebreak.study.claim import Claim
 from tiebreak.study.opinions import agree, compared
 from tiebreak.study.result import Result
 from tiebreak.study.state import State
@@ -46,14 +46,14 @@ class Change:
 class Record(State):
     """A study as it stood when it was read."""
 
-    def __init__(self, store: Store, job: Job) -> None:
-        super().__init__(store, job)
+    def __init__(self, store: Store, claim: Claim) -> None:
+        super().__init__(store, claim)
         self.notes: Notes = dict(self._saved_notes)
         self.opinions = store.opinions()
         self._check([answer for _, answer in self.opinions])
 
     def _new_learner(self, notes: Notes) -> Learner:
-        return self.job.reader(self.settings, notes)
+        return self.claim.reader(self.settings, notes)
 
     def coded_labels(self) -> tuple[Rows, NDArray[Any]]:
         return np.array(list(self.labels), dtype=np.int64), self.space.codes(list(self.labels.values()))
@@ -61,7 +61,7 @@ class Record(State):
     def digest(self) -> str:
         """SHA-256 over the settings but for the budget, the answers, and the notes that are evidence."""
         settings = asdict(self.settings) | {"budget": None}
-        notes = [self.notes[name] for name in self.job.evidence_notes if name in self.notes]
+        notes = [self.notes[name] for name in self.claim.evidence_notes if name in self.notes]
         sums = [blobs.checksum(note.tobytes()) for note in notes]
         parts = [settings, self.history, sums, *self.opinions]
         content = json.dumps(parts, sort_keys=True, default=lambda _: ["skip"])
@@ -72,7 +72,7 @@ class Record(State):
         past = copy.copy(self)
         if classes is not None:
             past.settings = replace(self.settings, classes=(self.settings.classes or [])[:classes])
-            past.space = self.job.label_space(past.settings)
+            past.space = self.claim.label_space(past.settings)
         past._forget()
         past._note(self.history[:lines])
         past._saved_notes = dict(notes)
@@ -86,9 +86,9 @@ class Record(State):
         """Labels used and the bound proved, at some moments before now, with each label as finally given."""
         rows, codes = self.coded_labels()
         moments = self.moments() if moments is None else moments
-        since = len(self.job.facts) - len(self.known)  # before that, it was another claim
+        since = len(self.claim.facts) - len(self.known)  # before that, it was another claim
         # Other notes, such as the winner's name, would put today's knowledge into the past.
-        learner, told, points = self._new_learner(self.notes if self.job.evidence_notes else {}), 0, []
+        learner, told, points = self._new_learner(self.notes if self.claim.evidence_notes else {}), 0, []
         for used in np.unique(
             moments[(since <= moments) & (moments < self.labels_used)].astype(int)
         ).tolist():

@@ -22,13 +22,13 @@ def refill(
             state.aim_at(budget)
             if (budget is not None and state.labels_used >= budget) or not state.waits_for_rows():
                 return
-            job = state.job
-            list(job.data.values())  # read now, since the file is for one thread at a time
+            claim = state.claim
+            list(claim.data.values())  # read now, since the file is for one thread at a time
         with scanning:
-            if state.job is job:
+            if state.claim is claim:
                 try:
-                    data = job.more_rows(state.source)
+                    data = claim.more_rows(state.source)
                 except SourceError as error:
                     raise type(error)(f"{error} {_ADVICE}") from None
                 with current():
-                    state.add_rows(job, data)
+                    state.add_rows(claim, data)

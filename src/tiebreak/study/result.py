@@ -117,7 +117,7 @@ class Result(ABC):
         kept = (field.name for field in fields(self) if field.metadata != PER_ROW)
         return {name: _strict_json(getattr(self, name)) for name in kept}
 
-    def claim(self) -> dict[str, Any]:
+    def certificate(self) -> dict[str, Any]:
         """What a study stores of a certified result."""
         kept = (field.name for field in fields(self) if field.metadata not in (PER_ROW, ADVICE))
         return {name: _strict_json(getattr(self, name)) for name in kept}

@@ -10,7 +10,7 @@ import numpy as np
 from tiebreak.arrays import Notes
 from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
-from tiebreak.study.job import Extension, Job
+from tiebreak.study.claim import Claim, Extension
 from tiebreak.study.programs import programs_by_row, who_judged
 from tiebreak.study.result import Result, Status
 from tiebreak.study.settings import Data, Progress, Settings
@@ -27,8 +27,8 @@ class State:
     outdates a learner: a correction, a new target or class, or notes from another program's learner.
     """
 
-    def __init__(self, store: Store, job: Job) -> None:
-        self.store, self.job = store, job
+    def __init__(self, store: Store, claim: Claim) -> None:
+        self.store, self.claim = store, claim
         self.known = set(store.data["known_rows"].tolist())
         self.source: Any = None
         """Where to fetch more rows from. The file cannot keep it, as it may hold a password."""
@@ -65,14 +65,14 @@ class State:
         self._in_flux = True
         with self.store.transaction():
             self.settings = self.store.settings()
-            if self.settings.options != self.job.options:  # another program has added models or rows
+            if self.settings.options != self.claim.options:  # another program has added models or rows
                 self.store.reread()
-                self.job = type(self.job)(self.settings, self.store.data)
-            self.space = self.job.label_space(self.settings)
+                self.claim = type(self.claim)(self.settings, self.store.data)
+            self.space = self.claim.label_space(self.settings)
             answers = self.store.answers(after=len(self.history))
             self._check(answers)
             self._note(answers)
-            self.claim = self.store.fact("claim")
+            self.certificate = self.store.fact("claim")
             revision = self.store.fact("revision")
             if not isinstance(revision, int) or not self.known <= self.labels.keys():
                 raise self.store.damaged("some of its entries are missing")
@@ -106,19 +106,19 @@ class State:
             self._outdate_learner()
         elif (settings.classes, settings.budget) != (self.settings.classes, self.settings.budget):
             self._learner = None
-            self._publish(self.claim)
-        self.settings, self.space = settings, self.job.label_space(settings)
+            self._publish(self.certificate)
+        self.settings, self.space = settings, self.claim.label_space(settings)
 
     def extend(self, extension: Extension) -> None:
         self._in_flux = True
         self.store.extend(extension.data)
         self.store.set_settings(extension.settings)
-        self.settings, self.job = extension.settings, type(self.job)(extension.settings, self.store.data)
+        self.settings, self.claim = extension.settings, type(self.claim)(extension.settings, self.store.data)
         self._outdate_learner()
 
     def aim_at(self, budget: int | None) -> None:
         """Have the learner plan for this budget in place of the stored one."""
-        aim = budget if self.job.aims_at_budget and budget != self.settings.budget else None
+        aim = budget if self.claim.aims_at_budget and budget != self.settings.budget else None
         if aim != self._aim:
             self._aim, self._learner = aim, None
 
@@ -138,7 +138,11 @@ class State:
     def save(self) -> None:
         """Store the learner's new notes and its certificate, unless another program's came first."""
         while self._unsaved(learner := self.learner()):
-            claim = (self.claim or self.result().claim()) if learner.certified else self._standing_claim()
+            certificate = (
+                (self.certificate or self.result().certificate())
+                if learner.certified
+                else self._standing_certificate()
+            )
             with self.changing():
                 if self._learner is learner:
                     self._in_flux = True
@@ -148,20 +152,20 @@ class State:
                         if not self._is_saved(name, value):
                             self.store.put("notes", name, value)
                     self._saved_notes = dict(learner.notes)
-                    self._publish(claim)
+                    self._publish(certificate)
 
-    def add_rows(self, job: Job, data: Data) -> None:
+    def add_rows(self, claim: Claim, data: Data) -> None:
         """Keep what `job` fetched, unless another program's rows came first."""
         with self.changing():
-            if self.job is job:
+            if self.claim is claim:
                 # A change of options is how other programs notice.
-                options = job.options | {"refills": job.options.get("refills", 0) + 1}
+                options = claim.options | {"refills": claim.options.get("refills", 0) + 1}
                 self.extend(Extension(replace(self.settings, options=options), data, ()))
         self.save()
 
     def waits_for_rows(self) -> bool:
         learner = self.learner()
-        return self.job.needs_rows and not learner.certified and learner.verdict().ending != "failed"
+        return self.claim.needs_rows and not learner.certified and learner.verdict().ending != "failed"
 
     def result(self, budget: int | None = None) -> Result:
         learner = self.learner()
@@ -173,9 +177,9 @@ class State:
             status = verdict.ending or "exhausted"
         elif budget is not None and self.labels_used >= budget:
             status = "budget"
-        result = self.job.result(verdict, self.progress(status))
+        result = self.claim.result(verdict, self.progress(status))
         judged = who_judged(programs_by_row(self.store, self.history), len(self.labels), result.label_noun)
-        if basis := " ".join(filter(None, [self.job.scale_note(self.settings), judged])):
+        if basis := " ".join(filter(None, [self.claim.scale_note(self.settings), judged])):
             result = result.followed_by(basis)
         if len(self.known) < _NEARLY_ALL * self.settings.rows:
             return result
@@ -190,7 +194,7 @@ class State:
             "If a model or an LLM gave them, start again with them as --guess (in Python, guess=), "
             "which is never trusted."
         )
-        return f"{remark} {advice}" if self.job.takes_guess else remark
+        return f"{remark} {advice}" if self.claim.takes_guess else remark
 
     def progress(self, status: Status) -> Progress:
         return Progress(
@@ -215,18 +219,22 @@ class State:
 
     def _new_learner(self, notes: Notes) -> Learner:
         settings = self.settings if self._aim is None else replace(self.settings, budget=self._aim)
-        return self.job.learner(settings, notes)
+        return self.claim.learner(settings, notes)
 
-    def _standing_claim(self) -> Any:
+    def _standing_certificate(self) -> Any:
         # A claim that a fresh learner cannot reproduce stays, so that `verify` can expose it.
         # A new label may rightly end one, though: under CAL, by showing that there is noise.
-        return None if self._was_certified or self._answered else self.claim
+        return None if self._was_certified or self._answered else self.certificate
 
     def _unsaved(self, learner: Learner) -> bool:
-        claim_due = self.claim is None if learner.certified else self._standing_claim() is not self.claim
+        certificate_due = (
+            self.certificate is None
+            if learner.certified
+            else self._standing_certificate() is not self.certificate
+        )
         notes = learner.notes
         same_notes = len(notes) == len(self._saved_notes) and all(self._is_saved(*n) for n in notes.items())
-        return claim_due or not same_notes
+        return certificate_due or not same_notes
 
     def _is_saved(self, name: str, value: Any) -> bool:
         saved = self._saved_notes.get(name)
@@ -236,11 +244,11 @@ class State:
 
     def _outdate_learner(self) -> None:
         self._learner = None
-        self._publish(claim=None)
+        self._publish(None)
 
-    def _publish(self, claim: Any) -> None:
-        self.claim, self._revision = claim, (self._revision or 0) + 1
-        self.store.set_fact("claim", claim)
+    def _publish(self, certificate: Any) -> None:
+        self.certificate, self._revision = certificate, (self._revision or 0) + 1
+        self.store.set_fact("claim", certificate)
         self.store.set_fact("revision", self._revision)
 
     def _note(self, answers: list[Answer]) -> None:
@@ -257,6 +265,6 @@ class State:
             self.space.codes([answer.label for answer in answers if answer.label is not None])
         except (KeyError, TypeError, ValueError):
             raise self.store.damaged("one of its labels is not among its classes") from None
-        count = self.job.units.count
+        count = self.claim.units.count
         if not all(isinstance(row, int) and 0 <= row < count for row, *_ in answers):
             raise self.store.damaged("one of its labels belongs to no row")

@@ -9,8 +9,8 @@ import numpy as np
 from tiebreak.errors import ChangedSourceError, TiebreakError, UnknownTestError, VerificationError
 from tiebreak.limits import between, whole_number
 from tiebreak.phrases import counted, quoted
-from tiebreak.study.creation import stored_job
-from tiebreak.study.job import Job
+from tiebreak.study.claim import Claim
+from tiebreak.study.creation import stored_claim
 from tiebreak.study.record import Record
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Settings
@@ -57,12 +57,12 @@ class Verification:
                 lines += [f"With the {counted(later, 'label')} given since:", *now]
         if self.matches_source:
             lines.append("The source gives the same counts, and the same first rows of the shuffle.")
-        elif record.job.on_trust:
+        elif record.claim.on_trust:
             lines.append(
-                f"{record.job.on_trust} To check them, give the table as --source (in Python, source=)."
+                f"{record.claim.on_trust} To check them, give the table as --source (in Python, source=)."
             )
         facts = {
-            "Test": record.job.test,
+            "Test": record.claim.test,
             "Seed": record.settings.seed,
             "Input digest": self.input_digest,
             "Record digest": self.record_digest,
@@ -76,8 +76,8 @@ def verify(store: Store, source: Any = None) -> Verification:
     if source is None:
         return verified
     try:
-        job = verified.record.job
-        job.check_against(job.opened(source))
+        claim = verified.record.claim
+        claim.check_against(claim.opened(source))
     except ChangedSourceError as error:
         raise VerificationError(str(error)) from None
     return replace(verified, matches_source=True)
@@ -87,15 +87,15 @@ def _from_file(store: Store) -> Verification:
     try:
         # One transaction, so that a labeller at work cannot change the file between two checks.
         with store.transaction():
-            record = Record(store, stored_job(store))
+            record = Record(store, stored_claim(store))
             for name in store.checksums("data"):
                 store.data[name]
         _check_settings(record)
         _check_known(record)
-        record.job.check(record)
-        if record.claim is None:
+        record.claim.check(record)
+        if record.certificate is None:
             return Verification(record, record.result_after(len(record.history), record.notes), None)
-        return _check_claim(record)
+        return _check_certificate(record)
     except UnknownTestError:
         raise
     except TiebreakError as error:
@@ -108,7 +108,7 @@ def _check_settings(record: Record) -> None:
     """The proofs hold only for settings that a new study would accept."""
     between("The stored delta", record.settings.delta, 0, 1)
     whole_number("The stored seed", record.settings.seed)
-    record.job.checked_target(
+    record.claim.checked_target(
         "The stored target", between("The stored target", record.settings.target, -math.inf)
     )
 
@@ -121,19 +121,20 @@ def _check_known(record: Record) -> None:
         raise VerificationError("The history does not begin with the labels that were known at the start.")
 
 
-def _check_claim(record: Record) -> Verification:
-    claim, job = record.claim, record.job
-    required = (*_COMMON_FIELDS, job.target_field, job.bound_field, *job.claim_fields)
-    if missing := [name for name in required if not isinstance(claim, dict) or name not in claim]:
+def _check_certificate(record: Record) -> Verification:
+    certificate, claim = record.certificate, record.claim
+    required = (*_COMMON_FIELDS, claim.target_field, claim.bound_field, *claim.certificate_fields)
+    if missing := [name for name in required if not isinstance(certificate, dict) or name not in certificate]:
         raise VerificationError(f"The stored claim lacks {', '.join(missing)}.")
-    _compare(claim, _as_set(record.settings, job), "the study's settings have")
+    _compare(certificate, _as_set(record.settings, claim), "the study's settings have")
 
-    lines, classes = _lines_at_claim(record), job.classes_at(claim, record.settings.classes or ())
+    lines = _lines_at_certificate(record)
+    classes = claim.classes_at(certificate, record.settings.classes or ())
     refusals = []
-    for hint in job.hints(claim, record.notes):
+    for hint in claim.hints(certificate, record.notes):
         claimed = record.result_after(lines, hint, classes)
         try:
-            _check_result(claim, claimed, job)
+            _check_result(certificate, claimed, claim)
         except VerificationError as refusal:
             refusals.append(refusal)
             continue
@@ -147,15 +148,15 @@ def _check_claim(record: Record) -> Verification:
     raise refusals[0]
 
 
-def _as_set(settings: Settings, job: Job) -> dict[str, Any]:
+def _as_set(settings: Settings, claim: Claim) -> dict[str, Any]:
     fields = {name: getattr(settings, name) for name in ("job", "rows", "delta", "seed")}
-    chosen = {name: settings.options[name] for name in job.claim_fields if name in settings.options}
-    return fields | chosen | {job.target_field: settings.target}
+    chosen = {name: settings.options[name] for name in claim.certificate_fields if name in settings.options}
+    return fields | chosen | {claim.target_field: settings.target}
 
 
-def _lines_at_claim(record: Record) -> int:
+def _lines_at_certificate(record: Record) -> int:
     """A correction clears the claim, so each later line of the history labelled one more row."""
-    used = whole_number("The claim's labels_used", record.claim["labels_used"])
+    used = whole_number("The claim's labels_used", record.certificate["labels_used"])
     if used > record.labels_used:
         raise VerificationError(
             f"The claim rests on {counted(used, 'label')}; the study has {record.labels_used:,}."
@@ -171,16 +172,16 @@ def _lines_at_claim(record: Record) -> int:
     return lines
 
 
-def _check_result(claim: dict[str, Any], result: Result, job: Job) -> None:
+def _check_result(certificate: dict[str, Any], result: Result, claim: Claim) -> None:
     if not result.certified:
         raise VerificationError(f"The stored labels do not prove the claim. They give: {result.statement}")
     recomputed = result.to_dict()
     # A bound that is looser than the proved one is still true.
-    if recomputed[job.bound_field] <= claim[job.bound_field] <= recomputed[job.target_field]:
-        recomputed[job.bound_field] = claim[job.bound_field]
-    if unknown := sorted(claim.keys() - recomputed.keys()):
+    if recomputed[claim.bound_field] <= certificate[claim.bound_field] <= recomputed[claim.target_field]:
+        recomputed[claim.bound_field] = certificate[claim.bound_field]
+    if unknown := sorted(certificate.keys() - recomputed.keys()):
         raise VerificationError(f"The claim has {quoted(unknown[0])}, which this release cannot recompute.")
-    _compare(claim, recomputed, "the labels give")
+    _compare(certificate, recomputed, "the labels give")
 
 
 def _without_zeros(value: Any) -> Any:
@@ -188,9 +189,9 @@ def _without_zeros(value: Any) -> Any:
     return {name: count for name, count in value.items() if count != 0} if isinstance(value, dict) else value
 
 
-def _compare(claim: dict[str, Any], expected: dict[str, Any], source: str) -> None:
+def _compare(certificate: dict[str, Any], expected: dict[str, Any], source: str) -> None:
     for name, value in expected.items():
-        if _without_zeros(claim.get(name, value)) != _without_zeros(value):
+        if _without_zeros(certificate.get(name, value)) != _without_zeros(value):
             raise VerificationError(
-                f"The claim has {name} {quoted(claim[name], 400)}, but {source} {quoted(value, 400)}."
+                f"The claim has {name} {quoted(certificate[name], 400)}, but {source} {quoted(value, 400)}."
             )

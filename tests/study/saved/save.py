@@ -27,7 +27,7 @@ LEADER = ("best", "twins", "cut", "flagged", "gap_bound", "status", "certified")
 
 def claims(result):
     """The fields that must never change, and those that hold only while the same candidate leads."""
-    fields = result.claim()
+    fields = result.certificate()
     if result.status in ("certified", "failed"):
         return fields, {}
     if result.job == "train":

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Rows
-from tiebreak.evidence.shuffle import random_words
 from tiebreak.papers.algorithms.sources import Disputing, Draw, Source
 from tiebreak.papers.bounds.uniform import VC, Bound, NormalisedVC, Occam, Trial
 from tiebreak.papers.hypotheses.finite import Finite
 from tiebreak.papers.hypotheses.protocol import HypothesisClass, Points, Sample, signs
+from tiebreak.stats.shuffle import random_words
 
 Steps = Generator[Rows, NDArray[Any], None]
 """An algorithm: it yields rows, and is sent their class codes."""

@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tiebreak.arrays import Mask, Rows
-from tiebreak.evidence.shuffle import random_words, shuffle
 from tiebreak.papers.bounds.binomial import anytime_upper_limit
 from tiebreak.papers.hypotheses.protocol import Points
+from tiebreak.stats.shuffle import random_words, shuffle
 
 _LARGEST_SCAN = 1 << 17
 _DRAWS_PER_ROW = 4

@@ -1,0 +1,118 @@
+"""Starting a `select` study."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tiebreak.api.study import Study, start
+from tiebreak.claims.gap import BETTING_METHODS, gap_options
+from tiebreak.claims.select.favourite import favourite_option
+from tiebreak.claims.select.result import SelectResult
+from tiebreak.engines.opening import engine_of
+from tiebreak.errors import TiebreakError
+from tiebreak.limits import share
+from tiebreak.scales import read_answers
+from tiebreak.study.creation import PathLike
+
+
+def select(
+    predictions: Any,
+    epsilon: float | str = 0.01,
+    *,
+    models: Iterable[Any] | None = None,
+    grades: Iterable[Any] | None = None,
+    grade_range: tuple[float, float] | None = None,
+    best: Any = None,
+    real_answers: Any = None,
+    guess: Any = None,
+    favourite: Any = None,
+    model_column: str | None = None,
+    output_column: str | None = None,
+    delta: float | str = 0.05,
+    scope: str = "pool",
+    method: str = "betting",
+    bound: str | None = None,
+    loss: str | None = None,
+    loss_range: tuple[float, float] | None = None,
+    classes: Iterable[Any] | None = None,
+    known: Any = None,
+    ids: Any = None,
+    shown: Any = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    path: PathLike | None = None,
+) -> Study[SelectResult]:
+    """Start a study that finds a model whose error is within `epsilon` of the best one's.
+
+    Args:
+        predictions: A data frame, a dict of columns, or an array of rows by models. Or an Ibis table or a
+            Spark DataFrame, which stays where it is, and then needs `ids`.
+        epsilon: The gap to certify, as a share of the rows: 0.01, or "1%".
+        models: The columns that hold predictions. By default, those that no other argument names.
+        grades: For free-text outputs: the grades that one can get, from worst to best, evenly spaced. What is
+            labelled is then one distinct output of one item, and `epsilon` is a share of the scale.
+        grade_range: In place of `grades`, the lowest and the highest number that an output can get.
+        best: Which end of `grades` is the best. A list that looks reversed is refused without it.
+        real_answers: The first words of outputs that are real, though they look like those of a failed run.
+        guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
+            a column for each model. It is never trusted, and only saves labels.
+        favourite: The model that you expect to win. It saves labels if it does, and costs a few if not.
+        model_column: For a long table, with a row for each item and model: the column that names the model.
+            `ids`, `shown`, `guess` and `known` then name columns too. With grades, a table with the columns
+            id, model and output is taken for a long one.
+        output_column: The column of a long table that holds the outputs.
+        delta: The largest chance of a wrong certificate.
+        scope: "pool" certifies for these rows; "population", for a source they were drawn from i.i.d.
+        method: "betting"; "random", the same test on every row in turn; or "a2", "dhm", "cal", "passive".
+        bound: The confidence bound for one of the papers' methods.
+        loss: "hinge" or "squared", for predictions and labels that are real numbers.
+        loss_range: What the loss clips predictions and labels to; (-1, 1) if not given.
+        classes: The possible labels. By default, those that the models predict.
+        known: Labels that you already have, however they were chosen: a column's name, a pandas Series
+            (by index) or a dict (by position). With grades, a table with a column for each model.
+        ids: A unique id for each row, or the name of their column. Files use them. By default, the positions.
+        shown: Columns to show a labeller, or their names.
+        budget: The most labels to ask for.
+        seed: Fixes the shuffle. By default one is drawn and stored.
+        path: A new file to keep the study in. By default it lives in memory.
+    """
+    epsilon = share("epsilon", epsilon)
+    options = gap_options(epsilon, scope, method, bound)
+    if method not in BETTING_METHODS and any(each is not None for each in (loss, grades, grade_range, guess)):
+        raise TiebreakError("With a loss, grades or a guess, the method must be betting or random.")
+    if (engine := engine_of(predictions)) is not None:
+        from tiebreak.api.opening import Opening
+        from tiebreak.engines.in_select import begin
+
+        refused = {
+            "grades": grades,
+            "grade_range": grade_range,
+            "best": best,
+            "real_answers": real_answers,
+            "loss": loss,
+            "loss_range": loss_range,
+        }
+        refused |= {"model_column": model_column, "output_column": output_column}
+        refused |= {f"The method {method}": None if method == "betting" else method}
+        given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
+        opening = Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget)
+        return begin(opening, options, models=models, classes=classes, guess=guess, favourite=favourite)
+    answers = read_answers(
+        predictions,
+        models=models,
+        ids=ids,
+        shown=shown,
+        known=known,
+        guess=guess,
+        model_column=model_column,
+        output_column=output_column,
+        classes=classes,
+        grades=grades,
+        grade_range=grade_range,
+        best=best,
+        real_answers=real_answers,
+        loss=loss,
+        loss_range=loss_range,
+    )
+    options |= favourite_option(favourite, options | answers.options, known=known is not None)
+    common = answers.roles.common(delta=delta, seed=seed, path=path, budget=budget)
+    return start(answers.draft("select", epsilon, options), common)

@@ -1,0 +1,131 @@
+"""Starting a `train` study."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tiebreak.api.study import Study, start
+from tiebreak.errors import TiebreakError, TiebreakWarning
+from tiebreak.inputs.frames import Roles, pandas_index
+from tiebreak.inputs.known import looks_like_truth
+from tiebreak.labels import Classes
+from tiebreak.limits import MAX_TRAIN_CELLS, MAX_TRAIN_ROWS, check_rows, share
+from tiebreak.study.creation import PathLike
+from tiebreak.study.settings import Draft
+from tiebreak.training.guess import stored_guess, take_guess
+from tiebreak.training.models.items import Items, read_items
+from tiebreak.training.result import TrainResult
+
+
+def train(
+    items: Any,
+    max_error: float | str = 0.05,
+    *,
+    features: Iterable[Any] | None = None,
+    guess: Any = None,
+    estimator: Any = None,
+    text: str | Iterable[str] | None = None,
+    embed: PathLike | None = None,
+    delta: float | str = 0.05,
+    classes: Iterable[Any] | None = None,
+    known: Any = None,
+    ids: Any = None,
+    shown: Any = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    path: PathLike | None = None,
+) -> Study[TrainResult]:
+    """Start a study that labels every row, with at most `max_error` of all the labels wrong.
+
+    Args:
+        items: A data frame, an array, a sparse matrix or a list of texts.
+        max_error: The share of wrong labels to certify, over all rows.
+        features: The columns to learn from. By default, all but those that `ids`, `known` and `guess` name.
+        guess: A cheap label for every row, such as an LLM's, or its column's name. It is never trusted or
+            shown, and only saves labels.
+        estimator: A scikit-learn classifier, or a pipeline, which gets the items as they came.
+        text: Columns to read as free text, whatever they look like.
+        embed: A sentence embedding model in ONNX, as a hub name or a folder. Needs the `embed` extra.
+        classes: The possible labels. By default, each new label starts a class.
+        shown: Columns to show a labeller, or their names. By default, the features, unless the items are
+            an array or matrix.
+
+    The other arguments are those of `select`.
+    """
+    from tiebreak.training.models import custom
+
+    roles = Roles(items, "items", ids=ids, shown=shown, known=known)
+    common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
+    max_error = share("max_error", max_error)
+    names = [] if classes is None else Classes(classes).names
+    estimator = None if estimator is None else custom.checked(estimator)
+    texts = [text] if isinstance(text, str | int) else list(text or ())
+    guess = None if guess is None else take_guess(roles, items, guess)
+    given = roles.chosen(features, "features", also=texts)
+    _check_size(given)
+    read = read_items(given, texts)
+    check_rows(len(read))
+    if read.layout.width == 0:
+        raise TiebreakError("The items have no columns. Give at least one to learn from.")
+
+    data = read.stored() | _stored_index(pandas_index(items), roles.warnings)
+    options: dict[str, Any] = {"layout": asdict(read.layout), "estimator": None, "embed": None}
+    visible = [name for name in read.layout.kinds if not looks_like_truth(name)]
+    if visible and shown is None:
+        data["shown"] = read.values.select(visible)
+    if guess is not None:
+        data["guess"] = stored_guess(guess, names, len(read))
+    if estimator is not None:
+        options["estimator"] = " ".join(repr(estimator).split())
+        if path is not None and (content := custom.dump(estimator)) is not None:
+            data["estimator"] = content
+    if embed is not None:
+        if estimator is not None and custom.takes_raw_items(estimator):
+            raise TiebreakError(
+                "A pipeline gets the raw items, so it would not see embeddings. Give one only."
+            )
+        options["embed"], data["embeddings"] = _embedded(read, embed)
+    draft = Draft("train", len(read), max_error, names, options, data, classes is None, roles.warnings)
+    return start(draft, common, estimator)
+
+
+def _stored_index(index: Any, warnings: list[TiebreakWarning]) -> dict[str, pa.Table]:
+    if index is None:
+        return {}
+    try:
+        frame = import_module("pandas").DataFrame(index=index)
+        return {"index": pa.Table.from_pandas(frame, preserve_index=True)}
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        warnings.append(
+            TiebreakWarning("The index cannot be stored as it is, so to_pandas() gives it as text.")
+        )
+        return _stored_index(index.map(str), warnings)
+
+
+def _check_size(given: Any) -> None:
+    shape = getattr(given, "shape", None) or (len(given) if isinstance(given, list | tuple) else 0,)
+    cells = given.nnz if hasattr(given, "tocsr") else np.prod(shape, dtype=float)
+    if shape[0] > MAX_TRAIN_ROWS or cells > MAX_TRAIN_CELLS:
+        raise TiebreakError(
+            f"{shape[0]:,} rows with {cells:,.0f} values are over train's limit of {MAX_TRAIN_ROWS:,} rows "
+            f"and {MAX_TRAIN_CELLS:,} values. Split the rows into parts, and run a study on each."
+        )
+
+
+def _embedded(items: Items, model: Any) -> tuple[str, NDArray[Any]]:
+    from tiebreak.training.models.embeddings import embed
+    from tiebreak.training.models.features import joined_text
+
+    if not isinstance(model, str | os.PathLike):
+        raise TiebreakError(f"embed must be a hub name or a folder; got {model!r}.")
+    if not items.layout.of_kind("text"):
+        raise TiebreakError("There is no column of free text to embed. Name one with --text, or text=.")
+    name = str(Path(model).resolve() if Path(model).is_dir() else model)
+    return name, embed(joined_text(items).to_pylist(), name)

@@ -1,0 +1,1 @@
+"""What can be certified about models and cuts. `tiebreak/registry.py` lists the claims."""

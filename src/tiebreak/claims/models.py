@@ -1,0 +1,83 @@
+"""What the jobs that judge models' answers have in common."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tiebreak.arrays import Rows
+from tiebreak.claims.gap import SCOPES
+from tiebreak.labels import Classes, Name, Numbers
+from tiebreak.limits import one_of
+from tiebreak.phrases import decimal, quoted
+from tiebreak.scales import scale_of
+from tiebreak.stats.shuffle import shuffle
+from tiebreak.study.claim import Claim
+from tiebreak.study.record import Record
+from tiebreak.study.settings import Data, Settings
+from tiebreak.study.units import Units
+
+
+class ModelsClaim(Claim):
+    takes_guess = True
+
+    def __init__(self, settings: Settings, data: Data) -> None:
+        super().__init__(settings, data)
+        self.scale = scale_of(self.options, data, settings.rows)
+        self.hidden = self.scale.hidden
+        self.population = self.options["scope"] == "population"
+
+    @cached_property
+    def units(self) -> Units:
+        return self.scale.units
+
+    def label_space(self, settings: Settings) -> Classes | Numbers:
+        return self.scale.label_space(settings)
+
+    def scale_note(self, settings: Settings) -> str:
+        if not self.scale.graded:
+            return ""
+        best = quoted(settings.classes[-1]) if settings.classes else decimal(self.options["grades"][1])
+        return f"The best grade is {best}."
+
+    def check(self, record: Record) -> None:
+        super().check(record)
+        one_of("scope", self.options["scope"], SCOPES)
+        self.scale.check()
+
+    def favourite(self, result: Any) -> Name:
+        """The model that a result is about."""
+        return self.scale.models[-1]
+
+    @property
+    def passed_over(self) -> Rows:
+        """The items that an earlier question reached, so that the newest tests begin after them."""
+        return np.empty(0, dtype=np.int64)
+
+    def reached(self, labelled: Sequence[int]) -> Rows:
+        """In population scope, the items that may have steered the study. The rest are still a fair sample.
+
+        Its tests read on past the last label until their models next differ, so those items count too.
+        Known labels may have been picked by looking at every item.
+        """
+        answers = self.scale.answers
+        order = shuffle(self.key, answers.shape[1]).astype(np.int64)
+        if len(self.data["known_rows"]):
+            return np.sort(order)
+        touched = np.isin(order, self.scale.marks().items(np.array(labelled, dtype=np.int64)))
+        touched |= np.isin(order, self.passed_over)
+        stop = int(np.flatnonzero(touched).max(initial=-1)) + 1
+        groups = np.zeros(len(answers), dtype=np.int64)
+        while stop < len(order) and groups.max() + 1 < len(answers):
+            groups = np.unique(
+                np.column_stack((groups, answers[:, order[stop]])), axis=0, return_inverse=True
+            )[1]
+            stop += 1
+        return np.sort(order[:stop])
+
+    @property
+    def where(self) -> str:
+        """What a statement is about."""
+        items = self.scale.items
+        return f"on the source that these {items} were drawn from" if self.population else f"on these {items}"

@@ -1,0 +1,163 @@
+"""`threshold`'s learner, sentences and checks."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tiebreak.arrays import Floats, Notes
+from tiebreak.claims.gap import BETTING_METHODS, GapClaim, gap_fields
+from tiebreak.claims.threshold.refining import Refining
+from tiebreak.claims.threshold.result import ThresholdResult
+from tiebreak.claims.threshold.scored import ScoredClaim
+from tiebreak.errors import VerificationError
+from tiebreak.forecasts.cuts import are_probabilities
+from tiebreak.learner import Learner, Verdict
+from tiebreak.limits import between
+from tiebreak.papers import bridge
+from tiebreak.phrases import counted, decimal
+from tiebreak.policies.betting import Betting
+from tiebreak.policies.leaders import leading_cuts
+from tiebreak.policies.next_rows import earliest_rows
+from tiebreak.scales.amounts import in_rows, per_row
+from tiebreak.stats.chain import ChainedCuts, ChainReferee
+from tiebreak.stats.cuts import Cuts, grids
+from tiebreak.stats.fingerprints import scores_fingerprint
+from tiebreak.stats.panel import Judge
+from tiebreak.stats.referee import Referee
+from tiebreak.study.claim import Claim
+from tiebreak.study.record import Record
+from tiebreak.study.result import cost
+from tiebreak.study.settings import Progress, Settings
+
+_LABELS_TO_JUDGE_CONSTANTS = 50
+_LABELS_TO_JUDGE_PRECISION, _POOR_PRECISION = 10, 0.5
+_ROWS_TO_AVERAGE = 100_000
+_OFFER = " Or start a study that promises a precision, with --precision 90% (in Python, precision=0.9)."
+
+
+class ThresholdClaim(ScoredClaim, GapClaim):
+    tests: ClassVar[Sequence[str]] = ("threshold-1", "threshold-2", "threshold-3")
+    certificate_fields = ("cut", "fp_cost", "fn_cost", "scope", "method")
+
+    @classmethod
+    def variant(cls, options: Mapping[str, Any]) -> type[Claim]:
+        if "source" not in options:
+            return cls
+        from tiebreak.engines.in_threshold import ThresholdInEngine
+
+        return ThresholdInEngine
+
+    @property
+    def costs(self) -> tuple[float, float]:
+        return self.options["costs"][0], self.options["costs"][1]
+
+    @property
+    def largest_target(self) -> float:
+        return max(self.costs)
+
+    def candidates_fingerprint(self) -> str:
+        return scores_fingerprint(self.data["scores"], self.ordered_scores)
+
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Judge]]:
+        scores = self.data["scores"]
+        if self.options["method"] not in BETTING_METHODS:
+            return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"]), []
+        learners: list[Betting] = []
+        for design, part in grids(self.options["design_epsilon"], settings.target):
+            pool = self.shuffled_rows(settings.rows)
+            # A chain helps only at its grid's own ε, and a finer grid's is seldom the target.
+            chained = self.version > 1 and not pool.population and not learners
+            cuts = (ChainedCuts if chained else Cuts)(pool, scores, self.ordered_scores, self.costs, design)
+            judge: Any = ChainReferee if chained else Referee
+            referee = judge(cuts, epsilon=settings.target, design_epsilon=design, delta=settings.delta * part)
+            learners.append(self.betting(referee, notes, partial(leading_cuts, cuts), earliest_rows))
+        return Refining(learners) if learners[1:] else learners[0], [each.referee for each in learners]
+
+    def check(self, record: Record) -> None:
+        for each in self.options["costs"]:
+            between("A stored cost", each, 0)
+        super().check(record)
+        if (found := list(self.data["scores"].shape)) != (shape := [self.units.count]):
+            raise VerificationError(f"The settings call for scores of shape {shape}, not {found}.")
+
+    def hints(self, certificate: Mapping[str, Any], notes: Notes) -> list[Notes]:
+        return [{"winner": np.array(float(certificate["cut"]))}, {}]
+
+    def result(self, verdict: Verdict, progress: Progress) -> ThresholdResult:
+        cut, rows = float(verdict.choice), progress.settings.rows
+        flagged = rows - int(self.ordered_scores.searchsorted(cut))
+        warnings, suggested_epsilon = self._constant_rule_advice(flagged, progress)
+        fields = gap_fields(
+            verdict,
+            progress,
+            subject=self.rule(cut),
+            rival="the best cut",
+            measure="error" if self.costs == (1, 1) else "cost",
+            amount=partial(in_rows if self.costs == (1, 1) else per_row, progress.settings),
+            price=cost(progress.labels_used, rows),
+            undecided="there is no cut yet",
+            detail=f"It flags {flagged:,} of {rows:,} rows.",
+            warnings=warnings,
+        )
+        return ThresholdResult(
+            **fields | self.cut_fields(cut, progress, fields["statement"]),
+            caution=warnings[0] if warnings and self._at_default(progress) else "",
+            fp_cost=self.costs[0],
+            fn_cost=self.costs[1],
+            suggested_epsilon=suggested_epsilon,
+        )
+
+    def estimated_costs(self, progress: Progress, ranks: Any) -> Floats | None:
+        """A rough cost per row, not a bound, for the cuts that have these numbers of rows below them."""
+        if (counts := self.estimated_counts(progress, [*ranks, self.rows])) is None:
+            return None
+        negatives, positives = counts
+        return ((negatives[-1] - negatives) * self.costs[0] + positives * self.costs[1])[:-1] / self.rows
+
+    def _at_default(self, progress: Progress) -> bool:
+        """Whether nobody has chosen this ε, so that nobody has weighed it against how rare a class is."""
+        return (
+            "default_epsilon" in self.options and progress.settings.target == self.options["design_epsilon"]
+        )
+
+    def _poor_precision(self, flagged: int, progress: Progress) -> str:
+        """A sentence, if it looks poor. Few rows are within ε by counting, so they may have no label."""
+        ordered, first = self.ordered_scores, self.rows - flagged
+        if not flagged:
+            return ""
+        labelled = int((self.data["scores"][list(progress.labels)] >= ordered[first]).sum())
+        counts = self.estimated_counts(progress, [first, self.rows])
+        few = f"Of the {counted(flagged, 'row')} that this cut flags, {labelled:,} had a label"
+        if counts is not None and labelled >= min(_LABELS_TO_JUDGE_PRECISION, flagged):
+            guess, basis = float(np.diff(counts[1])[0]) / flagged, "The labels put this cut's"
+        elif are_probabilities(ordered):
+            places = np.linspace(first, self.rows - 1, min(flagged, _ROWS_TO_AVERAGE)).round().astype(int)
+            guess, basis = ordered[places].mean(), f"{few}; read as probabilities, the scores put its"
+        else:
+            return f"{few}, so its precision may be very poor. "
+        return (
+            f"{basis} precision at only about {guess:.0%} (an estimate). " if guess < _POOR_PRECISION else ""
+        )
+
+    def _constant_rule_advice(self, flagged: int, progress: Progress) -> tuple[list[str], float | None]:
+        rows, epsilon = progress.settings.rows, progress.settings.target
+        if self.ordered_scores[0] == self.ordered_scores[-1]:
+            return ["All the scores are equal, so a constant rule is all that a cut can be."], None
+        if progress.status != "certified" and len(progress.labels) < _LABELS_TO_JUDGE_CONSTANTS:
+            return [], None
+        estimates = self.estimated_costs(progress, [rows, 0, rows - flagged])
+        leads = np.zeros(2) if estimates is None else estimates[:2] - estimates[2]
+        lead = min(leads)
+        # The estimate is rough, so the warning errs towards being given.
+        if lead > 2 * epsilon:
+            return [], None
+        rule = "no row" if flagged == 0 or (flagged < rows and leads[0] == lead) else "every row"
+        smaller = float(f"{min(epsilon / 5, lead / 5) if lead > 0 else epsilon / 10:.1g}")
+        return [
+            f"A constant rule, flagging {rule}, could also be within epsilon of the best cut, as happens "
+            f"when one class is rare. {self._poor_precision(flagged, progress)}"
+            "For a cut that means more, use a smaller epsilon, "
+            f"such as {decimal(smaller)}.{_OFFER * self._at_default(progress)}"
+        ], smaller

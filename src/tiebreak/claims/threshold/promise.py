@@ -1,0 +1,177 @@
+"""`threshold` with a promised precision or recall: its learner, result and sentences."""
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from tiebreak.arrays import Notes
+from tiebreak.claims.gap import SCOPES, UNSEEN_ROWS
+from tiebreak.claims.threshold.price import USUAL_BUDGET, price_warning, recall_price
+from tiebreak.claims.threshold.result import CutResult
+from tiebreak.claims.threshold.scored import ScoredClaim
+from tiebreak.errors import VerificationError
+from tiebreak.learner import Learner, Verdict
+from tiebreak.limits import between, one_of, share
+from tiebreak.phrases import counted, percent
+from tiebreak.policies.promising import Promising, for_precision, for_recall
+from tiebreak.scales.amounts import skipped
+from tiebreak.stats.fingerprints import scores_fingerprint
+from tiebreak.stats.promises import Precision, Promise, Recall
+from tiebreak.stats.ranked import RankedRows
+from tiebreak.study.record import Record
+from tiebreak.study.result import ADVICE, confidence, cost, opening
+from tiebreak.study.settings import Progress, Settings
+from tiebreak.study.summary import Measure
+
+_PROMISES: dict[str, tuple[type[Promise], Any]] = {
+    "precision": (Precision, for_precision),
+    "recall": (Recall, for_recall),
+}
+_LABELS_TO_PRICE = 50
+_NO_POSITIVES = (
+    "No row was labelled positive. Where there are no positives, every cut counts as reaching a recall."
+)
+_SKIPS_ADVICE = (
+    'Only the "can\'t tell" answers keep it from ending. Have those rows labelled: export them, fill them '
+    "in, and tell them with --replace (in Python, replace=True)."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromiseResult(CutResult):
+    """Its cut keeps the promise, whatever the status."""
+
+    promise: str
+    """Either precision or recall."""
+    promised: float
+    best_flagged: int = field(metadata=ADVICE)
+    """No cut that keeps the promise flags more rows (for precision), or fewer (for recall)."""
+    room: float
+    """How far `flagged` is from that, as a share of the larger."""
+    tolerance: float
+    scope: str
+
+    @property
+    def measure(self) -> Measure:
+        return Measure("room for a better cut", self.room, self.tolerance, True, "Room for a better cut")
+
+    @property
+    def headline(self) -> str:
+        if self.status == "failed":
+            cuts = "cut tried" if self.scope == "population" else "cut"
+            return f"No {cuts} reaches {percent(self.promised)} {self.promise}"
+        return super().headline
+
+
+class PromiseClaim(ScoredClaim):
+    tests = ("promise-1",)
+    aims_at_budget = True
+    target_field, bound_field = "tolerance", "room"
+    certificate_fields = ("cut", "promise", "promised", "scope")
+
+    @classmethod
+    def variant(cls, options: Any) -> Any:
+        if "source" not in options:
+            return cls
+        from tiebreak.engines.in_threshold import PromiseInEngine
+
+        return PromiseInEngine
+
+    def checked_target(self, name: str, target: Any) -> float:
+        return checked_tolerance(name, target)
+
+    def steering(self) -> list[Any]:
+        return [
+            scores_fingerprint(self.data["scores"], self.ordered_scores),
+            self.options["promise"],
+            self.options["promised"],
+        ]
+
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        pool = self.in_shuffle(self.data["known_rows"])
+        rows = RankedRows(self.data["scores"], self.ordered_scores, pool, self.key)
+        kind, useful = _PROMISES[self.options["promise"]]
+        begin = partial(kind, rows, self.options["promised"], settings.delta)
+        most_labels = (settings.budget or math.inf) + len(self.data["known_rows"])
+        return Promising(rows, begin, useful, settings.target, most_labels)
+
+    def check(self, record: Record) -> None:
+        one_of("scope", self.options["scope"], SCOPES)
+        between("The stored promise", self.options["promised"], 0, 1)
+        if self.data["scores"].shape != (self.units.count,):
+            raise VerificationError(f"The settings call for {counted(self.units.count, 'score')}.")
+
+    def result(self, verdict: Verdict, progress: Progress) -> PromiseResult:
+        found: Promise = verdict.choice
+        warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
+        if progress.status == "exhausted":
+            warnings.append("To go further for the source, bring more rows or raise the tolerance.")
+        if progress.status == "certified" and self._found_no_positive(progress):
+            warnings.append(_NO_POSITIVES)
+        sentences = (
+            self._claim(found, progress),
+            skipped(progress, "which counts against the promise"),
+            cost(progress.labels_used, self.rows),
+        )
+        return PromiseResult(
+            **progress.common_fields(),
+            # The promise says more about its own measure than the separate bounds could.
+            **self.cut_fields(
+                found.cut,
+                progress,
+                " ".join(filter(None, sentences)),
+                [name for name in _PROMISES if name != self.options["promise"]],
+            ),
+            warnings=(*warnings, *self._price(progress), *[UNSEEN_ROWS] * self.population),
+            promise=self.options["promise"],
+            promised=found.target,
+            best_flagged=found.limit,
+            room=verdict.bound,
+            tolerance=progress.settings.target,
+            scope=self.options["scope"],
+        )
+
+    def _found_no_positive(self, progress: Progress) -> bool:
+        counts = self.estimated_counts(progress, [self.rows])
+        return counts is not None and not counts[1][0]
+
+    def _price(self, progress: Progress) -> list[str]:
+        """A warning, once the labels suggest that the recall costs more than the budget."""
+        settings, labels, recall = progress.settings, len(progress.labels), self.options["promised"]
+        going_on = progress.status in ("running", "budget") and labels >= _LABELS_TO_PRICE
+        if self.options["promise"] != "recall" or not going_on:
+            return []
+        counts = self.estimated_counts(progress, [self.rows])
+        assert counts is not None
+        # As if the next label were positive, so that a run of negatives does not overstate the price.
+        positives = counts[1][0] + (self.rows - labels) / labels
+        budget = USUAL_BUDGET if settings.budget is None else settings.budget
+        price = recall_price(self.rows, positives, recall, budget, settings.delta, population=self.population)
+        costly = price.labels > max(budget, progress.labels_used)
+        return [price_warning(price, recall, budget)] if costly else []
+
+    def _claim(self, found: Promise, progress: Progress) -> str:
+        name, sure = self.options["promise"], confidence(progress.settings.delta)
+        where = "on the source that these rows were drawn from" if self.population else "on these rows"
+        aim, cuts = f"{percent(found.target)} {name}", "cut tried" if self.population else "cut"
+        start = f"{opening(progress.status)}:"
+        if progress.status == "failed":
+            return f"{start} no {cuts} reaches {aim} {where}, {sure}."
+        if progress.blank:
+            return f"{start} nothing has been judged, so there is no cut yet. The target is {aim}."
+        if found.cut == math.inf:
+            return f"{start} there is no cut yet that is proved to reach {aim}, so no row is flagged."
+        rule = ("" if progress.status == "certified" else "so far, ") + self.rule(found.cut)
+        better = f"{'more' if name == 'precision' else 'fewer'} than {found.limit:,}"
+        return (
+            f"{start} {rule} has at least {aim} {where}, "
+            f"{sure}. It flags {found.flagged:,} of {self.rows:,} rows. "
+            f"With a separate {percent(progress.settings.delta)} chance of error, "
+            f"no {cuts} that reaches the target flags {better}."
+        )
+
+
+def checked_tolerance(name: str, tolerance: Any) -> float:
+    """Neighbouring cuts on the grid differ by 1%, so less could not be reached."""
+    return share(name, tolerance, low=0.01)

@@ -1,0 +1,1 @@
+"""`tiebreak demo`, which needs no download."""

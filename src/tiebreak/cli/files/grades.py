@@ -1,0 +1,217 @@
+"""A file of free-text outputs, whose grades belong to the outputs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.api.study import Study
+from tiebreak.arrays import Floats
+from tiebreak.cli.files.answers_file import AnswersFile
+from tiebreak.data.files.table import Table
+from tiebreak.errors import AnswerError, TiebreakError
+from tiebreak.inputs import graded_roles
+from tiebreak.inputs.known import Factors
+from tiebreak.labels import SKIP, Classes, Label, Numbers, key
+from tiebreak.phrases import counted, listed, quoted
+from tiebreak.scales import outputs
+from tiebreak.scales.ends import grade_scale
+
+
+class GradeFile(AnswersFile):
+    labels_are, alone = "grades", "each output alone"
+
+    @cached_property
+    def scale(self) -> Classes | Numbers:
+        return grade_scale(self.answers.grades, self.answers.grade_range, self.answers.best)
+
+    @cached_property
+    def classes(self) -> list[Any] | None:
+        return self.options.classes
+
+    @property
+    def label_names(self) -> Sequence[Any]:
+        return self.answers.grades or ()
+
+    @cached_property
+    def _families(self) -> dict[str, dict[graded_roles.Words, str]]:
+        """In a wide table, the columns that each of --truth, --known and --guess stands for."""
+        return {}
+
+    def _labels_column(self, name: str | None, option: str) -> str | None:
+        if name is None:
+            return None
+        if self.pivot:
+            found = self.pivot.table.require(name, option)
+            return self.take(found, option) if found in self.table else found
+        self._families[name] = graded_roles.family(self.table, name)
+        for column in self._families[name].values():
+            self.take(column, option)
+        if not self._families[name]:
+            self._families[name] = {(): self.take(name, f"{option}, nor any such as {name}_MODEL")}
+        return name
+
+    def _wide_models(self) -> Mapping[str, Any]:
+        table = replace(self.table, fetch=cache(self.table.fetch))  # finding the models reads them
+        names = [self.take(name, self.named_by) for name in self.named or self._found_models(table)]
+        return {name: table[name] for name in names}
+
+    def _found_models(self, table: Table) -> list[str]:
+        to_show = {self.table.require(name, "--show") for name in self.options.show or ()}
+        free = [name for name in self.free if name not in to_show]
+        judged = {part for family in self._families.values() for part in family}
+        models = [name for name in free if graded_roles.words(name) in judged]
+        if len(models) == len(judged) >= self.least:
+            return models
+        return graded_roles.find_outputs(
+            table.only(free),
+            self.answers.grades or (),
+            item_is_shown=self.options.show is not None,
+            least=self.least,
+        )
+
+    def _cells(self, name: str) -> dict[str, tuple[Table, str]]:
+        """Where each model's part of --truth, --known or --guess is."""
+        if self.pivot:
+            return {model: (self.pivot.of_model(model), name) for model in self.data}
+        family, found = self._families[name], {}
+        for model, parts in graded_roles.spellings(list(self.data)).items():
+            parts += [()] if len(self.data) == 1 else []
+            if (column := next((family[part] for part in parts if part in family), None)) is None:
+                raise TiebreakError(
+                    f"{self.table.path} has no column {quoted(f'{name}_{model}')} or "
+                    f"{quoted(f'{model}_{name}')}. Each model's outputs need their own {quoted(name)}: "
+                    f"add it, or leave the model out of {self.named_by}."
+                )
+            found[model] = self.table, column
+        return found
+
+    def _own_arguments(self) -> dict[str, Any]:
+        given = {
+            name: getattr(self.answers, name) for name in ("grades", "grade_range", "best", "real_answers")
+        }
+        if self.guess is not None:
+            given["guess"] = {model: table[name] for model, (table, name) in self._cells(self.guess).items()}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def blind(self, names: Sequence[str], more_sources: Sequence[str] = ()) -> list[str]:
+        """A grader needs the right answer, whatever it looks like."""
+        doubtful = [name for name in names if not graded_roles.describes_item(name)]
+        hidden = set(doubtful).difference(super().blind(doubtful, more_sources))
+        return [name for name in names if name not in hidden]
+
+    def shown(self) -> list[str]:
+        if self.options.show is not None:
+            names = super().shown()
+            if taken := [name for name in names if self._roles.get(name, "--id") != "--id"]:
+                raise TiebreakError(
+                    f"Grading is blind, so nobody may see the column {quoted(taken[0])}. Take it off --show."
+                )
+            return names
+        names = [name for name in self.free if not graded_roles.is_verdict(name)]
+        if self.pivot:
+            return self.blind(names)
+        # In a wide table, any other column may hold the outputs of a model that was left out.
+        about_models = graded_roles.about_models(names, list(self.data))
+        others = self.blind([name for name in names if name not in about_models])
+        shown = list(filter(graded_roles.describes_item, others)) or (others if len(others) == 1 else [])
+        if unsure := listed([quoted(name) for name in others if name not in shown]):
+            if not shown and self.options.study_path is not None:
+                raise TiebreakError(
+                    f"Cannot tell which of {unsure} a grader should see. Name those with --show, "
+                    "and leave out any model's outputs."
+                )
+            self.notes.append(f"Not shown, as they may be a model's outputs: {unsure}. See --show.")
+        return shown
+
+    @property
+    def unused(self) -> list[str]:
+        taken = {column for family in self._families.values() for column in family.values()}
+        return [name for name in self.table if name not in taken]
+
+    @cached_property
+    def _numbers(self) -> NDArray[Any]:
+        texts = outputs.output_texts(self.data)
+        return outputs.numbered(texts, outputs.texts_fingerprint(texts))
+
+    def _grades(self, name: str, role: str) -> Floats:
+        """Models by items: each grade's place or number. NaN where there is none, or no output to grade."""
+        found = np.full(self._numbers.shape, np.nan)
+        for model, (table, column) in enumerate(self._cells(name).values()):
+            factors = Factors(self.label_cells(table, column, self.answers.grades), column)
+            graded, meanings = self._numbers[model] >= 0, np.full(len(factors.values), np.nan)
+            for place in np.unique(factors.places[graded]).tolist():
+                try:
+                    meanings[place] = self._meaning(factors.values[place])
+                except AnswerError:
+                    row, value = int((graded & (factors.places == place)).argmax()), factors.values[place]
+                    fault = f"the {role} {quoted(value)} is not {self._allowed()}. Correct it, or the scale."
+                    raise table.error(row, fault) from None
+            found[model, graded] = meanings[factors.places[graded]]
+        return found
+
+    def _meaning(self, value: Any) -> float:
+        if not key(value) or (label := self.scale.match(value)) is SKIP:
+            return np.nan
+        return float(self.scale.codes([label])[0])
+
+    def _allowed(self) -> str:
+        if isinstance(self.scale, Numbers):
+            return f"a number from {self.scale.low:g} to {self.scale.high:g}"
+        return f"one of {listed([quoted(name) for name in self.scale.names])}"
+
+    def _label(self, grade: float) -> Label:
+        if np.isnan(grade):
+            return SKIP
+        return self.scale.names[int(grade)] if isinstance(self.scale, Classes) else float(grade)
+
+    def _by_output(self, grades: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """Each output's middle grade, and the cells that give it another."""
+        given, count = ~np.isnan(grades), int(self._numbers.max()) + 1
+        numbers, values = self._numbers[given], grades[given]
+        sizes, ordered = np.bincount(numbers, minlength=count), values[np.lexsort((values, numbers))]
+        middle = np.full(count + 1, np.nan)
+        middle[:-1][sizes > 0] = ordered[(sizes.cumsum() - 1 - sizes // 2)[sizes > 0]]
+        return middle[:-1], given & (grades != middle[self._numbers])
+
+    def known_labels(self) -> dict[int, Any] | None:
+        if self.known is None:
+            return None
+        grades, clashes = self._by_output(self._grades(self.known, "known grade"))
+        if clashes.any():
+            model, item = np.argwhere(clashes)[0].tolist()
+            table, column = list(self._cells(self.known).values())[model]
+            raise table.error(
+                item,
+                f"another model wrote the same output, and has a lower or higher {quoted(column)}. "
+                "One output gets one grade: keep one.",
+            )
+        return {row: self._label(grades[row]) for row in np.flatnonzero(~np.isnan(grades)).tolist()}
+
+    @cached_property
+    def true_grades(self) -> Floats:
+        """By output."""
+        assert self.truth is not None
+        grades, clashes = self._by_output(self._grades(self.truth, "truth"))
+        if len(grades) and np.isnan(grades).all():
+            raise TiebreakError(f"{self.table.path}: the --truth column {quoted(self.truth)} has no grades.")
+        if count := len(np.unique(self._numbers[clashes])):
+            self.notes.append(
+                f"For {counted(count, 'output')} that several models wrote, the truth has different grades. "
+                "Took the middle one, or the lower of the middle two."
+            )
+        return grades
+
+    def oracle(self, classes: Sequence[Any] | None) -> Callable[[Study[Any], list[int]], list[Label]]:
+        grades = self.true_grades
+        return lambda study, rows: [self._label(grade) for grade in grades[rows]]
+
+    def true_means(self, study: Study[Any]) -> dict[str, float]:
+        """As a share of the scale. An output with no true grade counts as the worst, like a failed one."""
+        scale = self.scale
+        low, high = (scale.low, scale.high) if isinstance(scale, Numbers) else (0, len(scale.names) - 1)
+        shares = np.append(np.nan_to_num((self.true_grades - low) / (high - low)), 0)
+        return dict(zip(self.data, shares[self._numbers].mean(axis=1).tolist(), strict=True))

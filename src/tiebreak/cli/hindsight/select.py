@@ -1,0 +1,47 @@
+"""How good a rehearsal's result really is, from the whole truth. None of this reaches the study."""
+
+from typing import Any
+
+import numpy as np
+
+from tiebreak.api.study import Study
+from tiebreak.arrays import CANT_TELL
+from tiebreak.claims.select.result import SelectResult
+from tiebreak.cli.files.answers_file import AnswersFile
+from tiebreak.cli.files.grades import GradeFile
+from tiebreak.labels import Numbers
+from tiebreak.phrases import counted, listed, quoted
+
+
+def model_hindsight(source: AnswersFile, study: Study[Any], result: SelectResult) -> str:
+    if isinstance(source, GradeFile):
+        return _by_grades(source, source.true_means(study), str(result.best))
+    errors = source.true_means(study)
+    chosen, best = errors[str(result.best)], min(errors, key=errors.__getitem__)
+    rival = f"{(chosen - errors[best]):.2%} more than the best model, {quoted(best)}"
+    verdict = "the lowest of all" if chosen == errors[best] else rival
+    error = f"{chosen:.2%}"
+    if unsure := int((source.true_codes(study.classes or ()) == CANT_TELL).sum()):
+        error += (
+            f" to {chosen + unsure / source.table.rows:.2%}, depending on the {counted(unsure, 'row')} "
+            'whose truth is "can\'t tell"'
+        )
+        verdict = f"{verdict}, with a tie on each such row"
+    return f"By the whole truth column, the error of {quoted(result.best)} is {error}: {verdict}."
+
+
+def _by_grades(source: GradeFile, means: dict[str, float], chosen: str) -> str:
+    def grade(model: str) -> str:
+        if isinstance(scale := source.scale, Numbers):
+            return f"{scale.low + means[model] * (scale.high - scale.low):.4g}"
+        return f"{means[model]:.2%}"
+
+    ranked = sorted(means, key=means.__getitem__, reverse=True)
+    gap = means[ranked[0]] - means[chosen]
+    verdict = f"{gap:.2%} of the scale below the best model" if gap > 1e-12 else "the highest of all"
+    ungraded = int(np.isnan(source.true_grades).sum())
+    return (
+        f"By the whole truth column, the mean grade of {quoted(chosen)} is {grade(chosen)}: {verdict}.\n"
+        f"True mean grades: {listed([f'{quoted(model)} {grade(model)}' for model in ranked])}."
+        + (f" They take the worst grade for {counted(ungraded, 'output')} with none." if ungraded else "")
+    )

@@ -1,0 +1,1 @@
+"""Each job's commands, and its options for `continue` and `plan`."""

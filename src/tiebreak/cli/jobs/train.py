@@ -1,0 +1,163 @@
+"""`tiebreak train` and `tiebreak predict`."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tiebreak
+from tiebreak.cli.options import (
+    NAMES,
+    PATH,
+    SHARE,
+    JobOptions,
+    encoding_option,
+    force_option,
+    job_options,
+    study_argument,
+)
+from tiebreak.cli.output import note, printing_warnings, say, working
+from tiebreak.cli.wiring import TargetOption, Wiring
+from tiebreak.errors import TiebreakError
+from tiebreak.phrases import counted, quoted
+
+if TYPE_CHECKING:
+    from tiebreak.api.study import Study
+    from tiebreak.cli.files.job_file import JobFile
+    from tiebreak.training.result import TrainResult
+
+_ROLES = {"number": "numbers", "date": "dates", "category": "categories", "text": "text"}
+_NOT_CERTIFIED = (
+    "These rows are not certified: the bound covers only the study's own rows, people's labels included, "
+    "and the model alone is usually wrong more often."
+)
+
+
+@click.command()
+@click.option("--text", type=NAMES, help="Columns to read as free text.  [default: those that look like it]")
+@click.option("--features", type=NAMES, help="The columns to learn from.  [default: those left over]")
+@click.option("--guess", metavar="COLUMN", help="Cheap labels, such as an LLM's. Never trusted or shown.")
+@click.option("--max-error", type=SHARE, default=0.05, help="The share of wrong labels to certify.")
+@click.option(
+    "--embed", metavar="MODEL", help="Add text embeddings from this ONNX model: a hub name or folder."
+)
+@job_options
+def train(
+    options: JobOptions,
+    text: list[str] | None,
+    features: list[str] | None,
+    guess: str | None,
+    **settings: Any,
+) -> None:
+    """Label every row, with at most a stated share wrong.
+
+    FILE has one row per item: texts, numbers, categories or dates, with gaps or without.
+    """
+    from tiebreak.cli.files.job_file import JobFile
+    from tiebreak.cli.flow import run_job
+    from tiebreak.inputs.known import looks_like_truth
+    from tiebreak.training.models.items import read_items
+
+    source = JobFile(options, [*(text or ()), *(features or ()), *([guess] if guess else ())])
+    source.is_data = True
+    if guess is not None:
+        guess = source.take(guess, "--guess")
+        settings["guess"] = source.table[guess]
+    texts = [source.table.require(name, "--text") for name in text or ()]
+    if features is None:
+        features = source.set_aside_truths((name for name in source.free if name not in texts), "--features")
+    taken = {source.take(name, "--text or --features") for name in (*texts, *features)}
+    shown = source.shown()
+    if guess in shown:
+        raise TiebreakError(f"Labellers may not see the --guess column {quoted(guess)}. Take it off --show.")
+    if options.show is None:
+        # Even a feature stays hidden if it looks like the truth, or like a model's opinion.
+        own = [name for name in source.table if name in taken and not looks_like_truth(name)]
+        visible = {*shown, *set(texts).intersection(own), *source.blind([n for n in own if n not in texts])}
+        shown = [name for name in source.table if name in visible]
+    if not taken:
+        raise TiebreakError(
+            f"{options.file} has no column to learn from. Add one, or name it with --features."
+        )
+    items = source.table.only(name for name in source.table if name in taken).to_arrow()
+    layout = read_items(items, texts).layout
+    run_job(
+        source,
+        partial(tiebreak.train, items, features=items.column_names, text=texts, **settings),
+        roles={role: layout.of_kind(kind) for kind, role in _ROLES.items()}
+        | {"guess": [guess] if guess else []},
+        shown=shown,
+        classes=source.classes,
+        hindsight=partial(_hindsight, source),
+    )
+
+
+def _hindsight(source: "JobFile", study: "Study[Any]", result: "TrainResult") -> str:
+    import numpy as np
+
+    assert source.true_labels is not None
+    truth = np.array(source.matched_truth(study.classes), dtype=object)[source.true_labels.places]
+    return f"By the whole truth column, {(result.labels != truth).mean():.2%} of the labels are wrong."
+
+
+@click.command()
+@study_argument
+@click.argument("file", type=PATH)
+@click.option(
+    "-o", "--output", type=PATH, help="The file: .csv, .tsv, .xlsx, .jsonl or .parquet.  [default: print CSV]"
+)
+@click.option("--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]")
+@encoding_option
+@force_option
+def predict(
+    path: Path, file: Path, output: Path | None, id: str | None, encoding: str | None, force: bool
+) -> None:
+    """Label the rows of a new file with a train study's model.
+
+    FILE needs the columns that the study learned from. It may be of any length, or a folder of Parquet
+    files. These labels are not certified.
+    """
+    from tiebreak.api.study import load
+    from tiebreak.cli.sheets import print_table
+    from tiebreak.data.files.reading import read_table
+    from tiebreak.data.files.shelf import DiskShelf
+    from tiebreak.data.files.writing import check_destination, check_fit, write_batches
+    from tiebreak.training.predict import labelled_batches
+
+    study = load(path)
+    if study.job != "train":
+        raise TiebreakError(
+            f"{path} is a {study.job} study, which has no model. Give one that train created."
+        )
+    if output is not None:
+        check_destination(output)
+        if output.exists() and not force:
+            raise TiebreakError(f"{output} already exists. Choose another name, or replace it with --force.")
+    model = study.result().model
+    with DiskShelf() as shelf:
+        with working(f"Reading {file}") as show:
+            table = read_table(file, [id or "id", *model.columns], encoding=encoding, shelf=shelf)
+            if output is not None:
+                check_fit(table.rows, output)
+            rows = labelled_batches(path, model, table, id, shelf, show)
+        note(*table.notes)
+        if output is None:
+            print_table(next(rows), rows)
+            note(_NOT_CERTIFIED)
+            return
+        with printing_warnings(), working(f"Writing {output}") as show:
+            write_batches(_with_progress(rows, table.rows, show), output)
+    say(f"Wrote {counted(table.rows, 'row')} to {output}.", _NOT_CERTIFIED)
+
+
+def _with_progress(batches: Iterator[Any], rows: int, show: Callable[[str], None]) -> Iterator[Any]:
+    done = 0
+    for batch in batches:
+        show(f"Written {done:,} of {rows:,} rows")
+        yield batch
+        done += len(batch)
+
+
+WIRING = Wiring((train, predict), TargetOption("max_error", "A new share of wrong labels to certify"))

@@ -1,0 +1,56 @@
+"""What a job asks of an engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tiebreak.engines.engine import Engine
+from tiebreak.engines.view import View
+
+STAY_PUT = "Use a table or a snapshot that stays as it is."
+
+Counts = dict[str, NDArray[Any]]
+"""Exact facts about the whole table, by name. They are the same on every engine, in any order of rows."""
+
+
+class Part(NamedTuple):
+    """A stratum, with the number of its rows to fetch at first."""
+
+    condition: str
+    size: int
+    wanted: int
+
+
+class Survey(NamedTuple):
+    view: View
+    counts: Counts
+    still_holds: Callable[[], bool]
+
+
+class Census(ABC):
+    """Made from a study's options, of which `source` says what each column is for."""
+
+    among = "TRUE"
+    """The condition that a row meets if it can matter."""
+    counted: ClassVar[tuple[str, ...]]
+    """The names of the counts. One is "fingerprint", which starts with the number of rows."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self.options, self.source = options, options["source"]
+
+    @abstractmethod
+    def survey(self, engine: Engine) -> Survey: ...
+
+    @abstractmethod
+    def parts(self, counts: Counts) -> list[Part]: ...
+
+    @abstractmethod
+    def arrays(self, rows: pa.Table) -> dict[str, NDArray[Any]]:
+        """The job's data for these rows of the view, with the rows along the last axis."""
+
+    def view(self, engine: Engine, own: Mapping[str, Any]) -> View:
+
+        return View(engine, self.source["ids"], self.source["shown"], own)

@@ -1,0 +1,184 @@
+"""A table as a study sees it, and the queries that count its rows and fetch them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from operator import xor
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from sqlglot import exp, parse_one
+
+from tiebreak.arrays import Integers
+from tiebreak.engines.engine import Engine
+from tiebreak.engines.values import Coding, as_text, comparable, with_codes
+from tiebreak.errors import SourceError, TiebreakError
+from tiebreak.limits import MAX_FETCHED_ROWS
+from tiebreak.phrases import quoted
+from tiebreak.stats.order import WHOLE
+
+ONE_CELL = "CAST(0 AS INT)"
+"""For counting all the rows together. SQL would take a bare number for a column's position."""
+# Far more than would share a hash of 64 bits by chance.
+_SUSPECTS = 1_000
+_ID_ADVICE = "Give every row an id of its own, or name another column (--id, or ids= in Python)."
+
+
+class Tally(NamedTuple):
+    fingerprint: Integers
+    """The number of rows, and a checksum that is the same on every engine."""
+    cells: Integers
+    """A line for each cell: its number, how many rows it has, and its sums."""
+    still_holds: Callable[[], bool]
+    """Scans again, more quickly."""
+
+
+class View:
+    """Its columns are id, the shown ones as s0, s1, ..., and those of `own`.
+
+    The user's names and values enter the SQL only here and in `values.py`, as SQLGlot's nodes. All other SQL
+    speaks of the view's columns.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        ids: str,
+        shown: Mapping[str, bool],
+        own: Mapping[str, Coding | exp.Expr],
+    ) -> None:
+        """`shown` says of each column whether it is fetched as text."""
+        self.engine, self._ids, self._shown, self._own = engine, ids, shown, own
+        self._whole_ids = engine.is_whole_number(ids)
+
+    def select(self, *expressions: Any, also: exp.Expr | None = None) -> exp.Select:
+        """`also` is one more column, called extra."""
+        engine = self.engine
+        inner = engine.select(self._id().as_("id"), *([] if also is None else [also.as_("extra")]))
+        for place, (name, is_text) in enumerate(self._shown.items()):
+            inner.select(
+                (as_text if is_text else exp.paren)(engine.column(name)).as_(f"s{place}"), copy=False
+            )
+        for alias, column in self._own.items():
+            if isinstance(column, Coding):
+                inner = with_codes(engine, inner, alias, column)
+            else:
+                inner.select(column.as_(alias), copy=False)
+        return exp.select(*expressions).from_(inner.subquery("v", copy=False), copy=False)
+
+    def counted(self, content: str, among: str, cell: str = ONE_CELL, sums: Sequence[str] = ()) -> Tally:
+        """One scan. `content` is a whole number that stands for what a row holds, where `among` is true."""
+        rows = self.select("v.*", f"{content} AS content").subquery("c", copy=False)
+        text = parse_one("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)")
+        hashes = self.engine.hashed(text), self._quick_hash()
+        # The exclusive or of the rows' hashes does not depend on their order.
+        lasting, quick = (
+            exp.Anonymous(this="BIT_XOR", expressions=[exp.case().when(among, each).else_("0")])
+            for each in hashes
+        )
+        query = exp.select(lasting, quick, f"{cell} AS cell", "COUNT(*)", *(f"SUM({each})" for each in sums))
+        lines = self.engine.rows(query.from_(rows).group_by("3", copy=False), "Counting the rows")
+        if not lines:
+            raise SourceError(f"There are no rows left in {self.engine.name}.")
+        checksum, quick_sum = (reduce(xor, (line[place] for line in lines)) for place in (0, 1))
+        cells = np.array(sorted(list(map(int, line[2:])) for line in lines), dtype=np.int64)
+        count, again = int(cells[:, 1].sum()), exp.select("COUNT(*)", quick.copy()).from_(rows)
+
+        def still_holds() -> bool:
+            return list(self.engine.rows(again, "Checking that nothing has changed")[0]) == [count, quick_sum]
+
+        return Tally(np.array([count, checksum]), cells, still_holds)
+
+    def check_ids(self, rows: int) -> None:
+        """A repeated id would put two rows in one place of the shuffle."""
+        engine, slices = self.engine, -(-rows // self.engine.most_groups)
+        ids = engine.select(self._id().as_("id"), "0 AS content").subquery("v")
+        empty = "id IS NULL" if self._whole_ids else "id IS NULL OR id = ''"
+        # Hashes take less memory than texts. Ids that share one are then compared themselves.
+        hashed = exp.select("id", exp.case().when(empty, "NULL").else_(self._quick_hash()).as_("h")).from_(
+            ids
+        )
+        for turn in range(slices):
+            query = (
+                exp.select("h").from_(hashed.subquery("u")).where(f"ABS(COALESCE(h, 0) % {slices}) = {turn}")
+            )
+            query = query.group_by("h").having("COUNT(*) > 1 OR h IS NULL").limit(_SUSPECTS)
+            suspects = [each for (each,) in engine.rows(query, "Checking the ids")]
+            if None in suspects:
+                raise self._bad_ids("an id is empty")
+            if suspects:
+                query = exp.select("id").from_(hashed.subquery("u")).where(exp.column("h").isin(*suspects))
+                for (found,) in engine.rows(
+                    query.group_by("id").having("COUNT(*) > 1").limit(1), "Checking the ids"
+                ):
+                    raise self._bad_ids(f"the id {quoted(str(found))} is repeated")
+
+    def _bad_ids(self, fault: str) -> TiebreakError:
+        return TiebreakError(
+            f"In the column {quoted(self._ids)} of {self.engine.name}, {fault}. {_ID_ADVICE}"
+        )
+
+    def _quick_hash(self) -> exp.Expr:
+        return parse_one(self.engine.quick_hash_sql, dialect=self.engine.dialect)
+
+    def heads(self, key: str, strata: Sequence[tuple[str, int]], among: str) -> pa.Table:
+        """The rows whose hash is below the depth of some stratum that they are in, with that depth.
+
+        A stratum is a condition and its depth. `among` holds wherever any of them does.
+        """
+        # The deepest come first, since the first condition that holds decides.
+        whens = [f"WHEN {holds} THEN {depth}" for holds, depth in sorted(strata, key=lambda each: -each[1])]
+        deep = self.select("v.*", f"CASE {' '.join(whens)} WHEN TRUE THEN 0 END AS depth").where(
+            among, copy=False
+        )
+        place = self.engine.hashed(exp.DPipe(this=exp.Literal.string(key), expression=_id_text()))
+        # A CASE keeps the engine from hashing a row that cannot matter, whatever order it tests in.
+        wanted = exp.case().when(f"depth = {WHOLE}", "TRUE").when("depth > 0", place < exp.column("depth"))
+        query = exp.select(*self._fetched(), "depth").from_(deep.subquery("d", copy=False), copy=False)
+        return self._table(query.where(wanted.else_("FALSE"), copy=False), "Fetching rows")
+
+    def with_ids(self, ids: Sequence[str], column: str | None = None) -> pa.Table:
+        """The rows that have these ids, with `column` as extra."""
+        wanted: list[Any] = list(ids)
+        if self._whole_ids:
+            wanted = [int(text) for text in ids if text.isascii() and text.removeprefix("-").isdecimal()]
+        if not wanted:
+            names = ["id", *(f"s{place}" for place in range(len(self._shown))), *self._own, "extra"]
+            return pa.table({name: [] for name in names[: None if column else -1]})
+        found = exp.column("id").isin(*wanted, copy=False)
+        return self._table(
+            self._with(self.engine.column(column) if column else None).where(found, copy=False),
+            "Looking up rows",
+        )
+
+    def filled(self, column: exp.Expr) -> pa.Table:
+        """The rows that have something in `column`, which comes as extra."""
+        query = self._with(column).where("TRIM(CAST(extra AS TEXT)) <> ''", copy=False)
+        return self._table(query, "Fetching the known labels")
+
+    def any_row(self) -> pa.Table:
+        return self.engine.table(self._with(None).order_by("id", copy=False).limit(1), "Fetching a row")
+
+    def _with(self, column: exp.Expr | None) -> exp.Select:
+        if column is None:
+            return self.select(*self._fetched())
+        return self.select(*self._fetched(), "extra", also=column)
+
+    def _id(self) -> exp.Expr:
+        ids = comparable(self.engine, self._ids)
+        return ids if self._whole_ids else exp.Trim(this=ids, expression=exp.Literal.string(" \t\r\n\xa0"))
+
+    def _fetched(self) -> list[Any]:
+        return [_id_text().as_("id"), *(f"s{place}" for place in range(len(self._shown))), *self._own]
+
+    def _table(self, query: exp.Select, doing: str) -> pa.Table:
+        found = self.engine.table(query.limit(MAX_FETCHED_ROWS + 1, copy=False), doing)
+        if len(found) > MAX_FETCHED_ROWS:
+            raise TiebreakError(
+                f"{doing}: more rows of {self.engine.name} are needed than the limit of {MAX_FETCHED_ROWS:,}."
+            )
+        return found
+
+
+def _id_text() -> exp.Expr:
+    return as_text(exp.column("id"))

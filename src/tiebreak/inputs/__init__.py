@@ -1,0 +1,1 @@
+"""What each column of a user's table is for."""

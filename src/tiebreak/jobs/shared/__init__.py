@@ -1,1 +1,0 @@
-"""Parts that several jobs use. No job imports another."""

@@ -1,0 +1,194 @@
+"""Dealing rows onto sheets, and taking a returned sheet's labels into a study."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tiebreak.errors import AnswerError, ClashError, StudyFileError, TiebreakError
+from tiebreak.labelling import label_studio
+from tiebreak.labelling.sheets import Sheet, check_replaceable, check_same_rows, read_sheet, write_sheet
+from tiebreak.labels import SKIP, Classes, Label, Name, key
+from tiebreak.phrases import counted, listed, quoted
+from tiebreak.study.dealing import excuse_seats
+from tiebreak.study.loop import Loop, claim_of, hand_out, holding, offer
+from tiebreak.study.opinions import Clash, Origin
+
+EVERY_NEW_LABEL = "*"
+"""In `new_classes`, stands for every label of the sheet that is not yet a class."""
+_KEEP_CLASHES = (
+    "To take the rest and list the clashes, add --keep-clashes (in Python, keep_clashes=True). "
+    "Both answers are then kept, and the first stands."
+)
+
+
+def rows_on(study: Loop[Any], sheets: Iterable[Path]) -> list[int]:
+    return [row for sheet in sheets for row in read_sheet(study, sheet, blanks=True).rows]
+
+
+def deal(
+    study: Loop[Any], count: int, path: Path, split: int, exclude: list[int], *, force: bool
+) -> dict[Path, list[int]]:
+    """Write the next rows to `path`, or to `split` sheets numbered after it. Each holds its rows."""
+    most = len(study.ask(min(count, split), exclude))
+    sheets = [path if split == 1 else path.parent / f"{path.stem}-{n + 1}{path.suffix}" for n in range(most)]
+    for sheet in sheets:
+        check_replaceable(study, sheet, force=force)
+    if not sheets:
+        return {}
+    names = {name: name for name in map(holder, sheets)}
+    hands, written = hand_out(study, "sheet", names, count, exclude=exclude), {}
+    try:
+        for sheet in sheets:
+            if hand := hands[holder(sheet)]:
+                write_sheet(study, hand, sheet)
+                written[sheet] = hand
+    except BaseException:
+        with holding(study) as holds:
+            for sheet in set(sheets) - written.keys():
+                holds.pop(holder(sheet), None)
+        raise
+    return written
+
+
+def holder(sheet: Path) -> str:
+    """The key under which a sheet holds its rows."""
+    return os.path.realpath(sheet)
+
+
+def recall(study: Loop[Any], sheets: Sequence[Path]) -> list[list[int]]:
+    """Free each sheet's rows, and give them. The files need not exist any more, and are left alone."""
+    with holding(study) as holds:
+        if unknown := [sheet for sheet in sheets if holder(sheet) not in holds]:
+            out = listed([hold.name for hold in holds.values() if hold.kind == "sheet"])
+            others = f"These sheets do: {out}." if out else "Nor does any other sheet."
+            raise TiebreakError(f"{unknown[0]} holds no {claim_of(study).units.noun}. {others}")
+        freed = {name: holds.pop(name).rows for name in set(map(holder, sheets))}
+    return [freed[holder(sheet)] for sheet in sheets]
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What became of a sheet's lines."""
+
+    path: Path
+    new: int
+    corrected: int
+    repeated: int
+    empty: int
+    guesses: int
+    """Lines left out because their label is a model's."""
+    new_classes: list[Name]
+    notes: list[str]
+    """What was passed over in reading the file."""
+    label_noun: str = field(default="label", repr=False)
+    clashes: list[str] = field(default_factory=list)
+    """The answers that differ from their row's label, in words. They are kept as second opinions."""
+
+    def __str__(self) -> str:
+        others = {"corrected": self.corrected, "told before": self.repeated, "still empty": self.empty}
+        counts = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
+        lines = [f"Saved {counted(self.new, f'new {self.label_noun}')} from {self.path}{counts}."]
+        if self.guesses:
+            lines.append(
+                f"Left out {counted(self.guesses, 'label')} whose source is 'model'. "
+                "Where you have checked or corrected one, change its source to 'human'."
+            )
+        if self.new_classes:
+            lines.append(f"New classes: {listed([quoted(name) for name in self.new_classes], 30)}.")
+        if self.clashes:
+            lines.append(
+                f"Found {counted(len(self.clashes), 'clash', 'clashes')}. Both answers are kept, and the "
+                "first stands until you correct it with --replace:"
+            )
+            lines += [f"  {clash}" for clash in self.clashes]
+        return "\n".join(lines)
+
+
+def take(
+    study: Loop[Any],
+    path: Path,
+    *,
+    by: str | None,
+    replace: bool,
+    keep_clashes: bool,
+    new_classes: list[Any],
+    encoding: str | None,
+) -> Receipt:
+    """Keep all of the sheet's labels, or none if one is refused."""
+    sheet = read_sheet(study, path, encoding=encoding)
+    check_same_rows(study, sheet)
+    if sheet.export and sheet.export.disputes and not keep_clashes:
+        raise TiebreakError(
+            f"{path}: the annotations disagree on {label_studio.tasks_named(sheet.export.disputes)}. "
+            f"Nothing in the file was saved. Settle them in Label Studio and export again. {_KEEP_CLASHES}"
+        )
+    labels, classes = study.labels, study.classes or []
+    words = claim_of(study).units.words
+    new = sheet.labels if EVERY_NEW_LABEL in new_classes else new_classes
+    told_labels, may_replace = (sheet.labels, True) if replace else sheet.beside(labels)
+    names, origins = _authors(sheet, by, told_labels, labels)
+    try:
+        clashes = offer(
+            study,
+            sheet.rows,
+            told_labels,
+            names,
+            replace=may_replace,
+            new_classes=new,
+            keep_clashes=keep_clashes,
+            origins=origins,
+        )
+    except AnswerError as error:
+        refusal = sheet.located(error, Classes(classes).extended(new), words.choices)
+        if isinstance(error, ClashError):
+            refusal.add_note(_KEEP_CLASHES)
+        raise refusal from None
+    told, now, lines = set(sheet.rows), study.labels, len(study.history())
+    earlier = told & labels.keys()
+    corrected = {row for row in earlier if labels[row] != now.get(row)}
+    # This also clears the answered rows from the record.
+    with suppress(StudyFileError), holding(study) as holds:
+        excuse_seats(holds, len(told - earlier) + len(corrected), lines)
+    return Receipt(
+        path,
+        new=len(told - earlier),
+        corrected=len(corrected),
+        repeated=len(earlier - corrected - {clash.answer.row for clash in clashes.values()}),
+        empty=sheet.table.rows - len(sheet.rows) - sheet.guesses,
+        guesses=sheet.guesses,
+        new_classes=(study.classes or [])[len(classes) :],
+        notes=sheet.table.notes,
+        label_noun=words.label,
+        clashes=[
+            f"{sheet.table.place(sheet.places[index])}, {_in_words(study, clash)}"
+            for index, clash in clashes.items()
+        ],
+    )
+
+
+def _authors(
+    sheet: Sheet, by: str | None, told: list[Any], labels: dict[int, Label]
+) -> tuple[list[str | None], list[Origin]]:
+    """Who gave each answer. Where a file names several for one row, `by` cannot make them one labeller."""
+    given = sheet.by or [""] * len(told)
+    alike: dict[tuple[int, str], list[str]] = {}
+    for row, label, name in zip(sheet.rows, told, given, strict=True):
+        alike.setdefault((row, key(label)), []).append(name)
+    has_news = any(key(labels.get(row)) != label for row, label in alike)
+    # With no name and nothing new, it is most likely a sheet that was told before and has been moved.
+    copied = sheet.is_export or not (by or sheet.by or has_news)
+    lines, names, origins = Counter(sheet.rows), [], []
+    for row, label, own, name in zip(sheet.rows, told, sheet.labels, given, strict=True):
+        names.append((name or by) if lines[row] > 1 else (by or name))
+        credit = by or ", ".join(dict.fromkeys(filter(None, alike[row, key(label)])))
+        origins.append(Origin(name or holder(sheet.table.path), credit, copied or label != own))
+    return names, origins
+
+
+def _in_words(study: Loop[Any], clash: Clash) -> str:
+    mine, theirs = (f"{quoted('?' if each.label is SKIP else each.label)} by {each.by}" for each in clash)
+    return f"id {quoted(study.ids[clash.answer.row])}: {mine}, against {theirs}"

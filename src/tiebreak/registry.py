@@ -1,0 +1,46 @@
+"""The list of claims. A job is a function and a command; its options say which of its claims is meant."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from tiebreak.errors import StudyFileError
+
+
+class Entry(NamedTuple):
+    job: str
+    home: str
+    """The claim's class, as "module:name". It is imported only when a study needs it."""
+    option: str | None = None
+    """The option that asks for this claim in place of the job's usual one, which is listed before it."""
+
+
+CLAIMS = [
+    Entry("select", "tiebreak.claims.select.claim:SelectClaim"),
+    Entry("gate", "tiebreak.claims.gate.claim:GateClaim"),
+    Entry("estimate", "tiebreak.claims.estimate.claim:EstimateClaim"),
+    Entry("threshold", "tiebreak.claims.threshold.claim:ThresholdClaim"),
+    Entry("threshold", "tiebreak.claims.threshold.promise:PromiseClaim", "promise"),
+    Entry("train", "tiebreak.training.claim:TrainClaim"),
+]
+
+
+def find(job: str, options: Mapping[str, Any]) -> Any:
+    """The class of the claim that a study with these options makes."""
+    for entry in reversed(CLAIMS):
+        if entry.job == job and entry.option in (None, *options):
+            module, name = entry.home.split(":")
+            return getattr(import_module(module), name)
+    raise StudyFileError(f"This release of Tiebreak has no job {job!r}. Upgrade it to open the study.")
+
+
+def part(package: str, job: str) -> ModuleType | None:
+    """The module that is named after the job in this package of Tiebreak's, if there is one."""
+    name = f"tiebreak.{package}.{job}"
+    return import_module(name) if any(entry.job == job for entry in CLAIMS) and find_spec(name) else None
+
+
+def parts(package: str) -> dict[str, ModuleType]:
+    return {entry.job: module for entry in CLAIMS if (module := part(package, entry.job))}

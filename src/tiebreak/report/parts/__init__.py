@@ -1,0 +1,1 @@
+"""What each job adds to the report."""

@@ -1,0 +1,30 @@
+"""`estimate`'s part of the report: the interval on its scale."""
+
+from fractions import Fraction
+from pathlib import Path
+
+from tiebreak.claims.estimate.claim import EstimateClaim
+from tiebreak.claims.estimate.result import EstimateResult
+from tiebreak.report.part import ReportPart
+from tiebreak.study.record import Record
+
+_TICKS = 4
+
+
+def report_part(claim: EstimateClaim, record: Record, result: EstimateResult) -> ReportPart:
+    kind, (worst, best) = claim.scale, claim.ends
+    values = {
+        "score_name": kind.score_name,
+        "span": result.interval_text.removeprefix(f"{kind.score_name} "),
+        "start": round(100 * (result.low - worst) / (best - worst), 2),
+        "end": round(100 * (result.high - worst) / (best - worst), 2),
+        "ticks": [
+            (100 * tick / _TICKS, kind.score_text(kind.score(Fraction(tick, _TICKS))).split()[0])
+            for tick in range(_TICKS + 1)
+        ],
+        "graded": "grades" in claim.options,
+        "items": kind.item_count,
+        "set_aside": len(claim.data.get("set_aside", ())),
+        "helped": not claim.population and ("dissent" in claim.data or "guess" in claim.data),
+    }
+    return ReportPart(Path(__file__).with_suffix(".html"), values)

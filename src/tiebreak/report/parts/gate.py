@@ -1,0 +1,99 @@
+"""The gate's part of the report: each interval against its margin, and rows on which the two differ."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiebreak.claims.gate.claim import GateClaim, gate_marks
+from tiebreak.claims.gate.result import GateResult, Segment, interval_text, signed_percent
+from tiebreak.data.files.writing import cell_text
+from tiebreak.labels import Label
+from tiebreak.report.part import ReportPart
+from tiebreak.stats.marks import Marks
+from tiebreak.study.record import Record
+
+_EXAMPLES, _FIELDS, _LONGEST_TEXT = 5, 8, 400
+
+
+class Example(NamedTuple):
+    id: str
+    segment: Any
+    fields: dict[str, str]
+    answers: Sequence[tuple[str, Label | None]]
+    """The baseline's and then the candidate's, each with its grade if it has one of its own."""
+    label: Label | None
+
+
+def report_part(claim: GateClaim, record: Record, result: GateResult) -> ReportPart:
+    marks = gate_marks(claim.scale)
+    marks.record(*record.coded_labels())
+    items = np.union1d(marks.items(marks.told), marks.free_items)
+    low, high, answered, skipped = marks.limits(items)
+    judged = (answered & ~skipped).all(axis=0) & ~marks.unanswered(items)
+    failing = np.zeros(len(items), dtype=bool)
+    if result.segments:
+        failing = np.array([each["decision"] == "fail" for each in result.segments])[
+            claim.data["segments"][items]
+        ]
+
+    changes = {}
+    for name, change in {"broke": low[1] - high[0], "mended": low[0] - high[1]}.items():
+        order = np.lexsort((-change, ~failing))
+        found = items[order[(judged & (change > 0))[order]]].tolist()
+        changes[name] = len(found), [_example(claim, record, marks, item) for item in found[:_EXAMPLES]]
+    values = {
+        "quantity": claim.scale.shortfall,
+        "changed": changes,
+        **_bars([result.overall, *result.segments]),
+    }
+    return ReportPart(Path(__file__).with_suffix(".html"), values)
+
+
+def _example(claim: GateClaim, record: Record, marks: Marks, item: int) -> Example:
+    units, own = marks.units(slice(None), np.array([item]))[:, 0].tolist(), claim.units.own_column
+    fields = claim.units.shown([max(units)])[0]
+    if own:
+        del fields[own]
+        answers = [
+            (_cut(claim.units.shown([unit])[0][own]), record.labels[unit]) if unit >= 0 else ("", None)
+            for unit in units
+        ]
+    else:
+        classes = record.settings.classes or []
+        answers = [(_cut(classes[code]) if code >= 0 else "", None) for code in marks.answers[:, item]]
+    return Example(
+        claim.units.item_ids[item],
+        claim.options["segments"][claim.data["segments"][item]] if claim.options["segments"] else None,
+        {name: _cut(fields[name]) for name in list(fields)[:_FIELDS]},
+        answers,
+        None if own else record.labels[item],
+    )
+
+
+def _cut(value: Any) -> str:
+    text = cell_text(value)
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
+
+
+def _bars(segments: Sequence[Segment]) -> dict[str, Any]:
+    """Places on one scale, in percent of its width."""
+    ends = [0, *(value for each in segments for value in (each["low"], each["high"], each["margin"]))]
+    left, width = min(ends), max(ends) - min(ends)
+
+    def place(value: float) -> float:
+        return round(4 + 92 * (value - left) / width, 2) if width else 50
+
+    lines = [
+        each
+        | {
+            "interval": interval_text(each),
+            "margin": signed_percent(each["margin"]),
+            "start": place(each["low"]),
+            "end": place(each["high"]),
+            "mark": place(each["margin"]),
+        }
+        for each in segments
+    ]
+    return {"lines": lines, "zero": place(0)}

@@ -1,0 +1,167 @@
+"""What each kind of label offers the jobs that compare or measure models."""
+
+from abc import ABC, abstractmethod
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple, cast
+
+from numpy.typing import NDArray
+
+from tiebreak.arrays import Floats, Integers
+from tiebreak.errors import VerificationError
+from tiebreak.inputs.frames import Roles
+from tiebreak.labels import Classes, Label, Name, Numbers
+from tiebreak.phrases import listed, percent, quoted
+from tiebreak.scales.amounts import in_rows
+from tiebreak.stats.fingerprints import predictions_fingerprint
+from tiebreak.stats.marks import Marks
+from tiebreak.stats.models import count_disagreements
+from tiebreak.stats.rivals import Rivals, guessed_totals
+from tiebreak.study.result import cost
+from tiebreak.study.settings import Data, Draft, Progress, Settings
+from tiebreak.study.units import Units
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a kind makes of the user's table, for a job to add its own options to."""
+
+    roles: Roles
+    units: int
+    classes: list[Name] | None
+    options: dict[str, Any]
+    data: dict[str, Any]
+    item_column: Callable[[str, str], Any] | None = None
+    """For a long table: given a column's name and the argument that names it, its value for each item."""
+
+    @property
+    def items(self) -> int:
+        return self.data["predictions"].shape[1]
+
+    def draft(self, job: str, target: float, options: dict[str, Any]) -> Draft:
+        options, warnings = options | self.options, self.roles.warnings
+        return Draft(
+            job, self.units, target, self.classes, options, self.data, warnings=warnings, items=self.items
+        )
+
+
+class Joined(NamedTuple):
+    units: int
+    options: dict[str, Any]
+    data: dict[str, Any]
+    """The entries that are new or have changed."""
+
+
+class Scale(ABC):
+    """`data["predictions"]` has a row for each model and a column for each item."""
+
+    measure: str
+    """What a model is judged by."""
+    shortfall: str
+    """The same as a noun for which less is better."""
+    score_name = "accuracy"
+    """The same as a noun for which more is better."""
+    items = "rows"
+    """What the rows of the user's table are called."""
+    hidden = "The models' predictions"
+    graded = False
+    """Whether each output has a label of its own, and not each item."""
+    rivals = Rivals
+    """How a choice between models weighs `marks`, in pool scope."""
+
+    def __init__(self, options: Mapping[str, Any], data: Data, units: int) -> None:
+        self.options, self.data, self._units = options, data, units
+
+    @property
+    def models(self) -> list[Name]:
+        return self.options["models"]
+
+    @property
+    def answers(self) -> NDArray[Any]:
+        return self.data["predictions"]
+
+    @property
+    def item_count(self) -> int:
+        return self.answers.shape[1]
+
+    @cached_property
+    def disagreements(self) -> Integers:
+        return count_disagreements(self.answers)
+
+    @cached_property
+    def guessed(self) -> Floats:
+        """Each model's loss over all the items, by the guess."""
+        return guessed_totals(self.marks())
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.data, self._units)
+
+    @property
+    def invalid(self) -> dict[Name, int]:
+        """For each model that has any, its number of answers that are wrong whatever the label."""
+        return {
+            name: count
+            for name, count in zip(self.models, self.options.get("invalid", ()), strict=False)
+            if count
+        }
+
+    @abstractmethod
+    def marks(self) -> Marks:
+        """With no label yet."""
+
+    @abstractmethod
+    def label_space(self, settings: Settings) -> Classes | Numbers: ...
+
+    @abstractmethod
+    def warnings(self, progress: Progress) -> list[str]: ...
+
+    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> tuple[Answers, int]:
+        """Answers for a new study of the model at `place`, with these labels known, and its place there."""
+        data = {name: self.data[name] for name in ("predictions", "guess") if name in self.data}
+        options = {name: self.options[name] for name in ("models", "invalid", "strays")}
+        return Answers(self.roles(labels), self._units, classes, options, data), place
+
+    def earlier(self, options: Mapping[str, Any], units: int) -> "Scale":
+        """As it was before models were added, when these options differed."""
+        own = {"predictions": self.answers[: len(options["models"])]}
+        own |= {"guess": self.data["guess"][:units]} if "guess" in self.data else {}
+        return type(self)({**self.options, **options}, ChainMap(own, cast(Any, self.data)), units)
+
+    @abstractmethod
+    def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
+        """With these models' answers too. What there was to label keeps its number."""
+
+    def roles(self, known: Any = None) -> Roles:
+        ids = self.data["ids"]["id"] if "ids" in self.data else None
+        return Roles(None, "predictions", ids=ids, shown=self.data.get("shown"), known=known)
+
+    def fingerprint(self) -> str:
+        """Of the answers and the guess, whatever the format that they came in."""
+        return predictions_fingerprint(self.answers)
+
+    def check(self) -> None:
+        """Raise a VerificationError if the data are not such as a study would keep."""
+        if (found := list(self.answers.shape)) != (shape := [len(self.models), self._units]):
+            raise VerificationError(f"The settings call for predictions of shape {shape}, not {found}.")
+
+    def score(self, share: Fraction) -> float:
+        """A share of the way from the worst to the best, in the user's units."""
+        return float(share)
+
+    def score_text(self, score: float) -> str:
+        return percent(score)
+
+    def amount(self, settings: Settings, gap: float) -> str:
+        return in_rows(settings, gap)
+
+    def cost(self, progress: Progress) -> str:
+        return cost(progress.labels_used, self._units)
+
+    def listed_invalid(self) -> str:
+        return listed(
+            [f"{count:,} of {quoted(name)}" for name, count in self.invalid.items()], len(self.invalid)
+        )

@@ -1,0 +1,224 @@
+"""Labels that are grades: each distinct output of an item gets one, and a model is judged by its mean."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak import columns
+from tiebreak.arrays import Floats
+from tiebreak.errors import TiebreakError, TiebreakWarning, VerificationError
+from tiebreak.inputs.frames import Roles
+from tiebreak.inputs.graded_roles import describes_item
+from tiebreak.inputs.known import Factors, looks_like_truth
+from tiebreak.labels import Classes, Label, Name, Numbers, key, number
+from tiebreak.limits import check_rows
+from tiebreak.phrases import counted, decimal, listed, percent, quoted
+from tiebreak.scales import outputs
+from tiebreak.scales.base import Answers, Joined, Scale
+from tiebreak.scales.failures import refuse_stuck_outputs
+from tiebreak.stats.fingerprints import fingerprint
+from tiebreak.stats.grades import GradeRivals
+from tiebreak.stats.marks import GradeMarks, Marks
+from tiebreak.study.settings import Progress, Settings
+
+
+def read_grades(
+    roles: Roles, models: Mapping[Any, Any], space: Classes | Numbers, *, guess: Any, known: Any
+) -> Answers:
+    texts = outputs.output_texts(models)
+    digest = outputs.texts_fingerprint(texts)
+    numbers = outputs.numbered(texts, digest)
+    if (count := int(numbers.max()) + 1) == 0:
+        raise TiebreakError("Every output is empty, so there is nothing to grade. Check the models' columns.")
+    check_rows(count)
+    names, ends = (
+        (space.names, [0, len(space.names) - 1])
+        if isinstance(space, Classes)
+        else (None, [space.low, space.high])
+    )
+    options = {"grades": ends, "texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}
+    data = {"predictions": numbers, **outputs.stored_texts(texts)}
+    if guess is not None:
+        guess = roles.by_position(guess, "guess")
+        data["guess"] = _guessed(_by_model(guess, "guess", list(models), numbers), numbers, space)
+    if known is not None and not _by_number(known):
+        table = {name: roles.in_order(each) for name, each in columns.named_columns(known, "known").items()}
+        known = by_output(table, "known", list(models), numbers)
+    roles.known = known
+    return Answers(roles, count, names, options, data)
+
+
+def unlikely_models(names: Iterable[Any]) -> list[TiebreakWarning]:
+    """Any text passes for an output, so only its name shows that a column is the item's."""
+    return [
+        TiebreakWarning(
+            f"The column {quoted(name)} is taken for a model's outputs. If it is not, name it in ids= or "
+            "shown=, or list the models in models=."
+        )
+        for name in names
+        if isinstance(name, str)
+        and (key(name) == "id" or describes_item(name))
+        and not looks_like_truth(name)
+    ]
+
+
+def _by_number(known: Any) -> bool:
+    return isinstance(known, Mapping) and all(
+        isinstance(label, Label | np.generic) for label in known.values()
+    )
+
+
+def _by_model(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> list[Factors]:
+    """A table with a column for each model: by name, or by position if it has no names of its own."""
+    found = columns.named_columns(table, what)
+    names = list(found) if list(found) == list(range(len(models))) and models[0] not in found else models
+    if missing := [quoted(name) for name in names if name not in found]:
+        raise TiebreakError(f"{what} needs a column for each model, and has none for {listed(missing)}.")
+    factors = [Factors(found[name], str(name)) for name in names]
+    if {len(each.places) for each in factors} != {numbers.shape[1]}:
+        raise TiebreakError(
+            f"{what} needs a value for each of the {numbers.shape[1]:,} items in every column."
+        )
+    return factors
+
+
+def by_output(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> dict[int, Any]:
+    """Grades given for each model, by their output's number. Equal outputs must have equal grades."""
+    grades: dict[int, Any] = {}
+    for model, factors, own in zip(models, _by_model(table, what, models, numbers), numbers, strict=True):
+        for item in np.flatnonzero(factors.where(bool) & (own >= 0)).tolist():
+            grade = factors.values[factors.places[item]]
+            if (other := grades.setdefault(int(own[item]), grade)) != grade and key(other) != key(grade):
+                raise TiebreakError(
+                    f"{what} gives one output two grades, {quoted(other)} and {quoted(grade)}: that of "
+                    f"{quoted(model)} for item {item} (counting from 0), which another model wrote too. "
+                    "Keep one."
+                )
+    return grades
+
+
+def _guessed(guesses: list[Factors], numbers: NDArray[Any], space: Classes | Numbers) -> NDArray[np.float32]:
+    """From 0 (worst) to 1, by output. Numbers on another scale are stretched to fit; higher is better."""
+
+    def on_scale(value: Any) -> float:
+        if isinstance(space, Numbers):
+            return (number(value) - space.low) / (space.high - space.low)
+        return math.nan if (code := space.code(value)) is None else code / (len(space.names) - 1)
+
+    def read(meaning: Callable[[Any], float]) -> Floats:
+        values = np.array(
+            [np.array([meaning(value) for value in each.values])[each.places] for each in guesses]
+        )
+        return np.where(np.isfinite(values) & (numbers >= 0), values, np.nan)
+
+    values, plain_numbers = read(on_scale), read(number)
+    if (~np.isnan(plain_numbers) & ~((values >= 0) & (values <= 1))).any():
+        low, high = np.nanmin(plain_numbers), np.nanmax(plain_numbers)
+        values = (plain_numbers - low) / ((high - low) or 1)
+    if not (given := ~np.isnan(values)).any():
+        raise TiebreakError("No guess is a grade or a number. Give one of those for each output.")
+    sums, counts = (np.bincount(numbers[given], each, numbers.max() + 1) for each in (values[given], None))
+    return np.where(counts > 0, sums / np.maximum(counts, 1), values[given].mean()).astype(np.float32)
+
+
+class GradeScale(Scale):
+    """`data["predictions"]` holds the outputs' numbers."""
+
+    measure, items = "mean grade, as a share of the scale,", "items"
+    shortfall = "shortfall in grade"
+    score_name = "mean grade"
+    hidden = "The models' names"
+    graded = True
+    rivals = GradeRivals
+
+    @cached_property
+    def units(self) -> outputs.Outputs:
+        return outputs.Outputs(self.data, self._units, self.models)
+
+    def marks(self) -> Marks:
+        worst, best = self.options["grades"]
+        return GradeMarks(self.answers, worst, best, self.data.get("guess"), whole=self._named)
+
+    def label_space(self, settings: Settings) -> Classes | Numbers:
+        return (
+            Numbers(*self.options["grades"])
+            if settings.classes is None
+            else Classes(settings.classes, may_grow=False, noun="grades")
+        )
+
+    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> tuple[Answers, int]:
+        own, name = self.answers[place], self.models[place]
+        space = Classes(classes) if classes else Numbers(*self.options["grades"])
+        answers = read_grades(self.roles(), {name: self.units.texts()[place]}, space, guess=None, known=None)
+        old = own[own >= 0]  # with one model, the outputs are numbered by item
+        answers.roles.known = {new: labels[unit] for new, unit in enumerate(old.tolist()) if unit in labels}
+        answers.options["models"] = [name]
+        if "guess" in self.data:
+            answers.data["guess"] = self.data["guess"][old]
+        return answers, 0
+
+    def fingerprint(self) -> str:
+        return fingerprint(self.options["texts"], self.options["grades"], self.data.get("guess"))
+
+    def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
+        texts, count = [*self.units.texts(), *outputs.output_texts(models)], len(self.models)
+        refuse_stuck_outputs(models, texts[count:], self.options.get("real_answers", ()), any_text=False)
+        digest = outputs.texts_fingerprint(texts)
+        fresh = outputs.numbered(texts, digest)
+        renumbered = np.full(fresh.max() + 2, -1, dtype=np.int32)
+        renumbered[fresh[:count]] = self.answers
+        new = np.flatnonzero(renumbered[:-1] < 0)
+        renumbered[new] = settings.rows + np.arange(len(new))
+        numbers, units = renumbered[fresh], settings.rows + len(new)
+        data = {"predictions": numbers, **outputs.stored_texts(texts, self.units.items_per_block)}
+        if "guess" in self.data:
+            more = np.full(units, self.data["guess"].mean())
+            if guess is not None:
+                guesses = _by_model(guess, "guess", list(models), numbers)
+                more = _guessed(guesses, numbers[count:], self.label_space(settings))
+            data["guess"] = np.append(self.data["guess"], more[settings.rows : units]).astype(np.float32)
+        elif guess is not None:
+            raise TiebreakError("This study began without a guess, so it cannot use one. Leave it out.")
+        return Joined(units, {"texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}, data)
+
+    def check(self) -> None:
+        texts = self.units.texts()[: len(self.models)]
+        # Added models' outputs are numbered last, so only which are equal or empty can be compared.
+        fresh = outputs.numbered(texts, "")
+        stored = np.full(fresh.max() + 2, -1)
+        stored[fresh] = self.answers
+        alike = np.array_equal(stored[fresh], self.answers) and stored[-1] == -1
+        complete = np.array_equal(np.sort(stored[:-1]), np.arange(self._units))
+        if not (alike and complete and outputs.texts_fingerprint(texts) == self.options["texts"]):
+            raise VerificationError("The stored outputs are not those that the study was shuffled for.")
+
+    def score(self, share: Fraction) -> float:
+        low, high = map(Fraction, (0, 1) if self._named else self.options["grades"])
+        return float(low + share * (high - low))
+
+    def score_text(self, score: float) -> str:
+        return f"{percent(score)} of the scale" if self._named else decimal(score)
+
+    @property
+    def _named(self) -> bool:
+        return isinstance(self.options["grades"][1], int)
+
+    def amount(self, settings: Settings, gap: float) -> str:
+        low, high = self.options["grades"]
+        points = "" if settings.classes else f" ({decimal(gap * (high - low))} points)"
+        return f"{percent(gap)}{points}"
+
+    def cost(self, progress: Progress) -> str:
+        items = counted(self.answers.shape[1], "item")
+        distinct = counted(self._units, "distinct output")
+        return f"Used {counted(progress.labels_used, 'grade')} for {distinct} of {items}."
+
+    def warnings(self, progress: Progress) -> list[str]:
+        return (
+            [f"Empty or failed outputs get the worst grade: {self.listed_invalid()}."] if self.invalid else []
+        )

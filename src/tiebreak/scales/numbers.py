@@ -1,0 +1,62 @@
+"""Labels that are real numbers, which models predict under a bounded loss."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from tiebreak.errors import TiebreakError
+from tiebreak.inputs.frames import Roles
+from tiebreak.labels import SKIP, Numbers
+from tiebreak.phrases import counted, decimal
+from tiebreak.scales.amounts import per_row
+from tiebreak.scales.base import Answers, Joined, Scale
+from tiebreak.scales.predictions import scaled_scores
+from tiebreak.stats.losses import Loss
+from tiebreak.stats.marks import Marks, NumberMarks
+from tiebreak.study.settings import Data, Progress, Settings
+
+
+def read_numbers_by_loss(roles: Roles, models: Mapping[Any, Any], *, loss: Any, loss_range: Any) -> Answers:
+    if loss is None:
+        raise TiebreakError("loss_range goes with a loss. Give loss too, or leave both out.")
+    checked = Loss.checked(loss, (-1, 1) if loss_range is None else loss_range)
+    array, clipped = scaled_scores(models, checked, roles.ids)
+    return Answers(
+        roles, array.shape[1], None, {"loss": asdict(checked), "clipped": clipped}, {"predictions": array}
+    )
+
+
+class NumberScale(Scale):
+    def __init__(self, options: Mapping[str, Any], data: Data, units: int) -> None:
+        super().__init__(options, data, units)
+        self.loss = Loss(**options["loss"])
+        self.measure = self.shortfall = f"{self.loss.name} loss"
+
+    def marks(self) -> Marks:
+        return NumberMarks(self.answers, self.loss)
+
+    def label_space(self, settings: Settings) -> Numbers:
+        return Numbers()
+
+    def amount(self, settings: Settings, gap: float) -> str:
+        return per_row(settings, gap)
+
+    def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
+        if guess is not None:
+            raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
+        array, clipped = scaled_scores(models, self.loss, None)
+        options = {"clipped": self.options.get("clipped", 0) + clipped}
+        return Joined(settings.rows, options, {"predictions": np.vstack((self.answers, array))})
+
+    def warnings(self, progress: Progress) -> list[str]:
+        low, high = self.loss.low, self.loss.high
+        outside = sum(
+            label is not SKIP and not low <= float(label) <= high for label in progress.labels.values()
+        )
+        counts = {"prediction": self.options.get("clipped", 0), "label": outside}
+        clipped = " and ".join(counted(count, what) for what, count in counts.items() if count)
+        advice = "Set the loss's range to cover the labels."
+        limits = f"between {decimal(low)} and {decimal(high)}"
+        return [f"{clipped} had to be clipped to {limits}. {advice}"] if clipped else []

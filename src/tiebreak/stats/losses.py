@@ -1,0 +1,76 @@
+"""Models that predict real numbers, under a loss between 0 and 1."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.arrays import Floats, Integers
+from tiebreak.errors import TiebreakError
+from tiebreak.limits import between, one_of
+from tiebreak.stats.models import Models
+from tiebreak.stats.order import ShuffledRows
+
+_STEPS = 1 << 30
+_LOSSES = ("hinge", "squared")
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A loss between 0 and 1. Predictions and labels are clipped to [low, high] first.
+
+    With both mapped onto [-1, 1], "hinge" is (1 - prediction · label) / 2 and "squared" is
+    (prediction - label)² / 4.
+    """
+
+    name: str
+    low: float = -1.0
+    high: float = 1.0
+
+    @classmethod
+    def checked(cls, name: Any, loss_range: Any) -> "Loss":
+        one_of("loss", name, _LOSSES)
+        if np.shape(loss_range) != (2,):
+            raise TiebreakError(f"loss_range must be a pair (low, high); got {loss_range!r}.")
+        low = between("The low end of loss_range", loss_range[0], -1e300, 1e300)
+        return cls(name, low, between("The high end of loss_range", loss_range[1], low, 1e300))
+
+    def scaled(self, values: Floats) -> Floats:
+        """Clipped and mapped onto [-1, 1]. NaN stays NaN."""
+        # Adding 0.0 turns -0.0 into 0.0, so that equal predictions have equal bits.
+        return np.clip(2 * (values - self.low) / (self.high - self.low) - 1, -1, 1) + 0.0
+
+    def __call__(self, scaled_predictions: Floats, labels: Floats) -> Floats:
+        targets = self.scaled(labels)
+        if self.name == "hinge":
+            return (1 - scaled_predictions * targets) / 2
+        return (scaled_predictions - targets) ** 2 / 4
+
+
+class ScoredModels(Models):
+    """Models tie on a row only where their predictions are equal. A NaN label is "can't tell"."""
+
+    unit = Fraction(1, _STEPS)
+    # Each loss is rounded to the nearest unit, so one more unit makes up for both of a difference's.
+    _rounding = 1
+    scale = _STEPS + _rounding
+    variance = 0.1
+
+    def __init__(
+        self,
+        pool: ShuffledRows,
+        predictions: Floats,
+        disagreements: Integers,
+        loss: Loss,
+    ) -> None:
+        super().__init__(pool, predictions, disagreements)
+        self._real_loss = loss
+
+    def _loss(self, predicted: NDArray[Any], labels: NDArray[Any]) -> Integers:
+        losses = np.where(np.isnan(labels), 0, self._real_loss(predicted, labels))
+        return np.rint(losses * _STEPS).astype(np.int64)
+
+    def _vote_weight(self) -> float:
+        return 0.0

@@ -1,0 +1,82 @@
+"""How δ is divided among the models. None of this may look at a label from the shuffle."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.arrays import Floats, Integers, Rows
+from tiebreak.stats.marks import Marks
+from tiebreak.stats.models import consensus_prior
+from tiebreak.stats.rivals import in_pieces
+
+# The share of the weights that follows the guess.
+_GUESS_SHARE = 0.2
+# A guess's lead for one model over another is taken to be off by this share of their differing items.
+_GUESS_BIAS = 0.06
+# A guess loses its share as it comes nearer to a model than this, as a share of how far other models are.
+_COPYING = 0.25
+# Agreement counts in full while the most agreeable model differs from a typical one on at most the first
+# share of the items, and not at all from the second.
+_DISCORD = (0.6, 0.65)
+# The share of the weights that follows the known labels, where one more mistake costs this in logarithms.
+_KNOWN_SHARE, _KNOWN_MISTAKE = 0.7, 0.25
+_FAVOURITE_SHARE = 0.5
+
+
+def unless_discordant(prior: Floats, disagreements: Integers, items: int) -> Floats:
+    """A consensus prior, made even where the models mostly disagree: there is then no majority to trust."""
+    differing = np.sort(disagreements[prior.argmax()])[1:]
+    doubt = np.interp(np.median(differing) / items, _DISCORD, (0, 1)) if len(differing) else 0
+    return (1 - doubt) * prior + doubt / len(prior)
+
+
+def known_mistakes(marks: Marks, units: Rows, labels: NDArray[Any]) -> Floats:
+    """Each model's loss by these labels, less the mean on the same items. `marks` is used up."""
+    marks.record(units, labels)
+    behind = np.zeros(len(marks.answers))
+    for items in in_pieces(np.unique(marks.items(units)), len(behind)):
+        limits = marks.limits(items)
+        sure = limits.answered & ~limits.skipped
+        losses = limits.high * sure / marks.scale
+        behind += (losses - sure * losses.sum(axis=0) / np.maximum(sure.sum(axis=0), 1)).sum(axis=1)
+    # Where losses differ by less, the same difference says more.
+    return behind / np.sqrt(marks.variance)
+
+
+def after_known(prior: Floats, mistakes: Floats) -> Floats:
+    """Moved towards the models that do best on the known labels. Not all the way: those may be biased."""
+    favour = prior * np.exp(-np.minimum(_KNOWN_MISTAKE * (mistakes - mistakes.min()), 50))
+    return (1 - _KNOWN_SHARE) * prior + _KNOWN_SHARE * favour / favour.sum()
+
+
+def with_favourite(prior: Floats, favourite: int) -> Floats:
+    return (1 - _FAVOURITE_SHARE) * prior + _FAVOURITE_SHARE * (np.arange(len(prior)) == favourite)
+
+
+def _guess_prior(prior: Floats, marks: Marks, disagreements: Integers, guessed: Floats) -> Floats:
+    """`prior`, moved towards the models that do best by the guess."""
+    best = int(guessed.argmin())
+    differing = disagreements[best]
+    noise = np.sqrt(marks.variance * (0.5 * differing + (_GUESS_BIAS * differing) ** 2)) + 1e-9
+    behind = (guessed - guessed[best]) / noise
+    favour = np.sqrt(prior) * np.exp(-np.minimum(behind**2 / 2 + behind, 50))
+    share = _GUESS_SHARE
+    if marks.votes:
+        # Every model is perfect by its own predictions, so a copy of them says nothing of which is best.
+        share *= min(guessed[best] / max(_COPYING * np.median(differing), 1), 1)
+    return (1 - share) * prior + share * favour / favour.sum()
+
+
+def pair_weights(prior: Floats) -> Floats:
+    """Candidates by challengers. A challenger needs no share against itself, so the others divide it."""
+    weights = prior[:, None] / np.maximum(1 - prior, prior[:, None])
+    np.fill_diagonal(weights, 0)
+    return weights
+
+
+def model_prior(marks: Marks, disagreements: Integers, guessed: Floats, items: int) -> Floats:
+    """How likely each model is to be the best, by the answers and the guess alone."""
+    prior = consensus_prior(disagreements, even=not marks.votes)
+    prior = unless_discordant(prior, disagreements, items)
+    return prior if marks.guess is None else _guess_prior(prior, marks, disagreements, guessed)

@@ -1,0 +1,177 @@
+"""What a job must offer, so that a study, its labellers and its report need not know which one it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from tiebreak.arrays import Notes, Rows
+from tiebreak.errors import TiebreakError, TiebreakWarning
+from tiebreak.labels import Classes, Label, Name, Numbers
+from tiebreak.learner import Learner, Verdict
+from tiebreak.limits import share
+from tiebreak.stats.fingerprints import fingerprint
+from tiebreak.stats.shuffle import shuffle_key
+from tiebreak.study.cache import Cache
+from tiebreak.study.result import Result
+from tiebreak.study.settings import Data, Progress, Settings
+from tiebreak.study.units import Units
+
+if TYPE_CHECKING:
+    from tiebreak.study.record import Record
+
+
+class Export(NamedTuple):
+    table: pa.Table
+    remarks: Sequence[str]
+    """What its reader must be told."""
+
+
+class Extension(NamedTuple):
+    settings: Settings
+    data: Data
+    """The entries that are new or have changed."""
+    warnings: Sequence[TiebreakWarning]
+
+
+class Claim(ABC):
+    """One kind of claim, on one study's data. Only what has no default here has to be written."""
+
+    name: ClassVar[str]
+    tests: ClassVar[Sequence[str]]
+    """Each way in which this job has weighed evidence, oldest first. A new study takes the last."""
+    target_field: ClassVar[str]
+    bound_field: ClassVar[str]
+    """The result's fields for the target, and for the bound that has to meet it."""
+    certificate_fields: ClassVar[Sequence[str]] = ()
+    """Further fields without which a stored claim means nothing."""
+    evidence_notes: ClassVar[Sequence[str]] = ()
+    """The learner's notes that a certificate rests on. The record's digest covers them."""
+
+    takes_new_classes: ClassVar[bool] = True
+    takes_guess: ClassVar[bool] = False
+    aims_at_budget: ClassVar[bool] = False
+    """Whether the budget steers which rows its learner asks about."""
+    hand: ClassVar[int] = 3
+    """How many rows a labeller holds: the one on show, and those fetched ahead."""
+    hidden: str = "The predictions"
+    """What labellers are told that they do not see."""
+    gauge_note: ClassVar[str] = ""
+    """What labellers should know about how the bound moves."""
+    on_trust = ""
+    """What `verify` cannot recompute from the study alone, as a sentence."""
+    cache: Cache | None = None
+    """A place for what is slow to compute from the data. No evidence may depend on it."""
+
+    @classmethod
+    def variant(cls, options: Mapping[str, Any]) -> "type[Claim]":
+        """The class for a study with these options, where one name covers several claims."""
+        return cls
+
+    def __init__(self, settings: Settings, data: Data) -> None:
+        self.data, self.options, self._seed = data, settings.options, settings.seed
+        self.rows = settings.rows
+        # Format 1 names no test, and goes on with the first for ever.
+        self.test: str = self.options.get("test", self.tests[0])
+        self.version = self.tests.index(self.test) + 1
+
+    @cached_property
+    def units(self) -> Units:
+        return Units(self.data, self.rows)
+
+    def label_space(self, settings: Settings) -> Classes | Numbers:
+        """What a label may be."""
+        return (
+            Numbers()
+            if settings.classes is None
+            else Classes(settings.classes, may_grow=self.takes_new_classes)
+        )
+
+    @cached_property
+    def key(self) -> str:
+        """Names the study's shuffles."""
+        key = shuffle_key(self._seed, self.data["known_rows"], self.data["known_codes"])
+        return f"{key}/{fingerprint(*steering)}" if (steering := self.steering()) else key
+
+    def steering(self) -> list[Any]:
+        """Arrays and JSON values for whatever the test depends on besides the labels, such as predictions.
+
+        They join the key. So if they are changed in the light of one shuffle, the same seed gives another.
+        """
+        return []
+
+    @abstractmethod
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        """A learner that has been told nothing yet. Its first `tell` includes the known labels."""
+
+    @abstractmethod
+    def result(self, verdict: Verdict, progress: Progress) -> Result: ...
+
+    def scale_note(self, settings: Settings) -> str:
+        """What every statement must say of the labels, such as which grade is the best."""
+        return ""
+
+    def checked_target(self, name: str, target: Any) -> float:
+        """As a number, if it is one that the proof allows."""
+        return share(name, target)
+
+    def supply(self, estimator: Any) -> None:
+        """Take the user's own code, which a study file cannot keep."""
+        raise TiebreakError(f"A {self.name} study has no estimator. Leave it out.")
+
+    def extended(
+        self,
+        settings: Settings,
+        labels: Mapping[int, Label],
+        answered: Sequence[int],
+        result: Any,
+        given: Mapping[str, Any],
+    ) -> Extension:
+        """The study with the models `given` to `Study.add_models`. `answered` includes withdrawn rows."""
+        raise TiebreakError(
+            f"A {self.name} study cannot take more models. Start another, with these labels as known."
+        )
+
+    @property
+    def needs_rows(self) -> bool:
+        """Whether its learner waits for rows that are still in the table's source."""
+        return False
+
+    def more_rows(self, source: Any) -> Data:
+        """The entries that change with those rows, from `source` or, for None, from where it began."""
+        raise NotImplementedError
+
+    def opened(self, source: Any) -> Any:
+        """What holds the table that a user gave as the study's source. Nothing is read yet."""
+        raise TiebreakError("This study holds all of its rows, so it has no source. Leave that out.")
+
+    def check_against(self, source: Any) -> None:
+        """Raise a ChangedSourceError unless an opened source has the study's counts and rows."""
+        raise NotImplementedError
+
+    @property
+    def facts(self) -> Rows:
+        """Rows besides the known ones whose labels the test takes as given. They cannot be withdrawn."""
+        return np.empty(0, dtype=np.int64)
+
+    def reader(self, settings: Settings, notes: Notes) -> Learner:
+        """A learner for those who only check a study. It must not make new evidence, as by an audit."""
+        return self.learner(settings, notes)
+
+    def check(self, record: "Record") -> None:  # noqa: B027
+        """Raise a TiebreakError if the options, data or notes are not such as a study would keep."""
+
+    def hints(self, certificate: Mapping[str, Any], notes: Notes) -> list[Notes]:
+        """Notes to try a reader with. It tests whatever they point to, so they cannot make a claim true."""
+        return [notes]
+
+    def classes_at(self, certificate: Mapping[str, Any], classes: Sequence[Name]) -> int | None:
+        """How many of the classes there were when the claim was made, if it depends on that."""
+        return None
+
+    def export(self, result: Callable[[], Any]) -> Export | None:
+        """What to export in place of the labelled rows."""
+        return None

@@ -1,0 +1,213 @@
+"""What every job must do. A new one needs only a line in `STARTERS`."""
+
+import html
+import json
+import re
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from commands import read_csv, refusal, result_of, run, write_csv
+from graded import graded_outputs, graded_study
+from pools import noisy_models, noisy_scores
+from saved_studies import alter, fact, sql, start
+from sklearn.tree import DecisionTreeClassifier
+from starlette.testclient import TestClient
+from toy_job import census
+
+import tiebreak
+from tiebreak import StudyFileError, TiebreakError, VerificationError, jobs
+from tiebreak.labelling.session import Session
+from tiebreak.labelling.web.app import make_app
+from tiebreak.labelling.web.guard import Access
+from tiebreak.labelling.web.views import Views
+from tiebreak.study.loop import claim_of
+
+
+def start_census(path, **options):
+    truth = np.array(["spam" if row % 9 == 0 else "ham" for row in range(100)])
+    return census([f"message {row}" for row in range(100)], seed=0, path=path, **options), truth
+
+
+PREDICTIONS, TRUTH = noisy_models()
+SCORES, FLAGS = noisy_scores()
+STARTERS = {
+    **{name: partial(start, name) for name in ("select", "threshold", "loss")},
+    "train": partial(start, "train", estimator=DecisionTreeClassifier()),
+    "grades": graded_study,
+    "range of grades": partial(graded_study, grade_range=(0, 1), guess=graded_outputs()[1]),
+    "guess": partial(start, "select", guess=TRUTH),
+    "gate": lambda path, **options: (
+        tiebreak.gate(PREDICTIONS, 1, 0, -0.02, segments=np.arange(400) % 2, seed=0, path=path, **options),
+        TRUTH,
+    ),
+    "estimate": lambda path, **options: (
+        tiebreak.estimate(PREDICTIONS, 0, 0.06, seed=0, path=path, **options),
+        TRUTH,
+    ),
+    "precision": lambda path, **options: (
+        tiebreak.threshold(SCORES, precision=0.7, seed=0, path=path, **options),
+        FLAGS,
+    ),
+    "recall": lambda path, **options: (
+        tiebreak.threshold(SCORES, recall=0.8, seed=0, path=path, **options),
+        FLAGS,
+    ),
+    "census": start_census,
+}
+
+
+@pytest.fixture
+def path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "study.tiebreak"
+
+
+@pytest.fixture(params=STARTERS)
+def begin(request):
+    return STARTERS[request.param]
+
+
+def finish(study, truth):
+    return study.run(lambda rows: truth[rows], batch=40)
+
+
+def test_every_job_is_in_this_suite():
+    assert {starter(None)[0].job for starter in STARTERS.values()} >= set(jobs.FOLDERS)
+
+
+def test_asking_changes_nothing_and_passes_over_held_rows(begin):
+    study, _ = begin(None)
+    rows = study.ask(6)
+    assert len(set(rows)) == 6
+    assert study.ask(6) == rows
+    assert not set(study.ask(6, exclude=rows)) & set(rows)
+
+
+def test_a_reloaded_study_is_where_it_was(begin, path):
+    study, truth = begin(path, known={3: tiebreak.SKIP})
+    while not study.result().certified:
+        rows = study.ask(40)
+        assert not set(rows) & set(study.labels)
+        study.tell(rows[::-1], truth[rows[::-1]])
+        again = tiebreak.load(path)
+        assert (again.history(), again.result(), again.ask(9)) == (
+            study.history(),
+            study.result(),
+            study.ask(9),
+        )
+    assert study.ask() == []
+
+
+def test_a_result_is_strict_json_with_the_fields_that_its_job_names(begin):
+    study, truth = begin(None)
+    kind = claim_of(study)
+    for result in (study.result(), finish(study, truth)):
+        fields, measure = json.loads(json.dumps(result.to_dict(), allow_nan=False)), result.measure
+        assert (fields[kind.bound_field], fields[kind.target_field]) == (measure.bound, measure.target)
+        assert set(kind.certificate_fields) <= result.certificate().keys()
+        assert result.certified == (measure.bound <= measure.target) == str(result).startswith("Certified")
+        assert measure.bound_text in result._repr_html_()
+
+
+def test_a_budget_stops_it_and_a_new_one_lets_it_go_on(begin):
+    study, truth = begin(None, budget=3)
+    assert (finish(study, truth).status, study.labels_used) == ("budget", 3)
+    study.retarget(budget=1000)
+    assert finish(study, truth).certified
+
+
+def test_a_refused_batch_changes_nothing(begin):
+    study, truth = begin(None)
+    with pytest.raises(TiebreakError):
+        study.tell([0, 1], [truth[0], ""])
+    assert study.history() == []
+
+
+def test_a_certificate_verifies_until_its_claim_is_altered(begin, path):
+    study, truth = begin(path)
+    assert not study.verify()
+    result = finish(study, truth)
+    assert study.verify().claimed.certificate() == result.certificate() == fact(path, "claim")
+    assert run("verify", path).stdout == f"{study.verify()}\n"
+    alter(path, "claim", **{claim_of(study).bound_field: -0.5})
+    with pytest.raises(VerificationError):
+        study.verify()
+
+
+def test_withdrawing_every_label_takes_the_certificate_away(begin):
+    study, truth = begin(None)
+    finish(study, truth)
+    study.withdraw(list(study.labels))
+    assert not study.result().certified
+    assert not study.verify()
+
+
+def test_it_names_its_test_and_an_unknown_one_is_refused_by_name(begin, path):
+    study, truth = begin(path)
+    finish(study, truth)
+    options = fact(path, "settings")["options"]
+    assert (sql(path, "PRAGMA user_version"), options["test"]) == ([(2,)], claim_of(study).tests[-1])
+    alter(path, "settings", options=options | {"test": "oracle-9"})
+    for version in (2, 1):
+        sql(path, f"PRAGMA user_version = {version}")
+        before = path.read_bytes()
+        assert all("'oracle-9'" in refusal(command, path) for command in ("verify", "status", "report"))
+        assert path.read_bytes() == before
+
+
+def test_a_study_of_format_2_that_names_no_test_is_damaged(begin, path):
+    begin(path)
+    options = fact(path, "settings")["options"]
+    del options["test"]
+    alter(path, "settings", options=options)
+    with pytest.raises(StudyFileError, match="does not name its test"):
+        tiebreak.load(path)
+
+
+def test_it_has_a_report(begin, path):
+    study, truth = begin(path)
+    statement = finish(study, truth).statement
+    study.report("page.html")
+    page = html.unescape(Path("page.html").read_text(encoding="utf-8"))
+    assert statement in page
+    assert study.verify().record_digest in page
+    assert "<svg" in page
+
+
+def test_the_commands_finish_it_by_sheets(begin, path):
+    study, truth = begin(path)
+    while not result_of("status", path)["certified"]:
+        run("ask", path, "-n", 80, "-o", "todo.csv")
+        write_csv(
+            "todo.csv",
+            [line | {"label": truth[study.ids.index(line["id"])]} for line in read_csv("todo.csv")],
+        )
+        run("tell", path, "todo.csv")
+    run("export", path, "-o", "labels.csv")
+    assert {line["id"] for line in read_csv("labels.csv")} >= set(study.ids[list(study.labels)])
+    assert result_of("continue", path, "--budget", 0)["certified"]
+
+
+def test_the_labelling_page_finishes_it(begin):
+    study, truth = begin(None)
+    app = make_app(Session(study), Access("127.0.0.1"), images=None, by=None, next_steps=lambda _: [])
+    client = TestClient(app, "http://127.0.0.1")
+    page = html.unescape(client.get("/").text)
+    assert study.result().gauge.gauge in page
+    assert f"{claim_of(study).hidden} are hidden" in page
+
+    def post(action, **body):
+        response = client.post(
+            f"/api/{action}", json={"study": re.search('data-study="(.*?)"', page)[1], "seat": "a"} | body
+        )
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    handles = Views(Session(study), None, list).handles
+    while hand := (view := post("deal"))["hand"]:
+        for card in hand:
+            post("answer", row=card["row"], label=str(truth[handles.row(card["row"])]))
+    assert view["result"]["headline"] == study.result().headline
+    assert post("progress")["labels_left"] == 0

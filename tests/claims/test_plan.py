@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from graded import graded_outputs, grader
+from pools import noisy_models, noisy_scores
+
+import tiebreak
+from tiebreak.forecasts import select as plan
+
+
+def for_models(predictions, scope="pool"):
+    return tiebreak.plan(predictions, scope=scope)
+
+
+def for_cuts(scores, fn_cost=1, scope="pool"):
+    return tiebreak.plan(scores, scope=scope, fn_cost=fn_cost)
+
+
+def median_labels(start, truth):
+    return np.median([start(seed).run(truth.__getitem__, batch=25).labels_used for seed in range(3)])
+
+
+@pytest.mark.parametrize(
+    ("errors", "scope"),
+    [((0.1, 0.2, 0.3), "pool"), ((0.1, 0.1), "population"), ((0.2, 0.21, 0.22, 0.25, 0.3, 0.4), "pool")],
+)
+def test_real_selections_land_in_the_range(errors, scope):
+    predictions, truth = noisy_models(rows=10_000, errors=errors)
+    forecast = for_models(predictions, scope).forecasts[1]
+    used = median_labels(lambda seed: tiebreak.select(predictions, 0.02, scope=scope, seed=seed), truth)
+    assert forecast.epsilon == 0.02
+    assert forecast.low <= used <= forecast.high < 5_000
+
+
+@pytest.mark.parametrize("fn_cost", [1, 3])
+def test_calibrated_scores_cost_about_the_typical_forecast(fn_cost):
+    scores, truth = noisy_scores(rows=10_000)
+    forecast = for_cuts(scores, fn_cost).forecasts[1]
+    used = median_labels(lambda seed: tiebreak.threshold(scores, 0.02, fn_cost=fn_cost, seed=seed), truth)
+    assert forecast.low < forecast.typical / 2 < used < 2 * forecast.typical
+    assert used < forecast.high
+
+
+@pytest.mark.parametrize("scope", ["pool", "population"])
+def test_forecasts_are_ordered_and_fit_the_pool(scope):
+    scores = [noisy_scores(levels=levels)[0] for levels in (None, 3)] + [[5.0], [1, 1, 1], [-np.inf, 0]]
+    models = [noisy_models(rows=rows)[0] for rows in (1, 400)] + [[[1], [2]]]
+    for found in [for_cuts(each, scope=scope) for each in scores] + [for_models(m, scope) for m in models]:
+        table = np.array([[row.low, row.typical, row.high, found.rows] for row in found.forecasts])
+        assert table.min() >= 0
+        assert np.all(np.diff(table, axis=0) >= 0) and np.all(np.diff(table, axis=1) >= 0)
+
+
+def test_a_sample_of_a_large_pool_gives_about_the_same_plan(monkeypatch):
+    predictions, _ = noisy_models(rows=20_000)
+    whole = for_models(predictions)
+    monkeypatch.setattr(plan, "_MOST_PREDICTIONS", 15_000)
+    part = for_models(predictions)
+    assert (part.rows, part.rows_examined) == (20_000, 5_000)
+    assert part.coefficient == pytest.approx(whole.coefficient, rel=0.1)
+    assert part.forecasts[2].high == pytest.approx(whole.forecasts[2].high, rel=0.2)
+
+
+@pytest.mark.parametrize("scope", ["pool", "population"])
+@pytest.mark.parametrize("rates", [(0.5, 0.8, 0.6), (0.8, 0.8)])
+def test_real_gradings_land_in_the_range(rates, scope):
+    outputs, _ = graded_outputs(items=3000, rates=rates, wordings=50)
+    forecast = tiebreak.plan(outputs, 0.05, grades=[0, 1], scope=scope).forecasts[2]
+    studies = [tiebreak.select(outputs, 0.05, grades=[0, 1], scope=scope, seed=seed) for seed in range(3)]
+    used = np.median([study.run(grader(study), 25).labels_used for study in studies])
+    assert forecast.epsilon == 0.05
+    assert forecast.low <= used <= forecast.high < len(studies[0].ids)
+
+
+@pytest.mark.parametrize("scale", [{"grades": ["fail", "pass"]}, {"grade_range": (-25, 0)}])
+def test_a_plan_for_grades_counts_each_distinct_output_once(scale):
+    outputs = {"a": ["x", "x", "", "x"], "b": ["x", "y", "z", ""], "c": ["x", "y", "z", "w"]}
+    found = tiebreak.plan(outputs, **scale)
+    assert (found.rows, found.to_dict()["outputs"], found.forecasts[-1].high) == (4, 6, 5)
+    assert "disagree on 3 of 4 items" in str(found) and "Grades to expect" in str(found)
+    assert "label" not in str(found).replace("made without labels", "") and " rows" not in str(found)
+
+
+def test_a_plan_for_grades_may_sample_the_items(monkeypatch):
+    outputs, _ = graded_outputs(items=8000)
+    whole = tiebreak.plan(outputs, grades=[0, 1])
+    monkeypatch.setattr(plan, "_MOST_PREDICTIONS", 6000)
+    part = tiebreak.plan(outputs, grades=[0, 1])
+    assert (part.rows, part.rows_examined, part.outputs) == (8000, 2000, whole.outputs)
+    assert part.forecasts[2].high == pytest.approx(whole.forecasts[2].high, rel=0.1)
+
+
+def test_a_forecast_says_that_it_leaves_a_guess_out():
+    (outputs, grades), (predictions, truth) = graded_outputs(), noisy_models()
+    for data, scale, guess in ((outputs, {"grades": [0, 1]}, grades), (predictions, {}, truth)):
+        alone, helped = tiebreak.plan(data, **scale), tiebreak.plan(data, guess=guess, **scale)
+        assert helped.forecasts == alone.forecasts
+        assert "your guess may save" in str(helped) and "guess" not in str(alone)

@@ -1,0 +1,211 @@
+"""Wrong certificates on worst-case grades and guesses. Each case shows that a broken version is caught."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from error_rates import fails_too_often, most_failures
+
+import tiebreak
+from tiebreak.arrays import CANT_TELL
+from tiebreak.claims.conditions import SkipsAgainst
+from tiebreak.claims.select.claim import SelectClaim
+from tiebreak.stats import order
+from tiebreak.stats.marks import GradeMarks
+from tiebreak.stats.rivals import Rivals
+
+DELTA, EPSILON, ITEMS, RUNS = 0.2, 0.04, 500, 100
+PAST_EPSILON = int(EPSILON * ITEMS) + 1
+
+
+@pytest.fixture(autouse=True, params=SelectClaim.tests[1:])
+def each_test_that_takes_grades(request, monkeypatch):
+    """A saved study goes on certifying with the test that it began with."""
+    monkeypatch.setattr(SelectClaim, "tests", SelectClaim.tests[: SelectClaim.tests.index(request.param) + 1])
+
+
+def near_losers(losers=1, wins=60):
+    """Passes and fails, models by items: those that are each one item past ε, and then the best."""
+    rng, half = np.random.default_rng(0), ITEMS // 2
+    grades = np.tile(np.arange(ITEMS) >= half, (losers + 1, 1)).astype(int)
+    for own in grades[:-1]:
+        own[rng.choice(half, wins, replace=False)] = 1
+        own[half + rng.choice(half, wins + PAST_EPSILON, replace=False)] = 0
+    return grades
+
+
+def start(grades, seed, outputs=None, **arguments):
+    """A study, and the grade of each output. By default no two models share one."""
+    if outputs is None:
+        outputs = np.repeat(np.arange(len(grades))[:, None], ITEMS, axis=1)
+    scale = {} if "grade_range" in arguments else {"grades": [0, 1]}
+    study = tiebreak.select(outputs.T, EPSILON, delta=DELTA, seed=seed, **scale, **arguments)
+    numbers = study._state.claim.scale.answers
+    truth = np.empty(numbers.max() + 2, dtype=grades.dtype)
+    truth[numbers] = grades
+    return study, truth[:-1]
+
+
+def a_loser_settles(study, truth):
+    """Whether any model ever settles against the last, the best: what the proof bounds, whoever leads."""
+    learner = study._state.learner()
+    referee = learner.referees[0].harsh(0) if isinstance(learner, SkipsAgainst) else learner.referees[0]
+    marks = referee.candidates.marks
+    rest = np.flatnonzero(~marks.answered)
+    referee.record(rest, truth[rest])
+    *losers, best = range(len(marks.answers))
+    return any(referee.new_contest(loser, among=np.array([best])).advance().won for loser in losers)
+
+
+def pass_or_fail_with_the_losers_wins_first(seed):
+    return a_loser_settles(*start(near_losers(), seed))
+
+
+def a_range_with_rare_disasters(seed):
+    # The loser is a little better on all the other items.
+    grades = np.array([[-0.5], [-1.0]]).repeat(ITEMS, axis=1)
+    grades[0, :31] = -25
+    assert EPSILON < np.diff(grades.mean(axis=1)) / 25 < 1.02 * EPSILON
+    return a_loser_settles(*start(grades, seed, grade_range=(-25, 0)))
+
+
+def shared_outputs(seed):
+    grades = near_losers(2, wins=100)
+    return a_loser_settles(*start(grades, seed, outputs=grades))
+
+
+def empty_outputs(seed):
+    grades = near_losers()
+    outputs = np.where(grades, "right", "wrong")
+    outputs[0, grades[0] < grades[1]] = ""
+    return a_loser_settles(*start(grades, seed, outputs))
+
+
+def many_rivals(seed):
+    return a_loser_settles(*start(near_losers(7, wins=120), seed))
+
+
+def skips_on_the_winners_bad_outputs(seed):
+    grades = near_losers(wins=20)
+    study, truth = start(grades, seed)
+    truth[study._state.claim.scale.answers[0, grades[0] < grades[1]]] = CANT_TELL
+    learner = study._state.learner()
+    learner.tell(np.arange(len(truth)), truth)
+    return learner.certified and learner.verdict().choice == 0
+
+
+def biased_known_grades(seed):
+    # Both grades where the loser wins, and only its own passes elsewhere.
+    grades = near_losers(wins=100)
+    known = np.where([grades[0] == 1, (grades[0] > grades[1]) & (np.arange(ITEMS) % 2 == 0)], grades, np.nan)
+    return a_loser_settles(*start(grades, seed, known=known.T))
+
+
+def population_with_biased_known_grades(seed):
+    chances = [0.1, 0.1 + EPSILON + 1e-6, 0.8 - EPSILON - 1e-6]
+    kinds = np.random.default_rng(seed).choice(3, size=ITEMS, p=chances)
+    grades = np.array([[1, 0], [0, 1], [1, 1]])[kinds]
+    known = np.where((kinds == 1)[:, None] & (np.arange(ITEMS) % 2 == 0)[:, None], grades, np.nan)
+    return a_loser_settles(*start(grades.T, seed, scope="population", known=known))
+
+
+def guessed_grades_that_favour_a_loser(seed):
+    grades = near_losers(2, wins=100)
+    guess = grades.copy()
+    guess[0, ::2] = 1
+    return a_loser_settles(*start(grades, seed, guess=guess.T))
+
+
+def guessed_classes_that_favour_a_loser(seed):
+    predictions, truth = near_losers(2, wins=100), np.ones(ITEMS, dtype=int)
+    guess = np.where(np.arange(ITEMS) % 2, predictions[0], truth)
+    return a_loser_settles(
+        tiebreak.select(predictions.T, EPSILON, delta=DELTA, seed=seed, guess=guess), truth
+    )
+
+
+def with_pairs(monkeypatch, field, change):
+    def pairs(self, candidate, real=Rivals.pairs):
+        found = real(self, candidate)
+        return dataclasses.replace(found, **{field: change(getattr(found, field))})
+
+    monkeypatch.setattr(Rivals, "pairs", pairs)
+
+
+def after_creating(monkeypatch, kind, change):
+    def create(self, *arguments, real=kind.__init__, **named):
+        real(self, *arguments, **named)
+        change(self)
+
+    monkeypatch.setattr(kind, "__init__", create)
+
+
+def no_shuffle(monkeypatch):
+    monkeypatch.setattr(order, "shuffle", lambda key, rows: np.arange(rows, dtype=np.int32))
+
+
+def trimming_outliers(monkeypatch):
+    def differences(self, *arguments, real=Rivals.differences):
+        found, guesses = real(self, *arguments)
+        return np.minimum(found, self.scale // 2), guesses
+
+    monkeypatch.setattr(Rivals, "differences", differences)
+
+
+def epsilon_for_each_output(monkeypatch):
+    after_creating(monkeypatch, Rivals, lambda self: setattr(self.pool, "rows", len(self.marks.answered) - 1))
+
+
+def passing_empty_outputs(monkeypatch):
+    after_creating(monkeypatch, GradeMarks, lambda self: self._labels.put(-1, 1))
+
+
+def no_union_bound(monkeypatch):
+    with_pairs(monkeypatch, "weights", np.sign)
+
+
+def skips_as_ties(monkeypatch):
+    monkeypatch.setattr(Rivals, "harsh", lambda self, candidate: self)
+
+
+def counting_known_grades_twice(monkeypatch):
+    with_pairs(monkeypatch, "known_totals", lambda totals: 2 * totals)
+
+
+def dropping_known_items(monkeypatch):
+    def drop(self):
+        self._known, self._known_items = (
+            self.marks.mask(self.lineup.known),
+            self.marks.items(self.lineup.known),
+        )
+
+    after_creating(monkeypatch, Rivals, drop)
+
+
+def uncentred_guess(monkeypatch):
+    with_pairs(monkeypatch, "guess_totals", lambda totals: totals * [[1], [2]])
+
+
+CASES = {
+    pass_or_fail_with_the_losers_wins_first: no_shuffle,
+    a_range_with_rare_disasters: trimming_outliers,
+    shared_outputs: epsilon_for_each_output,
+    empty_outputs: passing_empty_outputs,
+    many_rivals: no_union_bound,
+    skips_on_the_winners_bad_outputs: skips_as_ties,
+    biased_known_grades: counting_known_grades_twice,
+    population_with_biased_known_grades: dropping_known_items,
+    guessed_grades_that_favour_a_loser: uncentred_guess,
+    guessed_classes_that_favour_a_loser: uncentred_guess,
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_wrong_certificates_are_as_rare_as_promised(case):
+    assert sum(map(case, range(RUNS))) <= most_failures(RUNS, DELTA)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_broken_version_fails_that_test(case, monkeypatch):
+    CASES[case](monkeypatch)
+    assert fails_too_often(case, RUNS, DELTA)
