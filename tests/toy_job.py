@@ -63,7 +63,6 @@ class Counting:
 
 
 class CensusClaim(Claim):
-    name, tests = "census", ("census-1",)
     target_field, bound_field = "most", "spam_bound"
     takes_new_classes = False
     hidden = "The other rows"

@@ -22,3 +22,8 @@ Notes = Mapping[str, NDArray[Any]]
 
 def without_repeats(rows: Rows) -> Rows:
     return rows[np.sort(np.unique(rows, return_index=True)[1])]
+
+
+def is_cant_tell(codes: NDArray[Any]) -> Mask:
+    """Class codes have a code for it, and real numbers NaN."""
+    return np.isnan(codes) if codes.dtype.kind == "f" else codes == CANT_TELL

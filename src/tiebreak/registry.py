@@ -26,13 +26,21 @@ CLAIMS = [
     Entry("train", "tiebreak.training.claim:TrainClaim"),
 ]
 
+# These depend on the claims, and are imported only for a study that needs them.
+ENGINE_SOURCE = "tiebreak.engines.source:EngineSource"
+MIGRATE, ADAPTED = "tiebreak.migrations.formats:migrate", "tiebreak.migrations.claims:adapted"
+
+
+def load(home: str) -> Any:
+    module, name = home.split(":")
+    return getattr(import_module(module), name)
+
 
 def find(job: str, options: Mapping[str, Any]) -> Any:
     """The class of the claim that a study with these options makes."""
     for entry in reversed(CLAIMS):
         if entry.job == job and entry.option in (None, *options):
-            module, name = entry.home.split(":")
-            return getattr(import_module(module), name)
+            return load(entry.home)
     raise StudyFileError(f"This release of Tiebreak has no job {job!r}. Upgrade it to open the study.")
 
 

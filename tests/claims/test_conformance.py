@@ -17,7 +17,7 @@ from starlette.testclient import TestClient
 from toy_job import census
 
 import tiebreak
-from tiebreak import StudyFileError, TiebreakError, VerificationError, jobs
+from tiebreak import StudyFileError, TiebreakError, VerificationError, registry
 from tiebreak.labelling.session import Session
 from tiebreak.labelling.web.app import make_app
 from tiebreak.labelling.web.guard import Access
@@ -74,7 +74,7 @@ def finish(study, truth):
 
 
 def test_every_job_is_in_this_suite():
-    assert {starter(None)[0].job for starter in STARTERS.values()} >= set(jobs.FOLDERS)
+    assert {starter(None)[0].job for starter in STARTERS.values()} >= {entry.job for entry in registry.CLAIMS}
 
 
 def test_asking_changes_nothing_and_passes_over_held_rows(begin):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from commands import refusal, result_of, run, write_csv
 from error_rates import fails_too_often
+from tiebreak.stats.marks import Marks
 
 import tiebreak
 from tiebreak import TiebreakError
-from tiebreak.stats.marks import Marks
 
 ROWS, RUNS, DELTA = 400, 30, 0.2
 SCALE = {"grades": ["fail", "pass"]}

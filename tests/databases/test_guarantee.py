@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from error_rates import fails_too_often
+from tiebreak.stats.sample import Fetched
 from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
 from tiebreak.engines.duck import Duck
 from tiebreak.stats.order import WHOLE
-from tiebreak.stats.sample import Fetched
 from tiebreak.study.loop import claim_of
 
 ROWS, RUNS, DELTA = 6_000, 40, 0.2

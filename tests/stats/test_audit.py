@@ -3,7 +3,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.stats import hypergeom
-
 from tiebreak.stats.audit_wealth import AuditTest, audit_risk
 
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from error_rates import fails_too_often, most_failures
 from pools import cut_gap, model_gaps
+from tiebreak.stats.contest import Contest
+from tiebreak.stats.models import Models
 
 import tiebreak
 from tiebreak.claims.gap import GapClaim
 from tiebreak.claims.select import claim as select_job
 from tiebreak.stats import chain, order
-from tiebreak.stats.contest import Contest
 from tiebreak.stats.cuts import Cuts
-from tiebreak.stats.models import Models
 
 DELTA, EPSILON, ROWS, RUNS = 0.2, 0.02, 1000, 150
 PAST_EPSILON = int(EPSILON * ROWS) + 1

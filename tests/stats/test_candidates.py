@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pools import noisy_models, noisy_scores
+from tiebreak.stats.models import Models, count_disagreements
 
 from tiebreak.stats.cuts import Cuts
-from tiebreak.stats.models import Models, count_disagreements
 from tiebreak.stats.order import ShuffledRows
 
 NONE_KNOWN = np.empty(0, dtype=np.int64)

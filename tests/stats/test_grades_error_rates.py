@@ -5,14 +5,14 @@ import dataclasses
 import numpy as np
 import pytest
 from error_rates import fails_too_often, most_failures
+from tiebreak.stats.marks import GradeMarks
+from tiebreak.stats.rivals import Rivals
 
 import tiebreak
 from tiebreak.arrays import CANT_TELL
 from tiebreak.claims.conditions import SkipsAgainst
 from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.stats import order
-from tiebreak.stats.marks import GradeMarks
-from tiebreak.stats.rivals import Rivals
 
 DELTA, EPSILON, ITEMS, RUNS = 0.2, 0.04, 500, 100
 PAST_EPSILON = int(EPSILON * ITEMS) + 1

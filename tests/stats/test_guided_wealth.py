@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from tiebreak.stats.grades import GradeWealth
 from tiebreak.stats.guided_wealth import GuidedWealth
 from tiebreak.stats.wealth import Block

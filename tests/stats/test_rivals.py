@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
-from tiebreak.arrays import CANT_TELL
 from tiebreak.stats.marks import ClassMarks, GradeMarks
 from tiebreak.stats.models import count_disagreements
-from tiebreak.stats.order import ShuffledRows
 from tiebreak.stats.rivals import Lineup, Rivals, guessed_totals
 from tiebreak.stats.weights import model_prior, pair_weights
+
+from tiebreak.arrays import CANT_TELL
+from tiebreak.stats.order import ShuffledRows
 
 ITEMS = 12
 

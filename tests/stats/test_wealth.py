@@ -5,7 +5,6 @@ from itertools import permutations, product
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-
 from tiebreak.stats.wealth import Block, PoolWealth, PopulationWealth
 
 ROW = st.tuples(st.sampled_from([-1, -0.2, 0, 1]), st.sampled_from([-1, -0.3, 0, 0.5, 1]))

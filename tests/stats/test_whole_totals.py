@@ -4,13 +4,13 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-
 from tiebreak.stats.grades import GradeRivals
 from tiebreak.stats.marks import GradeMarks
 from tiebreak.stats.models import count_disagreements
+from tiebreak.stats.rivals import Lineup
+
 from tiebreak.stats.order import ShuffledRows
 from tiebreak.stats.referee import Referee
-from tiebreak.stats.rivals import Lineup
 
 # On a scale of 0 to 2, the first model is 2 steps behind over 5 items: a gap of 0.2.
 GRADES = np.array([[0, 2, 1, 1, 1], [2, 1, 2, 1, 1]])

@@ -16,6 +16,7 @@ from commands import exit_for, run
 import tiebreak
 
 SAVED = sorted(Path(__file__).with_name("saved").glob("*.tiebreak"))
+SETTLED_FIELDS = ("job", "labels_used", "cant_tell", "rows", "delta", "seed", "epsilon", "scope", "method")
 VERDICTS = {"certified": "Verified", "failed": "Recomputed the failure"}
 
 
@@ -46,16 +47,19 @@ def test_a_saved_study_has_its_labels_and_its_claim(saved):
     assert study.labels == {row: label for row, label in latest.items() if label is not None}
     assert study.classes == expected["classes"]
 
-    result, pinned, leader = study.result().to_dict(), expected["result"], expected["leader"]
-    if all(result[name] == leader[name] for name in ("best", "cut") if name in leader):
-        pinned |= leader
-    assert {name: result[name] for name in pinned} == pinned
+    result, pinned = study.result(), expected["result"]
+    went_on = [warning for warning in result.warnings if "earlier release's test" in warning]
+    if expected["leader"]:  # an unfinished study, whose bound is now by today's test
+        pinned = {name: value for name, value in pinned.items() if name in SETTLED_FIELDS}
+    assert len(went_on) == bool(expected["leader"])
+    assert {name: result.to_dict()[name] for name in pinned} == pinned
 
 
 def test_a_saved_study_verifies_with_the_same_digests(saved):
     path, expected = saved
-    printed = run("verify", path, code=exit_for(expected["result"].get("status"))).stdout
-    assert verdict(printed) == VERDICTS.get(expected["result"].get("status"))
+    status = expected["result"].get("status") or tiebreak.load(path).result().status
+    printed = run("verify", path, code=exit_for(status)).stdout
+    assert verdict(printed) == VERDICTS.get(status)
     assert dict(re.findall(r"(Input|Record) digest +(\w+)", printed)) == expected["digests"]
 
 
@@ -65,6 +69,8 @@ def test_a_saved_study_can_be_continued(saved):
     study, truth, before = tiebreak.load(path), expected["truth"], history(expected)
     study.retarget(expected["next_target"], budget=expected["result"]["rows"])
     result = study.run(lambda rows: [truth[row % len(truth)] for row in rows], batch=200)
-    assert result.status == expected["ends"]
+    # Today's test holds a condition against the papers' methods: CAL's assumption, or one "can't tell".
+    assumes = getattr(result, "method", "betting") not in ("betting", "random") and result.condition
+    assert result.status == ("conditional" if assumes else expected["ends"])
     assert [tuple(line) for line in study.history()[: len(before)]] == before
     assert verdict(run("verify", path, code=exit_for(result.status)).stdout) == VERDICTS.get(result.status)

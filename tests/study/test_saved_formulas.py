@@ -2,17 +2,17 @@
 
 import numpy as np
 import pytest
+from tiebreak.stats.audit_wealth import AuditTest
+from tiebreak.stats.grades import GradeWealth
+from tiebreak.stats.models import Models, count_disagreements
+from tiebreak.stats.wealth import Block
 
 from tiebreak.bounds.uniform import NormalisedVC, Occam, Rademacher, Trial
 from tiebreak.hypotheses import Capacity, Thresholds
 from tiebreak.papers.algorithms.dhm import excess_bound, most_plausible
 from tiebreak.papers.bounds.binomial import anytime_upper_limit
-from tiebreak.stats.audit_wealth import AuditTest
-from tiebreak.stats.grades import GradeWealth
-from tiebreak.stats.models import Models, count_disagreements
 from tiebreak.stats.order import ShuffledRows
 from tiebreak.stats.promises import _shares
-from tiebreak.stats.wealth import Block
 
 
 def weight_among_near_equals(models):

@@ -64,8 +64,8 @@ def estimate(
     given |= {"known": known, "ids": ids, "shown": shown}
     given |= {"model_column": model_column, "output_column": output_column}
     if (engine := engine_of(predictions)) is not None:
+        from tiebreak.api.in_engine import begin_estimate
         from tiebreak.api.opening import Opening
-        from tiebreak.engines.in_estimate import begin
 
         refused = {
             name: given[name]
@@ -73,7 +73,9 @@ def estimate(
         }
         roles = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
         opening = Opening(engine, **roles, delta=delta, seed=seed, path=path, budget=budget)
-        return begin(opening, within, model, _with_model(model, models), classes=classes, guess=guess)
+        return begin_estimate(
+            opening, within, model, _with_model(model, models), classes=classes, guess=guess
+        )
     if isinstance(predictions, Study):
         if named := [name for name, value in (given | {"models": models}).items() if value is not None]:
             raise TiebreakError(f"An estimate from a study takes {named[0]} from that study. Leave it out.")

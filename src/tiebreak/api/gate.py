@@ -56,15 +56,17 @@ def gate(
     The other arguments are those of `select`.
     """
     if (engine := engine_of(predictions)) is not None:
+        from tiebreak.api.in_engine import begin_gate
         from tiebreak.api.opening import Opening
-        from tiebreak.engines.in_gate import begin
 
         options = _options(baseline, candidate, margin, segments, segment_margin, scope)
         refused = {"grades": grades, "grade_range": grade_range, "best": best, "real_answers": real_answers}
         refused |= {"model_column": model_column, "output_column": output_column}
         given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
         opening = Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget)
-        return begin(opening, options, [baseline, candidate], segments=segments, classes=classes, guess=guess)
+        return begin_gate(
+            opening, options, [baseline, candidate], segments=segments, classes=classes, guess=guess
+        )
     draft, roles = drafted(
         predictions,
         baseline,

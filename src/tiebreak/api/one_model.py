@@ -42,6 +42,11 @@ def from_study(study: Study[Any], model: Any) -> tuple[Answers, str]:
     claim = claim_of(study)
     if not isinstance(claim, ModelsClaim) or "loss" in claim.options:
         raise TiebreakError("An estimate needs a study of models whose answers are classes or get grades.")
+    if not claim.source.holds_all:
+        raise TiebreakError(
+            "This study has only some of its table's rows. Run the estimate on that table, and bring these "
+            "labels with --reuse (in Python, known=study)."
+        )
     names, result = claim.scale.models, study.result()
     model = claim.favourite(result) if model is None else plain(model)
     model = next((name for name in names if str(name) == str(model)), model)

@@ -11,7 +11,7 @@ from sqlglot import exp
 from tiebreak.api.study import Study, start
 from tiebreak.engines.census import Census, Survey
 from tiebreak.engines.engine import Engine
-from tiebreak.engines.source import EngineClaim, rows_as_data
+from tiebreak.engines.source import rows_as_data
 from tiebreak.engines.values import distinct_values, holds_one_of
 from tiebreak.errors import AnswerError, TiebreakError, TiebreakWarning
 from tiebreak.inputs.frames import Roles
@@ -113,8 +113,8 @@ class Opening:
         return rows if len(rows) or self._known is None else survey.view.any_row(), self._known
 
 
-def _first_rows(survey: Survey, job: EngineClaim) -> Data:
-    return job.first_rows(survey)
+def _first_rows(survey: Survey, claim: Any) -> Data:
+    return claim.source.first_rows(claim.key, survey)
 
 
 def column_name(name: Any, argument: str) -> str:

@@ -80,8 +80,8 @@ def select(
     if method not in BETTING_METHODS and any(each is not None for each in (loss, grades, grade_range, guess)):
         raise TiebreakError("With a loss, grades or a guess, the method must be betting or random.")
     if (engine := engine_of(predictions)) is not None:
+        from tiebreak.api.in_engine import begin_select
         from tiebreak.api.opening import Opening
-        from tiebreak.engines.in_select import begin
 
         refused = {
             "grades": grades,
@@ -95,7 +95,9 @@ def select(
         refused |= {f"The method {method}": None if method == "betting" else method}
         given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
         opening = Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget)
-        return begin(opening, options, models=models, classes=classes, guess=guess, favourite=favourite)
+        return begin_select(
+            opening, options, models=models, classes=classes, guess=guess, favourite=favourite
+        )
     answers = read_answers(
         predictions,
         models=models,

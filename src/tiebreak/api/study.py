@@ -150,5 +150,5 @@ def load(path: PathLike, *, estimator: Any = None, source: Any = None) -> Study[
     """
     state = reopen(path, estimator)
     if source is not None:
-        state.source = state.claim.opened(source)
+        state.source = state.claim.source.opened(source)
     return Study(state)

@@ -70,12 +70,14 @@ def threshold(
     elif epsilon is DEFAULT_EPSILON:
         draft = replace(draft, options=draft.options | {"default_epsilon": True})
     if (engine := engine_of(scores)) is not None:
+        from tiebreak.api.in_engine import begin_threshold
         from tiebreak.api.opening import Opening
-        from tiebreak.engines.in_threshold import begin
 
         refused = {f"The method {method}": None if method == "betting" else method}
         given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
-        return begin(Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget), draft, score)
+        return begin_threshold(
+            Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget), draft, score
+        )
     roles = Roles(scores, "scores", ids=ids, shown=shown, known=known)
     common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
     draft = _with_scores(draft, roles, score)

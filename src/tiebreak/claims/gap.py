@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 from tiebreak.arrays import Notes
@@ -15,8 +14,7 @@ from tiebreak.papers import bridge
 from tiebreak.phrases import counted
 from tiebreak.policies.betting import Betting
 from tiebreak.policies.next_rows import EveryRowInTurn, NextRows
-from tiebreak.stats.order import ShuffledRows
-from tiebreak.stats.panel import Judge
+from tiebreak.stats.stages import AnyReferee
 from tiebreak.study.claim import Claim
 from tiebreak.study.record import Record
 from tiebreak.study.result import ADVICE, Result, confidence, opening
@@ -26,12 +24,6 @@ from tiebreak.study.summary import Measure, shown_bound
 SCOPES = ("pool", "population")
 BETTING_METHODS = ("betting", "random")
 METHODS = (*BETTING_METHODS, *bridge.METHODS)
-# These tests took a few "can't tell" answers for ties, and their certificates must still verify.
-_TESTS_WITH_TIES = {
-    *("select-1", "select-2", "select-3", "select-table-1"),
-    *("threshold-1", "threshold-2", "threshold-table-1"),
-}
-_FEW_SKIPS = Fraction(5, 100)
 UNSEEN_ROWS = (
     "This holds for the source only if no candidate was fitted or tuned on these rows, as after an earlier "
     "study of them. No shuffle can guard against that: use fresh rows."
@@ -86,7 +78,7 @@ class GapClaim(Claim):
     def steering(self) -> list[Any]:
         sizes_bets = self.options["design_epsilon"] if self.options["method"] in BETTING_METHODS else None
         chosen = [sizes_bets, self.options.get("costs"), self.options.get("loss")]
-        return [] if self.version == 1 else [self.candidates_fingerprint(), chosen]
+        return [self.candidates_fingerprint(), chosen]
 
     @abstractmethod
     def candidates_fingerprint(self) -> str:
@@ -94,41 +86,19 @@ class GapClaim(Claim):
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         inner, referees = self.testing(settings, notes)
-        if referees and not self.takes_skips_for_ties:
-            return SkipsAgainst(inner, referees)
-        return Conditional(
-            inner,
-            referees,
-            settings,
-            self.data["known_rows"],
-            self.largest_target,
-            strict=self.version > 1,
-            tolerated=_FEW_SKIPS * self.takes_skips_for_ties,
+        return (
+            SkipsAgainst(inner, referees) if referees else Conditional(inner, settings, self.largest_target)
         )
-
-    @property
-    def takes_skips_for_ties(self) -> bool:
-        return self.test in _TESTS_WITH_TIES
 
     @abstractmethod
-    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Judge]]:
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[AnyReferee]]:
         """A learner that takes "can't tell" for a tie, and its referees if it bets."""
 
-    def shuffled_rows(self, rows: int) -> ShuffledRows:
-        return ShuffledRows(
-            rows,
-            self.key,
-            self.data["known_rows"],
-            population=self.options["scope"] == "population",
-            label_type=self.data["known_codes"].dtype.type,
-        )
-
     def betting(
-        self, referee: Judge, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
+        self, referee: AnyReferee, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
     ) -> Betting:
-        return Betting(
-            referee, notes, leaders, EveryRowInTurn() if self.options["method"] == "random" else next_rows
-        )
+        in_turn = self.options["method"] == "random"
+        return Betting(referee, notes, leaders, EveryRowInTurn() if in_turn else next_rows)
 
     def check(self, record: Record) -> None:
         options = self.options

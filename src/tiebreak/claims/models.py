@@ -1,4 +1,4 @@
-"""What the jobs that judge models' answers have in common."""
+"""What the claims about models' answers have in common."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,27 +6,42 @@ from typing import Any
 
 import numpy as np
 
-from tiebreak.arrays import Rows
+from tiebreak.arrays import Floats, Rows
 from tiebreak.claims.gap import SCOPES
 from tiebreak.labels import Classes, Name, Numbers
 from tiebreak.limits import one_of
 from tiebreak.phrases import decimal, quoted
 from tiebreak.scales import scale_of
-from tiebreak.stats.shuffle import shuffle
+from tiebreak.stats.comparisons import Comparisons
+from tiebreak.stats.order import Order
 from tiebreak.study.claim import Claim
 from tiebreak.study.record import Record
 from tiebreak.study.settings import Data, Settings
+from tiebreak.study.source import Source
 from tiebreak.study.units import Units
 
 
 class ModelsClaim(Claim):
+    strata = "pairs"
     takes_guess = True
 
-    def __init__(self, settings: Settings, data: Data) -> None:
-        super().__init__(settings, data)
-        self.scale = scale_of(self.options, data, settings.rows)
+    def __init__(self, settings: Settings, data: Data, source: Source) -> None:
+        super().__init__(settings, data, source)
+        self.scale = scale_of(self.options, data, source)
         self.hidden = self.scale.hidden
-        self.population = self.options["scope"] == "population"
+
+    def steering(self) -> list[Any]:
+        # The fingerprint is the same if models or classes trade places, so the answers join it.
+        return [self.scale.fingerprint(), self.scale.answers, *super().steering()]
+
+    def order(self, key: str | None = None) -> Order:
+        return self.source.order(key or self.key, self.scale.answers.shape[1])
+
+    def comparisons(self, shares: Floats) -> Comparisons:
+        """Of each model with each other, given each such pair's share of δ."""
+        losses = self.scale.losses()
+        known = None if self.known is None else losses.known(self.known)
+        return Comparisons(self.order(), losses, self.scale.counts, shares, known=known)
 
     @cached_property
     def units(self) -> Units:
@@ -62,10 +77,10 @@ class ModelsClaim(Claim):
         Known labels may have been picked by looking at every item.
         """
         answers = self.scale.answers
-        order = shuffle(self.key, answers.shape[1]).astype(np.int64)
+        order = self.order().items.astype(np.int64)
         if len(self.data["known_rows"]):
             return np.sort(order)
-        touched = np.isin(order, self.scale.marks().items(np.array(labelled, dtype=np.int64)))
+        touched = np.isin(order, self.scale.losses().items(np.array(labelled, dtype=np.int64)))
         touched |= np.isin(order, self.passed_over)
         stop = int(np.flatnonzero(touched).max(initial=-1)) + 1
         groups = np.zeros(len(answers), dtype=np.int64)

@@ -1,31 +1,29 @@
 """Models' predictions of classes, counted by an engine."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from itertools import combinations
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from tiebreak.api.opening import Opening, column_name
-from tiebreak.arrays import Floats, Integers
-from tiebreak.claims.models import ModelsClaim
-from tiebreak.engines.census import STAY_PUT, Census, Survey
+from tiebreak.arrays import Integers
+from tiebreak.engines.census import STAY_PUT, Census, Counts, Part, Survey
 from tiebreak.engines.engine import Engine
-from tiebreak.engines.source import EngineClaim
 from tiebreak.engines.values import Coding, Value, distinct_values
 from tiebreak.engines.view import ONE_CELL
-from tiebreak.errors import SourceError, TiebreakError
-from tiebreak.labels import Classes, Name
-from tiebreak.limits import MAX_TABLE_MODELS
-from tiebreak.scales.classes import ClassScale, described
-from tiebreak.scales.failures import refuse_stuck_predictions
-from tiebreak.scales.predictions import NO_ANSWER, check_guess, classes_of
+from tiebreak.errors import SourceError
+from tiebreak.inputs.segments import numbering
+from tiebreak.labels import Classes, Name, key
+from tiebreak.scales.predictions import NO_ANSWER
+from tiebreak.stats.accuracy import Signs
+from tiebreak.stats.counts import PairCounts
+from tiebreak.stats.losses import UNANSWERED
+from tiebreak.stats.order import WHOLE
 from tiebreak.stats.shuffle import random_words
-from tiebreak.study.result import cost
-from tiebreak.study.settings import Data, Progress, Settings
+
+_ROWS, _ROWS_IN_ALL, _ROWS_PER_PAIR = 30_000, 50_000, (300, 5_000)
 
 Values = Mapping[str, Sequence[Value]]
 """The distinct values of each column."""
@@ -91,71 +89,85 @@ def _total(coding: Coding) -> int:
     return sum(coding.code(value.meaning) * value.rows for value in coding.values)
 
 
-def read_classes(
-    opening: Opening, models: Any, *, classes: Any, guess: Any, also: Sequence[str] = ()
-) -> tuple[dict[str, Any], Values]:
-    """The options that describe the predictions, and the values of their columns and of those in `also`."""
+class PairsCensus(AnswersCensus):
+    """Each two models' disagreements, in each segment, are a stratum."""
 
-    roles, guesses = opening.roles, [] if guess is None else [column_name(guess, "guess")]
-    for name in guesses:
-        roles.take(name, "guess")
-    chosen = roles.chosen(models, "models", but=roles.shown_names)
-    if not 0 < len(names := getattr(chosen, "column_names", [])) <= MAX_TABLE_MODELS:
-        raise TiebreakError(
-            f"Name between 1 and {MAX_TABLE_MODELS} models, which is the limit for a table in a database; "
-            f"got {len(names):,}."
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__(options)
+        self._segments = options.get("segments")
+        self.cell = "segment" if self._segments else self.cell
+
+    def codes(self) -> dict[str, tuple[str, Callable[[Name | None], int]]]:
+        codes, names = super().codes(), self._segments
+        (first, code), failures = codes["m0"], set(self.source.get("failures", ()))
+        codes["m0"] = first, lambda value: UNANSWERED if key(value) in failures else code(value)
+        return codes | ({"segment": (self.source["segments"], numbering(names))} if names else {})
+
+    def parts(self, counts: Counts) -> list[Part]:
+        wanted = int(np.clip(_ROWS_IN_ALL // len(counts["cells"]), *_ROWS_PER_PAIR))
+        return [
+            Part(f"{self.cell} = {cell} AND {pair}" if self._segments else pair, size, wanted)
+            for cell, sizes in zip(counts["cells"].tolist(), counts["differing"].tolist(), strict=True)
+            for pair, size in zip(self.pairs, sizes, strict=True)
+        ]
+
+    def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
+        cells = of_parts.reshape(counts["differing"].shape)
+
+        def between(model: int, others: Any, segment: int | None) -> Integers:
+            return self._square(cells.min(axis=0) if segment is None else cells[segment], WHOLE)[
+                model, others
+            ]
+
+        return between
+
+    def arrays(self, rows: pa.Table) -> dict[str, NDArray[Any]]:
+        own = {"segments": np.array(rows["segment"].to_pylist(), np.int16)} if self._segments else {}
+        return super().arrays(rows) | own
+
+    def pair_counts(self, counts: Counts, cells: Any) -> PairCounts:
+        rows, differing, wrong = (
+            counts[name][cells].sum(axis=0) for name in ("sizes", "differing", "guessed wrong")
         )
-    declared = None if classes is None else Classes(classes)
-    values = distinct_values(opening.engine, [*names, *guesses, *also])
-    tallies = [[(value.meaning, value.rows) for value in values[name]] for name in names]
-    answers = [each for tally in tallies for each in tally]
-    refuse_stuck_predictions(names, answers, declared)
-    found = classes_of(answers, declared)
-    invalid = [sum(count for value, count in tally if found.code(value) is None) for tally in tallies]
-    options = described(roles, answers, found, invalid, declared=declared is not None)
-    for name in guesses:
-        check_guess(any(found.code(value.meaning) is not None for value in values[name]), found)
-    source = opening.source | {"models": names, "guess": guess, "classes": found.names}
-    return options | {"models": names, "scope": "pool", "source": source}, values
-
-
-class CountedKind(ClassScale):
-    """Its answers are those at hand, and its totals are the whole table's."""
-
-    def __init__(self, options: Mapping[str, Any], data: Data) -> None:
-        super().__init__(options, data, len(data["ids"]))
-
-    @property
-    def item_count(self) -> int:
-        return int(self.data["count of fingerprint"][0])
-
-    @cached_property
-    def disagreements(self) -> Integers:
-        return between_models(self.data["count of differing"].sum(axis=0), len(self.models), 0)
-
-    @cached_property
-    def guessed(self) -> Floats:
-        wrong = self.data["count of guessed wrong"].sum(axis=0).astype(float)
-        return wrong if len(wrong) else np.zeros(len(self.models))
-
-    def again(self, *arguments: Any) -> NoReturn:
-        raise TiebreakError(
-            "This study has only some of its table's rows. Run the estimate on that table, and bring these "
-            "labels with --reuse (in Python, known=study)."
+        return PairCounts(
+            int(rows), self._square(differing, 0), wrong + 0.0 if self.guesses else np.zeros(len(self.models))
         )
 
-    def cost(self, progress: Progress) -> str:
-        return cost(progress.labels_used, self.item_count)
+    def _square(self, of_pairs: Integers, own: int) -> Integers:
+        """Values in the order of `pairs`, with `own` between a model and itself."""
+        square = np.full((len(self.models), len(self.models)), own, dtype=np.int64)
+        firsts, seconds = np.triu_indices(len(square), 1)
+        square[firsts, seconds] = square[seconds, firsts] = of_pairs
+        return square
 
 
-def between_models(of_pairs: Integers, models: int, own: int) -> Integers:
-    """Values in the order of `AnswersCensus.pairs` as a square, with `own` between a model and itself."""
-    square, (firsts, seconds) = np.full((models, models), own, dtype=np.int64), np.triu_indices(models, 1)
-    square[firsts, seconds] = square[seconds, firsts] = of_pairs
-    return square
+class DissentCensus(AnswersCensus):
+    """m0 is the model to measure. A cell is twice the others that differ, plus 1 if the guess does."""
 
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__(options)
+        others = [f"2 * {one_if(f'm0 <> {other}')}" for other in self.models[1:]]
+        self.cell = " + ".join(
+            [self.cell, *others, *(one_if("m0 <> guess OR guess < 0") for _ in self.guesses)]
+        )
+        self.pairs, self.among = [], "TRUE"
 
-class AnswersInEngine(EngineClaim, ModelsClaim):
-    def __init__(self, settings: Settings, data: Data) -> None:
-        super().__init__(settings, data)
-        self.scale = CountedKind(self.options, data)
+    def parts(self, counts: Counts) -> list[Part]:
+        return [Part("TRUE", int(counts["sizes"].sum()), _ROWS)]
+
+    def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
+        return lambda *_: of_parts[0]
+
+    def arrays(self, rows: pa.Table) -> dict[str, NDArray[Any]]:
+        data = super().arrays(rows)
+        own, others = np.split(data["predictions"], [1])
+        dissent = {"dissent": self._dissent((others != own).sum(axis=0))} if len(others) else {}
+        return data | {"predictions": own} | dissent
+
+    def signs(self, cells: NDArray[Any]) -> Signs:
+        return Signs(
+            self._dissent(cells // 2) if self.models[1:] else None, cells % 2.0 if self.guesses else None
+        )
+
+    def _dissent(self, differing: NDArray[Any]) -> NDArray[Any]:
+        return (differing / len(self.models[1:])).astype(np.float32)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from tiebreak.arrays import Integers
 from tiebreak.engines.engine import Engine
 from tiebreak.engines.view import View
 
@@ -50,6 +51,10 @@ class Census(ABC):
     @abstractmethod
     def arrays(self, rows: pa.Table) -> dict[str, NDArray[Any]]:
         """The job's data for these rows of the view, with the rows along the last axis."""
+
+    @abstractmethod
+    def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
+        """As `Fetched.depths`, given how deep each of the parts was fetched."""
 
     def view(self, engine: Engine, own: Mapping[str, Any]) -> View:
 

@@ -1,6 +1,7 @@
 """Scores, counted by an engine: exact ranks for many of them, and bands of ranks as strata."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +16,7 @@ from tiebreak.engines.engine import Engine
 from tiebreak.engines.view import View
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted, quoted
+from tiebreak.stats.order import WHOLE
 
 # Knots are so close that about this many span the table. Near either end, where a rare class lies, they
 # are closer still: a knot's distance from the end is at least the second number of steps.
@@ -65,6 +67,15 @@ class ScoresCensus(Census):
             Part(f"score >= {_double(low)} AND score < {_double(high)}", size, _ROWS_PER_BAND)
             for (low, high), size in zip(pairwise(cuts), np.diff(edges).tolist(), strict=True)
         ]
+
+    def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
+        edges = band_edges(counts)
+
+        def between(low: Integers, high: Integers, _: int | None) -> Integers:
+            overlaps = (edges[:-1] < high[:, None]) & (edges[1:] > low[:, None])
+            return np.where(overlaps, of_parts, WHOLE).min(axis=1)
+
+        return between
 
     def arrays(self, rows: pa.Table) -> dict[str, NDArray[Any]]:
         return {"scores": np.array(rows["score"].to_pylist(), dtype=np.float64)}

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tiebreak.arrays import Floats
+from tiebreak.claims.threshold.scored import are_probabilities
 from tiebreak.forecasts.reading import LUCKY, UNLUCKY, Aim, LabelsRange, labels_range, reading_depths
 
 # The rise in the chance of a positive from the lowest score to the highest, were it to keep its slope.
@@ -36,10 +37,6 @@ def forecast_cuts(aim: Aim, ordered: Floats, costs: tuple[float, float]) -> Labe
     )
     outcomes = [_cut_labels(aim, edges / rows, chances, needed, costs) for chances, needed in scenarios]
     return labels_range(aim, [labels for labels, _ in outcomes], max(depth for _, depth in outcomes))
-
-
-def are_probabilities(ordered: Floats) -> bool:
-    return bool(0 <= ordered[0] < 0.2 and 0.8 < ordered[-1] <= 1)
 
 
 def _cut_labels(

@@ -10,13 +10,13 @@ import numpy as np
 
 from tiebreak.api.gate import drafted
 from tiebreak.arrays import Floats
-from tiebreak.claims.gate.claim import gate_marks, margins_of
+from tiebreak.claims.gate.checks import Decision
+from tiebreak.claims.gate.claim import gate_losses, margins_of
 from tiebreak.errors import TiebreakError
 from tiebreak.forecasts.plan import HEURISTIC, rough_percent
 from tiebreak.limits import share
 from tiebreak.phrases import aligned, counted, percent
-from tiebreak.scales import scale_of
-from tiebreak.stats.gate import Decision
+from tiebreak.scales import drafted_scale
 
 # The candidate's mean extra loss where the two differ, in standard deviations of one such difference.
 _CASES = {"much better": -0.5, "a little better": -0.15, "as good": 0.0, "much worse": 0.5}
@@ -128,24 +128,24 @@ def plan(
     for warning in draft.warnings:
         warnings.warn(warning, stacklevel=3)
 
-    marks = gate_marks(scale_of(draft.options, draft.data, draft.rows))
-    items = np.flatnonzero(marks.answers[0] != marks.answers[1])
-    most = len(marks.open_among(marks.units(slice(None), items)))
+    losses = gate_losses(drafted_scale(draft))
+    items = np.flatnonzero(losses.answers[0] != losses.answers[1])
+    most = len(losses.open_among(losses.units(slice(None), items)))
     margins, count = margins_of(draft.target, draft.options), len(draft.options["segments"])
     # The first entry is for all the rows, and the rest for the segments.
-    rows, differing = np.array([marks.answers.shape[1]]), np.array([len(items)])
+    rows, differing = np.array([losses.answers.shape[1]]), np.array([len(items)])
     if count:
         rows = np.append(rows, np.bincount(draft.data["segments"]))
         differing = np.append(differing, np.bincount(draft.data["segments"][items], minlength=count))
     limits, sizes = np.array([margins.overall, *[margins.segment] * count]), differing / rows
 
     def forecast(case: str, lean: float) -> GateForecast:
-        true = lean * math.sqrt(marks.variance) * sizes
+        true = lean * math.sqrt(losses.variance) * sizes
         if (fails := true > limits).any():
-            depths = _depths(rows, sizes, -true, -limits, marks.variance, delta / len(rows), scope)
+            depths = _depths(rows, sizes, -true, -limits, losses.variance, delta / len(rows), scope)
             depths = np.full(len(rows), depths[fails].min())
         else:
-            depths = _depths(rows, sizes, true, limits, marks.variance, delta, scope)
+            depths = _depths(rows, sizes, true, limits, losses.variance, delta, scope)
         # The labels that the overall check reads serve the segments too.
         read = np.minimum(np.maximum(depths, depths[0]), 1) * differing
         labels = (read[1:].sum() if count else read[0]) * most / max(len(items), 1)

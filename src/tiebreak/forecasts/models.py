@@ -50,7 +50,7 @@ def forecast_grades(
 ) -> LabelsRange:
     """`outputs` holds the outputs' numbers, models by items, for all the items or a sample of them.
 
-    `in_all` counts the distinct outputs of all the items. `variance` is as in `Marks`.
+    `in_all` counts the distinct outputs of all the items. `variance` is as in `Losses`.
     """
     count, size, differs = len(sizes), sizes[leader], outputs != outputs[leader]
     ranks = sizes.sum(axis=1).argsort(kind="stable").argsort()

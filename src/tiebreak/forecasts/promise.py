@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tiebreak.claims.threshold.price import USUAL_BUDGET, RecallPrice, recall_price, rough
-from tiebreak.forecasts.cuts import are_probabilities
+from tiebreak.claims.threshold.scored import are_probabilities
 from tiebreak.forecasts.plan import rough_percent
 from tiebreak.limits import share, whole_number
 from tiebreak.phrases import counted, percent

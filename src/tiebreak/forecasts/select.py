@@ -15,8 +15,8 @@ from tiebreak.labels import Name
 from tiebreak.limits import share
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted, quoted
-from tiebreak.scales import read_answers, scale_of
-from tiebreak.stats.models import count_disagreements
+from tiebreak.scales import drafted_scale, read_answers
+from tiebreak.stats.counts import count_disagreements
 from tiebreak.study.settings import Draft
 
 # Beyond these sizes a sample of the rows, and some of the models as centres, keep a plan to seconds.
@@ -138,7 +138,7 @@ def _plan(draft: Draft, delta: Any) -> SelectPlan:
     make: Callable[..., SelectPlan] = SelectPlan
     forecast = partial(forecast_models, differs=differs, sizes=sizes, leader=leader)
     if "grades" in draft.options:
-        variance = scale_of(draft.options, draft.data, draft.rows).marks().variance
+        variance = drafted_scale(draft).losses().variance
         make = partial(GradesPlan, outputs=draft.rows)
         forecast = partial(
             forecast_grades,

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from tiebreak.api.threshold import draft_threshold, with_promise
-from tiebreak.forecasts.cuts import are_probabilities, forecast_cuts
+from tiebreak.claims.threshold.scored import are_probabilities
+from tiebreak.forecasts.cuts import forecast_cuts
 from tiebreak.forecasts.plan import Plan, plan_fields, rough_percent
 from tiebreak.forecasts.promise import PromisePlan, promise_plan
 from tiebreak.inputs.frames import Roles

@@ -9,25 +9,24 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Notes, Rows
 from tiebreak.learner import Verdict
 from tiebreak.policies.next_rows import NextRows, Request, across_parts, blocking_rows
-from tiebreak.stats.contest import Contest
-from tiebreak.stats.panel import Contests, Judge
+from tiebreak.stats.stages import AnyProof, AnyReferee
 
 
 class Betting:
     """The two policies only propose. Whatever is claimed comes from the referee."""
 
     def __init__(
-        self, referee: Judge, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
+        self, referee: AnyReferee, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
     ) -> None:
         self.referee, self.notes = referee, notes
         self._leaders, self._next_rows = leaders, next_rows
         self._labels_told = 0
         self._verdict: Verdict | None = None
-        self.contest: Contest | Contests
+        self.proof: AnyProof
 
     @property
     def certified(self) -> bool:
-        return self.contest.won
+        return self.proof.complete
 
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
         referee = self.referee
@@ -38,26 +37,26 @@ class Betting:
         # Later labels may change the leader, but only a correction can take a certificate away.
         if "winner" in self.notes:
             winner = referee.candidates.candidate(self.notes["winner"].item())
-            if winner is not None and (contest := referee.contest(winner)).won:
-                self.contest = contest
+            if winner is not None and (proof := referee.proof(winner)).complete:
+                self.proof = proof
                 return
         for leader in self._leaders():
-            self.contest = referee.contest(leader)
-            if not self.contest.lost:
+            self.proof = referee.proof(leader)
+            if not self.proof.lost:
                 break
         self.notes = {"winner": np.array(referee.candidates.choice(leader))} if self.certified else {}
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
         request = Request(count, exclude, self._labels_told)
-        return np.array(across_parts(self._next_rows, self.contest, request), dtype=np.int64)
+        return np.array(across_parts(self._next_rows, self.proof, request), dtype=np.int64)
 
     def verdict(self) -> Verdict:
         if self._verdict is None:
-            contest = self.contest
+            proof = self.proof
             self._verdict = Verdict(
-                self.referee.candidates.choice(contest.candidate),
-                self.referee.gap(contest),
-                contest.won,
-                waiting_on=blocking_rows(contest),
+                self.referee.candidates.choice(proof.candidate),
+                self.referee.gap(proof),
+                proof.complete,
+                waiting_on=blocking_rows(proof),
             )
         return self._verdict

@@ -6,13 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from tiebreak.arrays import Floats
-from tiebreak.stats.contest import Contest
 from tiebreak.stats.cuts import Cuts
-from tiebreak.stats.models import Models
-from tiebreak.stats.panel import Judge
+from tiebreak.stats.proof import Proof
+from tiebreak.stats.stages import AnyReferee
 
-# A model whose prior is e times as large is forgiven this many mistakes.
-_PRIOR_MISTAKES = 2.0
 # One more mistake makes a cut this much less plausible, in logarithms.
 _MISTAKE_WEIGHT = 0.7
 # The leading cut lies this near the centre of the plausible ones, as a share of their spread.
@@ -21,16 +18,11 @@ _CENTRE = 0.4
 _PRIOR_ROWS, _DOUBT_ROWS = 2.0, 40.0
 
 
-def leading_models(models: Models) -> Iterator[int]:
-    yield int((models.losses / models.scale - _PRIOR_MISTAKES * np.log(models.prior)).argmin())
-    yield int(models.losses.argmin())
-
-
 def leading_cuts(cuts: Cuts) -> Iterator[int]:
     losses, ranks = cuts.losses, cuts.ranks
     least = losses == losses.min()
     # The least loss is a noisy guide. The middle of the cuts that come near it is a steadier one.
-    mistakes = (losses - losses.min()) / (math.sqrt(cuts.variance) * cuts.scale)
+    mistakes = (losses - losses.min()) / (math.sqrt(cuts.variance) * cuts.steps)
     belief = cuts.prior * np.exp(-_MISTAKE_WEIGHT * mistakes)
     belief /= belief.sum()
     distances = np.abs(ranks - belief @ ranks)
@@ -40,7 +32,7 @@ def leading_cuts(cuts: Cuts) -> Iterator[int]:
     yield int(np.flatnonzero(least)[least.sum() // 2])
 
 
-def climbing(referee: Judge, prior: Floats) -> Iterator[int]:
+def climbing(referee: AnyReferee, prior: Floats) -> Iterator[int]:
     """From the favourite, step to a rival that looks better by what their pair has read, until none does.
 
     Unlike a count of mistakes, this is not misled by which rows were labelled, or for which models.
@@ -48,20 +40,19 @@ def climbing(referee: Judge, prior: Floats) -> Iterator[int]:
     leader, tried = int(prior.argmax()), set()
     while leader not in tried:
         tried.add(leader)
-        threats = [_threat(part, prior, leader) for part in referee.contest(leader).parts]
+        threats = [_threat(part, prior, leader) for part in referee.proof(leader).parts]
         leader = max([(0.0, leader), *(threat for threat in threats if threat[0] > 0)])[1]
     yield leader
-    yield from np.argsort(-prior, kind="stable").tolist()
+    yield from np.argsort(-prior, kind="stable")[: np.count_nonzero(prior)].tolist()
 
 
-def _threat(contest: Contest, prior: Floats, leader: int) -> tuple[float, int]:
+def _threat(proof: Proof, prior: Floats, leader: int) -> tuple[float, int]:
     """How far ahead the most dangerous rival seems to be, and which one that is."""
-    candidates, pairs, (read, total, rest) = contest.candidates, contest.unsettled, contest.outlook()
-    rivals = [candidates.choice(pair) for pair in pairs.tolist()]
+    assertions, test, rivals = proof.assertions, proof.test, proof.unsettled
+    models, read = assertions.candidates, test.read[rivals]
     # In a population, the rows to come must not steer a study, or they would be no sample for a later one.
-    unread = _DOUBT_ROWS if candidates.pool.population else np.maximum(contest.pairs.sizes[pairs] - read, 0)
-    handicap = (
-        _PRIOR_ROWS * candidates.variance * np.log(prior[leader] / prior[rivals]) / (read + _DOUBT_ROWS)
-    )
-    ahead = contest.pairs.known_totals[pairs] / candidates.scale + total + unread * (rest - handicap)
-    return float(ahead.max()), rivals[ahead.argmax()]
+    unread = _DOUBT_ROWS if models.population else assertions.sizes[rivals] - read
+    handicap = _PRIOR_ROWS * models.variance * np.log(prior[leader] / prior[rivals]) / (read + _DOUBT_ROWS)
+    so_far = assertions.facts[rivals] / models.steps + test.total[rivals]
+    ahead = so_far + unread * (test.expected[rivals] - handicap)
+    return float(ahead.max()), int(rivals[ahead.argmax()])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,16 +11,18 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Notes, Rows
 from tiebreak.learner import Verdict
 from tiebreak.phrases import rounded
-from tiebreak.policies.in_order import holding_up, next_labels
+from tiebreak.policies.next_rows import busy_stretch
 from tiebreak.stats.accuracy import Accuracy
-from tiebreak.stats.marks import Marks
+from tiebreak.stats.losses import Losses
+
+_LOOK_AHEAD = 500
 
 
 class Measuring:
-    """`begin` makes the evidence, once `marks` has the first labels, which include the known ones."""
+    """`begin` makes the evidence, once `losses` has the first labels, which include the known ones."""
 
-    def __init__(self, marks: Marks, begin: Callable[[], Accuracy], within: float) -> None:
-        self._marks, self._begin, self._within = marks, begin, within
+    def __init__(self, losses: Losses, begin: Callable[[], Accuracy], within: float) -> None:
+        self._losses, self._begin, self._within = losses, begin, within
         self._accuracy: Accuracy | None = None
         self._limits = Fraction(0), Fraction(1)
         self.notes: Notes = {}
@@ -36,7 +38,7 @@ class Measuring:
 
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
         if self._accuracy is None:
-            self._marks.record(rows, labels)
+            self._losses.record(rows, labels)
             self._accuracy = self._begin()
         else:
             self._accuracy.record(rows, labels)
@@ -44,7 +46,8 @@ class Measuring:
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
         items = self.accuracy.unread[: 0 if self.certified or self._too_many_skips() else None]
-        units = chain.from_iterable(next_labels(self._marks, items, exclude))
+        pieces = (items[start : start + 64] for start in range(0, len(items), 64))
+        units = (unit for piece in pieces for unit in self._open(piece) if unit not in exclude)
         return np.array(list(islice(units, count)), dtype=np.int64)
 
     def verdict(self) -> Verdict:
@@ -57,9 +60,15 @@ class Measuring:
             (low, high, round(left) if left > 0 else None),
             min(rounded(float(high - low) / 2, 4), self._within if self.certified else 1),
             self.certified,
-            waiting_on=() if self.certified else holding_up(self._marks, unread),
+            waiting_on=() if self.certified else self._holding_up(unread[:_LOOK_AHEAD]),
             ending="conditional" if stuck and not self.certified else None,
         )
+
+    def _open(self, items: NDArray[Any]) -> list[int]:
+        return self._losses.open_among(self._losses.units(slice(None), items)).tolist()
+
+    def _holding_up(self, items: NDArray[Any]) -> tuple[int, ...]:
+        return tuple(self._open(items[: busy_stretch(self._losses.labelled(items))]))
 
     def _too_many_skips(self) -> bool:
         """Whether "can't tell" answers take up so much of the width that more labels would be wasted."""

@@ -1,4 +1,4 @@
-"""Which rows to label for a contest that is not yet won."""
+"""Which rows to label for a proof that is not yet complete."""
 
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tiebreak.arrays import Indices
-from tiebreak.policies.in_order import busy_stretch
-from tiebreak.stats.contest import Contest
-from tiebreak.stats.panel import Contests
+from tiebreak.stats.proof import Proof
+from tiebreak.stats.stages import AnyProof
 
 _PAIRS_PER_BATCH = 12
 # What one more label is expected to add to a pair's log wealth, when a batch is shared between pairs.
@@ -25,22 +24,22 @@ class Request(NamedTuple):
     labels_told: int
 
 
-NextRows = Callable[[Contest, Request], list[int]]
+NextRows = Callable[[Proof, Request], list[int]]
 
 
-def earliest_rows(contest: Contest, request: Request) -> list[int]:
+def earliest_rows(proof: Proof, request: Request) -> list[int]:
     """Suits pairs whose rows nest, as those of cuts do: the earliest row of any serves most of them."""
-    return _wanted(contest, contest.unsettled, request.size, request.exclude)
+    return _wanted(proof, proof.unsettled, request.size, request.exclude)
 
 
-def poorest_pairs_first(contest: Contest, request: Request) -> list[int]:
-    if contest.lost:
-        return earliest_rows(contest, request)
+def poorest_pairs_first(proof: Proof, request: Request) -> list[int]:
+    if proof.lost:
+        return earliest_rows(proof, request)
     size, exclude, told = request
     earliest = (told % _EARLIEST_EVERY + size) // _EARLIEST_EVERY
-    rows = _for_poorest_pairs(contest, size - earliest, exclude)
+    rows = _for_poorest_pairs(proof, size - earliest, exclude)
     if len(rows) < size:
-        rows += _wanted(contest, contest.unsettled, size - len(rows), {*exclude, *rows})
+        rows += _wanted(proof, proof.unsettled, size - len(rows), {*exclude, *rows})
     return rows
 
 
@@ -49,8 +48,8 @@ class EveryRowInTurn:
 
     _start = 0
 
-    def __call__(self, contest: Contest, request: Request) -> list[int]:
-        order, unlabelled = contest.candidates.pool.order, contest.candidates.unlabelled
+    def __call__(self, proof: Proof, request: Request) -> list[int]:
+        order, unlabelled = proof.assertions.candidates.order.items, proof.assertions.candidates.unlabelled
         while self._start < len(order) and not len(unlabelled(order[self._start : self._start + 1])):
             self._start += 1
         pieces = (unlabelled(order[start : start + 64]) for start in range(self._start, len(order), 64))
@@ -58,50 +57,57 @@ class EveryRowInTurn:
         return list(islice(rows, request.size))
 
 
-def blocking_rows(contest: Contest | Contests) -> tuple[int, ...]:
+def blocking_rows(proof: AnyProof) -> tuple[int, ...]:
     """Unlabelled rows in a stretch, at the front of a pair's reading, that has many labels."""
     found: dict[int, None] = {}
-    for part in contest.parts:
-        for pairs in (part.unsettled[[part.progress().argmin()]], part.unsettled):
+    for part in proof.parts:
+        poorest = part.unsettled[[part.progress().argmin()]]
+        for pairs in (poorest, part.unsettled)[: len(part.unsettled)]:
             rows = next(part.ahead(pairs, 500), np.empty(0, dtype=np.int64))
-            needs = partial(part.candidates.needs, part.candidate, pairs)
-            labelled = ~np.isin(rows, part.candidates.rows_of(needs(rows)))
+            needs = partial(part.assertions.needs, pairs)
+            labelled = ~np.isin(rows, part.assertions.candidates.items_of(needs(rows)))
             found.update(dict.fromkeys(needs(rows[: busy_stretch(labelled)]).tolist()))
     return tuple(found)
 
 
-def _for_poorest_pairs(contest: Contest, count: int, exclude: Collection[int]) -> list[int]:
-    log_wealth = np.log(np.maximum(contest.progress(), 1e-300))
+def busy_stretch(labelled: Any) -> int:
+    """Over a quarter labelled, as when one sheet of three is back, and by more than two stray rows."""
+    lead = np.cumsum(np.where(labelled, 3, -1))
+    return int(lead.argmax()) if lead.max(initial=0) > 6 else 0
+
+
+def _for_poorest_pairs(proof: Proof, count: int, exclude: Collection[int]) -> list[int]:
+    log_wealth = np.log(np.maximum(proof.progress(), 1e-300))
     offers = []
     for place in np.argsort(log_wealth, kind="stable")[: min(count, _PAIRS_PER_BATCH)]:
-        wanted = _wanted(contest, contest.unsettled[[place]], count, exclude)
+        wanted = _wanted(proof, proof.unsettled[[place]], count, exclude)
         offers += [(log_wealth[place] + _GAIN_PER_LABEL * turn, row) for turn, row in enumerate(wanted)]
     offers.sort(key=lambda offer: offer[0])
     return list(dict.fromkeys(row for _, row in offers))[:count]
 
 
-def _wanted(contest: Contest, pairs: Indices, count: int, exclude: Collection[int]) -> list[int]:
+def _wanted(proof: Proof, pairs: Indices, count: int, exclude: Collection[int]) -> list[int]:
     """The earliest labels that any of these pairs needs."""
-    order, first = contest.candidates.pool.order, int(contest.positions[pairs].min())
-    pieces: Iterable[Any] = contest.ahead(pairs, 2 * count + len(exclude))
+    order, first = proof.assertions.candidates.order.items, int(proof.reader.positions[pairs].min())
+    pieces: Iterable[Any] = proof.ahead(pairs, 2 * count + len(exclude))
     if count == 1 and not exclude and first < len(order):
         pieces = [order[first : first + 1]]
-    return _needed(contest, pairs, pieces, count, exclude)
+    return _needed(proof, pairs, pieces, count, exclude)
 
 
 def _needed(
-    contest: Contest, pairs: Indices, pieces: Iterable[Any], count: int, exclude: Collection[int]
+    proof: Proof, pairs: Indices, pieces: Iterable[Any], count: int, exclude: Collection[int]
 ) -> list[int]:
-    needs = partial(contest.candidates.needs, contest.candidate, pairs)
+    needs = partial(proof.assertions.needs, pairs)
     return list(
         islice((row for piece in pieces for row in needs(piece).tolist() if row not in exclude), count)
     )
 
 
-def across_parts(next_rows: NextRows, contest: Contest | Contests, request: Request) -> list[int]:
+def across_parts(next_rows: NextRows, proof: AnyProof, request: Request) -> list[int]:
     """The newest referee's rows first, since they show whether a newcomer should lead."""
     rows: list[int] = []
-    for part in reversed(contest.parts):
+    for part in reversed(proof.parts):
         if len(rows) < request.size:
             exclude = {*request.exclude, *rows} if rows else request.exclude
             rows += next_rows(part, Request(request.size - len(rows), exclude, request.labels_told))

@@ -127,7 +127,7 @@ class Promising:
         ending: Literal["conditional", "failed"] | None = None
         if promise.limit == 0:
             ending = "failed"
-        elif self._rows.tally[UNSURE].any() and not self._rows.pool.population:
+        elif self._rows.tally[UNSURE].any() and not self._rows.population:
             ending = "conditional"
         room = rounded(promise.room, 3)
         return Verdict(

@@ -55,7 +55,7 @@ def study_page(verified: Verification) -> str:
         measure=measured,
         settings=settings,
         test=record.claim.test,
-        on_trust=record.claim.on_trust,
+        on_trust=record.claim.source.on_trust,
         known=len(record.known),
         progress=progress_chart(
             points, measured, part.phase, part.phases, result.label_noun, result.certified

@@ -18,7 +18,8 @@ from tiebreak.scales.grades import GradeScale, read_grades, unlikely_models
 from tiebreak.scales.numbers import NumberScale, read_numbers_by_loss
 from tiebreak.scales.outputs import output_texts
 from tiebreak.study.answers import as_list
-from tiebreak.study.settings import Data
+from tiebreak.study.settings import Data, Draft, Settings
+from tiebreak.study.source import Source
 
 
 def read_answers(
@@ -79,6 +80,11 @@ def read_answers(
     return replace(found, item_column=item_column)
 
 
-def scale_of(options: Mapping[str, Any], data: Data, units: int) -> Scale:
+def scale_of(options: Mapping[str, Any], data: Data, source: Source) -> Scale:
     kind = GradeScale if "grades" in options else NumberScale if "loss" in options else ClassScale
-    return kind(options, data, units)
+    return kind(options, data, source, source.units)
+
+
+def drafted_scale(draft: Draft) -> Scale:
+    settings = Settings(draft.job, draft.rows, draft.target, 0, 0, None, draft.classes, False, draft.options)
+    return scale_of(draft.options, draft.data, Source(settings, draft.data, ""))

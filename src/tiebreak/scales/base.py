@@ -10,18 +10,17 @@ from typing import Any, NamedTuple, cast
 
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Floats, Integers
 from tiebreak.errors import VerificationError
 from tiebreak.inputs.frames import Roles
 from tiebreak.labels import Classes, Label, Name, Numbers
 from tiebreak.phrases import listed, percent, quoted
 from tiebreak.scales.amounts import in_rows
+from tiebreak.stats.counts import PairCounts
 from tiebreak.stats.fingerprints import predictions_fingerprint
-from tiebreak.stats.marks import Marks
-from tiebreak.stats.models import count_disagreements
-from tiebreak.stats.rivals import Rivals, guessed_totals
+from tiebreak.stats.losses import Losses
 from tiebreak.study.result import cost
 from tiebreak.study.settings import Data, Draft, Progress, Settings
+from tiebreak.study.source import Source
 from tiebreak.study.units import Units
 
 
@@ -69,11 +68,10 @@ class Scale(ABC):
     hidden = "The models' predictions"
     graded = False
     """Whether each output has a label of its own, and not each item."""
-    rivals = Rivals
-    """How a choice between models weighs `marks`, in pool scope."""
 
-    def __init__(self, options: Mapping[str, Any], data: Data, units: int) -> None:
-        self.options, self.data, self._units = options, data, units
+    def __init__(self, options: Mapping[str, Any], data: Data, source: Source, units: int) -> None:
+        """`units` counts the things at hand that can be labelled."""
+        self.options, self.data, self.source, self._units = options, data, source, units
 
     @property
     def models(self) -> list[Name]:
@@ -85,16 +83,12 @@ class Scale(ABC):
 
     @property
     def item_count(self) -> int:
-        return self.answers.shape[1]
+        """In the whole table, of which `answers` may have only some."""
+        return self.source.rows(self.answers.shape[1])
 
     @cached_property
-    def disagreements(self) -> Integers:
-        return count_disagreements(self.answers)
-
-    @cached_property
-    def guessed(self) -> Floats:
-        """Each model's loss over all the items, by the guess."""
-        return guessed_totals(self.marks())
+    def counts(self) -> PairCounts:
+        return self.source.pair_counts(self.losses())
 
     @cached_property
     def units(self) -> Units:
@@ -110,7 +104,7 @@ class Scale(ABC):
         }
 
     @abstractmethod
-    def marks(self) -> Marks:
+    def losses(self) -> Losses:
         """With no label yet."""
 
     @abstractmethod
@@ -129,7 +123,9 @@ class Scale(ABC):
         """As it was before models were added, when these options differed."""
         own = {"predictions": self.answers[: len(options["models"])]}
         own |= {"guess": self.data["guess"][:units]} if "guess" in self.data else {}
-        return type(self)({**self.options, **options}, ChainMap(own, cast(Any, self.data)), units)
+        return type(self)(
+            {**self.options, **options}, ChainMap(own, cast(Any, self.data)), self.source, units
+        )
 
     @abstractmethod
     def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
@@ -159,7 +155,7 @@ class Scale(ABC):
         return in_rows(settings, gap)
 
     def cost(self, progress: Progress) -> str:
-        return cost(progress.labels_used, self._units)
+        return cost(progress.labels_used, self.item_count)
 
     def listed_invalid(self) -> str:
         return listed(

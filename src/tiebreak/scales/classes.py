@@ -14,7 +14,7 @@ from tiebreak.scales.base import Answers, Joined, Scale
 from tiebreak.scales.failures import refuse_stuck_predictions
 from tiebreak.scales.predictions import NO_ANSWER, class_codes, guessed_classes
 from tiebreak.stats.fingerprints import fingerprint, predictions_fingerprint
-from tiebreak.stats.marks import ClassMarks, Marks
+from tiebreak.stats.losses import ClassLosses, Losses
 from tiebreak.study.settings import Progress, Settings
 
 
@@ -48,8 +48,8 @@ def described(
 class ClassScale(Scale):
     measure = shortfall = "error"
 
-    def marks(self) -> Marks:
-        return ClassMarks(self.answers, self.data.get("guess"))
+    def losses(self) -> Losses:
+        return ClassLosses(self.answers, self.data.get("guess"))
 
     def label_space(self, settings: Settings) -> Classes:
         return Classes(settings.classes or ())
@@ -58,8 +58,8 @@ class ClassScale(Scale):
         if "guess" not in self.data:
             return super().fingerprint()
         guess = predictions_fingerprint(np.vstack((self.answers[:1], self.data["guess"])))
-        # With a guess, a repeated model votes and is weighed again, so the counts join the hash.
-        return fingerprint(super().fingerprint(), guess, self.disagreements, self.guessed)
+        # The counts tie the guess to every model, and not just the first.
+        return fingerprint(super().fingerprint(), guess, self.counts.differing, self.counts.guessed)
 
     def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
         if guess is not None:

@@ -22,8 +22,7 @@ from tiebreak.scales import outputs
 from tiebreak.scales.base import Answers, Joined, Scale
 from tiebreak.scales.failures import refuse_stuck_outputs
 from tiebreak.stats.fingerprints import fingerprint
-from tiebreak.stats.grades import GradeRivals
-from tiebreak.stats.marks import GradeMarks, Marks
+from tiebreak.stats.losses import GradeLosses, Losses
 from tiebreak.study.settings import Progress, Settings
 
 
@@ -134,15 +133,14 @@ class GradeScale(Scale):
     score_name = "mean grade"
     hidden = "The models' names"
     graded = True
-    rivals = GradeRivals
 
     @cached_property
     def units(self) -> outputs.Outputs:
         return outputs.Outputs(self.data, self._units, self.models)
 
-    def marks(self) -> Marks:
+    def losses(self) -> Losses:
         worst, best = self.options["grades"]
-        return GradeMarks(self.answers, worst, best, self.data.get("guess"), whole=self._named)
+        return GradeLosses(self.answers, worst, best, self.data.get("guess"), whole=self._named)
 
     def label_space(self, settings: Settings) -> Classes | Numbers:
         return (

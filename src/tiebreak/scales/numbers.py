@@ -13,9 +13,9 @@ from tiebreak.phrases import counted, decimal
 from tiebreak.scales.amounts import per_row
 from tiebreak.scales.base import Answers, Joined, Scale
 from tiebreak.scales.predictions import scaled_scores
-from tiebreak.stats.losses import Loss
-from tiebreak.stats.marks import Marks, NumberMarks
-from tiebreak.study.settings import Data, Progress, Settings
+from tiebreak.stats.bounded_loss import Loss
+from tiebreak.stats.losses import Losses, NumberLosses
+from tiebreak.study.settings import Progress, Settings
 
 
 def read_numbers_by_loss(roles: Roles, models: Mapping[Any, Any], *, loss: Any, loss_range: Any) -> Answers:
@@ -29,13 +29,13 @@ def read_numbers_by_loss(roles: Roles, models: Mapping[Any, Any], *, loss: Any, 
 
 
 class NumberScale(Scale):
-    def __init__(self, options: Mapping[str, Any], data: Data, units: int) -> None:
-        super().__init__(options, data, units)
+    def __init__(self, options: Mapping[str, Any], *rest: Any) -> None:
+        super().__init__(options, *rest)
         self.loss = Loss(**options["loss"])
         self.measure = self.shortfall = f"{self.loss.name} loss"
 
-    def marks(self) -> Marks:
-        return NumberMarks(self.answers, self.loss)
+    def losses(self) -> Losses:
+        return NumberLosses(self.answers, self.loss)
 
     def label_space(self, settings: Settings) -> Numbers:
         return Numbers()

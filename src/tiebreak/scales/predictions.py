@@ -11,7 +11,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.labels import Classes, Name, distinct
 from tiebreak.limits import check_classes, check_models, check_rows
 from tiebreak.phrases import listed, quoted
-from tiebreak.stats.losses import Loss
+from tiebreak.stats.bounded_loss import Loss
 
 NO_ANSWER = -2
 """The code of an empty prediction, or of one outside the classes. No label has it, so it is always wrong."""

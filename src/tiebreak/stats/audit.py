@@ -3,8 +3,9 @@
 import numpy as np
 
 from tiebreak.arrays import UNLABELLED, Codes, Rows
-from tiebreak.stats.audit_wealth import AuditTest
-from tiebreak.stats.shuffle import shuffle
+from tiebreak.stats.audit_test import AuditTest
+from tiebreak.stats.order import Order
+from tiebreak.stats.reader import Queues
 
 
 class Audit:
@@ -27,7 +28,8 @@ class Audit:
         self._covered[trained_rows] = False
         rows = np.flatnonzero(self._covered)
         self.labels_before = len(trained_rows)
-        self.order = rows[shuffle(key, len(rows))]
+        self.order = rows[Order.shuffled(key, len(rows)).items]
+        self._queue = Queues(self.order, lambda rows: codes[rows] != UNLABELLED)
         self.test = AuditTest(len(rows), odds, risk)
         self.wrong = np.zeros(0, dtype=bool)
         """For each row up to the first without a label, whether its prediction is wrong."""
@@ -44,10 +46,8 @@ class Audit:
         codes, predicted = self._codes, self._predicted
         self.mended += int(np.sum(self._covered[rows] & (codes[rows] != predicted[rows])))
         self.withdrawn = self.withdrawn[codes[self.withdrawn] == UNLABELLED]
-        read = len(self.wrong)
-        while read < len(self.order) and codes[self.order[read]] != UNLABELLED:
-            read += 1
-        self.wrong = codes[self.order[:read]] != predicted[self.order[:read]]
+        read = self._queue.read()
+        self.wrong = np.append(self.wrong, codes[read] != predicted[read])
 
     def proves(self, allowed: int, read: int) -> bool:
         """Whether the first `read` rows prove that at most `allowed` unlabelled ones are wrong."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import UNLABELLED, Codes, Notes, Rows
 from tiebreak.stats.audit import Audit
-from tiebreak.stats.audit_wealth import audit_risk
+from tiebreak.stats.audit_test import audit_risk
 from tiebreak.stats.fingerprints import fingerprint
 
 
@@ -43,14 +43,9 @@ class Audits:
     audits: a line for each ever started: labels before it, planned sample, and once it is dropped the
         rows read and wrong, which are -1 while it stands.
     odds, passed_at: what the last audit bets on, and the rows that it had read when it passed.
-
-    With `keyed`, an audit's shuffle depends on its predictions, so no model can be fitted to it beforehand.
     """
 
-    def __init__(
-        self, notes: Notes, *, rows: int, key: str, max_error: float, delta: float, keyed: bool = True
-    ) -> None:
-        self._keyed = keyed
+    def __init__(self, notes: Notes, *, rows: int, key: str, max_error: float, delta: float) -> None:
         self.key, self.max_error, self._delta = key, max_error, delta
         self.allowed = allowed_errors(max_error, rows)
         self.codes = np.full(rows, UNLABELLED, dtype=np.int32)
@@ -120,6 +115,11 @@ class Audits:
             records.append(record)
         return tuple(records)
 
+    def audit_key(self, number: int) -> str:
+        """An audit's shuffle depends on its predictions, so no model can be fitted to it beforehand."""
+        frozen = self.notes["predicted"].astype(np.int32), self.notes["trained_rows"].astype(np.int64)
+        return f"{self.key}/audit/{number}/{fingerprint(*frozen)}"
+
     def _passes(self, audit: Audit) -> bool:
         if audit.passed_at and audit.proves(self.allowed, audit.passed_at):
             return True
@@ -132,13 +132,8 @@ class Audits:
         notes, number = self.notes, len(self.notes["audits"])
         if standing_audit(notes) is None:
             return None
-        key = f"{self.key}/audit/{number}"
-        if self._keyed:
-            key += (
-                f"/{fingerprint(notes['predicted'].astype(np.int32), notes['trained_rows'].astype(np.int64))}"
-            )
         return Audit(
-            key,
+            self.audit_key(number),
             notes["predicted"],
             notes["trained_rows"],
             self.codes,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import betainccinv, betaincinv, gammaln
 
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
-from tiebreak.stats.order import ShuffledRows
+from tiebreak.stats.order import Order
 
 # From one point of the grid to the next, about this many times as many rows are flagged.
 _GRID_RATIO = 1.04
@@ -32,15 +32,16 @@ class Curve:
         self,
         scores: Floats,
         ordered: Floats,
-        pool: ShuffledRows,
+        order: Order,
         labels: tuple[Rows, NDArray[Any]],
         known: Rows,
         *,
+        population: bool,
         delta: float,
     ) -> None:
         """`ordered` is `scores` sorted. `labels` are rows and their codes, the `known` ones included."""
-        self._ordered, self._population = ordered, pool.population
-        self._risk = delta / 2 if pool.population else delta
+        self._ordered, self._population = ordered, population
+        self._risk = delta / 2 if population else delta
         rows, codes = labels
         self._grid = _grid(ordered)
         self._ranks = _flagged(ordered, self._grid)
@@ -49,7 +50,7 @@ class Curve:
 
         # A range is read in the shuffle's order, up to its first row without a label.
         blocks = self._blocks(scores[rows])
-        places, waits = self._places(scores, pool, rows)
+        places, waits = self._places(scores, order, rows)
         turns = np.array(
             [start + waits[start:stop].argmin() for start, stop in zip(starts, stops, strict=True)]
         )
@@ -86,18 +87,18 @@ class Curve:
         """Block j holds the rows that point j + 1 of the grid flags and point j does not."""
         return len(self._grid) - 1 - self._grid[::-1].searchsorted(scores, "right")
 
-    def _places(self, scores: Floats, pool: ShuffledRows, rows: Rows) -> tuple[Integers, Integers]:
+    def _places(self, scores: Floats, order: Order, rows: Rows) -> tuple[Integers, Integers]:
         """The place in the shuffle of each labelled row, and of each block's first row without a label."""
-        order, labelled = pool.order, np.zeros(len(scores), dtype=bool)
+        items, labelled = order.items, np.zeros(len(scores), dtype=bool)
         labelled[rows] = True
-        labelled = labelled[order]
+        labelled = labelled[items]
         below = len(self._ordered) - self._ranks
-        waits = pool.ends(pool.depths(below[1:], below[:-1]))
+        waits = order.ends(order.depths(below[1:], below[:-1]))
         for start in range(0, len(scores), _ROWS_AT_ONCE):
             waiting = start + np.flatnonzero(~labelled[start : start + _ROWS_AT_ONCE])
-            np.minimum.at(waits, self._blocks(scores[order[waiting]]), waiting)
+            np.minimum.at(waits, self._blocks(scores[items[waiting]]), waiting)
         places = np.flatnonzero(labelled)
-        return places[order[places].argsort()][rows.argsort().argsort()], waits
+        return places[items[places].argsort()][rows.argsort().argsort()], waits
 
     def _chained(self, least: Integers) -> tuple[Integers, Integers]:
         """The best sums over ranges that lie end to end, from the top and from the bottom."""

@@ -7,17 +7,16 @@ falls in the cell does better. A winner is the first segment that it flags.
 """
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
-from tiebreak.stats.candidates import Candidates, Pairs
-from tiebreak.stats.cant_tell import against_one
-from tiebreak.stats.order import Head, ShuffledRows
+from tiebreak.arrays import CANT_TELL, UNLABELLED, Floats, Indices, Integers, Mask, Rows
+from tiebreak.stats.assertions import Assertions, Candidates
+from tiebreak.stats.order import Head, Order
 
 # A stand-in's lead over the cuts of its cell is meant to be about this share of ε, where the best cut lies.
 _STAND_IN_LEAD = 0.05
@@ -45,57 +44,68 @@ class Cuts(Candidates):
 
     def __init__(
         self,
-        pool: ShuffledRows,
+        order: Order,
         scores: Floats,
         ordered: Floats,
         costs: tuple[float, float],
         design_epsilon: float,
+        known: Rows | None,
     ) -> None:
-        """`ordered` is `scores` sorted. `costs` are those of a false positive and a false negative."""
-        self.pool = pool
-        self._scores = scores
+        """`ordered` is `scores` sorted. `costs` are those of a false positive and a false negative.
+
+        The `known` rows are facts, and leave the order. They are None for a population, which has none.
+        """
+        self._scores, self.population = scores, known is None
+        self._known = np.empty(0, dtype=np.int64) if known is None else known
+        self.order = order.without(self._known)
+        self.labels = np.full(len(scores), UNLABELLED, dtype=np.int8)
         self.unit = Fraction(10) ** (math.floor(math.log10(max(costs))) - 8)
         exact = [Fraction(str(cost)) / self.unit for cost in costs]
-        self._losing = np.array([math.ceil(cost) for cost in exact])
-        self._winning = np.array([math.floor(cost) for cost in exact])
-        self.scale = int(self._losing.max())
-        self.variance = int(self._losing.min()) / self.scale
+        self.losing = np.array([math.ceil(cost) for cost in exact])
+        self.winning = np.array([math.floor(cost) for cost in exact])
+        self.steps = int(self.losing.max())
+        self.variance = int(self.losing.min()) / self.steps
 
         # At the best cut, being right on every row gains this much per row.
         lead_per_row = costs[0] * costs[1] / sum(costs)
         cell_share = design_epsilon * min(_STAND_IN_LEAD / lead_per_row, 0.5 / max(costs))
-        if pool.population:
-            ordered = np.sort(scores[pool.set_aside(min(math.ceil(2 / cell_share), pool.rows // 5))])
+        if self.population:
+            self.order, aside = order.set_aside(min(math.ceil(2 / cell_share), order.rows // 5))
+            ordered = np.sort(scores[aside])
         # A winner this many rows from a stand-in is within ε of it, whatever the labels and the rounding.
-        slack = Fraction(str(design_epsilon)) / self.unit - 2 * int((self._losing - self._winning).max())
-        reach = max(math.floor(slack * len(ordered) / self.scale), 0)
+        slack = Fraction(str(design_epsilon)) / self.unit - 2 * int((self.losing - self.winning).max())
+        reach = max(math.floor(slack * len(ordered) / self.steps), 0)
         width = min(math.floor(cell_share * len(ordered) + 1e-9), reach // 2)
         # Between a sample's neighbours lies about one more row's worth of the population.
-        self._separators = _separators(ordered, max(width - pool.population, 0))
+        self._separators = _separators(ordered, max(width - self.population, 0))
         sides = [ordered.searchsorted(self._separators, side) for side in ("left", "right")]
-        self._below = np.concatenate(([0], np.column_stack(sides).ravel(), [len(ordered)]))
+        self.below = np.concatenate(([0], np.column_stack(sides).ravel(), [len(ordered)]))
         """For each segment, and for the end, the number of rows below it."""
-        self._winners = _winners(self._below, reach)
-        self._cuts = np.concatenate(([-np.inf], self._separators[self._winners[1:-1] // 2], [np.inf]))
-        self._own = np.arange(0, len(self._below), 2)
+        self.winners = _winners(self.below, reach)
+        self._cuts = np.concatenate(([-np.inf], self._separators[self.winners[1:-1] // 2], [np.inf]))
+        self.own = np.arange(0, len(self.below), 2)
         self.prior = _prior(self._cuts, ordered, costs)
-        self._winners_below = np.searchsorted(self._winners, self._own, "right")
-        self._nearness = 1 / (np.arange(len(self._winners)) + _NEARNESS)
-        self._weight_totals = weight_totals(self.prior, self._nearness)[self._winners_below]
+        self._winners_below = np.searchsorted(self.winners, self.own, "right")
+        self._nearness = self.nearness(np.arange(len(self.winners)))
+        self._weight_totals = _weight_totals(self.prior, self._nearness)[self._winners_below]
 
-        self._head = Head(pool, self._segments)
-        self._tally = np.zeros((3, len(self._below)), dtype=np.int64)
+        self.head = Head(self.order, self._segments)
+        self.tally = np.zeros((3, len(self.below)), dtype=np.int64)
         """Below each segment: the negatives, the positives, and all labelled rows."""
-        self._known_tally = self._tally.copy()
+        self.known_tally = self.tally.copy()
 
     def _segments(self, rows: Any) -> Indices:
         scores = self._scores[rows]
         return np.searchsorted(self._separators, scores) + np.searchsorted(self._separators, scores, "right")
 
+    @property
+    def labels_told(self) -> int:
+        return int(self.tally[2, -1])
+
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
-        self.pool.labelled[rows], self.pool.labels[rows] = True, labels
+        self.labels[rows] = labels
         segments = self._segments(rows)
-        for tally, among in ((self._tally, rows >= 0), (self._known_tally, self.pool.outside[rows])):
+        for tally, among in ((self.tally, rows >= 0), (self.known_tally, np.isin(rows, self._known))):
             for counts, kind in zip(tally, (labels == 0, labels == 1, True), strict=True):
                 if len(counted := segments[among & kind]):
                     counts += np.bincount(counted + 1, minlength=len(counts)).cumsum()
@@ -103,13 +113,13 @@ class Cuts(Candidates):
     @property
     def losses(self) -> Integers:
         """Each winner's loss on the labelled rows, less that of flagging every row."""
-        negatives, positives, _ = self._tally[:, self._winners]
-        return positives * self._losing[1] - negatives * self._losing[0]
+        negatives, positives, _ = self.tally[:, self.winners]
+        return positives * self.losing[1] - negatives * self.losing[0]
 
     @property
     def ranks(self) -> Integers:
         """The number of rows below each winner."""
-        return self._below[self._winners]
+        return self.below[self.winners]
 
     def choice(self, candidate: int) -> float:
         return float(self._cuts[candidate])
@@ -117,68 +127,76 @@ class Cuts(Candidates):
     def candidate(self, choice: float) -> int | None:
         return next(iter(np.flatnonzero(self._cuts == choice).tolist()), None)
 
-    def pairs(self, candidate: int) -> Pairs:
-        cells = np.arange(len(self._own))
-        start, stop, is_below = self._spans(candidate, cells)
-        in_shuffle = self._below - self._known_tally[2]
-        return Pairs(
-            sizes=in_shuffle[stop] - in_shuffle[start],
-            highest=self._losing[is_below],
-            weights=self._weights(candidate),
-            known_totals=self._totals(self._known_tally, candidate, cells),
-            guess_totals=np.zeros(len(cells)),
-            depths=self.pool.depths(self._below[start], self._below[stop]),
-        )
+    def unlabelled(self, items: NDArray[Any]) -> Rows:
+        return items[self.labels[items] == UNLABELLED]
 
-    def _weights(self, candidate: int) -> Floats:
+    def assertions(self, candidate: int, *, worst_case: bool) -> "CutPairs":
+        return CutPairs(self, candidate, worst_case=worst_case)
+
+    def nearness(self, between: Indices) -> Floats:
+        return 1 / (between + _NEARNESS)
+
+    def between(self, winners: Any, cells: Indices) -> Indices:
+        """How many other winners lie between each winner and cell."""
+        lower = self._winners_below[cells]
+        return np.where(winners < lower, lower - 1 - winners, winners - lower)
+
+    def shares(self, winners: Any, cells: Indices) -> Floats:
         """Each cell gives most of δ to the winners near it, which are the hardest to tell from it."""
-        lower = self._winners_below
-        distance = np.where(candidate < lower, lower - 1 - candidate, candidate - lower)
-        return self.prior[candidate] * self._nearness[distance] / self._weight_totals
+        return self.prior[winners] * self._nearness[self.between(winners, cells)] / self._weight_totals[cells]
 
-    def _spans(self, candidate: int, cells: Indices) -> tuple[Indices, Indices, Indices]:
-        """The segments on which each pair may differ, and 1 where the cell is below the candidate."""
-        winner, own = self._winners[candidate], self._own[cells]
-        return np.minimum(own, winner), np.maximum(own + 1, winner), (own < winner).astype(np.intp)
 
-    def _totals(self, tally: Integers, candidate: int, cells: Indices) -> Integers:
-        """The differences summed over the tallied rows."""
-        # Below the candidate it is wrong on the positives (class 1); above it, on the negatives.
-        start, stop, wrong_on = self._spans(candidate, cells)
-        right_on, own = 1 - wrong_on, self._own[cells]
-        lost = tally[wrong_on, stop] - tally[wrong_on, start]
+class CutPairs(Assertions):
+    """One winner against the stand-in of each cell."""
+
+    candidates: Cuts
+
+    def __init__(self, cuts: Cuts, candidate: int, *, worst_case: bool) -> None:
+        """The known labels must have been recorded."""
+        self.candidates, self.candidate, self._worst_case = cuts, candidate, worst_case
+        self._winner, cells = cuts.winners[candidate], np.arange(len(cuts.own))
+        # The segments on which each pair may differ.
+        self._starts, self._stops = np.minimum(cuts.own, self._winner), np.maximum(cuts.own + 1, self._winner)
+        # Below the winner it is wrong on the positives, which are class 1. Above it, on the negatives.
+        self._wrong_on = (cuts.own < self._winner).astype(np.intp)
+        in_order = cuts.below - cuts.known_tally[2]
+        self.sizes, self.highest = in_order[self._stops] - in_order[self._starts], cuts.losing[self._wrong_on]
+        self.shares, self.facts = cuts.shares(candidate, cells), self._totals(cuts.known_tally, cells)
+        self.depths = cuts.order.depths(cuts.below[self._starts], cuts.below[self._stops])
+
+    def region(self, members: Indices, start: int, stop: int) -> Indices:
+        segments = self.candidates.head.upto(stop)[start:stop]
+        first, last = self._starts[members].min(), self._stops[members].max()
+        return start + np.flatnonzero((segments >= first) & (segments < last))
+
+    def own(self, members: Indices, positions: Indices) -> Mask:
+        segments = self.candidates.head.values[positions]
+        return (segments >= self._starts[members, None]) & (segments < self._stops[members, None])
+
+    def ready(self, members: Indices, positions: Indices) -> Mask:
+        return self.candidates.labels[self.candidates.order.items[positions]] != UNLABELLED
+
+    def values(self, members: Indices, positions: Indices) -> tuple[Integers, Sequence[Floats]]:
+        cuts = self.candidates
+        segments, labels = cuts.head.values[positions], cuts.labels[cuts.order.items[positions]]
+        wrong_on = (segments < self._winner).astype(np.intp)
+        lost = ((labels == wrong_on) | (labels == CANT_TELL) & self._worst_case) * cuts.losing[wrong_on]
+        won = (labels == 1 - wrong_on) * cuts.winning[1 - wrong_on]
+        return lost - won * (segments != cuts.own[members, None]), ()
+
+    def worst_totals(self, members: Indices) -> Integers:
+        unlabelled = self.candidates.below - self.candidates.tally[2]
+        missing = unlabelled[self._stops[members]] - unlabelled[self._starts[members]]
+        return self._totals(self.candidates.tally, members) + missing * self.highest[members]
+
+    def _totals(self, tally: Integers, cells: Indices) -> Integers:
+        """The values summed over the tallied rows."""
+        start, stop, wrong_on = self._starts[cells], self._stops[cells], self._wrong_on[cells]
+        right_on, own = 1 - wrong_on, self.candidates.own[cells]
+        against = tally[2] - tally[1::-1] if self._worst_case else tally
+        lost = against[wrong_on, stop] - against[wrong_on, start]
         won = tally[right_on, stop] - tally[right_on, start] - tally[right_on, own + 1] + tally[right_on, own]
-        return lost * self._losing[wrong_on] - won * self._winning[right_on]
-
-    def worst_totals(self, candidate: int, pairs: Indices) -> Integers:
-        start, stop, wrong_on = self._spans(candidate, pairs)
-        unlabelled = self._below[stop] - self._below[start] - self._tally[2, stop] + self._tally[2, start]
-        return self._totals(self._tally, candidate, pairs) + unlabelled * self._losing[wrong_on]
-
-    def harsh(self, candidate: int) -> Candidates:
-        return against_one(self, candidate, partial(self._count_differing, candidate))
-
-    def _count_differing(self, candidate: int, rows: Rows) -> Integers:
-        start, stop, _ = self._spans(candidate, np.arange(len(self._own)))
-        segments = np.sort(self._segments(rows))
-        return segments.searchsorted(stop) - segments.searchsorted(start)
-
-    def region(self, candidate: int, pairs: Indices, start: int, stop: int) -> Indices:
-        first, last, _ = self._spans(candidate, pairs)
-        segments = self._head.upto(stop)[start:stop]
-        return start + np.flatnonzero((segments >= first.min()) & (segments < last.max()))
-
-    def disagreement(self, candidate: int, pairs: Indices, positions: Indices) -> Mask:
-        start, stop, _ = self._spans(candidate, pairs)
-        segments = self._head.upto(0)[positions]
-        return (segments >= start[:, None]) & (segments < stop[:, None])
-
-    def differences(self, candidate: int, pairs: Indices, positions: Indices) -> tuple[Integers, None]:
-        segments, labels = self._head.upto(0)[positions], self.pool.labels[self.pool.order[positions]]
-        wrong_on = (segments < self._winners[candidate]).astype(np.intp)
-        lost = (labels == wrong_on) * self._losing[wrong_on]
-        won = (labels == 1 - wrong_on) * self._winning[1 - wrong_on]
-        return lost - won * (segments != self._own[pairs, None]), None
+        return lost * self.highest[cells] - won * self.candidates.winning[right_on]
 
 
 def _prior(cuts: Floats, ordered: Floats, costs: tuple[float, float]) -> Floats:
@@ -192,7 +210,7 @@ def _prior(cuts: Floats, ordered: Floats, costs: tuple[float, float]) -> Floats:
     return (1 - _CALIBRATED_SHARE) * even + _CALIBRATED_SHARE * bump / bump.sum()
 
 
-def weight_totals(prior: Floats, nearness: Floats) -> Floats:
+def _weight_totals(prior: Floats, nearness: Floats) -> Floats:
     """The sum of prior × nearness over all winners, for a challenger with 0, 1, 2, ... of them below it."""
     both_sides = np.concatenate((nearness[::-1], nearness))
     length = 1 << (3 * len(prior)).bit_length()

@@ -7,10 +7,12 @@ the argument. Only the stakes depend on the plan, and any stakes would be valid.
 import math
 from fractions import Fraction
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from tiebreak.arrays import Floats, Integers
+from tiebreak.stats.mean_test import Bets, Block, MeanTest, Past
 
 _STEPS_PER_WIDTH = 100
 _MOST_AT_RISK = 0.95
@@ -18,13 +20,14 @@ _MOST_AT_RISK = 0.95
 # would need. The others make steady bets, in case both fall short or the study goes on to a smaller width.
 _SHARES = np.array([0.9, 0.07, 0.015, 0.015])
 _ENDS = np.array([1.04, 1.35])
-_STEADY_MULTIPLES = np.array([0.4, 1.2])[:, None]
+_STEADY_MULTIPLES = np.array([0.4, 1.2])[:, None, None]
 # They are lengthened by this many relative standard errors of the variance.
 _CAUTION = 1.3
 # A plan never expects its end to be nearer than this share of its rows.
 _LEAST_AHEAD = 0.03
 # A band's mean, and the variance, start as if from this many rows.
 _PRIOR_ROWS, _VARIANCE_ROWS = 8.0, 15.0
+_ONE_ROW = np.ones((1, 1), dtype=bool)
 
 # The stake, in standard deviations of all the rows to come, that takes a normal sum from this wealth to its
 # goal as often as any could: φ(z) / Φ(z), where Φ(z) is the wealth as a share of the goal.
@@ -37,36 +40,38 @@ _BOLDNESS = np.array([_NORMAL.pdf(z) for z in _Z]) / np.exp(_LOG_SHARES)
 class UpperLimit:
     """Reads losses from 0 to 1 in a random order. `limit` is above their mean, but for a chance of `risk`."""
 
+    shares = _SHARES
+
     def __init__(self, *, within: float, risk: float, rows: int, sampled: int | None, known: float) -> None:
         """`sampled` of the `rows` are in the order (None for a population). The others sum to `known`."""
         steps = math.ceil(_STEPS_PER_WIDTH / within)
         self.means, self.limit, self.steps = np.arange(steps) / steps, 1.0, steps
-        self._rows, self._unread, self._total = rows, sampled, known
-        # In units of 1/risk, so that the goal is 1.
-        self._wealth = np.outer(_SHARES, np.full(steps, risk))
-        self._refuted = np.zeros(steps, dtype=bool)
+        limits, sizes = (
+            (self.means, None) if sampled is None else (self.means * rows - known, np.full(1, sampled))
+        )
+        self._test = MeanTest(self, limits[:, None], risks=risk, sizes=sizes)
+
+    def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
+        """They follow the wealth, so the test is given one row at a time."""
+        stakes = np.empty_like(test.wealth)
+        stakes[:2] = np.interp(np.log(test.wealth[:2] + 1e-300), _LOG_SHARES, _BOLDNESS) / self._spreads
+        stakes[2:] = _STEADY_MULTIPLES * self._steady
+        return Bets(stakes[..., None], _MOST_AT_RISK)
 
     def bet(self, loss: float, steadied: float, highest: float, spreads: Floats, steady: float) -> None:
         """`steadied` has the same expectation as `loss`, and could have been at most `highest`."""
-        null = self.means
-        if self._unread is not None:
-            null = (null * self._rows - self._total) / self._unread
-            self._unread, self._total = self._unread - 1, self._total + loss
-        planned = np.interp(np.log(self._wealth[:2] + 1e-300), _LOG_SHARES, _BOLDNESS) / spreads[:, None]
-        stakes = np.empty_like(self._wealth)
-        stakes[:2], stakes[2:] = planned, _STEADY_MULTIPLES * steady
-        stakes = np.minimum(stakes, _MOST_AT_RISK / np.maximum(highest - null, 1e-9))
-        self._wealth = np.minimum(self._wealth * (1 + stakes * (null - steadied)), 1)
-        self._refuted |= self._wealth.sum(axis=0) >= 1
+        self._spreads, self._steady = spreads[:, None, None], steady
+        self._test.bet(slice(None), Block(_ONE_ROW, np.array([[loss]]), steadied=(steadied, highest)))
         # A value is a limit only once every value above it is refuted too.
-        standing = np.flatnonzero(~self._refuted)
+        standing = np.flatnonzero(self._test.peaks < 1)
         kept = int(standing[-1]) + 1 if len(standing) else 0
         if kept < len(self.means):
             self.limit = float(self.means[kept])
             self.keep(slice(kept))
 
     def keep(self, part: slice) -> None:
-        self.means, self._wealth, self._refuted = self.means[part], self._wealth[:, part], self._refuted[part]
+        self.means = self.means[part]
+        self._test.keep(part)
 
 
 class MeanInterval:
@@ -80,18 +85,18 @@ class MeanInterval:
         rows: int,
         band_sizes: Integers | None,
         band_priors: Floats,
-        band_tickets: Integers,
+        band_weights: Integers,
         known: tuple[float, float],
         variance: float,
     ) -> None:
         """`band_sizes` count the rows in the order, or are None for a population, which has one band.
 
-        A row's chance to come next is in proportion to its band's tickets.
+        A row's chance to come next is in proportion to its band's weights.
         `known` is the least and the most that the other rows sum to.
         """
         self._within, self._rows, self._z = within, rows, -_NORMAL.inv_cdf(delta / 2 * _SHARES[0])
         self._left = None if band_sizes is None else band_sizes.astype(float)
-        self._tickets = band_tickets
+        self._weights = band_weights
         self._sampled = sampled = None if band_sizes is None else int(band_sizes.sum())
         outside = 0 if sampled is None else rows - sampled
         self._sides = [
@@ -139,7 +144,7 @@ class MeanInterval:
         shifts, lifts = np.zeros(1), np.ones(1)
         if self._left is not None:
             unread, present = self._left.sum(), self._left > 0
-            lifts = self._left @ self._tickets / (unread * self._tickets) * present
+            lifts = self._left @ self._weights / (unread * self._weights) * present
             shifts = means @ self._left / unread - lifts * means
             ahead *= unread / np.maximum(unread - ahead, 1)
             self._left[band] -= 1

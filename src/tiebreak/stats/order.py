@@ -1,59 +1,113 @@
-"""The rows of a study in the random order in which its tests read them."""
+"""The random order in which a study reads its rows, of which only the first may be at hand.
+
+A table that stays in a database is shuffled by *place*, a keyed hash of each row's id. A *stratum* is a set
+of rows that is defined without labels or places, and all of its rows below its *depth* are at hand. A reader
+waits at the least depth of the strata that it draws on, so it never skips a row. See docs/databases.md.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Floats, Indices, Integers, Rows
+from tiebreak.arrays import Floats, Indices, Integers
 from tiebreak.stats.shuffle import random_words, shuffle
 
 WHOLE = 1 << 60
-"""The depth of a stratum that has all of its rows at hand. `sample.py` has the others."""
+"""The depth of a stratum that has all of its rows at hand. Every place is below it."""
 
 
-class ShuffledRows:
-    """The rows in shuffle order, and their labels. A row's place in `order` is its *position*."""
+@dataclass(frozen=True)
+class Fetched:
+    """The rows at hand, of a table that has more."""
 
-    def __init__(self, rows: int, key: str, known: Rows, *, population: bool, label_type: type = np.int32):
-        self._arrange(rows, shuffle(key, rows), known, population, label_type)
+    places: Integers
+    depths: Callable[[Any, Any, int | None], Integers]
+    """As `Order.depths`, in one segment or, for None, in all."""
+    ran_out: set[int] = field(default_factory=set)
+    """The depths at which some reader waits for more rows. No evidence depends on this."""
 
-    def _arrange(
-        self, rows: int, order: NDArray[Any], known: Rows, population: bool, label_type: type
-    ) -> None:
-        self.rows, self.order, self.population = rows, order, population
-        self.labelled = np.zeros(len(order), dtype=bool)
-        self.labels: NDArray[Any] = np.zeros(len(order), dtype=label_type)
-        # Known rows are no sample of a pool, but leaving them out would bias a population's sample.
-        self.outside = np.zeros(len(order), dtype=bool)
-        """The rows of the pool that count towards its losses but are not in the shuffle."""
-        if len(known) and not population:
-            self.outside[known] = True
-            self.order = self.order[~self.outside[self.order]]
 
-    def set_aside(self, count: int) -> NDArray[np.int32]:
-        """Take the last rows out of the shuffle, so that they can be used for tuning."""
-        self.order, aside = np.split(self.order, [len(self.order) - count])
-        return aside
+@dataclass(frozen=True)
+class Order:
+    key: str
+    rows: int
+    """How many rows a claim is about, whether they are in `items` or not."""
+    items: NDArray[np.int32]
+    """The rows to read, in turn. A row's place in this array is its *position*."""
+    fetched: Fetched | None = None
+    segment: int | None = None
+
+    @classmethod
+    def shuffled(cls, key: str, rows: int) -> "Order":
+        return cls(key, rows, shuffle(key, rows))
+
+    @classmethod
+    def by_place(cls, key: str, rows: int, fetched: Fetched) -> "Order":
+        return cls(key, rows, fetched.places.argsort(kind="stable").astype(np.int32), fetched)
+
+    def without(self, items: NDArray[Any]) -> "Order":
+        """With some rows taken out of the reading."""
+        return replace(self, items=self.items[~np.isin(self.items, items)]) if len(items) else self
+
+    def set_aside(self, count: int) -> "tuple[Order, NDArray[np.int32]]":
+        """With some rows taken out at random, and those rows. They can then be used for tuning."""
+        kept, aside = np.split(self.items, [len(self.items) - count])
+        return replace(self, items=kept), aside
+
+    def split(self, segments: NDArray[Any], sizes: list[int]) -> "list[Order]":
+        """An order for each segment. `segments` has each row's, and `sizes` count the whole table."""
+        at_hand = np.bincount(segments[self.items], minlength=len(sizes))
+        parts = np.split(self.items[np.argsort(segments[self.items], kind="stable")], at_hand.cumsum()[:-1])
+        return [
+            replace(self, rows=size, items=items, segment=segment)
+            for segment, (size, items) in enumerate(zip(sizes, parts, strict=True))
+        ]
+
+    def weighted(self, weights: Integers, heaviest: int) -> "Order":
+        """Each next row is drawn in proportion to its weight, given by position.
+
+        It ends where a row that is not at hand, whose weight may be `heaviest`, could come next.
+        """
+        if not len(self.items):
+            return self
+        if self.fetched is None:
+            # A row is entered in a shuffle once for each unit of weight, and goes by its first entry.
+            entries = shuffle(f"{self.key}/tickets", int(weights.sum()))
+            turns = np.minimum.reduceat(entries, weights.cumsum() - weights)
+            return replace(self, items=self.items[turns.argsort()])
+        times = self.times() / weights
+        in_turn = times.argsort(kind="stable")
+        return replace(
+            self, items=self.items[in_turn[times[in_turn] < time_at(self.depths(0, 0)) / heaviest]]
+        )
+
+    def times(self) -> Floats:
+        """Independent exponential times by position, so in rising order."""
+        if self.fetched is not None:
+            return time_at(self.fetched.places[self.items])
+        count = len(self.items)
+        waits = -np.log((random_words(f"{self.key}/times", count) + 1.0) / 2.0**64)
+        return np.cumsum(waits / (count - np.arange(count)))
 
     def depths(self, first: Any, second: Any) -> Integers:
         """How far every row is at hand, among those where two models differ or those between two ranks."""
-        return np.full(np.shape(second), WHOLE)
+        if self.fetched is None:
+            return np.full(np.shape(second), WHOLE)
+        return self.fetched.depths(first, second, self.segment)
 
     def ends(self, depths: Integers) -> Indices:
         """The positions at which readers with these depths must stop."""
-        return np.full(len(depths), len(self.order))
+        if self.fetched is None:
+            return np.full(len(depths), len(self.items))
+        return self.fetched.places[self.items].searchsorted(depths)
 
-    def run_out(self, depths: Integers) -> None:
+    def run_out(self, depths: Any) -> None:
         """Readers with these depths have got to their ends."""
-
-    def times(self, key: str) -> Floats:
-        """Independent exponential times by position, so in rising order."""
-        count = len(self.order)
-        return np.cumsum(
-            -np.log((random_words(f"{key}/times", count) + 1.0) / 2.0**64) / (count - np.arange(count))
-        )
+        if self.fetched is not None:
+            self.fetched.ran_out.update(set(np.ravel(depths).tolist()) - {WHOLE})
 
 
 def time_at(places: Integers) -> Floats:
@@ -63,16 +117,16 @@ def time_at(places: Integers) -> Floats:
 
 
 class Head:
-    """Some value of each row by position, worked out only as far into the shuffle as it is needed."""
+    """Some value of each row by position, worked out only as far into the order as it is needed."""
 
-    def __init__(self, pool: ShuffledRows, of_rows: Callable[[NDArray[np.int32]], NDArray[Any]]) -> None:
-        self._pool, self._of_rows = pool, of_rows
-        self._values = of_rows(pool.order[:0])
+    def __init__(self, order: Order, of_rows: Callable[[NDArray[np.int32]], NDArray[Any]]) -> None:
+        self._items, self._of_rows = order.items, of_rows
+        self.values = of_rows(order.items[:0])
+        """With positions along the last axis."""
 
     def upto(self, stop: int) -> NDArray[Any]:
-        """The values, with positions along the last axis, to at least `stop`."""
-        have = self._values.shape[-1]
-        if have < min(stop, len(self._pool.order)):
-            more = self._of_rows(self._pool.order[have : max(stop, 2 * have, 1024)])
-            self._values = np.concatenate((self._values, more), axis=-1)
-        return self._values
+        have = self.values.shape[-1]
+        if have < min(stop, len(self._items)):
+            more = self._of_rows(self._items[have : max(stop, 2 * have, 1024)])
+            self.values = np.concatenate((self.values, more), axis=-1)
+        return self.values

@@ -54,7 +54,7 @@ class Precision(Promise):
 
     def __init__(self, rows: RankedRows, target: float, delta: float) -> None:
         super().__init__(rows, target, delta)
-        ranks, population = rows.ranks, rows.pool.population
+        ranks, population = rows.ranks, rows.population
         self.cell_ends = ranks
         if not population:
             above_next = len(rows.ordered) - rows.ordered.searchsorted(rows.ordered[-ranks[1:]], "right")
@@ -80,7 +80,7 @@ class Precision(Promise):
         self.refuting.advance()
         negatives, positives, unsure = rows.tally.cumsum(axis=1)
         self.unlabelled = rows.ranks - negatives - positives - unsure
-        counted = self._reaches(positives, rows.ranks) & (not rows.pool.population)
+        counted = self._reaches(positives, rows.ranks) & (not rows.population)
 
         # A cut that is proved hands its share of δ on to the next.
         self.shares, self.proved, carried = self.own_shares.copy(), counted.copy(), 0.0
@@ -93,23 +93,23 @@ class Precision(Promise):
 
         self.open = self.refuting.peak < self.goal
         possible = 0
-        if not rows.pool.population:
+        if not rows.population:
             # Where every row is labelled, each cut is known exactly, on the grid or not.
             self.open &= self._reaches(self.cell_ends - negatives, self.cell_ends)
             is_known = np.append(self.unlabelled[1:], self.unlabelled[-1]) == 0
-            knots, uncounted = self._labelled_scores()
+            quantiles, uncounted = self._labelled_scores()
             self.open &= ~is_known | (np.append(rows.cuts[1:], -np.inf) < uncounted.max(initial=-np.inf))
-            best.append(self._lowest_exact(knots, rows.kinds == POSITIVE))
-            possible = int(rows.flagged(self._lowest_exact(knots, rows.kinds != NEGATIVE)))
+            best.append(self._lowest_exact(quantiles, rows.kinds == POSITIVE))
+            possible = int(rows.flagged(self._lowest_exact(quantiles, rows.kinds != NEGATIVE)))
         self.cut = float(min(best))
         self.flagged = int(rows.flagged(self.cut))
         self.limit = max(int(self.cell_ends[self.open].max(initial=0)), possible, self.flagged)
 
     def _labelled_scores(self) -> tuple[Floats, Floats]:
-        """Those that are knots, and the others, of which it is not known how many rows they would flag."""
+        """Those that are quantiles, and the others, which flag an unknown number of rows."""
         scores, ordered = np.unique(self.rows.scores[self.rows.told]), self.rows.ordered
-        is_knot = ordered.searchsorted(scores) < ordered.searchsorted(scores, "right")
-        return scores[is_knot], scores[~is_knot]
+        is_quantile = ordered.searchsorted(scores) < ordered.searchsorted(scores, "right")
+        return scores[is_quantile], scores[~is_quantile]
 
     def _lowest_exact(self, cuts: Floats, positive: Mask) -> float:
         """The lowest of `cuts` that reaches the target with these labelled rows as its only positives."""
@@ -132,7 +132,7 @@ class Recall(Promise):
 
     def __init__(self, rows: RankedRows, target: float, delta: float) -> None:
         super().__init__(rows, target, delta)
-        ranks, population = rows.ranks, rows.pool.population
+        ranks, population = rows.ranks, rows.population
         above = np.clip((ranks[-1] - ranks) / (2.5 * ranks), _LEAST_WEIGHT_ABOVE, 1)
         weights = np.array([np.ones(len(ranks)) if population else above, np.ones(len(ranks))])
         caught, missed = target - 1, target
@@ -147,7 +147,7 @@ class Recall(Promise):
         self.refuting.advance()
         proved, refuted = self.proving.peak >= self.goal, self.refuting.peak >= self.goal
         proved[-1], refuted[-1] = True, False
-        if not rows.pool.population:
+        if not rows.population:
             negatives, positives, _ = rows.tally.cumsum(axis=1)
             possible = rows.ranks - negatives
             proved |= self._reaches(positives, positives + possible[-1] - possible)
@@ -156,6 +156,6 @@ class Recall(Promise):
         self.first_open = min(int(refuted.argmin()), self.first_proved)
         self.cut, self.flagged = float(rows.cuts[self.first_proved]), int(rows.ranks[self.first_proved])
         self.limit = int(rows.ranks[self.first_open])
-        if not rows.pool.population:  # a cut just below the last refuted one might still do
+        if not rows.population:  # a cut just below the last refuted one might still do
             ruled_out = int(rows.ranks[self.first_open - 1]) if self.first_open else 0
             self.limit = max(int(rows.flagged(rows.ordered[-ruled_out - 1])), ruled_out + 1)

@@ -1,56 +1,76 @@
 """Rows by their scores, on a grid of cuts, and the sequential tests of a sum over them at every cut."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Rows
-from tiebreak.stats.order import WHOLE, ShuffledRows, time_at
-from tiebreak.stats.wealth import mixture, running
+from tiebreak.stats.mean_test import Bets, Block, MeanTest, Past
+from tiebreak.stats.order import WHOLE, Order, time_at
+from tiebreak.stats.reader import Queues
 
 # From one cut to the next, at most this many times as many rows are flagged, unless scores tie.
 _GRID_RATIO = 1.01
 _MOST_SET_ASIDE = 50_000
-# Each bet risks the first share of its wealth on the worst row, and starts with the second of the whole.
-# Bets for a promise lose on rare rows, so they can be bold. Bets against one lose on most rows.
-BOLD = np.array([[0.06, 0.18, 0.4, 0.7, 0.97], [0.02, 0.13, 0.62, 0.18, 0.05]])
-TIMID = np.array([[0.01, 0.03, 0.08, 0.2, 0.6], [0.15, 0.3, 0.25, 0.15, 0.15]])
 _MOST_AT_RISK = 0.97
 _CELLS_AT_ONCE = 200_000
 # Rows count in three ways: as a negative, as a positive, or as "can't tell".
 NEGATIVE, POSITIVE, UNSURE = 0, 1, 2
 
 
+class Risking(NamedTuple):
+    """A rule for the stakes: each bet risks a set part of its wealth on the worst row."""
+
+    at_risk: Floats
+    shares: Floats
+
+    def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
+        at_risk = self.at_risk[:, None, None, None]
+        if np.isfinite(past.size).all():
+            # The same lead in all is a larger one on each row as the rows run out.
+            at_risk = np.minimum(at_risk * past.size / past.unread, _MOST_AT_RISK)
+        # This limit on a stake keeps rounding in the null mean from passing for a gain.
+        return Bets(at_risk * 1e4, at_risk)
+
+
+# Bets for a promise lose on rare rows, so they can be bold. Bets against one lose on most rows.
+BOLD = Risking(np.array([0.06, 0.18, 0.4, 0.7, 0.97]), np.array([0.02, 0.13, 0.62, 0.18, 0.05]))
+TIMID = Risking(np.array([0.01, 0.03, 0.08, 0.2, 0.6]), np.array([0.15, 0.3, 0.25, 0.15, 0.15]))
+
+
 class RankedRows:
     """Cut j flags blocks 0 to j. Each row in the shuffle has a time, which orders the reading."""
 
-    def __init__(self, scores: Floats, ordered: Floats, pool: ShuffledRows, key: str) -> None:
-        """`ordered` is `scores` sorted."""
-        self.pool, self.scores, self.ordered = pool, scores, ordered
-        sample = ordered
-        if pool.population:  # the grid may not depend on the rows that are read
-            sample = np.sort(scores[pool.set_aside(min(pool.rows // 5, _MOST_SET_ASIDE))])
+    def __init__(self, scores: Floats, ordered: Floats, order: Order, known: Rows | None) -> None:
+        """`ordered` is `scores` sorted. The `known` rows are facts, or None for a population."""
+        self.scores, self.ordered, self.population = scores, ordered, known is None
+        self._known = np.empty(0, dtype=np.int64) if known is None else known
+        order, sample = order.without(self._known), ordered
+        if self.population:  # the grid may not depend on the rows that are read
+            order, aside = order.set_aside(min(order.rows // 5, _MOST_SET_ASIDE))
+            sample = np.sort(scores[aside])
+        self._order, self._labelled = order, np.zeros(len(scores), dtype=bool)
         self.cuts = _grid(sample)
         self.ranks = self.flagged(self.cuts)
         self.grid_ranks = np.maximum(len(sample) - sample.searchsorted(self.cuts), 1)
         """As `ranks`, among the rows that the grid was made from."""
-        self._blocks = self.block(pool.order)
+        self._blocks = self.block(order.items)
         at_hand = np.bincount(self._blocks, minlength=len(self.cuts))
         elsewhere = np.diff(self.ranks, prepend=0) - at_hand
-        elsewhere -= np.bincount(self.block(np.flatnonzero(pool.outside)), minlength=len(self.cuts))
-        self.sizes = at_hand if pool.population else at_hand + elsewhere
+        elsewhere -= np.bincount(self.block(self._known), minlength=len(self.cuts))
+        self.sizes = at_hand if self.population else at_hand + elsewhere
         """Each block's rows in the shuffle."""
         below = len(ordered) - np.append(0, self.ranks)
-        self._depths = pool.depths(below[1:], below[:-1])
+        self._depths = order.depths(below[1:], below[:-1])
         # Weighting the times gives a weighted random order.
-        self.times = pool.times(key)
+        self.times = order.times()
         self._queue = np.argsort(self._blocks, kind="stable")
-        self._ends = at_hand.cumsum()
-        self._fronts = self._ends - at_hand
+        self._queues = Queues(self._queue, lambda positions: self._labelled[order.items[positions]], at_hand)
+        self._fronts, self._ends = self._queues.reader.positions, self._queues.reader.ends
         self._positions = np.full(len(scores), -1, dtype=np.int32)
-        self._positions[pool.order] = np.arange(len(pool.order))
+        self._positions[order.items] = np.arange(len(order.items))
         self.told, self.kinds = np.empty(0, dtype=np.int64), np.empty(0, dtype=np.intp)
         self.tally, self.facts = np.zeros((2, 3, len(self.cuts)), dtype=np.int64)
         """By kind and block: the labelled rows, and those of them that are outside the shuffle."""
@@ -63,19 +83,16 @@ class RankedRows:
         return (len(self.cuts) - self.cuts[::-1].searchsorted(self.scores[rows], "right")).astype(np.int16)
 
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
-        pool, blocks, kinds = self.pool, self.block(rows), np.where(labels == CANT_TELL, UNSURE, labels)
-        pool.labelled[rows] = True
+        blocks, kinds = self.block(rows), np.where(labels == CANT_TELL, UNSURE, labels)
+        self._labelled[rows] = True
         self.told, self.kinds = np.append(self.told, rows), np.append(self.kinds, kinds)
         np.add.at(self.tally, (kinds, blocks), 1)
-        np.add.at(self.facts, (kinds, blocks), pool.outside[rows])
+        np.add.at(self.facts, (kinds, blocks), np.isin(rows, self._known))
         positions = self._positions[rows]
         sampled = np.hstack((self._sampled, np.array([positions, kinds])[:, positions >= 0]))
         self._sampled = sampled[:, np.argsort(self.times[sampled[0]], kind="stable")]
         for block in np.unique(blocks).tolist():
-            front, end = self._fronts[block], self._ends[block]
-            while front < end and pool.labelled[pool.order[self._queue[front]]]:
-                front += 1
-            self._fronts[block] = front
+            self._queues.read(block)
 
     def waits(self) -> Floats:
         """For each cut, the time of the first row that is unlabelled or not at hand: above it, and below."""
@@ -90,13 +107,13 @@ class RankedRows:
         return bool((self._depths == WHOLE).all())
 
     def runs_out(self, cut: int, weights: Floats) -> bool:
-        """Whether a cut waits for a row that is not at hand. The pool is then told."""
+        """Whether a cut waits for a row that is not at hand. The order is then told."""
         read = weights > 0
         waits = self.waits()[read, cut]
         depths = self._depths[
             (time_at(self._depths) == waits[(waits / weights[read]).argmin()]) & (self._depths < WHOLE)
         ]
-        self.pool.run_out(depths)
+        self._order.run_out(depths)
         return len(depths) > 0
 
     def sampled(self) -> tuple[Floats, NDArray[Any], Integers]:
@@ -116,10 +133,10 @@ class RankedRows:
                     self._queue[fronts[block] : min(ends[block], fronts[block] + depth)] for block in soonest
                 ]
                 positions = np.concatenate(heads)
-                positions = positions[~self.pool.labelled[self.pool.order[positions]]]
+                positions = positions[~self._labelled[self._order.items[positions]]]
                 found.append(np.array([self.times[positions] / weight, positions]))
         times, positions = np.hstack([np.empty((2, 0)), *found])
-        return self.pool.order[positions[np.argsort(times)[:count]].astype(np.intp)].astype(np.int64)
+        return self._order.items[positions[np.argsort(times)[:count]].astype(np.intp)].astype(np.int64)
 
 
 def _grid(ordered: Floats) -> Floats:
@@ -139,21 +156,26 @@ class CutSums:
     """
 
     def __init__(
-        self, rows: RankedRows, values: Floats, weights: Floats, allowances: Floats, bets: Floats = BOLD
+        self, rows: RankedRows, values: Floats, weights: Floats, allowances: Floats, stakes: Risking = BOLD
     ) -> None:
         """`values` are by side (above, below) and kind. `weights` are by side and cut; 0 means all are 0."""
         self._rows, self._values, self.weights = rows, values, weights
         above = rows.sizes.cumsum()
-        self._unread = weights[0] * above + weights[1] * (above[-1] - above)
-        self._whole = self._unread.copy()
-        self._left = allowances - self._totals(rows.facts)
+        sizes = None if rows.population else weights[0] * above + weights[1] * (above[-1] - above)
+        limits = 0 * allowances if rows.population else allowances - self._totals(rows.facts)
         with np.errstate(divide="ignore", invalid="ignore"):
-            self._highest = np.nanmax(values.max(axis=1)[:, None] / weights, axis=0)
+            highest = np.nanmax(values.max(axis=1)[:, None] / weights, axis=0)
+        self._test = MeanTest(stakes, limits[None], risks=1.0, sizes=sizes, highest=highest)
         self._until = np.zeros(len(rows.cuts))
-        self._at_risk = bets[0, :, None, None]
-        self._log_wealth = np.log(bets[1])[:, None] + self._until
-        self.peak, self.now = np.zeros((2, len(rows.cuts)))
-        """The logarithm of each cut's greatest wealth, and of its present one."""
+
+    @property
+    def peak(self) -> Floats:
+        """The logarithm of each cut's greatest wealth."""
+        return np.log(self._test.peaks[0])
+
+    @property
+    def now(self) -> Floats:
+        return np.log(np.clip(self._test.now[0], 1e-300, 1e22))
 
     def advance(self) -> None:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -185,25 +207,8 @@ class CutSums:
         values = self._values[sides, kinds]
         due = np.take_along_axis(due, in_turn, axis=1)
         weights, values = (np.take_along_axis(each, in_turn, axis=1) * due for each in (weights, values))
-
-        null: Any = 0.0
-        at_risk = self._at_risk
-        if not self._rows.pool.population:
-            left, unread = running(self._left[cuts], -values), running(self._unread[cuts], -weights)
-            self._left[cuts], self._unread[cuts] = left[:, -1], unread[:, -1]
-            null = left[:, :-1] / np.maximum(unread[:, :-1], 1e-9)
-            # The same lead in all is a larger one on each row as the rows run out.
-            at_risk = np.minimum(
-                at_risk * self._whole[cuts, None] / np.maximum(unread[:, :-1], 1e-9), _MOST_AT_RISK
-            )
-        # The floor only lowers a stake. It keeps rounding in `null` from passing for a gain.
-        gains = (null - values / np.where(due, weights, 1)) / np.maximum(
-            self._highest[cuts, None] - null, 1e-4
-        )
-        log_wealth = running(self._log_wealth[:, cuts], np.log1p(at_risk * gains * due))
-        self._log_wealth[:, cuts] = log_wealth[..., -1]
-        mixed = np.log(mixture(log_wealth) + 1e-300)
-        self.peak[cuts], self.now[cuts] = np.maximum(self.peak[cuts], mixed.max(axis=1)), mixed[:, -1]
+        if due.size:
+            self._test.bet(cuts, Block(weights, values))
 
     def _totals(self, tally: Integers) -> Floats:
         above = tally.cumsum(axis=1)

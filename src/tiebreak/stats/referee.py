@@ -3,71 +3,58 @@
 import bisect
 import math
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Indices, Rows
-from tiebreak.stats.candidates import Candidates, Pairs
-from tiebreak.stats.contest import Contest
+from tiebreak.arrays import Rows
+from tiebreak.stats.assertions import Assertions, Candidates
+from tiebreak.stats.proof import Proof, Terms
 
-_CONTESTS_KEPT = 32
+_PROOFS_KEPT = 32
 
 
 class Referee:
-    """`design_epsilon` sizes the bets, and stays as it was when a study goes on to another `epsilon`."""
+    """With `worst_case`, every "can't tell" counts against the candidate. Otherwise it is a tie."""
 
-    def __init__(
-        self, candidates: Candidates, *, epsilon: float, design_epsilon: float, delta: float
-    ) -> None:
-        self.candidates = candidates
-        self._epsilon, self._design_epsilon, self._delta = epsilon, design_epsilon, delta
-        self._contests = lru_cache(_CONTESTS_KEPT)(self.new_contest)
+    def __init__(self, candidates: Candidates, terms: Terms, *, worst_case: bool = False) -> None:
+        self.candidates, self.terms, self._worst_case = candidates, terms, worst_case
+        self._proofs = lru_cache(_PROOFS_KEPT)(lambda candidate: self.new_proof(self.assertions(candidate)))
 
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
         self.candidates.record(rows, labels)
 
-    def contest(self, candidate: int) -> Contest:
-        """The candidate against its challengers at the target, with every label so far."""
-        return self._contests(candidate).advance()
+    def worst_case(self) -> Self:
+        """It shares this one's labels."""
+        return type(self)(self.candidates, self.terms, worst_case=True)
 
-    def new_contest(
-        self,
-        candidate: int,
-        epsilon: float | None = None,
-        pairs: Pairs | None = None,
-        among: Indices | None = None,
-    ) -> Contest:
-        return Contest(
-            self.candidates,
-            candidate,
-            pairs or self.candidates.pairs(candidate),
-            epsilon=self._epsilon if epsilon is None else epsilon,
-            design_epsilon=self._design_epsilon,
-            delta=self._delta,
-            among=among,
-        )
+    def assertions(self, candidate: int) -> Assertions:
+        return self.candidates.assertions(candidate, worst_case=self._worst_case)
 
-    def harsh(self, choice: Any) -> "Referee":
-        """With the labels as they stand now, and every "can't tell" counted against this choice."""
-        against = self.candidates.harsh(self.candidates.candidate(choice) or 0)
-        return Referee(against, epsilon=self._epsilon, design_epsilon=self._design_epsilon, delta=self._delta)
+    def proof(self, candidate: int) -> Proof:
+        """That the candidate is within the limit of every challenger, with all the labels so far."""
+        return self._proofs(candidate).advance()
+
+    def new_proof(self, assertions: Assertions, limit: float | None = None, among: Any = None) -> Proof:
+        return Proof(assertions, self.terms if limit is None else self.terms._replace(limit=limit), among)
 
     def gap(self, live: Any) -> float:
-        """The least ε, to four digits, at which all of this contest's pairs settle."""
-        largest = float(self.candidates.scale * self.candidates.unit)
-        ladder = _Ladder(self._epsilon if live.won else largest)
+        """The least limit, to four digits, at which all of this proof's members settle."""
+        largest = float(self.candidates.steps * self.candidates.unit)
+        ladder = _Ladder(self.terms.limit if live.complete else largest)
 
-        def at(rung: int, among: Indices | None) -> Contest:
-            return self.new_contest(live.candidate, ladder[rung], live.pairs, among).advance()
+        def at(rung: int, among: Any) -> Proof:
+            return self.new_proof(live.assertions, ladder[rung], among).advance()
 
-        # Search with the few pairs that look hardest, then check the rest at the rung found.
-        rung, contest = 0, at(0, None) if live.won else live
-        while not contest.won and rung < ladder.top:
-            hardest = contest.unsettled[np.argsort(contest.progress(), kind="stable")[:8]]
-            rung = bisect.bisect_left(range(ladder.top), True, rung + 1, key=lambda r: at(r, hardest).won)
-            contest = at(rung, contest.unsettled)
+        # Search with the few members that look hardest, then check the rest at the rung found.
+        rung, proof = 0, at(0, None) if live.complete else live
+        while not proof.complete and rung < ladder.top:
+            hardest = proof.unsettled[np.argsort(proof.progress(), kind="stable")[:8]]
+            rung = bisect.bisect_left(
+                range(ladder.top), True, rung + 1, key=lambda r: at(r, hardest).complete
+            )
+            proof = at(rung, proof.unsettled)
         return ladder[rung]
 
 

@@ -15,9 +15,11 @@ from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
 from tiebreak.stats.fingerprints import fingerprint
 from tiebreak.stats.shuffle import shuffle_key
+from tiebreak.stats.stakes import FOR_POOL, FOR_POPULATION, Rule
 from tiebreak.study.cache import Cache
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Data, Progress, Settings
+from tiebreak.study.source import Source
 from tiebreak.study.units import Units
 
 if TYPE_CHECKING:
@@ -40,9 +42,11 @@ class Extension(NamedTuple):
 class Claim(ABC):
     """One kind of claim, on one study's data. Only what has no default here has to be written."""
 
-    name: ClassVar[str]
-    tests: ClassVar[Sequence[str]]
-    """Each way in which this job has weighed evidence, oldest first. A new study takes the last."""
+    strata: ClassVar[str] = "rows"
+    """Which rows it reads at random, for a source that fetches only some: all `rows`, those on which `pairs`
+    of models differ, or bands of `scores`."""
+    steered_by: ClassVar[Sequence[str]] = ()
+    """The options that its bets depend on. They join the shuffle's key."""
     target_field: ClassVar[str]
     bound_field: ClassVar[str]
     """The result's fields for the target, and for the bound that has to meet it."""
@@ -61,26 +65,24 @@ class Claim(ABC):
     """What labellers are told that they do not see."""
     gauge_note: ClassVar[str] = ""
     """What labellers should know about how the bound moves."""
-    on_trust = ""
-    """What `verify` cannot recompute from the study alone, as a sentence."""
+    issued = False
+    """Whether it weighs the labels as an earlier release did, for as long as that one's verdict stands."""
     cache: Cache | None = None
     """A place for what is slow to compute from the data. No evidence may depend on it."""
 
-    @classmethod
-    def variant(cls, options: Mapping[str, Any]) -> "type[Claim]":
-        """The class for a study with these options, where one name covers several claims."""
-        return cls
+    def __init__(self, settings: Settings, data: Data, source: Source) -> None:
+        self.data, self.options, self.source = data, settings.options, source
+        self.job, self.rows, self._seed = settings.job, settings.rows, settings.seed
+        self.population = self.options.get("scope") == "population"
 
-    def __init__(self, settings: Settings, data: Data) -> None:
-        self.data, self.options, self._seed = data, settings.options, settings.seed
-        self.rows = settings.rows
-        # Format 1 names no test, and goes on with the first for ever.
-        self.test: str = self.options.get("test", self.tests[0])
-        self.version = self.tests.index(self.test) + 1
+    @property
+    def test(self) -> str:
+        """The name of the way in which it weighs the labels."""
+        return self.job
 
     @cached_property
     def units(self) -> Units:
-        return Units(self.data, self.rows)
+        return Units(self.data, self.source.units)
 
     def label_space(self, settings: Settings) -> Classes | Numbers:
         """What a label may be."""
@@ -94,14 +96,23 @@ class Claim(ABC):
     def key(self) -> str:
         """Names the study's shuffles."""
         key = shuffle_key(self._seed, self.data["known_rows"], self.data["known_codes"])
-        return f"{key}/{fingerprint(*steering)}" if (steering := self.steering()) else key
+        return f"{key}/{fingerprint(*steering)}" if (steering := self.source.steering(self)) else key
 
     def steering(self) -> list[Any]:
         """Arrays and JSON values for whatever the test depends on besides the labels, such as predictions.
 
         They join the key. So if they are changed in the light of one shuffle, the same seed gives another.
         """
-        return []
+        return [self.options.get(name) for name in self.steered_by]
+
+    def stakes(self, stage: int = 0) -> Rule:
+        """For its comparisons or, from stage 1 on, for those that added models brought."""
+        return FOR_POPULATION if self.population else FOR_POOL
+
+    @property
+    def known(self) -> Rows | None:
+        """The labels that are facts. In a population none is, as leaving them out would bias the sample."""
+        return None if self.population else self.data["known_rows"]
 
     @abstractmethod
     def learner(self, settings: Settings, notes: Notes) -> Learner:
@@ -120,7 +131,7 @@ class Claim(ABC):
 
     def supply(self, estimator: Any) -> None:
         """Take the user's own code, which a study file cannot keep."""
-        raise TiebreakError(f"A {self.name} study has no estimator. Leave it out.")
+        raise TiebreakError(f"A {self.job} study has no estimator. Leave it out.")
 
     def extended(
         self,
@@ -132,25 +143,8 @@ class Claim(ABC):
     ) -> Extension:
         """The study with the models `given` to `Study.add_models`. `answered` includes withdrawn rows."""
         raise TiebreakError(
-            f"A {self.name} study cannot take more models. Start another, with these labels as known."
+            f"A {self.job} study cannot take more models. Start another, with these labels as known."
         )
-
-    @property
-    def needs_rows(self) -> bool:
-        """Whether its learner waits for rows that are still in the table's source."""
-        return False
-
-    def more_rows(self, source: Any) -> Data:
-        """The entries that change with those rows, from `source` or, for None, from where it began."""
-        raise NotImplementedError
-
-    def opened(self, source: Any) -> Any:
-        """What holds the table that a user gave as the study's source. Nothing is read yet."""
-        raise TiebreakError("This study holds all of its rows, so it has no source. Leave that out.")
-
-    def check_against(self, source: Any) -> None:
-        """Raise a ChangedSourceError unless an opened source has the study's counts and rows."""
-        raise NotImplementedError
 
     @property
     def facts(self) -> Rows:

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tiebreak import columns, registry
-from tiebreak.errors import AnswerError, TiebreakError, UnknownTestError
+from tiebreak import columns
+from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.labels import Classes, Numbers
 from tiebreak.limits import file_path, share, whole_number
-from tiebreak.phrases import quoted
 from tiebreak.study.answers import as_answers, new_labels, positions
+from tiebreak.study.assembly import claim_for, stored_claim
 from tiebreak.study.cache import Cache
 from tiebreak.study.claim import Claim
 from tiebreak.study.programs import KNOWN, Inherited, note_programs
@@ -61,7 +61,7 @@ class Common:
 
 
 def create(draft: Draft, common: Common, estimator: Any = None) -> State:
-    kind, data = registry.find(draft.job, draft.options).variant(draft.options), dict(draft.data)
+    data = dict(draft.data)
     items = draft.rows if draft.items is None else draft.items
     if common.ids is not None:
         data["ids"] = pa.table({"id": columns.id_column(common.ids, items)})
@@ -79,10 +79,10 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
         budget=common.budget,
         classes=draft.classes,
         open_classes=draft.open_classes,
-        options=draft.options | {"test": kind.tests[-1]},
+        options=draft.options,
     )
     given = common.known or {}
-    blank = kind(settings, data)
+    blank = claim_for(settings, data)
     space = blank.label_space(settings)
     if isinstance(common.known, LateKnown):
         if draft.options.get("scope") == "population":
@@ -107,8 +107,10 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     data["known_codes"] = space.codes(list(known.values()))
 
     if draft.first_rows is not None:
-        data |= draft.first_rows(kind(settings, data))
-    claim = _supplied(kind(settings, data), estimator)
+        counted = claim_for(settings, data)
+        counted.checked_target(counted.target_field, settings.target)
+        data |= draft.first_rows(counted)
+    claim = _supplied(claim_for(settings, data), estimator)
     path = None if common.path is None else Path(common.path)
     state = _working(Store.create(path, settings, data, as_answers(known, KNOWN)), claim)
     state.source = draft.source
@@ -136,23 +138,6 @@ def _working(store: Store, claim: Claim) -> State:
     if store.path is not None:
         claim.cache = Cache(store.path, store.digest())
     return State(store, claim)
-
-
-def stored_claim(store: Store) -> Claim:
-    """Refuses a test that it does not know, since any other would weigh the same labels differently."""
-    with store.transaction():
-        store.check_seals()
-        settings = store.settings()
-    kind = registry.find(settings.job, settings.options).variant(settings.options)
-    if "test" not in settings.options:
-        if store.version > 1:
-            raise store.damaged("it does not name its test")
-    elif (test := settings.options["test"]) not in kind.tests:
-        raise UnknownTestError(
-            f"{store.path} weighs its evidence by the test {quoted(test)}, which this release of Tiebreak "
-            f"does not know (it has {', '.join(kind.tests)}). Upgrade Tiebreak to open it."
-        )
-    return kind(settings, store.data)
 
 
 def _supplied(claim: Claim, estimator: Any) -> Claim:

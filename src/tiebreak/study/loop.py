@@ -155,7 +155,8 @@ class Loop(Generic[ResultType]):
     def result(self) -> ResultType:
         """What is proved so far. Valid at any moment."""
         with self._current() as state:
-            self._catch_up()
+            if not state.store.is_older:  # a look is no reason to migrate a file
+                self._catch_up()
             budget = state.settings.budget
             if self._last_run is not None and self._last_run[0] == len(state.history):
                 budget = self._last_run[1]

@@ -1,4 +1,4 @@
-"""The checksums that a study file keeps, from format 2 on, of its answers, opinions, facts and blobs.
+"""The checksums that a study file keeps of its answers, opinions, facts and blobs.
 
 They are in a table of their own, so that a lost entry shows as well as a changed one. A write extends the
 stored checksum and reads no old entry, so it is quick, and never makes earlier damage look sound.
@@ -44,7 +44,7 @@ def computed(db: sqlite3.Connection) -> dict[str, str]:
 
 
 def opinions(db: sqlite3.Connection) -> list[Any]:
-    """The lines of a table that only a study with second opinions has."""
+    """The lines of a table that a file in an earlier format may lack."""
     if not db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (OPINIONS,)).fetchall():
         return []
     return db.execute("SELECT after, row, kind, label, by, at FROM opinions ORDER BY number").fetchall()

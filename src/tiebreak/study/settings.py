@@ -31,7 +31,7 @@ class Settings:
     open_classes: bool
     """Whether an unknown label starts a new class, and is not a typo."""
     options: dict[str, Any]
-    """What only this kind of job has, and from format 2 on the name of the study's `test`."""
+    """What only this kind of job has."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Draft:
     source: Any = None
     """Where the rest of the rows are, if the draft has only the known ones."""
     first_rows: Callable[[Any], Data] | None = None
-    """Fetches from there for a job, once that has its key."""
+    """Fetches from there for a claim, once that has its key."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from tiebreak.arrays import Notes
 from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
+from tiebreak.study.assembly import EARLIER, claim_for
 from tiebreak.study.claim import Claim, Extension
 from tiebreak.study.programs import programs_by_row, who_judged
 from tiebreak.study.result import Result, Status
@@ -65,9 +66,11 @@ class State:
         self._in_flux = True
         with self.store.transaction():
             self.settings = self.store.settings()
-            if self.settings.options != self.claim.options:  # another program has added models or rows
+            # Another program may have added models or rows, or ended an earlier release's verdict.
+            ended = self.claim.issued and not self.store.fact(EARLIER)["issued"]
+            if ended or self.settings.options != self.claim.options:
                 self.store.reread()
-                self.claim = type(self.claim)(self.settings, self.store.data)
+                self._assemble()
             self.space = self.claim.label_space(self.settings)
             answers = self.store.answers(after=len(self.history))
             self._check(answers)
@@ -113,7 +116,8 @@ class State:
         self._in_flux = True
         self.store.extend(extension.data)
         self.store.set_settings(extension.settings)
-        self.settings, self.claim = extension.settings, type(self.claim)(extension.settings, self.store.data)
+        self.settings = extension.settings
+        self._assemble()
         self._outdate_learner()
 
     def aim_at(self, budget: int | None) -> None:
@@ -165,7 +169,7 @@ class State:
 
     def waits_for_rows(self) -> bool:
         learner = self.learner()
-        return self.claim.needs_rows and not learner.certified and learner.verdict().ending != "failed"
+        return self.claim.source.needs_rows and not learner.certified and learner.verdict().ending != "failed"
 
     def result(self, budget: int | None = None) -> Result:
         learner = self.learner()
@@ -244,9 +248,22 @@ class State:
 
     def _outdate_learner(self) -> None:
         self._learner = None
+        self._end_issued()
         self._publish(None)
 
+    def _assemble(self) -> None:
+        self.claim = claim_for(self.settings, self.store.data, self.store.fact(EARLIER))
+
+    def _end_issued(self) -> None:
+        """From here on the study goes by today's test."""
+        if self.claim.issued:
+            self.store.set_fact(EARLIER, self.store.fact(EARLIER) | {"issued": False})
+            self._learner = None
+            self._assemble()
+
     def _publish(self, certificate: Any) -> None:
+        if certificate is None and self.certificate is not None:
+            self._end_issued()
         self.certificate, self._revision = certificate, (self._revision or 0) + 1
         self.store.set_fact("claim", certificate)
         self.store.set_fact("revision", self._revision)

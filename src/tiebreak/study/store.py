@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 
@@ -20,9 +20,12 @@ from tiebreak.study.lines import Answer as Answer
 from tiebreak.study.lines import Opinion, cells
 from tiebreak.study.settings import Data, Settings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"TieB")
 
+OPINIONS_TABLE = """CREATE TABLE IF NOT EXISTS opinions (
+    number INTEGER PRIMARY KEY, after INTEGER NOT NULL, row INTEGER NOT NULL,
+    kind TEXT NOT NULL CHECK (kind IN ('label', 'skip')), label TEXT, by TEXT NOT NULL, at TEXT NOT NULL)"""
 _SCHEMA = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
     """CREATE TABLE answers (
@@ -34,12 +37,19 @@ _SCHEMA = (
     """CREATE TABLE parts (
         shelf TEXT, name TEXT, part INTEGER, size INTEGER NOT NULL, zstd BLOB NOT NULL,
         PRIMARY KEY (shelf, name, part))""",
+    OPINIONS_TABLE,
     seals.TABLE,
 )
-# Made when it is first needed. Earlier releases pass over it, so a file in format 1 stays in format 1.
-_OPINIONS = """CREATE TABLE IF NOT EXISTS opinions (
-    number INTEGER PRIMARY KEY, after INTEGER NOT NULL, row INTEGER NOT NULL,
-    kind TEXT NOT NULL CHECK (kind IN ('label', 'skip')), label TEXT, by TEXT NOT NULL, at TEXT NOT NULL)"""
+
+
+class Migration(Protocol):
+    """What a file in an earlier format lacks."""
+
+    facts: dict[str, Any]
+    sealed: bool
+
+    def apply(self, db: sqlite3.Connection) -> None:
+        """Give it today's tables."""
 
 
 class Store:
@@ -47,6 +57,8 @@ class Store:
 
     def __init__(self, path: Path | None) -> None:
         self.path, self.version = path, FORMAT_VERSION
+        self.migration: Migration | None = None
+        """Set on opening an older file, and written with the first change to it."""
         self._location = path and path.absolute()
         self.holds_path = path and Path(f"{path.resolve()}-holds")
         with self._explained():
@@ -114,20 +126,16 @@ class Store:
         return store
 
     @property
-    def _sealed(self) -> bool:
-        return self.version > 1
+    def is_older(self) -> bool:
+        return self.version < FORMAT_VERSION
 
     def check_seals(self) -> None:
         with self.transaction():
-            if self._sealed and (names := seals.broken(self._db)):
+            if (self.migration is None or self.migration.sealed) and (names := seals.broken(self._db)):
                 raise self.damaged(f"the checksum of its {quoted(names[0])} does not match")
 
     def extend(self, data: Data) -> None:
-        """Add to the input, or replace parts of it. A release that reads only format 1 would misread that."""
-        if self.version == 1:
-            self._db.execute(seals.TABLE)
-            self._db.executemany("INSERT INTO seals VALUES (?, ?)", seals.computed(self._db).items())
-            self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        """Add to the input, or replace parts of it."""
         self.reread()
         if self.path is None:
             self.data = {**self.data, **data}
@@ -135,7 +143,6 @@ class Store:
             self.put("data", name, value)
 
     def reread(self) -> None:
-        self.version = self._value("PRAGMA user_version")
         if self.path is not None:
             self.data = Shelf(self, "data")
 
@@ -152,17 +159,36 @@ class Store:
         with self._explained():
             try:
                 self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                migrating = write and self.migration is not None and self._migrate(self.migration)
+                changes = self._db.total_changes
                 yield
-                self._db.commit()
+                if not migrating or self._db.total_changes > changes:
+                    self._db.commit()
+                    if migrating:
+                        self.version, self.migration = FORMAT_VERSION, None
             finally:
                 self.abandon()
+
+    def _migrate(self, migration: Migration) -> bool:
+        """Within the transaction of a change, so that the file gets both or neither."""
+        if self._value("PRAGMA user_version") == FORMAT_VERSION:
+            self.version, self.migration = FORMAT_VERSION, None
+            return False
+        migration.apply(self._db)
+        for name, value in migration.facts.items():
+            self.set_fact(name, value)
+        self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        return True
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other writers waiting, and write nothing."""
-        with self.transaction(write=True):
-            yield
-            self.abandon()  # A commit would wait for readers.
+        with self._explained():
+            try:
+                self._db.execute("BEGIN IMMEDIATE")
+                yield
+            finally:
+                self.abandon()  # A commit would wait for readers.
 
     @property
     def writable(self) -> bool:
@@ -183,13 +209,14 @@ class Store:
 
     def fact(self, name: str) -> Any:
         found = self._db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
-        return self._parse(found[0]) if found else None
+        if found:
+            return self._parse(found[0])
+        return None if self.migration is None else self.migration.facts.get(name)
 
     def set_fact(self, name: str, value: Any) -> None:
         text = json.dumps(value)
         self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, text))
-        if self._sealed:
-            seals.replace(self._db, f"facts/{name}", [text])
+        seals.replace(self._db, f"facts/{name}", [text])
 
     def settings(self) -> Settings:
         with suppress(TypeError):
@@ -216,8 +243,7 @@ class Store:
     def append(self, answers: Iterable[Answer]) -> None:
         lines = list(map(cells, answers))
         self._db.executemany("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?)", lines)
-        if self._sealed:
-            seals.extend(self._db, seals.ANSWERS, lines)
+        seals.extend(self._db, seals.ANSWERS, lines)
 
     def opinions(self) -> list[Opinion]:
         with self.transaction():
@@ -225,10 +251,8 @@ class Store:
 
     def add_opinions(self, opinions: Iterable[Opinion]) -> None:
         if lines := [(after, *cells(answer)) for after, answer in opinions]:
-            self._db.execute(_OPINIONS)
             self._db.executemany("INSERT INTO opinions VALUES (NULL, ?, ?, ?, ?, ?, ?)", lines)
-            if self._sealed:
-                seals.extend(self._db, seals.OPINIONS, lines)
+            seals.extend(self._db, seals.OPINIONS, lines)
 
     def checksums(self, shelf: str) -> dict[str, str]:
         with self.transaction():
@@ -256,16 +280,14 @@ class Store:
     def _insert(self, shelf: str, name: str, packed: blobs.Packed) -> None:
         entry = packed.format, packed.sha256
         self._db.execute("INSERT INTO blobs VALUES (?, ?, ?, ?)", (shelf, name, *entry))
-        if self._sealed:
-            seals.replace(self._db, f"{shelf}/{name}", entry)
+        seals.replace(self._db, f"{shelf}/{name}", entry)
         parts = ((shelf, name, number, *part) for number, part in enumerate(packed.parts))
         self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?)", parts)
 
     def remove(self, shelf: str, name: str) -> None:
         for table in ("blobs", "parts"):
             self._db.execute(f"DELETE FROM {table} WHERE shelf = ? AND name = ?", (shelf, name))
-        if self._sealed:
-            seals.remove(self._db, f"{shelf}/{name}")
+        seals.remove(self._db, f"{shelf}/{name}")
 
     def digest(self) -> str:
         """SHA-256 over the checksums of the stored input."""

@@ -9,8 +9,8 @@ import numpy as np
 from tiebreak.errors import ChangedSourceError, TiebreakError, UnknownTestError, VerificationError
 from tiebreak.limits import between, whole_number
 from tiebreak.phrases import counted, quoted
+from tiebreak.study.assembly import stored_claim
 from tiebreak.study.claim import Claim
-from tiebreak.study.creation import stored_claim
 from tiebreak.study.record import Record
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Settings
@@ -57,9 +57,10 @@ class Verification:
                 lines += [f"With the {counted(later, 'label')} given since:", *now]
         if self.matches_source:
             lines.append("The source gives the same counts, and the same first rows of the shuffle.")
-        elif record.claim.on_trust:
+        elif record.claim.source.on_trust:
             lines.append(
-                f"{record.claim.on_trust} To check them, give the table as --source (in Python, source=)."
+                f"{record.claim.source.on_trust} To check them, give the table as --source "
+                "(in Python, source=)."
             )
         facts = {
             "Test": record.claim.test,
@@ -77,7 +78,7 @@ def verify(store: Store, source: Any = None) -> Verification:
         return verified
     try:
         claim = verified.record.claim
-        claim.check_against(claim.opened(source))
+        claim.source.check_against(claim.key, claim.source.opened(source))
     except ChangedSourceError as error:
         raise VerificationError(str(error)) from None
     return replace(verified, matches_source=True)
@@ -93,8 +94,11 @@ def _from_file(store: Store) -> Verification:
         _check_settings(record)
         _check_known(record)
         record.claim.check(record)
+        record.claim.source.check(record.claim.key, record)
         if record.certificate is None:
-            return Verification(record, record.result_after(len(record.history), record.notes), None)
+            result = record.result_after(len(record.history), record.notes)
+            # Today's test may finish an older study at once. That is stored only with the file's next change.
+            return Verification(record, result, result if result.certified and store.is_older else None)
         return _check_certificate(record)
     except UnknownTestError:
         raise

@@ -16,6 +16,7 @@ from tiebreak.stats.audits import Audits
 from tiebreak.study.claim import Claim, Export
 from tiebreak.study.record import Record
 from tiebreak.study.settings import Data, Progress, Settings
+from tiebreak.study.source import Source
 from tiebreak.training.checks import audit_fault
 from tiebreak.training.learner import Predictions, Training
 from tiebreak.training.models.items import Items, Layout
@@ -37,8 +38,7 @@ _HARD_HUMAN_ROWS = (
 class TrainClaim(Claim):
     """Also the learner's student. scikit-learn and the features load only when a fit is due."""
 
-    name = "train"
-    tests = ("train-1", "train-2")
+    audits = Audits
     target_field, bound_field = "max_error", "error_bound"
     certificate_fields = ("human_counts", "audits")
     evidence_notes = ("predicted", "trained_rows", "audits", "odds")
@@ -48,8 +48,8 @@ class TrainClaim(Claim):
     hidden = "The model's guesses"
     gauge_note = "It stays high while the model learns, and falls once your answers start to check it."
 
-    def __init__(self, settings: Settings, data: Data) -> None:
-        super().__init__(settings, data)
+    def __init__(self, settings: Settings, data: Data, source: Source) -> None:
+        super().__init__(settings, data, source)
         self._estimator: Any = None
         self._classes = Classes(settings.classes or ())
 
@@ -148,13 +148,8 @@ class TrainClaim(Claim):
         return self._fitter.reader, self._fitter.fit(rows, codes, self._classes)
 
     def _audits(self, settings: Settings, notes: Notes) -> Audits:
-        return Audits(
-            notes,
-            rows=settings.rows,
-            key=self.key,
-            max_error=settings.target,
-            delta=settings.delta,
-            keyed=self.version > 1,
+        return self.audits(
+            notes, rows=settings.rows, key=self.key, max_error=settings.target, delta=settings.delta
         )
 
     def _users_columns(self) -> UsersColumns:

@@ -1,6 +1,6 @@
 """`estimate`'s learner, sentences and checks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -19,8 +19,6 @@ from tiebreak.phrases import decimal, percent, quoted
 from tiebreak.policies.measuring import Measuring
 from tiebreak.scales.amounts import skipped
 from tiebreak.stats.accuracy import Accuracy
-from tiebreak.stats.shuffle import shuffle
-from tiebreak.study.claim import Claim
 from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
@@ -43,18 +41,9 @@ def checked_within(name: str, within: Any) -> float:
 class EstimateClaim(ModelsClaim):
     """Its data have the one model. `dissent` is the share of other models that differ on each item."""
 
-    name = "estimate"
-    tests = ("estimate-1",)
+    strata, steered_by = "rows", ("design_within",)
     target_field, bound_field = "within", "half_width"
     certificate_fields = ("model", "low", "high", "scope")
-
-    @classmethod
-    def variant(cls, options: Mapping[str, Any]) -> type[Claim]:
-        if "source" not in options:
-            return cls
-        from tiebreak.engines.in_estimate import EstimateInEngine
-
-        return EstimateInEngine
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -65,27 +54,30 @@ class EstimateClaim(ModelsClaim):
         return checked_within(name, target)
 
     def steering(self) -> list[Any]:
-        # The kind's fingerprint is the same if the classes trade places, which makes another model.
+        # The scale's fingerprint is the same if the classes trade places, which makes another model.
         answers = self.scale.answers.astype(np.int32)
         return [self.scale.fingerprint(), answers, self.data.get("dissent"), self.options["design_within"]]
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
-        marks = self.scale.marks()
-        order = shuffle(self.key, marks.answers.shape[1])
-        if "set_aside" in self.data:
-            order = order[~np.isin(order, self.data["set_aside"])]
-        known = None if self.population else self.data["known_rows"]
-        within = self.options["design_within"]
-        begin = partial(Accuracy, marks, order, self.data.get("dissent"), known, key=self.key)
-        return Measuring(marks, partial(begin, within=within, delta=settings.delta), settings.target)
+        losses, order = self.scale.losses(), self.order().without(self.data.get("set_aside", ()))
+        begin = partial(
+            Accuracy,
+            losses,
+            order,
+            self.data.get("dissent"),
+            self.known,
+            within=self.options["design_within"],
+            delta=settings.delta,
+            groups=self.source.groups(),
+        )
+        return Measuring(losses, begin, settings.target)
 
     def reached(self, labelled: Sequence[int]) -> Rows:
         """It reads on over empty outputs, which need no label, so the row after the last label counts too."""
-        marks, aside = self.scale.marks(), self.data.get("set_aside", np.empty(0, dtype=np.int64))
+        losses, aside = self.scale.losses(), self.data.get("set_aside", np.empty(0, dtype=np.int64))
         before = np.union1d(aside, super().reached(labelled))
-        order = shuffle(self.key, marks.answers.shape[1])
-        rest = order[~np.isin(order, before)]
-        return np.union1d(before, rest[: np.append(np.isin(rest, marks.free_items), False).argmin() + 1])
+        rest = self.order().without(before).items
+        return np.union1d(before, rest[: np.append(np.isin(rest, losses.free_items), False).argmin() + 1])
 
     def check(self, record: Record) -> None:
         super().check(record)

@@ -1,16 +1,17 @@
 """`gate`'s learner, sentences and checks."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import ROUND_FLOOR
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
 from tiebreak.claims.gap import UNSEEN_ROWS
+from tiebreak.claims.gate.checks import Check, Checks, Margins
+from tiebreak.claims.gate.learner import Gating
 from tiebreak.claims.gate.result import GateResult, Segment
 from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import VerificationError
@@ -18,15 +19,10 @@ from tiebreak.labels import Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
 from tiebreak.phrases import counted, listed, percent, quoted, rounded
-from tiebreak.policies.gating import Gating
 from tiebreak.scales.amounts import skipped
 from tiebreak.scales.base import Scale
 from tiebreak.scales.failures import HOW_TO_DECLARE
-from tiebreak.stats.gate import Assertion, Checks, Margins
-from tiebreak.stats.marks import Marks
-from tiebreak.stats.sample import Counted
-from tiebreak.stats.shuffle import shuffle
-from tiebreak.study.claim import Claim
+from tiebreak.stats.losses import UNANSWERED, Losses
 from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
@@ -46,27 +42,18 @@ def margins_of(overall: float, options: dict[str, Any]) -> Margins:
     return Margins(overall, max(overall, 0.0) if own is None else own)
 
 
-def gate_marks(scale: Scale) -> Marks:
-    marks = scale.marks()
-    if "unanswered" in scale.data:
-        marks.forget_answers(scale.data["unanswered"])
-    return marks
+def gate_losses(scale: Scale) -> Losses:
+    losses = scale.losses()
+    # An engine codes the missing answers itself.
+    losses.mark_unanswered(scale.data.get("unanswered", np.flatnonzero(scale.answers[0] == UNANSWERED)))
+    return losses
 
 
 class GateClaim(ModelsClaim):
-    name = "gate"
-    tests: ClassVar[Sequence[str]] = ("gate-1", "gate-2")
+    steered_by = ("design_margin", "segment_margin")
     target_field, bound_field = "margin", "margin_bound"
     gauge_note = "The width of the range that the difference between the models could still be in."
     certificate_fields = ("decision", "baseline", "candidate", "scope")
-
-    @classmethod
-    def variant(cls, options: Mapping[str, Any]) -> type[Claim]:
-        if "source" not in options:
-            return cls
-        from tiebreak.engines.in_gate import GateInEngine
-
-        return GateInEngine
 
     def checked_target(self, name: str, target: Any) -> float:
         return checked_margin(name, target)
@@ -84,32 +71,25 @@ class GateClaim(ModelsClaim):
         ]
 
     @property
-    def order(self) -> NDArray[Any]:
-        return shuffle(self.key, self.scale.item_count)
-
-    @property
-    def segment_sizes(self) -> NDArray[Any]:
-        return np.bincount(self.data["segments"]) if "segments" in self.data else np.empty(0)
-
-    @property
-    def counted(self) -> Sequence[Counted]:
-        """For each check, if not every item is at hand."""
-        return ()
+    def unanswered(self) -> int:
+        """The items of the whole table for which the baseline has no answer."""
+        return self.options.get("unanswered", 0)
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
-        marks = gate_marks(self.scale)
+        losses = gate_losses(self.scale)
         begin = partial(
             Checks,
-            marks,
-            self.order,
+            losses,
+            self.order(),
+            [self.source.pair_counts(losses), *self.source.segment_counts(losses)],
             self.data.get("segments"),
-            None if self.population else self.data["known_rows"],
+            self.known,
             margins=self.margins(settings.target),
             design=self.margins(self.options["design_margin"]),
             delta=settings.delta,
-            counts=self.counted,
+            stakes=self.stakes(),
         )
-        return Gating(marks, begin)
+        return Gating(losses, begin)
 
     def reached(self, labelled: Sequence[int]) -> Rows:
         """Each segment reads on by itself, so with segments any item may have been reached."""
@@ -121,8 +101,15 @@ class GateClaim(ModelsClaim):
         super().check(record)
         for margin in self.margins(self.options["design_margin"]):
             checked_margin("A stored margin", margin)
-        names, items, sizes = self.options["segments"], self.scale.item_count, self.segment_sizes
-        if len(self.scale.models) != 2 or len(sizes) != len(names) or (names and sizes.sum() != items):
+        names, sizes = (
+            self.options["segments"],
+            [each.rows for each in self.source.segment_counts(self.scale.losses())],
+        )
+        if (
+            len(self.scale.models) != 2
+            or len(sizes) != len(names)
+            or (names and sum(sizes) != self.scale.item_count)
+        ):
             raise VerificationError("The stored models or segments are not those that the settings name.")
 
     def result(self, verdict: Verdict, progress: Progress) -> GateResult:
@@ -131,14 +118,14 @@ class GateClaim(ModelsClaim):
         if checks.overall not in checks.needed and checks.decision == "pass":
             overall["decision"] = "pass"
         baseline, candidate = self.scale.models
-        warnings = self._unanswered(checks.marks, decided=checks.decision != "undecided")
+        warnings = self._unanswered(checks.losses, decided=checks.decision != "undecided")
         warnings += [_SKIPS_ADVICE] if progress.status == "conditional" and progress.cant_tell else []
         if progress.status == "exhausted":
             warnings.append("To decide for the source, bring more rows or change the margin.")
         return GateResult(
             **progress.common_fields(),
             statement=self._statement(checks, overall, segments, progress),
-            warnings=(*warnings, *self._kind_warnings(progress), *[UNSEEN_ROWS] * self.population),
+            warnings=(*warnings, *self._scale_warnings(progress), *[UNSEEN_ROWS] * self.population),
             row_noun=self.units.noun,
             label_noun=self.units.words.label,
             decision=checks.decision,
@@ -151,18 +138,18 @@ class GateClaim(ModelsClaim):
             segments=tuple(segments),
         )
 
-    def _kind_warnings(self, progress: Progress) -> list[str]:
+    def _scale_warnings(self, progress: Progress) -> list[str]:
         """Without the baseline's missing answers among those that count as wrong."""
         scale, (of_baseline, of_candidate) = copy.copy(self.scale), self.options["invalid"]
-        wrong = [max(of_baseline - self.options.get("unanswered", 0), 0), of_candidate]
+        wrong = [max(of_baseline - self.unanswered, 0), of_candidate]
         scale.options = self.options | {"invalid": wrong}
         return scale.warnings(progress)
 
-    def _unanswered(self, marks: Marks, *, decided: bool) -> list[str]:
-        if not (count := self.options.get("unanswered")):
+    def _unanswered(self, losses: Losses, *, decided: bool) -> list[str]:
+        if not (count := self.unanswered):
             return []
         baseline, ids = quoted(self.scale.models[0]), self.units.item_ids
-        first = [quoted(ids[row]) for row in np.flatnonzero(marks.unanswered())[:3].tolist()]
+        first = [quoted(ids[row]) for row in np.flatnonzero(losses.answers[0] == UNANSWERED)[:3].tolist()]
         fact = (
             f"The baseline {baseline} has no answer, or an error message, for "
             f"{counted(count, self.units.words.item)}{f' (such as {listed(first)})' if first else ''}. "
@@ -196,7 +183,7 @@ class GateClaim(ModelsClaim):
         else:
             still = [quoted(each["name"]) for each in segments if each["decision"] == "undecided"]
             start = opening(progress.status)
-            if progress.status == "conditional" and "unanswered" in self.options:
+            if progress.status == "conditional" and self.unanswered:
                 start = f"Not certified, as {baseline} lacks answers"
             claim = f"{start}: it is undecided whether {candidate} is {standard}."
             claim += f" Segments still open: {listed(still)}." if still else ""
@@ -205,18 +192,21 @@ class GateClaim(ModelsClaim):
         return " ".join(filter(None, [claim, extra, skips, self.scale.cost(progress)]))
 
 
-def _segment(name: Name | None, check: Assertion) -> Segment:
-    stratum, (low, high) = check.stratum, check.interval()
-    answered = stratum.marks.answered[stratum.marks.units(slice(None), stratum.differing)]
+def _segment(name: Name | None, check: Check) -> Segment:
+    comparisons, (low, high) = check.comparisons, check.interval()
+    losses = comparisons.losses
+    items = comparisons.covered(np.union1d(losses.items(losses.told), losses.free_items))
     return {
         "name": name,
         "decision": check.decision,
         "low": low,
         "high": high,
         "margin": check.margin,
-        "rows": stratum.rows,
-        "differing": stratum.differing_rows,
-        "labelled": int(answered.all(axis=0).sum()),
+        "rows": comparisons.counts.rows,
+        "differing": int(comparisons.counts.differing[0, 1]),
+        "labelled": int(
+            (losses.labelled(items) & (losses.answers[0, items] != losses.answers[1, items])).sum()
+        ),
     }
 
 

@@ -5,9 +5,9 @@ from decimal import ROUND_FLOOR
 from statistics import fmean
 from typing import TypedDict
 
+from tiebreak.claims.gate.checks import Decision
 from tiebreak.labels import Name
 from tiebreak.phrases import percent, rounded
-from tiebreak.stats.gate import Decision
 from tiebreak.study.result import ADVICE, Result, confidence
 from tiebreak.study.summary import Measure
 

@@ -39,6 +39,11 @@ def with_models(
     guess: Any,
 ) -> Extension:
     scale = claim.scale
+    if not claim.source.holds_all:
+        raise TiebreakError(
+            "A study of a table in a database cannot take more models. Start another with all of them, and "
+            "bring these labels with --reuse (in Python, known=study)."
+        )
     if claim.options["method"] not in BETTING_METHODS:
         raise TiebreakError("Models can be added only with the method betting or random. Start a new study.")
     items = Units(claim.data, scale.answers.shape[1])
@@ -72,7 +77,7 @@ def with_models(
         )
     data[f"seen {len(additions)}"] = np.array(sorted(labels), dtype=np.int64)
     data[f"reached {len(additions)}"] = reached
-    options = claim.options | options | {"additions": additions, "test": claim.test}
+    options = claim.options | options | {"additions": additions}
     return Extension(replace(settings, rows=units, options=options), data, roles.warnings)
 
 

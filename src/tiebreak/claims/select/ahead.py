@@ -13,20 +13,20 @@ def rival_ahead(scale: Scale, progress: Progress, named: int) -> list[str]:
     """The policy gives the likelier models a head start, so the one that it tests may trail on the labels."""
     if not progress.labels or progress.status in ("certified", "conditional"):
         return []
-    marks, units = scale.marks(), np.fromiter(progress.labels, np.int64)
-    marks.record(units, scale.label_space(progress.settings).codes(list(progress.labels.values())))
-    items = np.union1d(marks.items(units), marks.free_items)
+    losses, units = scale.losses(), np.fromiter(progress.labels, np.int64)
+    losses.record(units, scale.label_space(progress.settings).codes(list(progress.labels.values())))
+    items = np.union1d(losses.items(units), losses.free_items)
     leads, better, worse = np.zeros((3, len(scale.models)), dtype=np.int64)
     for start in range(0, len(items), _ITEMS_AT_ONCE):
-        low, high, answered, skipped = marks.limits(items[start : start + _ITEMS_AT_ONCE])
-        judged = answered & ~skipped
+        low, high, answered, unknown = losses.limits(items[start : start + _ITEMS_AT_ONCE])
+        judged = answered & ~unknown
         both = judged & judged[named]
-        gains, losses = (
+        gains, setbacks = (
             (one - other).clip(0) * both for one, other in ((low[named], high), (low, high[named]))
         )
-        leads += (gains - losses).sum(axis=1)
+        leads += (gains - setbacks).sum(axis=1)
         better += np.count_nonzero(gains, axis=1)
-        worse += np.count_nonzero(losses, axis=1)
+        worse += np.count_nonzero(setbacks, axis=1)
     if leads[rival := int(leads.argmax())] <= 0:
         return []
     words, own = scale.units.words, quoted(scale.models[named])

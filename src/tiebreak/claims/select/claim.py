@@ -18,56 +18,40 @@ from tiebreak.labels import Label, Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted, listed, percent, quoted
-from tiebreak.policies.betting import Betting
-from tiebreak.policies.leaders import climbing, leading_models
-from tiebreak.policies.next_rows import NextRows, earliest_rows, poorest_pairs_first
+from tiebreak.policies.leaders import climbing
+from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
 from tiebreak.scales.base import Scale
-from tiebreak.scales.numbers import NumberScale
-from tiebreak.stats.candidates import Candidates
+from tiebreak.stats.comparisons import Comparisons
+from tiebreak.stats.counts import PairCounts
 from tiebreak.stats.fingerprints import predictions_fingerprint
-from tiebreak.stats.losses import ScoredModels
-from tiebreak.stats.models import Models
-from tiebreak.stats.order import ShuffledRows
-from tiebreak.stats.panel import Judge, Panel, Seat, shares
-from tiebreak.stats.referee import Referee
-from tiebreak.stats.rivals import Lineup, Rivals
-from tiebreak.stats.weights import (
+from tiebreak.stats.priors import (
+    after_guess,
     after_known,
+    consensus_prior,
     known_mistakes,
-    model_prior,
-    pair_weights,
+    pair_shares,
     unless_discordant,
     with_favourite,
 )
-from tiebreak.study.claim import Claim, Extension
+from tiebreak.stats.proof import Terms
+from tiebreak.stats.referee import Referee
+from tiebreak.stats.stages import AnyReferee, Referees, favour_after_addition, newcomers_shares, stage_shares
+from tiebreak.study.claim import Extension
 from tiebreak.study.record import Record
 from tiebreak.study.settings import Progress, Settings
 
 
 class SelectClaim(ModelsClaim, GapClaim):
-    name = "select"
-    tests: ClassVar[Sequence[str]] = ("select-1", "select-2", "select-3", "select-4")
-    certificate_fields = ("best", "scope", "method")
-
-    @classmethod
-    def variant(cls, options: Mapping[str, Any]) -> type[Claim]:
-        if "source" not in options:
-            return cls
-        from tiebreak.engines.in_select import SelectInEngine
-
-        return SelectInEngine
+    steered_by = ("design_epsilon", "favourite")
+    certificate_fields: ClassVar[Sequence[str]] = ("best", "scope", "method")
 
     @cached_property
     def stages(self) -> list[Stage]:
         return stages(self.scale)
 
     @property
-    def _rivals(self) -> type[Rivals]:
-        return self.scale.rivals if self.version > 2 and not self.population else Rivals
-
-    @property
     def facts(self) -> Rows:
-        return self.stages[-1].seen
+        return self.stages[-1].facts if self.stages[1:] else super().facts
 
     @property
     def passed_over(self) -> Rows:
@@ -77,78 +61,65 @@ class SelectClaim(ModelsClaim, GapClaim):
         return self.stages[0].scale.fingerprint()
 
     def steering(self) -> list[Any]:
-        steering = super().steering()
-        if self._rivals is not Rivals:
-            # Other bets get another shuffle, so that one sample cannot be tried on both.
-            # They go by the first test that had them.
-            steering.append("select-3")
+        steering = GapClaim.steering(self)
         if (name := self.options.get("favourite")) is not None:
             scale = self.stages[0].scale
             steering += [str(name), predictions_fingerprint(scale.answers[[scale.models.index(name)]])]
         return steering
 
-    @property
-    def takes_skips_for_ties(self) -> bool:
-        return super().takes_skips_for_ties and not self.scale.graded
-
-    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Judge]]:
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[AnyReferee]]:
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_models(self.scale.answers, settings, self.key, self.data["known_rows"]), []
-        betting = self._betting(settings, notes, earliest_rows if self.scale.graded else poorest_pairs_first)
-        return betting, [betting.referee]
+        stages, referees = range(len(self.stages)), []
+        for stage, part in zip(stages, stage_shares(stages[-1]), strict=True):
+            comparisons, favour = self.compared(stage)
+            terms = Terms(
+                settings.target, settings.delta * part, self.stakes(stage), self.options["design_epsilon"]
+            )
+            referees.append(Referee(comparisons, terms))
+        referee: AnyReferee = referees[0]
+        if referees[1:]:
+            referee = Referees(referees, [stage.scale.units.count for stage in self.stages])
+        next_rows = earliest_rows if self.scale.graded else poorest_pairs_first
+        return self.betting(referee, notes, partial(climbing, referee, favour), next_rows), [referee]
 
-    def _betting(self, settings: Settings, notes: Notes, next_rows: NextRows) -> Betting:
-        first, *later = self.stages
-        candidates, favour = self._first_candidates(first.scale)
-        seats = []
-        for stage, part in zip(self.stages, shares(len(later)), strict=True):
-            if stage is not first:
-                candidates, favour = stage.candidates(self._rivals, self.key, population=self.population)
-            design, delta = self.options["design_epsilon"], settings.delta * part
-            referee = Referee(candidates, epsilon=settings.target, design_epsilon=design, delta=delta)
-            seats.append(
-                Seat(
-                    referee,
-                    stage.numbers(candidates) if later else np.empty(0, dtype=int),
-                    stage.scale.units.count,
+    def compared(self, number: int) -> tuple[Comparisons, Floats]:
+        """The pairs that began at this stage, and how likely each model was then to be the best."""
+        stage = self.stages[number]
+        scale, losses, models, copies = stage.scale, stage.scale.losses(), len(stage.scale.models), None
+        if stage.earlier:
+            favour = favour_after_addition(models, stage.incumbent)
+            shares = newcomers_shares(models, stage.earlier, stage.incumbent)
+        else:
+            favour, copies = np.zeros(models), self.copies(scale.counts)
+            favour[np.unique(copies)] = self.prior(scale, np.unique(copies))
+            shares = pair_shares(favour)
+        order = self.order(stage.key(self.key, population=self.population)).without(stage.reached)
+        known = None if self.population else losses.known(stage.facts)
+        return Comparisons(order, losses, scale.counts, shares, known=known, copies=copies), favour
+
+    def copies(self, counts: PairCounts) -> Indices:
+        """Each model's first copy. Twins on a sample may still differ on the source that it came from."""
+        return np.arange(len(counts.guessed)) if self.population else (counts.differing == 0).argmax(axis=1)
+
+    def prior(self, scale: Scale, models: Indices) -> Floats:
+        """For these distinct models. All that it goes by is in the shuffle's key."""
+        prior, counts = np.full(len(models), 1 / len(models)), scale.counts.of(models)
+        # In a population the answers are part of the sample, and so are the known labels.
+        if not self.population:
+            if not scale.graded:
+                prior = unless_discordant(consensus_prior(counts.differing), counts.differing, counts.rows)
+            if "guess" in self.data:
+                prior = after_guess(prior, scale.losses(), counts)
+            if len(known := self.data["known_rows"]):
+                prior = after_known(
+                    prior, known_mistakes(scale.losses(), known, self.data["known_codes"])[models]
                 )
-            )
-        if isinstance(candidates, Models):
-            return self.betting(referee, notes, partial(leading_models, candidates), next_rows)
-        judge = Panel(seats) if later else referee
-        return self.betting(judge, notes, partial(climbing, judge, favour), next_rows)
-
-    def _first_candidates(self, scale: Scale) -> tuple[Candidates, Floats]:
-        """The models that the study began with, and how likely each is to be the best before any label."""
-        if not scale.graded and "guess" not in self.data:
-            arguments = self.shuffled_rows(self.rows), scale.answers, scale.disagreements
-            models = (
-                ScoredModels(*arguments, scale.loss) if isinstance(scale, NumberScale) else Models(*arguments)
-            )
-            if self.version > 1:
-                own = np.array([models.choice(candidate) for candidate in range(len(models.prior))])
-                prior = unless_discordant(models.prior, scale.disagreements[np.ix_(own, own)], self.rows)
-                models.prior = self._informed(models.prior if self.population else prior, scale, own)
-            return models, models.prior
-        marks = scale.marks()
-        favour = model_prior(marks, scale.disagreements, scale.guessed, scale.item_count)
-        if self.population:
-            # The answers are part of the sample, and those not yet read must stay fit for a later question.
-            favour = np.full(len(favour), 1 / len(favour))
-        favour = self._informed(favour, scale, np.arange(len(favour)))
-        lineup = Lineup(scale.disagreements, scale.guessed, pair_weights(favour), self.data["known_rows"])
-        return self._rivals(self.shuffled_items(), marks, lineup, harsh=False), favour
-
-    def _informed(self, prior: Floats, scale: Scale, models: Indices) -> Floats:
-        """The prior of these models, after the known labels and the favourite. Both are in the key."""
-        if len(known := self.data["known_rows"]) and not self.population:
-            prior = after_known(prior, known_mistakes(scale.marks(), known, self.data["known_codes"])[models])
         if (name := self.options.get("favourite")) is None:
             return prior
-        place = scale.models.index(name)
-        # A repeated model may go by its first copy.
-        stands_for = models == place if place in models else scale.disagreements[place, models] == 0
-        return with_favourite(prior, int(stands_for.argmax()))
+        return with_favourite(
+            prior, int(models.searchsorted(self.copies(scale.counts)[scale.models.index(name)]))
+        )
 
     def extended(
         self,
@@ -168,13 +139,8 @@ class SelectClaim(ModelsClaim, GapClaim):
         favourite_option(self.options.get("favourite"), first, known=known)
         for stage in self.stages[:-1]:
             stage.scale.check()
-        if not all(set(stage.seen.tolist()) <= record.labels.keys() for stage in self.stages):
+        if not all(set(stage.facts.tolist()) <= record.labels.keys() for stage in self.stages):
             raise VerificationError("A label that there was when models were added is gone.")
-
-    def shuffled_items(self) -> ShuffledRows:
-        """Known labels stay in this shuffle, and each pair passes over the items that they decide for it."""
-        items, population = self.scale.answers.shape[1], self.options["scope"] == "population"
-        return ShuffledRows(items, self.key, self.data["known_rows"][:0], population=population)
 
     def favourite(self, result: SelectResult) -> Name:
         return result.best
@@ -189,7 +155,7 @@ class SelectClaim(ModelsClaim, GapClaim):
     def result(self, verdict: Verdict, progress: Progress) -> SelectResult:
         scale, best = self.scale, int(verdict.choice)
         names = scale.models
-        twins = [names[twin] for twin in np.flatnonzero(scale.disagreements[best] == 0) if twin != best]
+        twins = [names[twin] for twin in np.flatnonzero(scale.counts.differing[best] == 0) if twin != best]
         warnings = []
         if len(names) == 1:
             warnings.append("There is only one model, so this says nothing about how good it is.")

@@ -1,8 +1,8 @@
 """`threshold`'s learner, sentences and checks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +10,12 @@ from tiebreak.arrays import Floats, Notes
 from tiebreak.claims.gap import BETTING_METHODS, GapClaim, gap_fields
 from tiebreak.claims.threshold.refining import Refining
 from tiebreak.claims.threshold.result import ThresholdResult
-from tiebreak.claims.threshold.scored import ScoredClaim
-from tiebreak.errors import VerificationError
-from tiebreak.forecasts.cuts import are_probabilities
+from tiebreak.claims.threshold.scored import ScoredClaim, are_probabilities
+from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between
 from tiebreak.papers import bridge
-from tiebreak.phrases import counted, decimal
+from tiebreak.phrases import counted, decimal, rounded
 from tiebreak.policies.betting import Betting
 from tiebreak.policies.leaders import leading_cuts
 from tiebreak.policies.next_rows import earliest_rows
@@ -24,9 +23,9 @@ from tiebreak.scales.amounts import in_rows, per_row
 from tiebreak.stats.chain import ChainedCuts, ChainReferee
 from tiebreak.stats.cuts import Cuts, grids
 from tiebreak.stats.fingerprints import scores_fingerprint
-from tiebreak.stats.panel import Judge
+from tiebreak.stats.proof import Terms
 from tiebreak.stats.referee import Referee
-from tiebreak.study.claim import Claim
+from tiebreak.stats.stages import AnyReferee
 from tiebreak.study.record import Record
 from tiebreak.study.result import cost
 from tiebreak.study.settings import Progress, Settings
@@ -38,16 +37,8 @@ _OFFER = " Or start a study that promises a precision, with --precision 90% (in 
 
 
 class ThresholdClaim(ScoredClaim, GapClaim):
-    tests: ClassVar[Sequence[str]] = ("threshold-1", "threshold-2", "threshold-3")
+    steered_by = ("design_epsilon", "costs")
     certificate_fields = ("cut", "fp_cost", "fn_cost", "scope", "method")
-
-    @classmethod
-    def variant(cls, options: Mapping[str, Any]) -> type[Claim]:
-        if "source" not in options:
-            return cls
-        from tiebreak.engines.in_threshold import ThresholdInEngine
-
-        return ThresholdInEngine
 
     @property
     def costs(self) -> tuple[float, float]:
@@ -57,21 +48,41 @@ class ThresholdClaim(ScoredClaim, GapClaim):
     def largest_target(self) -> float:
         return max(self.costs)
 
+    @property
+    def hands_delta_on(self) -> bool:
+        return not self.population
+
+    def checked_target(self, name: str, target: Any) -> float:
+        """Where only some ranks were counted, cuts lie on those, so they must be fine enough for the grid."""
+        target, first = super().checked_target(name, target), self.options["design_epsilon"]
+        gap = 0 if self.source.holds_all else self.ordered_scores.widest_gap
+        if gap and grids(first, target)[-1][0] < (least := 2.1 * (gap + 1) * max(self.costs) / self.rows):
+            enough = min(
+                (each for each, _ in grids(first, target) if each >= least), default=rounded(least, 1)
+            )
+            raise TiebreakError(
+                f"{name} is finer than the ranks that were counted of this table. Give {decimal(enough)} or "
+                "more. For a rare class, promise a precision or a recall instead."
+            )
+        return target
+
     def candidates_fingerprint(self) -> str:
         return scores_fingerprint(self.data["scores"], self.ordered_scores)
 
-    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[Judge]]:
+    def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[AnyReferee]]:
         scores = self.data["scores"]
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"]), []
         learners: list[Betting] = []
+        order = self.order()
         for design, part in grids(self.options["design_epsilon"], settings.target):
-            pool = self.shuffled_rows(settings.rows)
             # A chain helps only at its grid's own ε, and a finer grid's is seldom the target.
-            chained = self.version > 1 and not pool.population and not learners
-            cuts = (ChainedCuts if chained else Cuts)(pool, scores, self.ordered_scores, self.costs, design)
+            chained = self.hands_delta_on and not learners
+            cuts = (ChainedCuts if chained else Cuts)(
+                order, scores, self.ordered_scores, self.costs, design, self.known
+            )
             judge: Any = ChainReferee if chained else Referee
-            referee = judge(cuts, epsilon=settings.target, design_epsilon=design, delta=settings.delta * part)
+            referee = judge(cuts, Terms(settings.target, settings.delta * part, self.stakes(), design))
             learners.append(self.betting(referee, notes, partial(leading_cuts, cuts), earliest_rows))
         return Refining(learners) if learners[1:] else learners[0], [each.referee for each in learners]
 

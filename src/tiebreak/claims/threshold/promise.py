@@ -65,32 +65,19 @@ class PromiseResult(CutResult):
 
 
 class PromiseClaim(ScoredClaim):
-    tests = ("promise-1",)
+    steered_by = ("promise", "promised")
     aims_at_budget = True
     target_field, bound_field = "tolerance", "room"
     certificate_fields = ("cut", "promise", "promised", "scope")
-
-    @classmethod
-    def variant(cls, options: Any) -> Any:
-        if "source" not in options:
-            return cls
-        from tiebreak.engines.in_threshold import PromiseInEngine
-
-        return PromiseInEngine
 
     def checked_target(self, name: str, target: Any) -> float:
         return checked_tolerance(name, target)
 
     def steering(self) -> list[Any]:
-        return [
-            scores_fingerprint(self.data["scores"], self.ordered_scores),
-            self.options["promise"],
-            self.options["promised"],
-        ]
+        return [scores_fingerprint(self.data["scores"], self.ordered_scores), *super().steering()]
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
-        pool = self.in_shuffle(self.data["known_rows"])
-        rows = RankedRows(self.data["scores"], self.ordered_scores, pool, self.key)
+        rows = RankedRows(self.data["scores"], self.ordered_scores, self.order(), self.known)
         kind, useful = _PROMISES[self.options["promise"]]
         begin = partial(kind, rows, self.options["promised"], settings.delta)
         most_labels = (settings.budget or math.inf) + len(self.data["known_rows"])

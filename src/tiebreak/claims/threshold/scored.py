@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tiebreak.arrays import Floats, Rows
+from tiebreak.arrays import Floats
 from tiebreak.claims.threshold.result import Later
 from tiebreak.phrases import percent, quoted
-from tiebreak.stats.order import ShuffledRows
+from tiebreak.stats.order import Order
+from tiebreak.stats.quantiles import Quantiles
 from tiebreak.study.claim import Claim
 from tiebreak.study.settings import Progress
 
@@ -23,17 +24,13 @@ _MEASURES = ("precision", "recall")
 
 
 class ScoredClaim(Claim):
-    name = "threshold"
+    strata = "scores"
     takes_new_classes = False
     hidden = "The scores"
 
     @cached_property
-    def ordered_scores(self) -> Floats:
-        return np.sort(self.data["scores"])
-
-    @property
-    def population(self) -> bool:
-        return self.options["scope"] == "population"
+    def ordered_scores(self) -> Any:
+        return self.source.ranked(self.data["scores"])
 
     @property
     def score(self) -> str:
@@ -42,10 +39,11 @@ class ScoredClaim(Claim):
 
     def score_under(self, place: int) -> float:
         """The highest score among this many of the lowest rows."""
-        return float(self.ordered_scores[place - 1])
+        ordered = self.ordered_scores
+        return ordered.under(place) if isinstance(ordered, Quantiles) else float(ordered[place - 1])
 
-    def in_shuffle(self, outside: Rows) -> ShuffledRows:
-        return ShuffledRows(self.rows, self.key, outside, population=self.population)
+    def order(self) -> Order:
+        return self.source.order(self.key, len(self.data["scores"]))
 
     def cut_text(self, cut: float) -> str:
         ordered = self.ordered_scores
@@ -66,9 +64,10 @@ class ScoredClaim(Claim):
         return Curve(
             self.data["scores"],
             self.ordered_scores,
-            self.in_shuffle(rows[:0]),
+            self.order(),
             (rows, progress.classes.codes(list(progress.labels.values()))),
             self.data["known_rows"],
+            population=self.population,
             delta=progress.settings.delta,
         )
 
@@ -124,6 +123,10 @@ class ScoredClaim(Claim):
             for code in (0, 1)
         )
         return np.interp(ranks, edges, negatives), np.interp(ranks, edges, positives)
+
+
+def are_probabilities(ordered: Floats) -> bool:
+    return bool(0 <= ordered[0] < 0.2 and 0.8 < ordered[-1] <= 1)
 
 
 def span(bounds: tuple[float, float] | None) -> str:

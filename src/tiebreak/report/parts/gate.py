@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tiebreak.claims.gate.claim import GateClaim, gate_marks
+from tiebreak.claims.gate.claim import GateClaim, gate_losses
 from tiebreak.claims.gate.result import GateResult, Segment, interval_text, signed_percent
 from tiebreak.data.files.writing import cell_text
 from tiebreak.labels import Label
 from tiebreak.report.part import ReportPart
-from tiebreak.stats.marks import Marks
+from tiebreak.stats.losses import Losses
 from tiebreak.study.record import Record
 
 _EXAMPLES, _FIELDS, _LONGEST_TEXT = 5, 8, 400
@@ -27,11 +27,11 @@ class Example(NamedTuple):
 
 
 def report_part(claim: GateClaim, record: Record, result: GateResult) -> ReportPart:
-    marks = gate_marks(claim.scale)
-    marks.record(*record.coded_labels())
-    items = np.union1d(marks.items(marks.told), marks.free_items)
-    low, high, answered, skipped = marks.limits(items)
-    judged = (answered & ~skipped).all(axis=0) & ~marks.unanswered(items)
+    losses = gate_losses(claim.scale)
+    losses.record(*record.coded_labels())
+    items = np.union1d(losses.items(losses.told), losses.free_items)
+    low, high, answered, unknown = losses.limits(items)
+    judged = (answered & ~unknown).all(axis=0)
     failing = np.zeros(len(items), dtype=bool)
     if result.segments:
         failing = np.array([each["decision"] == "fail" for each in result.segments])[
@@ -42,7 +42,7 @@ def report_part(claim: GateClaim, record: Record, result: GateResult) -> ReportP
     for name, change in {"broke": low[1] - high[0], "mended": low[0] - high[1]}.items():
         order = np.lexsort((-change, ~failing))
         found = items[order[(judged & (change > 0))[order]]].tolist()
-        changes[name] = len(found), [_example(claim, record, marks, item) for item in found[:_EXAMPLES]]
+        changes[name] = len(found), [_example(claim, record, losses, item) for item in found[:_EXAMPLES]]
     values = {
         "quantity": claim.scale.shortfall,
         "changed": changes,
@@ -51,8 +51,8 @@ def report_part(claim: GateClaim, record: Record, result: GateResult) -> ReportP
     return ReportPart(Path(__file__).with_suffix(".html"), values)
 
 
-def _example(claim: GateClaim, record: Record, marks: Marks, item: int) -> Example:
-    units, own = marks.units(slice(None), np.array([item]))[:, 0].tolist(), claim.units.own_column
+def _example(claim: GateClaim, record: Record, losses: Losses, item: int) -> Example:
+    units, own = losses.units(slice(None), np.array([item]))[:, 0].tolist(), claim.units.own_column
     fields = claim.units.shown([max(units)])[0]
     if own:
         del fields[own]
@@ -62,7 +62,7 @@ def _example(claim: GateClaim, record: Record, marks: Marks, item: int) -> Examp
         ]
     else:
         classes = record.settings.classes or []
-        answers = [(_cut(classes[code]) if code >= 0 else "", None) for code in marks.answers[:, item]]
+        answers = [(_cut(classes[code]) if code >= 0 else "", None) for code in losses.answers[:, item]]
     return Example(
         claim.units.item_ids[item],
         claim.options["segments"][claim.data["segments"][item]] if claim.options["segments"] else None,

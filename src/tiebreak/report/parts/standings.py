@@ -13,6 +13,7 @@ from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.labels import Name
 from tiebreak.stats.intervals import pool_total, population_mean
+from tiebreak.stats.proof import reader_of
 from tiebreak.study.settings import Settings
 
 _ROWS_FOR_AN_ESTIMATE = 20
@@ -54,7 +55,7 @@ def standings(
     risk = own_risk / max(math.comb(len(names), 2), 1)
     # These intervals do without any assumption that the gap rests on.
     capped = result.method != "cal" and not result.condition
-    reader = cache(partial(_PairReader, claim, rows, codes, best))
+    reader = cache(partial(_Pairs, claim, rows, codes, best))
 
     rivals = []
     for model in (model for model in range(len(names)) if model != best):
@@ -68,48 +69,40 @@ def standings(
     return Standings(rivals, own_risk + settings.delta * capped, capped)
 
 
-class _PairReader:
-    """Reads a pair's items as the certificate does: in shuffle order, up to the first that lacks a label."""
+class _Pairs:
+    """The reported model against each other one, read as the certificate reads them."""
 
     def __init__(self, claim: SelectClaim, rows: Rows, codes: NDArray[Any], best: int, stage: int) -> None:
         """`stage` is when the pair met. A newcomer may have been tuned on the labels from before that."""
-        self._pool, known = claim.shuffled_items(), claim.data["known_rows"]
-        if stage:
-            self._pool = claim.stages[stage].shuffled(claim.key, population=claim.population)
-            known = claim.stages[stage].seen
-        self._marks, self._best, self._differing = claim.scale.marks(), best, claim.scale.disagreements[best]
-        self._ends = self._pool.ends(self._pool.depths(best, np.arange(len(self._differing))))
-        marks, order = self._marks, self._pool.order
-        marks.record(rows, codes)
-        self._positions = np.full(marks.answers.shape[1], len(order), dtype=np.int32)
-        self._positions[order] = np.arange(len(order))
-        items = np.union1d(marks.items(rows), marks.free_items)
-        self._items = items[np.argsort(self._positions[items])]
-        self._limits = marks.limits(self._items)
-        known = known[: 0 if self._pool.population else None]
-        self._known = marks.limits(self._items, marks.mask(known)).answered
+        self._comparisons = comparisons = claim.compared(stage)[0]
+        own, losses = rows < claim.stages[stage].scale.units.count, comparisons.losses
+        comparisons.record(rows[own], codes[own])
+        self._best, self._assertions = best, comparisons.assertions(best, worst_case=False)
+        self._items = np.union1d(losses.items(losses.told), losses.free_items)
+        self._limits = losses.limits(self._items)
 
     def compare(self, model: int, risk: float) -> tuple[float, float, float | None, int, int]:
         """Limits on the difference per item, an estimate of it, and the items that differ and have labels."""
-        pair, answers, rows = [model, self._best], self._marks.answers, self._pool.rows
-        differs = answers[model] != answers[self._best]
-        low, high, answered, skipped = (each[pair] for each in self._limits)
-        labelled = answered.all(axis=0) & differs[self._items]
+        comparisons, pair = self._comparisons, [model, self._best]
+        answers = comparisons.losses.answers[np.array(pair)[:, None], self._items]
+        low, high, answered, unknown = (each[pair] for each in self._limits)
+        labelled = answered.all(axis=0) & (answers[0] != answers[1])
         # A "can't tell" is a tie here.
-        middles = (low + high) / 2 / self._marks.scale * ~skipped.any(axis=0)
-        differences, items = (middles[0] - middles[1])[labelled], self._items[labelled]
-        counts = int(self._differing[model]), len(items)
+        middles = (low + high) / 2 / comparisons.steps * ~unknown.any(axis=0)
+        differences = (middles[0] - middles[1]) * labelled
+        counts = int(comparisons.counts.differing[self._best, model]), int(labelled.sum())
 
-        differs[items] = False
-        stop = int(self._positions[differs].min(initial=self._ends[model]))
-        known = (self._known[model] & self._known[self._best])[labelled]
-        read = differences[(self._positions[items] < stop) & ~known]
+        reader = reader_of(self._assertions)
+        positions = [position for each in reader.read(np.array([model])) for position in each.positions]
+        read = differences[self._items.searchsorted(comparisons.order.items[positions])]
         enough = len(read) >= _ROWS_FOR_AN_ESTIMATE or counts[0] == counts[1]
-        if self._pool.population:
-            return *population_mean(read, stop, risk), float(read.sum()) / stop if enough else None, *counts
+        if comparisons.population:
+            draws = int(reader.positions[model])
+            return *population_mean(read, draws, risk), float(read.sum()) / draws if enough else None, *counts
 
-        total, unlabelled = float(differences.sum()), counts[0] - counts[1]
-        limits = np.array(pool_total(read, counts[0] - int(known.sum()), risk)) + differences[known].sum()
+        total, unlabelled, rows = float(differences.sum()), counts[0] - counts[1], comparisons.counts.rows
+        facts = self._assertions.facts[model] / comparisons.steps
+        limits = np.array(pool_total(read, int(self._assertions.sizes[model]), risk)) - facts
         # Whatever the missing labels say, each moves the total by at most 1.
         least, most = np.clip(limits, total - unlabelled, total + unlabelled).tolist()
         estimate = total + unlabelled * float(read.sum()) / max(len(read), 1)

@@ -2,13 +2,15 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-# The bets stake on these powers of the expected odds, and start with these shares of the wealth.
-_POWERS = np.array([0.15, 0.5, 1, 2, 6])[:, None]
-_SHARES = np.array([0.03, 0.27, 0.45, 0.2, 0.05])
+from tiebreak.stats.mean_test import Bets, Block, MeanTest, Past
+
+# The bets stake on these powers of the expected odds.
+_POWERS = np.array([0.15, 0.5, 1, 2, 6])[:, None, None, None]
 _ODDS_RANGE = (0.05, 0.95)
 
 
@@ -26,12 +28,21 @@ class AuditTest:
     """The odds of a wrong row that it expects, as a multiple of those that it has to rule out."""
     risk: float
 
-    def log_wealth(self, errors: int, wrong: NDArray[np.bool_]) -> float:
-        """The evidence against `errors` wrong predictions among all, given which of the first rows are."""
+    shares = np.array([0.03, 0.27, 0.45, 0.2, 0.05])
+    """Of the wealth, for the bets on each power of the odds."""
+
+    def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
+        """Each is the stake that makes its factor a likelihood ratio."""
         odds = np.clip(self.odds, *_ODDS_RANGE) ** _POWERS
-        chance = np.clip((errors - np.cumsum(wrong) + wrong) / (self.rows - np.arange(len(wrong))), 0, 1)
-        steps = wrong * np.log(odds) - np.log1p((odds - 1) * chance)
-        return np.logaddexp.reduce(np.log(_SHARES) + steps.sum(axis=1))
+        chance = np.clip((test.limits[..., None] - past.total) / past.unread, 0, 1)
+        return Bets((1 - odds) / (1 + (odds - 1) * chance), 1)
+
+    def wealth(self, errors: int, wrong: NDArray[np.bool_]) -> float:
+        """The evidence against `errors` wrong predictions among all, given which of the first rows are."""
+        test = MeanTest(self, np.full((1, 1), float(errors)), risks=1.0, sizes=np.full(1, self.rows))
+        if len(wrong):
+            test.bet(slice(None), Block(np.ones((1, len(wrong)), dtype=bool), wrong[None].astype(float)))
+        return test.now.item()
 
     def refutes(self, errors: int, wrong: NDArray[np.bool_]) -> bool:
         """Whether `errors` or more wrong predictions are ruled out. Then so is every larger count.
@@ -43,7 +54,7 @@ class AuditTest:
             return False
         if errors > self.rows - np.count_nonzero(~wrong):
             return True
-        return bool(self.log_wealth(errors, wrong) >= -np.log(self.risk))
+        return self.wealth(errors, wrong) * self.risk >= 1
 
     def most_errors(self, wrong: NDArray[np.bool_]) -> int:
         """The largest number of wrong predictions that is not ruled out."""

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Integers, Rows
-from tiebreak.stats.marks import Marks
-from tiebreak.stats.models import consensus_prior
-from tiebreak.stats.rivals import in_pieces
+from tiebreak.stats.counts import PairCounts
+from tiebreak.stats.losses import Losses, in_pieces
 
+# The consensus: this share of it is even, and the rest falls off at this rate with a model's dissent.
+_EVEN_SHARE, _TILT = 0.25, 3.0
 # The share of the weights that follows the guess.
 _GUESS_SHARE = 0.2
 # A guess's lead for one model over another is taken to be off by this share of their differing items.
@@ -24,6 +25,23 @@ _KNOWN_SHARE, _KNOWN_MISTAKE = 0.7, 0.25
 _FAVOURITE_SHARE = 0.5
 
 
+def consensus_prior(disagreements: Integers) -> Floats:
+    """Weights that favour the models that agree with the others. They use no label."""
+    prior = equal = np.full(len(disagreements), 1 / len(disagreements))
+    if len(prior) < 3:
+        return equal
+    # In the second round, agreeing with a favoured model counts for more.
+    for _ in range(2):
+        dissent = disagreements @ prior / (1 - prior)
+        dissent -= dissent.min()
+        # Less than this is rounding, or too little to go by.
+        if (typical := np.median(dissent)) < 0.01:
+            break
+        tilted = np.exp(-_TILT * dissent / typical)
+        prior = _EVEN_SHARE * equal + (1 - _EVEN_SHARE) * tilted / tilted.sum()
+    return prior
+
+
 def unless_discordant(prior: Floats, disagreements: Integers, items: int) -> Floats:
     """A consensus prior, made even where the models mostly disagree: there is then no majority to trust."""
     differing = np.sort(disagreements[prior.argmax()])[1:]
@@ -31,17 +49,17 @@ def unless_discordant(prior: Floats, disagreements: Integers, items: int) -> Flo
     return (1 - doubt) * prior + doubt / len(prior)
 
 
-def known_mistakes(marks: Marks, units: Rows, labels: NDArray[Any]) -> Floats:
-    """Each model's loss by these labels, less the mean on the same items. `marks` is used up."""
-    marks.record(units, labels)
-    behind = np.zeros(len(marks.answers))
-    for items in in_pieces(np.unique(marks.items(units)), len(behind)):
-        limits = marks.limits(items)
-        sure = limits.answered & ~limits.skipped
-        losses = limits.high * sure / marks.scale
-        behind += (losses - sure * losses.sum(axis=0) / np.maximum(sure.sum(axis=0), 1)).sum(axis=1)
+def known_mistakes(losses: Losses, units: Rows, labels: NDArray[Any]) -> Floats:
+    """Each model's loss by these labels, less the mean on the same items. `losses` is used up."""
+    losses.record(units, labels)
+    behind = np.zeros(len(losses.answers))
+    for items in in_pieces(np.unique(losses.items(units)), len(behind)):
+        limits = losses.limits(items)
+        sure = limits.answered & ~limits.unknown
+        lost = limits.high * sure / losses.steps
+        behind += (lost - sure * lost.sum(axis=0) / np.maximum(sure.sum(axis=0), 1)).sum(axis=1)
     # Where losses differ by less, the same difference says more.
-    return behind / np.sqrt(marks.variance)
+    return behind / np.sqrt(losses.variance)
 
 
 def after_known(prior: Floats, mistakes: Floats) -> Floats:
@@ -54,29 +72,22 @@ def with_favourite(prior: Floats, favourite: int) -> Floats:
     return (1 - _FAVOURITE_SHARE) * prior + _FAVOURITE_SHARE * (np.arange(len(prior)) == favourite)
 
 
-def _guess_prior(prior: Floats, marks: Marks, disagreements: Integers, guessed: Floats) -> Floats:
+def after_guess(prior: Floats, losses: Losses, counts: PairCounts) -> Floats:
     """`prior`, moved towards the models that do best by the guess."""
-    best = int(guessed.argmin())
-    differing = disagreements[best]
-    noise = np.sqrt(marks.variance * (0.5 * differing + (_GUESS_BIAS * differing) ** 2)) + 1e-9
+    guessed = counts.guessed
+    differing = counts.differing[best := int(guessed.argmin())]
+    noise = np.sqrt(losses.variance * (0.5 * differing + (_GUESS_BIAS * differing) ** 2)) + 1e-9
     behind = (guessed - guessed[best]) / noise
     favour = np.sqrt(prior) * np.exp(-np.minimum(behind**2 / 2 + behind, 50))
     share = _GUESS_SHARE
-    if marks.votes:
+    if losses.votes:
         # Every model is perfect by its own predictions, so a copy of them says nothing of which is best.
         share *= min(guessed[best] / max(_COPYING * np.median(differing), 1), 1)
     return (1 - share) * prior + share * favour / favour.sum()
 
 
-def pair_weights(prior: Floats) -> Floats:
+def pair_shares(prior: Floats) -> Floats:
     """Candidates by challengers. A challenger needs no share against itself, so the others divide it."""
-    weights = prior[:, None] / np.maximum(1 - prior, prior[:, None])
-    np.fill_diagonal(weights, 0)
-    return weights
-
-
-def model_prior(marks: Marks, disagreements: Integers, guessed: Floats, items: int) -> Floats:
-    """How likely each model is to be the best, by the answers and the guess alone."""
-    prior = consensus_prior(disagreements, even=not marks.votes)
-    prior = unless_discordant(prior, disagreements, items)
-    return prior if marks.guess is None else _guess_prior(prior, marks, disagreements, guessed)
+    shares = prior[:, None] / np.maximum(1 - prior, np.maximum(prior[:, None], 1e-300)) * (prior > 0)
+    np.fill_diagonal(shares, 0)
+    return shares

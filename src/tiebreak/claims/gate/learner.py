@@ -1,6 +1,7 @@
 """The learner behind a gate: it spends labels on the checks that are open, the poorest first."""
 
 import heapq
+import itertools
 import math
 from collections.abc import Callable, Collection, Iterator
 from fractions import Fraction
@@ -10,25 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
+from tiebreak.claims.gate.checks import Check, Checks
 from tiebreak.learner import Verdict
-from tiebreak.policies.in_order import holding_up, next_labels
-from tiebreak.stats.cant_tell import is_cant_tell, looks_hopeless
-from tiebreak.stats.gate import Assertion, Checks
-from tiebreak.stats.marks import Marks
-from tiebreak.stats.totals import TotalTest
+from tiebreak.policies.next_rows import blocking_rows
+from tiebreak.stats.losses import Losses
+from tiebreak.stats.proof import Proof
 
 # What one more item is expected to add to a check's log wealth, when a batch is shared between checks.
 _GAIN_PER_ITEM = 0.1
 
 
 class Gating:
-    """`begin` makes the checks, once `marks` has the first labels, which include the known ones."""
+    """`begin` makes the checks, once `losses` has the first labels, which include the known ones."""
 
-    def __init__(self, marks: Marks, begin: Callable[[], Checks]) -> None:
-        self._marks, self._begin = marks, begin
+    def __init__(self, losses: Losses, begin: Callable[[], Checks]) -> None:
+        self._losses, self._begin = losses, begin
         self._checks: Checks | None = None
-        self._any_skips = bool(marks.unanswered().any())
-        """Whether some row's difference can never be known."""
         self.notes: Notes = {}
 
     @property
@@ -41,15 +39,14 @@ class Gating:
         return self.checks.decision == "pass"
 
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
-        self._any_skips |= bool(is_cant_tell(labels).any())
         if self._checks is None:
-            self._marks.record(rows, labels)
+            self._losses.record(rows, labels)
             self._checks = self._begin()
         else:
             self._checks.record(rows, labels)
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
-        queues = [self._offers(check, exclude) for check in self._open()]
+        queues = [_offers(check.passing, count, exclude) for check in self._open()]
         found: dict[int, None] = {}
         for _, units in heapq.merge(*queues, key=lambda offer: offer[0]):
             found.update(dict.fromkeys(units.tolist()))
@@ -63,47 +60,40 @@ class Gating:
         only_by_ties = (
             checks.decision == "undecided"
             and not open_
-            and self._any_skips
+            and self._losses.any_unknown
             and (
-                not checks.overall.stratum.population
-                or all(check.passes_by_ties or self._given_up(check) for check in checks.needed)
+                not checks.overall.comparisons.population
+                or all(check.by_ties.advance().complete or self._given_up(check) for check in checks.needed)
             )
         )
         return Verdict(
             checks,
             float(Fraction(str(checks.overall.margin)) + Fraction(f"{bound:.10g}")),
             self.certified,
-            waiting_on=tuple(row for check in open_ for row in holding_up(self._marks, _unread(check))),
+            waiting_on=tuple(row for check in open_ for row in blocking_rows(check.passing)),
             ending="failed" if checks.decision == "fail" else "conditional" if only_by_ties else None,
         )
 
-    def _open(self) -> list[Assertion]:
+    def _open(self) -> list[Check]:
         checks = self.checks
         if checks.decision != "undecided":
             return []
-        return [
-            check
-            for check in checks.needed
-            if check.decision == "undecided"
-            and check.stratum.read < check.stratum.size
-            and not self._given_up(check)
-        ]
+        undecided = (check for check in checks.needed if check.decision == "undecided")
+        return [check for check in undecided if not check.passing.lost and not self._given_up(check)]
 
-    def _given_up(self, check: Assertion) -> bool:
+    def _given_up(self, check: Check) -> bool:
         """Whether the unknown rows keep it from a decision, and look sure to go on doing so."""
-        if not self._any_skips or not _is_hopeless(check.passing):
+        if not self._losses.any_unknown or not check.passing.hopeless:
             return False
-        return check.passes_by_ties or _is_hopeless(check.failing)
-
-    def _offers(self, check: Assertion, exclude: Collection[int]) -> Iterator[tuple[float, Rows]]:
-        log_wealth = math.log(max(check.passing.progress()[0], 1e-300))
-        for turn, units in enumerate(next_labels(self._marks, _unread(check), exclude)):
-            yield log_wealth + _GAIN_PER_ITEM * turn, units
+        return check.by_ties.advance().complete or check.failing.hopeless
 
 
-def _is_hopeless(test: TotalTest) -> bool:
-    return looks_hopeless(test.stratum.read, test.total, test.allowances[0] / max(test.stratum.size, 1))
-
-
-def _unread(check: Assertion) -> NDArray[Any]:
-    return check.stratum.items[check.stratum.read :]
+def _offers(proof: Proof, count: int, exclude: Collection[int]) -> Iterator[tuple[float, Rows]]:
+    """What each of the next items needs, with the wealth that the proof is expected to have by then."""
+    log_wealth, turns = math.log(max(proof.progress()[0], 1e-300)), itertools.count()
+    for items in proof.ahead(proof.unsettled, count):
+        units = proof.assertions.needs(proof.unsettled, items)
+        units = units[~np.isin(units, list(exclude))]
+        own = proof.assertions.candidates.items_of(units)
+        for needed in filter(len, np.split(units, np.flatnonzero(np.diff(own)) + 1)):
+            yield log_wealth + _GAIN_PER_ITEM * next(turns), needed

@@ -1,0 +1,165 @@
+"""Assertions on trial: the reader feeds their rows to the test, until each is settled or has none left."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tiebreak.arrays import Floats, Indices, Mask, Rows
+from tiebreak.phrases import rounded
+from tiebreak.stats.assertions import Assertions
+from tiebreak.stats.mean_test import Block, MeanTest
+from tiebreak.stats.order import WHOLE
+from tiebreak.stats.reader import Reader, Stretch
+from tiebreak.stats.stakes import Rule
+
+_SEARCH_ROUNDS, _SEARCH_POINTS = 4, 11
+
+
+class Terms(NamedTuple):
+    """What to prove: that a candidate loses at most `limit` more per row than a challenger."""
+
+    limit: float
+    delta: float
+    """A pair's chance to be settled wrongly is at most this times its share."""
+    stakes: Rule
+    design: float
+    """The limit that the bets are sized for. It stays as it was when a study goes on to another."""
+    strict: bool = False
+    """Whether it must be less than the limit."""
+
+
+class Proof:
+    """A member is *settled* by betting, or in a pool by counting every missing label against it."""
+
+    def __init__(self, assertions: Assertions, terms: Terms, among: Any = None) -> None:
+        """`among` are the members to prove: by default, all that have a share of δ."""
+        self.assertions, self.candidate = assertions, assertions.candidate
+        self.unsettled: Indices = np.flatnonzero(assertions.shares) if among is None else np.asarray(among)
+        self.reader, self.test = reader_of(assertions), _test(assertions, terms, [terms.limit], slice(None))
+        candidates = assertions.candidates
+        most = _in_steps(assertions, terms.limit)
+        self._most = math.ceil(most) - 1 if terms.strict else math.floor(most)
+        self._count_at = self._read_at = -1
+        if candidates.population:
+            self.unsettled = self.unsettled[assertions.highest[self.unsettled] > self._most]
+
+    @property
+    def complete(self) -> bool:
+        return len(self.unsettled) == 0
+
+    @property
+    def lost(self) -> bool:
+        """Whether some member has read all of its rows without settling."""
+        return bool((self.assertions.depths[self._at_end()] == WHOLE).any())
+
+    @property
+    def hopeless(self) -> bool:
+        """Whether some member is lost, or so far behind that more labels look wasted. A rule of thumb."""
+        members, test = self.unsettled, self.test
+        due, read = test.limits[0, members], test.read[members]
+        if self.assertions.candidates.population:
+            due = due * self.assertions.candidates.order.rows
+        due = due / np.maximum(self.assertions.sizes[members], 1)
+        return self.lost or bool((test.total[members] - due * read > 1.5 * np.sqrt(read + 10)).any())
+
+    @property
+    def parts(self) -> "list[Proof]":
+        return [] if self.complete else [self]
+
+    def progress(self) -> Floats:
+        """Each unsettled member's wealth as a share of its goal."""
+        return self.test.now[0, self.unsettled]
+
+    def advance(self) -> "Proof":
+        """Read as far as the labels now allow."""
+        if self._read_at != (told := self.assertions.candidates.labels_told):
+            self._read_at = told
+            self._settle(told)
+        return self
+
+    def ahead(self, members: Indices, rows: int) -> Iterator[Rows]:
+        """The rows of the table that these members have yet to read, in turn, in pieces of about `rows`."""
+        items = self.assertions.candidates.order.items
+        return (items[positions].astype(np.int64) for positions in self.reader.ahead(members, rows))
+
+    def _settle(self, told: int) -> None:
+        candidates, reader, test = self.assertions.candidates, self.reader, self.test
+        if not candidates.population and told >= self._count_at and len(self.unsettled):
+            excess = self.assertions.worst_totals(self.unsettled) - self._most
+            self.unsettled, excess = self.unsettled[excess > 0], excess[excess > 0]
+            # One label takes at most twice the largest difference off a total.
+            self._count_at = told + int(excess.min(initial=WHOLE)) // (2 * candidates.steps)
+        for stretch in reader.read(self.unsettled):
+            test.bet(stretch.members, _block(self.assertions, stretch))
+            reader.stopped = test.peaks[0] >= 1
+        if candidates.population:
+            reading = self.unsettled[~reader.stopped[self.unsettled]]
+            test.wait(reading, reader.positions[reading])
+            reader.stopped = test.peaks[0] >= 1
+        self.unsettled = self.unsettled[~reader.stopped[self.unsettled]]
+        if candidates.order.fetched is not None:
+            candidates.order.run_out(self.assertions.depths[self._at_end()])
+
+    def _at_end(self) -> Indices:
+        return self.unsettled[(self.reader.positions == self.reader.ends)[self.unsettled]]
+
+
+def least_limit(assertions: Assertions, member: int, terms: Terms, low: float, high: float) -> float:
+    """The least limit between these at which betting settles a member, rounded up to four digits."""
+    reader, own = reader_of(assertions), slice(member, member + 1)
+    blocks = [_block(assertions, stretch) for stretch in reader.read(np.array([member]))]
+    for _ in range(_SEARCH_ROUNDS if reader.positions[member] and low < high else 0):
+        points = np.linspace(low, high, _SEARCH_POINTS + 2)
+        test = _test(assertions, terms, points[1:-1].tolist(), own)
+        for block in blocks:
+            test.bet(slice(None), block)
+        if assertions.candidates.population:
+            test.wait(slice(None), reader.positions[own])
+        settled: Mask = test.peaks[:, 0] >= 1
+        first = int(np.append(settled, True).argmax())
+        low, high = points[first : first + 2].tolist()
+    return rounded(high, 4)
+
+
+def _in_steps(assertions: Assertions, limit: float) -> Fraction:
+    """A limit per row as one on the sum over a pool, or on the mean in a population."""
+    candidates = assertions.candidates
+    return Fraction(str(limit)) / candidates.unit * (1 if candidates.population else candidates.order.rows)
+
+
+def reader_of(assertions: Assertions) -> Reader:
+    order, depths = assertions.candidates.order, assertions.depths
+    spacing = len(order.items) / np.maximum(assertions.sizes * (depths / WHOLE), 1)
+    return Reader(assertions, order.ends(depths), spacing)
+
+
+def _test(assertions: Assertions, terms: Terms, limits: list[float], members: slice) -> MeanTest:
+    candidates = assertions.candidates
+    against = [_in_steps(assertions, limit) for limit in limits]
+    if terms.stakes.whole_steps:
+        against = [Fraction(math.ceil(each) if terms.strict else math.floor(each) + 1) for each in against]
+    return MeanTest(
+        terms.stakes,
+        (np.array(against, dtype=float)[:, None] - assertions.facts[members]) / candidates.steps,
+        risks=terms.delta * assertions.shares[members],
+        sizes=None if candidates.population else assertions.sizes[members].astype(float),
+        highest=assertions.highest[members] / candidates.steps,
+        design=float(_in_steps(assertions, terms.design)) / candidates.steps,
+        variance=candidates.variance,
+        hints=assertions.hints,
+        hint_totals=[totals[members] for totals in assertions.hint_totals],
+    )
+
+
+def _block(assertions: Assertions, stretch: Stretch) -> Block:
+    members, positions, read = stretch
+    candidates, (values, hints) = assertions.candidates, assertions.values(members, positions)
+    return Block(
+        read,
+        values * read / candidates.steps,
+        [hint * read for hint in hints],
+        positions if candidates.population else None,
+    )

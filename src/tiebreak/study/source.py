@@ -1,0 +1,80 @@
+"""Where a study's rows come from. A claim is given one of these, and does not know which."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.errors import TiebreakError
+from tiebreak.stats.accuracy import Groups
+from tiebreak.stats.counts import PairCounts, count_pairs
+from tiebreak.stats.losses import Losses
+from tiebreak.stats.order import Order
+from tiebreak.study.settings import Data, Settings
+
+if TYPE_CHECKING:
+    from tiebreak.study.claim import Claim
+    from tiebreak.study.record import Record
+
+
+class Source:
+    """A table that the study holds whole. `engines/source.py` has one of which it holds the first rows."""
+
+    holds_all = True
+    on_trust = ""
+    """What `verify` cannot recompute from the study alone, as a sentence."""
+
+    def __init__(self, settings: Settings, data: Data, strata: str) -> None:
+        """`strata` are the claim's."""
+        self.options, self.data = settings.options, data
+        self.units = settings.rows
+        """How many things to label are at hand."""
+
+    def steering(self, claim: "Claim") -> list[Any]:
+        """What joins the shuffle's key, besides the seed and the known labels."""
+        return claim.steering()
+
+    def rows(self, at_hand: int) -> int:
+        """Of the whole table."""
+        return at_hand
+
+    def order(self, key: str, at_hand: int) -> Order:
+        return Order.shuffled(key, at_hand)
+
+    def pair_counts(self, losses: Losses) -> PairCounts:
+        return count_pairs(losses)
+
+    def segment_counts(self, losses: Losses) -> list[PairCounts]:
+        """For each segment, if the rows have any."""
+        if (segments := self.data.get("segments")) is None:
+            return []
+        parts = np.split(np.argsort(segments, kind="stable"), np.bincount(segments).cumsum()[:-1])
+        return [count_pairs(losses, items) for items in parts]
+
+    def groups(self) -> Groups | None:
+        """The rows by what hints at one model's loss, if they cannot be counted among those at hand."""
+        return None
+
+    def ranked(self, scores: NDArray[Any]) -> Any:
+        """The table's scores in rising order, as an array or as `Quantiles`."""
+        return np.sort(scores)
+
+    @property
+    def needs_rows(self) -> bool:
+        """Whether a reader waits for rows that are not at hand."""
+        return False
+
+    def more_rows(self, key: str, table: Any) -> Data:
+        """The entries that change with those rows, from `table` or, for None, from where the study began."""
+        raise NotImplementedError
+
+    def opened(self, table: Any) -> Any:
+        """What holds the table that a user gave as the study's source. Nothing is read yet."""
+        raise TiebreakError("This study holds all of its rows, so it has no source. Leave that out.")
+
+    def check(self, key: str, record: "Record") -> None:
+        """Raise a TiebreakError if what is stored of the table is not such as a study would keep."""
+
+    def check_against(self, key: str, table: Any) -> None:
+        """Raise a ChangedSourceError unless an opened table has the study's counts and rows."""
+        raise NotImplementedError
