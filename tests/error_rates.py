@@ -14,3 +14,13 @@ def fails_too_often(case, runs, delta):
     """Whether `case(seed)` is true for more than `most_failures` seeds. It stops as soon as it knows."""
     failures = (seed for seed in range(runs) if case(seed))
     return next(islice(failures, most_failures(runs, delta), None), None) is not None
+
+
+def after_creating(monkeypatch, kind, change):
+    """Break a class, by changing each new object of it."""
+
+    def create(self, *arguments, real=kind.__init__, **named):
+        real(self, *arguments, **named)
+        change(self)
+
+    monkeypatch.setattr(kind, "__init__", create)

@@ -19,6 +19,7 @@ class Entry(NamedTuple):
 
 CLAIMS = [
     Entry("select", "tiebreak.claims.select.claim:SelectClaim"),
+    Entry("select", "tiebreak.claims.select.cheapest:CheapestClaim", "prices"),
     Entry("gate", "tiebreak.claims.gate.claim:GateClaim"),
     Entry("estimate", "tiebreak.claims.estimate.claim:EstimateClaim"),
     Entry("threshold", "tiebreak.claims.threshold.claim:ThresholdClaim"),

@@ -110,15 +110,15 @@ def test_what_cannot_be_done_is_refused():
         finished(scope="population", known=dict(enumerate(TRUTH))).add_models(FRAME[["d"]])
 
 
-def test_a_released_study_moves_to_format_2_and_keeps_its_test(tmp_path):
+def test_a_released_study_takes_more_models(tmp_path):
     path = shutil.copy(Path(__file__).parents[1] / "study/saved/1-select-steep-votes.tiebreak", tmp_path)
     study, other = tiebreak.load(path), tiebreak.load(path)
     history, rows = study.history(), len(study.ids)
     study.add_models({"new": np.resize(study.classes, rows)})
     other.tell(other.ask(), [SKIP])
-    assert sql(path, "PRAGMA user_version") == [(2,)]
+    assert sql(path, "PRAGMA user_version") == [(3,)]
     assert tiebreak.load(path).history()[:-1] == history
-    assert "select-1" in str(study.verify())
+    assert "earlier release" in str(study.verify())
 
 
 @pytest.mark.parametrize("scope", ["pool", "population"])

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from commands import read_csv, refusal, result_of, run, write_csv
+from commands import read_csv, result_of, run, write_csv
 from graded import graded_outputs, graded_study
 from pools import noisy_models, noisy_scores
-from saved_studies import alter, fact, sql, start
+from saved_studies import alter, fact, start
 from sklearn.tree import DecisionTreeClassifier
 from starlette.testclient import TestClient
 from toy_job import census
 
 import tiebreak
-from tiebreak import StudyFileError, TiebreakError, VerificationError, registry
+from tiebreak import TiebreakError, VerificationError, registry
 from tiebreak.labelling.session import Session
 from tiebreak.labelling.web.app import make_app
 from tiebreak.labelling.web.guard import Access
@@ -142,28 +142,6 @@ def test_withdrawing_every_label_takes_the_certificate_away(begin):
     study.withdraw(list(study.labels))
     assert not study.result().certified
     assert not study.verify()
-
-
-def test_it_names_its_test_and_an_unknown_one_is_refused_by_name(begin, path):
-    study, truth = begin(path)
-    finish(study, truth)
-    options = fact(path, "settings")["options"]
-    assert (sql(path, "PRAGMA user_version"), options["test"]) == ([(2,)], claim_of(study).tests[-1])
-    alter(path, "settings", options=options | {"test": "oracle-9"})
-    for version in (2, 1):
-        sql(path, f"PRAGMA user_version = {version}")
-        before = path.read_bytes()
-        assert all("'oracle-9'" in refusal(command, path) for command in ("verify", "status", "report"))
-        assert path.read_bytes() == before
-
-
-def test_a_study_of_format_2_that_names_no_test_is_damaged(begin, path):
-    begin(path)
-    options = fact(path, "settings")["options"]
-    del options["test"]
-    alter(path, "settings", options=options)
-    with pytest.raises(StudyFileError, match="does not name its test"):
-        tiebreak.load(path)
 
 
 def test_it_has_a_report(begin, path):

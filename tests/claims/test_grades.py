@@ -12,7 +12,6 @@ from saved_studies import put
 
 import tiebreak
 from tiebreak import SKIP, TiebreakError, VerificationError
-from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.scales import outputs as outputs_module
 
 OUTPUTS, GRADES = graded_outputs()
@@ -120,7 +119,7 @@ def test_a_few_skips_count_against_the_winner_and_many_make_it_conditional(scope
     assert result.labels_used < result.rows / 4
 
 
-def test_changed_outputs_or_another_guess_or_test_get_another_shuffle(monkeypatch):
+def test_changed_outputs_or_another_guess_get_another_shuffle():
     def first_items(outputs, **options):
         study = tiebreak.select(outputs, grades=[0, 1], method="random", seed=0, **options)
         return list(dict.fromkeys(name.partition("#")[0] for name in study.ids[study.ask(30)]))[:8]
@@ -128,9 +127,6 @@ def test_changed_outputs_or_another_guess_or_test_get_another_shuffle(monkeypatc
     assert first_items(OUTPUTS) == first_items(pd.DataFrame(OUTPUTS))
     assert first_items(OUTPUTS) != first_items(OUTPUTS | {"m0": ["new", *OUTPUTS["m0"][1:]]})
     assert first_items(OUTPUTS) != first_items(OUTPUTS, guess=GRADES)
-    newest = first_items(OUTPUTS)
-    monkeypatch.setattr(SelectClaim, "tests", ("select-1", "select-2"))
-    assert first_items(OUTPUTS) != newest
 
 
 def test_repeating_a_model_gives_a_study_with_a_guess_another_shuffle():

@@ -8,15 +8,21 @@ from error_rates import fails_too_often, most_failures
 from pools import cut_gap, model_gaps, noisy_models, noisy_scores
 
 import tiebreak
-from tiebreak import SKIP, TiebreakError, TiebreakWarning, registry
+from tiebreak import SKIP, TiebreakError, TiebreakWarning
+from tiebreak.claims.conditions import Conditional
 from tiebreak.stats.audits import Audits
+from tiebreak.stats.referee import Referee
+from tiebreak.study.source import Source
 
 RUNS, DELTA, EPSILON = 40, 0.05, 0.02
 
 
-def first_tests(monkeypatch):
-    for kind in (registry.find(job, {}) for job in ("select", "threshold")):
-        monkeypatch.setattr(kind, "tests", kind.tests[:1])
+def without_guards(monkeypatch, skips_only=False):
+    """A skip is a tie. Unless that is all, no condition counts, and only the seed keys the order."""
+    monkeypatch.setattr(Referee, "worst_case", lambda self: self)
+    if not skips_only:
+        monkeypatch.setattr(Conditional, "condition", lambda *_: "")
+        monkeypatch.setattr(Source, "steering", lambda *_: [])
 
 
 def model_patched_on_its_labels(seed):
@@ -74,12 +80,13 @@ def a_few_disputed_rows_skipped(seed):
 
 
 def a_few_scores_skipped(seed):
-    """Whether a cut is certified though the skipped rows could put it more than epsilon behind."""
+    """Whether a cut is certified though the skipped rows could put it further behind than it says."""
     scores, truth = noisy_scores(seed, rows=1500)
     result = tiebreak.threshold(scores, 0.03, seed=seed).run(
         lambda rows: [SKIP if row % 25 == 0 else truth[row] for row in rows], 25
     )
-    return result.certified and (result.worst_gap_bound or 0) > 0.03
+    wrong_on_skips = np.where(np.arange(1500) % 25 == 0, scores < result.cut, truth)
+    return result.certified and cut_gap(scores, wrong_on_skips, result.cut) > result.gap_bound
 
 
 def cal_on_noisy_labels(seed):
@@ -103,23 +110,26 @@ def test_wrong_certificates_are_rare(case):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_first_test_had_no_such_guard(case, monkeypatch):
-    first_tests(monkeypatch)
+def test_they_are_common_without_the_guards(case, monkeypatch):
+    without_guards(monkeypatch)
     assert sum(map(case, range(RUNS))) > most_failures(RUNS, DELTA)
 
 
 @pytest.mark.parametrize("as_ties", [False, True])
 def test_even_a_few_skips_must_count_against_the_winner(as_ties, monkeypatch):
-    for job in ("select", "threshold"):
-        monkeypatch.setattr(registry.find(job, {}), "takes_skips_for_ties", as_ties)
+    if as_ties:
+        without_guards(monkeypatch, skips_only=True)
     assert fails_too_often(a_few_disputed_rows_skipped, RUNS, DELTA) == as_ties
     assert any(map(a_few_scores_skipped, range(6))) == as_ties
 
 
 @pytest.mark.parametrize("keyed", [True, False])
-def test_a_model_patched_on_its_audit_gets_another_audit(keyed):
+def test_a_model_patched_on_its_audit_gets_another_audit(keyed, monkeypatch):
+    if not keyed:
+        monkeypatch.setattr(Audits, "audit_key", lambda self, number: f"{self.key}/{number}")
+
     def audited(predicted, seed):
-        audits = Audits({}, rows=4000, key=str(seed), max_error=0.05, delta=DELTA, keyed=keyed)
+        audits = Audits({}, rows=4000, key=str(seed), max_error=0.05, delta=DELTA)
         audits.predict(predicted)
         rows = audits.start(150, 0.3).order[:150]
         audits.record(rows, np.zeros(150, dtype=np.int32))

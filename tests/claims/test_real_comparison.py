@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from commands import refusal, result_of, run, write_csv
 from error_rates import fails_too_often
-from tiebreak.stats.marks import Marks
 
 import tiebreak
 from tiebreak import TiebreakError
+from tiebreak.stats.losses import Losses
 
 ROWS, RUNS, DELTA = 400, 30, 0.2
 SCALE = {"grades": ["fail", "pass"]}
@@ -67,7 +67,7 @@ def test_what_the_baseline_lacks_is_no_win(graded, failure):
 def test_a_candidate_just_past_the_margin_rarely_passes(graded, scope, broken, monkeypatch):
     """Both models failed on 20 items, and the baseline alone on 60. It would have been right on all."""
     if broken:
-        monkeypatch.setattr(Marks, "forget_answers", lambda *_: None)
+        monkeypatch.setattr(Losses, "mark_unanswered", lambda *_: None)
 
     def passes(seed):
         rows = np.arange(ROWS) if scope == "pool" else np.random.default_rng(seed).integers(ROWS, size=ROWS)

@@ -3,7 +3,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.stats import hypergeom
-from tiebreak.stats.audit_wealth import AuditTest, audit_risk
+
+from tiebreak.stats.audit_test import AuditTest, audit_risk
 
 
 def test_the_audits_risks_never_add_up_to_more_than_delta():

@@ -1,19 +1,16 @@
 """Wrong certificates on worst-case pools. Each case also shows that a broken version would be caught."""
 
-import dataclasses
-
 import numpy as np
 import pytest
-from error_rates import fails_too_often, most_failures
+from error_rates import after_creating, fails_too_often, most_failures
 from pools import cut_gap, model_gaps
-from tiebreak.stats.contest import Contest
-from tiebreak.stats.models import Models
 
 import tiebreak
 from tiebreak.claims.gap import GapClaim
-from tiebreak.claims.select import claim as select_job
+from tiebreak.claims.select import claim as select_claim
 from tiebreak.stats import chain, order
-from tiebreak.stats.cuts import Cuts
+from tiebreak.stats.comparisons import Comparisons, ModelPairs
+from tiebreak.stats.cuts import CutPairs, Cuts
 
 DELTA, EPSILON, ROWS, RUNS = 0.2, 0.02, 1000, 150
 PAST_EPSILON = int(EPSILON * ROWS) + 1
@@ -23,14 +20,13 @@ def a_loser_settles(study, truth, is_loser, best=None):
     """Whether any loser ever settles against the best challenger: what the proof bounds, whoever leads."""
     referee = study._state.learner().referees[0]
     candidates = referee.candidates
-    rest = np.flatnonzero(~candidates.pool.labelled)
-    candidates.pool.labelled[rest], candidates.pool.labels[rest] = True, truth[rest]
+    rest = np.sort(candidates.unlabelled(np.arange(len(truth))))
     candidates.record(rest, truth[rest])
-    challengers = np.arange(len(candidates.pairs(0).sizes))
-    among = np.array([candidates.worst_totals(0, challengers).argmax() if best is None else best(candidates)])
-    count = len(candidates._winners) if isinstance(candidates, Cuts) else len(challengers)
-    losers = (candidate for candidate in range(count) if is_loser(candidates.choice(candidate)))
-    return any(referee.new_contest(loser, among=among).advance().won for loser in losers)
+    challengers = np.arange(len((first := referee.assertions(0)).sizes))
+    among = [first.worst_totals(challengers).argmax() if best is None else best(candidates)]
+    count = len(candidates.winners) if isinstance(candidates, Cuts) else len(challengers)
+    losers = (referee.assertions(each) for each in range(count) if is_loser(candidates.choice(each)))
+    return any(referee.new_proof(loser, among=among).advance().complete for loser in losers)
 
 
 def near_losers(losers, rng, disputed=100):
@@ -92,8 +88,8 @@ def the_luckiest_loser_as_the_favourite(seed):
     predictions, truth = near_losers(19, np.random.default_rng(0), disputed=240)
     referee = tiebreak.select(predictions, EPSILON, delta=DELTA, seed=seed)._state.learner().referees[0]
     referee.record(np.arange(ROWS), truth)
-    contests = (referee.new_contest(loser, among=np.array([19])).advance() for loser in range(19))
-    luckiest = np.argmax([each._wealth.peaks[19] / each.pairs.weights[19] for each in contests])
+    proofs = (referee.new_proof(referee.assertions(loser), among=[19]).advance() for loser in range(19))
+    luckiest = np.argmax([each.test.peaks[0, 19] / each.assertions.shares[19] for each in proofs])
     return select_is_wrong(predictions, truth, seed, favourite=luckiest)
 
 
@@ -193,13 +189,8 @@ def threshold_for_a_population(seed):
 
 
 def with_pairs(monkeypatch, change):
-    for kind in (Models, Cuts):
-
-        def pairs(self, candidate, real=kind.pairs):
-            found = real(self, candidate)
-            return dataclasses.replace(found, **change(found))
-
-        monkeypatch.setattr(kind, "pairs", pairs)
+    for kind in (ModelPairs, CutPairs):
+        after_creating(monkeypatch, kind, lambda pairs: vars(pairs).update(change(pairs)))
 
 
 def no_shuffle(monkeypatch):
@@ -207,42 +198,38 @@ def no_shuffle(monkeypatch):
 
 
 def no_union_bound(monkeypatch):
-    with_pairs(monkeypatch, lambda pairs: {"weights": (pairs.weights > 0) * 1.0})
+    with_pairs(monkeypatch, lambda pairs: {"shares": (pairs.shares > 0) * 1.0})
 
 
 def settling_on_any_profit(monkeypatch):
     monkeypatch.setattr(chain, "_KEPT", 1)
-    with_pairs(monkeypatch, lambda pairs: {"weights": (pairs.weights > 0) * 0.99 / DELTA})
+    with_pairs(monkeypatch, lambda pairs: {"shares": (pairs.shares > 0) * 0.99 / DELTA})
 
 
 def uncentred_vote(monkeypatch):
-    with_pairs(monkeypatch, lambda pairs: {"guess_totals": -1.0 * pairs.sizes})
+    with_pairs(monkeypatch, lambda pairs: {"hint_totals": [-1.0 * pairs.sizes]})
 
 
 def known_rows_as_a_sample(monkeypatch):
-    def pairs(self, candidate, real=Models.pairs):
-        found = real(self, candidate)
-        return dataclasses.replace(found, known_totals=found.known_totals * ROWS // 200)
-
-    monkeypatch.setattr(Models, "pairs", pairs)
+    with_pairs(monkeypatch, lambda pairs: {"facts": pairs.facts * ROWS // 200})
 
 
 def reading_past_unlabelled_rows(monkeypatch):
-    def advance(self, real=Contest.advance):
-        pool = self.candidates.pool
-        pool.order[:] = pool.order[np.argsort(~pool.labelled[pool.order], kind="stable")]
-        self.candidates._head = order.Head(pool, self.candidates._predicted)
-        return real(self)
+    def record(self, rows, labels, real=Comparisons.record):
+        real(self, rows, labels)
+        if 0 < self.labels_told < ROWS:
+            items = self.order.items
+            items[:] = items[np.argsort(~self.losses.answered[items], kind="stable")]
+            self.head = order.Head(self.order, lambda rows: self.losses.answers[:, rows])
 
-    monkeypatch.setattr(Contest, "advance", advance)
+    monkeypatch.setattr(Comparisons, "record", record)
 
 
 def dropping_known_rows(monkeypatch):
-    def create(self, rows, key, known, real=order.ShuffledRows.__init__, **arguments):
-        real(self, rows, key, known, **arguments)
-        self.order = self.order[~np.isin(self.order, known)]
+    def without_known(self, key=None, real=select_claim.SelectClaim.order):
+        return real(self, key).without(self.data["known_rows"])
 
-    monkeypatch.setattr(order.ShuffledRows, "__init__", create)
+    monkeypatch.setattr(select_claim.SelectClaim, "order", without_known)
 
 
 def handing_on_more_than_a_share(monkeypatch):
@@ -250,12 +237,12 @@ def handing_on_more_than_a_share(monkeypatch):
 
 
 def favourite_left_out_of_the_key(monkeypatch):
-    monkeypatch.setattr(select_job.SelectClaim, "steering", GapClaim.steering)
+    monkeypatch.setattr(select_claim.SelectClaim, "steering", GapClaim.steering)
 
 
 def known_labels_adding_to_the_weights(monkeypatch):
     monkeypatch.setattr(
-        select_job, "after_known", lambda prior, behind: prior * np.exp(behind.max() - behind)
+        select_claim, "after_known", lambda prior, behind: prior * np.exp(behind.max() - behind)
     )
 
 

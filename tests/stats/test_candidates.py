@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pools import noisy_models, noisy_scores
-from tiebreak.stats.models import Models, count_disagreements
 
+import tiebreak
+from tiebreak.stats.counts import count_disagreements
 from tiebreak.stats.cuts import Cuts
-from tiebreak.stats.order import ShuffledRows
+from tiebreak.stats.order import Order
+from tiebreak.study.loop import claim_of
 
 NONE_KNOWN = np.empty(0, dtype=np.int64)
 SEEDS = st.integers(0, 10**6)
@@ -30,7 +32,7 @@ def test_disagreements_are_counted_exactly(seed, rows, dtype):
 )
 def test_a_stand_in_is_as_good_as_any_cut_and_a_winner_is_near_it(seed, rows, levels, costs):
     scores, truth = noisy_scores(seed, rows, levels)
-    cuts = Cuts(ShuffledRows(rows, "", NONE_KNOWN, population=False), scores, np.sort(scores), costs, 0.1)
+    cuts = Cuts(Order.shuffled("", rows), scores, np.sort(scores), costs, 0.1, NONE_KNOWN)
     cuts.record(np.arange(rows), truth)
 
     def cost(cut):
@@ -38,34 +40,37 @@ def test_a_stand_in_is_as_good_as_any_cut_and_a_winner_is_near_it(seed, rows, le
         return sum(Fraction(str(price)) * int(count) for price, count in zip(costs, errors, strict=True))
 
     least = min(map(cost, [*scores, np.inf]))
-    cells, winners = np.arange(len(cuts.pairs(0).sizes)), range(len(cuts._winners))
-    bounds = [int(cuts.worst_totals(winner, cells).max()) * cuts.unit for winner in winners]
+    cells, winners = np.arange(len(cuts.own)), range(len(cuts.winners))
+    bounds = [
+        int(cuts.assertions(winner, worst_case=False).worst_totals(cells).max()) * cuts.unit
+        for winner in winners
+    ]
     assert all(bounds[winner] >= cost(cuts.choice(winner)) - least for winner in winners)
     assert min(bounds) <= Fraction(rows, 10)
 
 
-@pytest.mark.parametrize("population", [False, True])
-def test_each_challenger_gives_out_all_of_delta_and_no_more(population):
-    scores, _ = noisy_scores(rows=2000)
-    predictions = noisy_models(errors=np.linspace(0.1, 0.5, 7))[0].T.copy()
-    cuts = Cuts(
-        ShuffledRows(2000, "", NONE_KNOWN, population=population), scores, np.sort(scores), (1, 2), 0.02
-    )
-    models = Models(
-        ShuffledRows(400, "", NONE_KNOWN, population=population),
-        predictions,
-        count_disagreements(predictions),
-    )
-    for kind, candidates in ((cuts, len(cuts._winners)), (models, 7)):
-        totals = sum(kind.pairs(candidate).weights for candidate in range(candidates))
-        assert 0.999 < totals.min() <= totals.max() <= 1 + 1e-12
+def compared(**options):
+    """Seven models, and a copy of the second."""
+    predictions, truth = noisy_models(errors=np.linspace(0.1, 0.5, 7))
+    study = tiebreak.select(np.column_stack((predictions, predictions[:, 1])), **options)
+    return claim_of(study).compared(0)[0], truth
 
 
-def test_the_guesses_sum_to_their_stated_totals():
-    predictions = noisy_models(errors=np.linspace(0.1, 0.5, 5))[0].T.copy()
-    pool = ShuffledRows(400, "", np.arange(0, 400, 7), population=False)
-    models, pairs = Models(pool, predictions, count_disagreements(predictions)), np.arange(5)
-    positions = models.region(2, pairs, 0, len(pool.order))
-    _, guesses = models.differences(2, pairs, positions)
-    assert np.abs(guesses).max() <= 1
-    assert guesses.sum(axis=1) == pytest.approx(models.pairs(2).guess_totals)
+@pytest.mark.parametrize("scope", ["pool", "population"])
+def test_each_challenger_gives_out_all_of_delta_and_no_more(scope):
+    scores, known = noisy_scores(rows=2000)[0], NONE_KNOWN if scope == "pool" else None
+    cuts = Cuts(Order.shuffled("", 2000), scores, np.sort(scores), (1, 2), 0.02, known)
+    for kind, candidates in ((cuts, len(cuts.winners)), (compared(scope=scope)[0], 8)):
+        totals = sum(kind.assertions(each, worst_case=False).shares for each in range(candidates))
+        tested = totals[:-1] if kind is not cuts and scope == "pool" else totals
+        assert 0.999 < tested.min() <= totals.max() <= 1 + 1e-12
+
+
+def test_the_votes_sum_to_their_stated_totals_without_known_rows_or_a_copys_vote():
+    models, truth = compared(known=dict.fromkeys(range(0, 400, 7), 0))
+    models.record(np.arange(400), truth)
+    pairs, members = models.assertions(2, worst_case=False), np.arange(8)
+    positions = pairs.region(members, 0, 400)
+    (votes,) = pairs.values(members, positions)[1] * pairs.own(members, positions)
+    assert np.abs(votes).max() <= 1 + 1e-12
+    assert votes.sum(axis=1) == pytest.approx(pairs.hint_totals[0])

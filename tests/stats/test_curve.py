@@ -6,7 +6,7 @@ from pools import noisy_scores
 from scipy.stats import hypergeom
 
 from tiebreak.stats.curve import Curve, least_hits
-from tiebreak.stats.order import ShuffledRows
+from tiebreak.stats.order import Order
 from tiebreak.stats.shuffle import shuffle
 
 NOBODY = np.empty(0, dtype=np.int64)
@@ -14,8 +14,10 @@ NOBODY = np.empty(0, dtype=np.int64)
 
 def band(scores, truth, rows, cuts, key="key", known=NOBODY, delta=0.2, population=False):
     rows = np.union1d(rows, known).astype(np.int64)[::-1]
-    pool = ShuffledRows(len(scores), key, NOBODY, population=population)
-    found = Curve(scores, np.sort(scores), pool, (rows, truth[rows]), known, delta=delta)
+    order = Order.shuffled(key, len(scores))
+    found = Curve(
+        scores, np.sort(scores), order, (rows, truth[rows]), known, population=population, delta=delta
+    )
     return np.array(found.band(cuts))
 
 

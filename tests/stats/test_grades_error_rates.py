@@ -4,24 +4,18 @@ import dataclasses
 
 import numpy as np
 import pytest
-from error_rates import fails_too_often, most_failures
-from tiebreak.stats.marks import GradeMarks
-from tiebreak.stats.rivals import Rivals
+from error_rates import after_creating, fails_too_often, most_failures
 
 import tiebreak
 from tiebreak.arrays import CANT_TELL
-from tiebreak.claims.conditions import SkipsAgainst
 from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.stats import order
+from tiebreak.stats.comparisons import Comparisons, ModelPairs
+from tiebreak.stats.losses import GradeLosses
+from tiebreak.stats.referee import Referee
 
 DELTA, EPSILON, ITEMS, RUNS = 0.2, 0.04, 500, 100
 PAST_EPSILON = int(EPSILON * ITEMS) + 1
-
-
-@pytest.fixture(autouse=True, params=SelectClaim.tests[1:])
-def each_test_that_takes_grades(request, monkeypatch):
-    """A saved study goes on certifying with the test that it began with."""
-    monkeypatch.setattr(SelectClaim, "tests", SelectClaim.tests[: SelectClaim.tests.index(request.param) + 1])
 
 
 def near_losers(losers=1, wins=60):
@@ -48,13 +42,14 @@ def start(grades, seed, outputs=None, **arguments):
 
 def a_loser_settles(study, truth):
     """Whether any model ever settles against the last, the best: what the proof bounds, whoever leads."""
-    learner = study._state.learner()
-    referee = learner.referees[0].harsh(0) if isinstance(learner, SkipsAgainst) else learner.referees[0]
-    marks = referee.candidates.marks
-    rest = np.flatnonzero(~marks.answered)
+    referee = study._state.learner().referees[0].worst_case()
+    losses = referee.candidates.losses
+    rest = np.flatnonzero(~losses.answered)
     referee.record(rest, truth[rest])
-    *losers, best = range(len(marks.answers))
-    return any(referee.new_contest(loser, among=np.array([best])).advance().won for loser in losers)
+    *losers, best = range(len(losses.answers))
+    return any(
+        referee.new_proof(referee.assertions(each), among=[best]).advance().complete for each in losers
+    )
 
 
 def pass_or_fail_with_the_losers_wins_first(seed):
@@ -125,19 +120,9 @@ def guessed_classes_that_favour_a_loser(seed):
 
 
 def with_pairs(monkeypatch, field, change):
-    def pairs(self, candidate, real=Rivals.pairs):
-        found = real(self, candidate)
-        return dataclasses.replace(found, **{field: change(getattr(found, field))})
-
-    monkeypatch.setattr(Rivals, "pairs", pairs)
-
-
-def after_creating(monkeypatch, kind, change):
-    def create(self, *arguments, real=kind.__init__, **named):
-        real(self, *arguments, **named)
-        change(self)
-
-    monkeypatch.setattr(kind, "__init__", create)
+    after_creating(
+        monkeypatch, ModelPairs, lambda pairs: setattr(pairs, field, change(getattr(pairs, field)))
+    )
 
 
 def no_shuffle(monkeypatch):
@@ -145,45 +130,45 @@ def no_shuffle(monkeypatch):
 
 
 def trimming_outliers(monkeypatch):
-    def differences(self, *arguments, real=Rivals.differences):
-        found, guesses = real(self, *arguments)
-        return np.minimum(found, self.scale // 2), guesses
+    def values(self, *arguments, real=ModelPairs.values):
+        found, hints = real(self, *arguments)
+        return np.minimum(found, self.candidates.steps // 2), hints
 
-    monkeypatch.setattr(Rivals, "differences", differences)
+    monkeypatch.setattr(ModelPairs, "values", values)
 
 
 def epsilon_for_each_output(monkeypatch):
-    after_creating(monkeypatch, Rivals, lambda self: setattr(self.pool, "rows", len(self.marks.answered) - 1))
+    def widen(self):
+        self.order = dataclasses.replace(self.order, rows=len(self.losses.answered) - 1)
+
+    after_creating(monkeypatch, Comparisons, widen)
 
 
 def passing_empty_outputs(monkeypatch):
-    after_creating(monkeypatch, GradeMarks, lambda self: self._labels.put(-1, 1))
+    after_creating(monkeypatch, GradeLosses, lambda self: self._labels.put(-1, 1))
 
 
 def no_union_bound(monkeypatch):
-    with_pairs(monkeypatch, "weights", np.sign)
+    with_pairs(monkeypatch, "shares", np.sign)
 
 
 def skips_as_ties(monkeypatch):
-    monkeypatch.setattr(Rivals, "harsh", lambda self, candidate: self)
+    monkeypatch.setattr(Referee, "worst_case", lambda self: self)
 
 
 def counting_known_grades_twice(monkeypatch):
-    with_pairs(monkeypatch, "known_totals", lambda totals: 2 * totals)
+    with_pairs(monkeypatch, "facts", lambda totals: 2 * totals)
 
 
 def dropping_known_items(monkeypatch):
-    def drop(self):
-        self._known, self._known_items = (
-            self.marks.mask(self.lineup.known),
-            self.marks.items(self.lineup.known),
-        )
+    def without_known(self, key=None, real=SelectClaim.order):
+        return real(self, key).without(self.scale.losses().items(self.data["known_rows"]))
 
-    after_creating(monkeypatch, Rivals, drop)
+    monkeypatch.setattr(SelectClaim, "order", without_known)
 
 
 def uncentred_guess(monkeypatch):
-    with_pairs(monkeypatch, "guess_totals", lambda totals: totals * [[1], [2]])
+    with_pairs(monkeypatch, "hint_totals", lambda totals: [*totals[:-1], 2 * totals[-1]])
 
 
 CASES = {

@@ -6,11 +6,11 @@ policy would ask, makes every mistake that a study could.
 
 import numpy as np
 import pytest
-from error_rates import most_failures
+from error_rates import after_creating, most_failures
 
 from tiebreak.arrays import CANT_TELL
 from tiebreak.stats import ranked
-from tiebreak.stats.order import ShuffledRows
+from tiebreak.stats.order import Order
 from tiebreak.stats.promises import Precision, Recall
 from tiebreak.stats.ranked import CutSums, RankedRows
 
@@ -27,10 +27,11 @@ def coarse_grid(monkeypatch):
 
 def read(kind, target, scores, truth, seed, *, known=NO_ROWS, population=False, labels=ROWS):
     """The evidence after so many labels, in the order of the shuffle."""
-    pool = ShuffledRows(len(scores), str(seed), known, population=population)
-    rows = RankedRows(scores, np.sort(scores), pool, str(seed))
+    rows = RankedRows(
+        scores, np.sort(scores), Order.shuffled(str(seed), len(scores)), None if population else known
+    )
     rows.record(known, truth[known])
-    promise, asked = kind(rows, target, DELTA), pool.order[:labels].astype(np.int64)
+    promise, asked = kind(rows, target, DELTA), rows._order.items[:labels].astype(np.int64)
     rows.record(asked, truth[asked])
     promise.update()
     return promise
@@ -61,18 +62,8 @@ def recall_is_wrong(scores, truth, **arguments):
     return wrong
 
 
-def after_init(monkeypatch, kind, change):
-    real = kind.__init__
-
-    def init(self, *arguments):
-        real(self, *arguments)
-        change(self)
-
-    monkeypatch.setattr(kind, "__init__", init)
-
-
 def give_every_cut_all_of_delta(monkeypatch):
-    after_init(monkeypatch, Precision, lambda promise: promise.own_shares.fill(1))
+    after_creating(monkeypatch, Precision, lambda promise: promise.own_shares.fill(1))
 
 
 def test_precision_just_under_the_target_at_every_cut(monkeypatch):
@@ -91,7 +82,9 @@ def test_precision_that_dips_and_recovers(monkeypatch):
     assert not too_often(wrong)
     assert read(Precision, 0.8, FALLING, truth, 0).flagged == 248
     give_every_cut_all_of_delta(monkeypatch)
-    after_init(monkeypatch, Precision, lambda promise: promise.proving._log_wealth.fill(0))  # and every stake
+    after_creating(
+        monkeypatch, Precision, lambda promise: promise.proving._test.wealth.fill(1)
+    )  # and every stake
     assert too_often(wrong)
 
 
@@ -149,7 +142,7 @@ def test_a_better_cut_between_two_on_the_grid(monkeypatch):
 
     assert not too_often(wrong)
     # Broken: a cell is judged by its cut on the grid alone.
-    after_init(monkeypatch, Precision, lambda promise: promise.refuting._left.fill(0))
+    after_creating(monkeypatch, Precision, lambda promise: promise.refuting._test.limits.fill(0))
     assert too_often(wrong)
 
 
@@ -163,7 +156,7 @@ def test_a_best_cut_exactly_on_the_target(monkeypatch, kind):
 
     assert not too_often(wrong)
     # Broken: the stakes' wealths are added, and not averaged.
-    after_init(monkeypatch, kind, lambda promise: promise.refuting._log_wealth.fill(np.log(0.9)))
+    after_creating(monkeypatch, kind, lambda promise: promise.refuting._test.wealth.fill(0.9))
     assert too_often(wrong)
 
 

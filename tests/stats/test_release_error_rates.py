@@ -9,8 +9,11 @@ from error_rates import fails_too_often, most_failures
 
 import tiebreak
 from tiebreak.arrays import CANT_TELL
+from tiebreak.claims.gate import checks as gate
+from tiebreak.claims.select import claim as select_claim
 from tiebreak.claims.select.stages import Stage
-from tiebreak.stats import accuracy, gate, mean, totals
+from tiebreak.stats import accuracy, mean
+from tiebreak.stats.comparisons import Comparisons
 from tiebreak.study.loop import claim_of
 
 DELTA, MARGIN, RUNS = 0.2, 0.04, 50
@@ -67,7 +70,7 @@ def gated(segments, setting, seed, skipping=False):
 
 def passes_with_a_small_bad_segment(setting, seed, skipping=False):
     checks = gated([(150, 10, 440), (40, 49, 111)], setting, seed, skipping)
-    return all(check.passing.settled()[0] for check in checks.needed)
+    return all(check.passing.complete for check in checks.needed)
 
 
 def fails_just_inside_the_margin(setting, seed):
@@ -80,7 +83,7 @@ def a_patched_newcomer_settles(setting, seed):
     right = {"best": change != 0, "poor": change != 1}
     study = tiebreak.select(table(right, setting), MARGIN, **arguments(setting, seed))
     study.tell(rows := study.ask(160), truth_of(study, right, setting)[rows])
-    patched = np.isin(np.arange(len(change)), claim_of(study).scale.marks().items(np.array(rows)))
+    patched = np.isin(np.arange(len(change)), claim_of(study).scale.losses().items(np.array(rows)))
     # In a population, patching finitely many rows changes nothing.
     right["new"] = patched | (right["poor"] if setting == POPULATION else right["best"])
     if setting != POPULATION:
@@ -88,8 +91,8 @@ def a_patched_newcomer_settles(setting, seed):
         right["new"][np.flatnonzero(right["new"] & ~patched)[:excess]] = False
     study.add_models(table({"new": right["new"]}, setting))
     learner = told_all(study, truth_of(study, right, setting))
-    panel = learner.referees[0].harsh(0) if setting == GRADES else learner.referees[0]
-    return panel.contest(2).judged[0][0].new_contest(2, among=np.array([0])).advance().won
+    ((referee, _),) = learner.referees[0].worst_case().proof(2).judged
+    return referee.new_proof(referee.assertions(2), among=[0]).advance().complete
 
 
 def an_interval_misses(setting, seed):
@@ -117,35 +120,32 @@ def only_the_overall_check(monkeypatch):
 
 
 def skips_as_ties(monkeypatch):
-    real = totals.differences
-    monkeypatch.setattr(totals, "differences", lambda *given: real(*given)[[2, 1, 2]])
-
-
-def all_of_delta_for_each_fail(monkeypatch):
-    init = gate.Assertion.__init__
+    real = Comparisons.assertions
     monkeypatch.setattr(
-        gate.Assertion, "__init__", lambda self, *given, **named: init(self, *given, **named | {"share": 1})
+        Comparisons, "assertions", lambda self, model, **_: real(self, model, worst_case=False)
     )
 
 
+def all_of_delta_for_each_fail(monkeypatch):
+    init = gate.Check.__init__
+    monkeypatch.setattr(gate.Check, "__init__", lambda self, rows, terms, _: init(self, rows, terms, 1))
+
+
 def old_labels_as_a_sample(monkeypatch):
-    real = Stage.candidates
+    def forgetful(scale, real=select_claim.stages):
+        return [
+            dataclasses.replace(each, facts=each.facts[:0], reached=each.reached[:0]) for each in real(scale)
+        ]
 
-    def broken(self, kind, key, population):
-        forgetful = dataclasses.replace(self, seen=self.seen[:0], reached=self.reached[:0])
-        # The first stage's shuffle is the one that a population goes on with.
-        rivals, favour = real(forgetful, kind, key, population=True)
-        rivals.pool.population = population
-        return rivals, favour
-
-    monkeypatch.setattr(Stage, "candidates", broken)
+    monkeypatch.setattr(select_claim, "stages", forgetful)
+    monkeypatch.setattr(Stage, "key", lambda _, first, population: first)
 
 
 def doubtful_rows_at_full_weight(monkeypatch):
     init = mean.MeanInterval.__init__
 
-    def broken(self, band_tickets, **named):
-        init(self, band_tickets=np.ones_like(band_tickets), **named)
+    def broken(self, band_weights, **named):
+        init(self, band_weights=np.ones_like(band_weights), **named)
 
     monkeypatch.setattr(accuracy.MeanInterval, "__init__", broken)
 

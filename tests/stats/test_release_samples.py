@@ -5,7 +5,8 @@ import pytest
 from pools import noisy_models
 
 import tiebreak
-from tiebreak.stats import accuracy, mean, panel
+from tiebreak.stats import mean, stages
+from tiebreak.stats.order import Order
 from tiebreak.study.loop import claim_of
 
 PREDICTIONS, TRUTH = noisy_models(rows=3000, errors=(0.2, 0.25, 0.3, 0.4))
@@ -21,27 +22,29 @@ def test_swapped_models_or_classes_get_a_fresh_shuffle():
 
 @pytest.mark.parametrize("additions", range(4))
 def test_no_challenger_is_given_more_than_delta(additions):
-    assert sum(panel.shares(additions)) == pytest.approx(1)
-    assert panel.newcomers_weights(3 + additions, 2, 1).sum(axis=0) == pytest.approx(1)
+    assert sum(stages.stage_shares(additions)) == pytest.approx(1)
+    assert stages.newcomers_shares(3 + additions, 2, 1).sum(axis=0) == pytest.approx(1)
 
 
-def test_an_item_comes_first_in_proportion_to_its_tickets():
-    firsts = [accuracy.drawn(str(key), np.arange(3), np.array([1, 2, 3]))[0] for key in range(1500)]
+def test_an_item_comes_first_in_proportion_to_its_weight():
+    firsts = [
+        Order(str(key), 3, np.arange(3)).weighted(np.array([1, 2, 3]), 3).items[0] for key in range(1500)
+    ]
     assert np.bincount(firsts) / 1500 == pytest.approx([1 / 6, 2 / 6, 3 / 6], abs=0.04)
 
 
 def test_a_weighted_loss_averages_the_unread_losses_and_stays_under_its_cap(monkeypatch):
-    losses, bands, tickets = np.array([0, 1, 1, 0, 0.5]), np.array([0, 0, 2, 2, 2]), np.array([1, 2, 3])
+    losses, bands, weights = np.array([0, 1, 1, 0, 0.5]), np.array([0, 0, 2, 2, 2]), np.array([1, 2, 3])
     bets = []
     monkeypatch.setattr(mean.UpperLimit, "bet", lambda _, *given: bets.append(given[1:3]))
     for loss, band in zip(losses, bands, strict=True):
         bands_are = {"band_sizes": np.bincount(bands), "band_priors": np.array([0.1, 0.9, 0.6])}
         interval = mean.MeanInterval(
-            within=0.1, delta=0.05, rows=5, band_tickets=tickets, known=(0, 0), variance=0.1, **bands_are
+            within=0.1, delta=0.05, rows=5, band_weights=weights, known=(0, 0), variance=0.1, **bands_are
         )
         interval.take(loss, loss, band)
     steadied, highest = np.reshape(bets, (5, 2, 2)).T
-    assert np.average(steadied, axis=1, weights=tickets[bands]) == pytest.approx([0.5, 0.5])
+    assert np.average(steadied, axis=1, weights=weights[bands]) == pytest.approx([0.5, 0.5])
     assert (steadied <= highest + 1e-12).all()
 
 

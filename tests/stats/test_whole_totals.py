@@ -1,34 +1,37 @@
-"""With grades a pair bets against the first whole total over ε. Checked exactly, on all orders of a pool."""
+"""A pair bets against the first whole total over ε. Checked exactly, on all orders of a pool."""
 
+from fractions import Fraction
+from functools import partialmethod
 from itertools import permutations
 
 import numpy as np
 import pytest
-from tiebreak.stats.grades import GradeRivals
-from tiebreak.stats.marks import GradeMarks
-from tiebreak.stats.models import count_disagreements
-from tiebreak.stats.rivals import Lineup
 
-from tiebreak.stats.order import ShuffledRows
-from tiebreak.stats.referee import Referee
+from tiebreak.stats import proof
+from tiebreak.stats.comparisons import Comparisons
+from tiebreak.stats.counts import count_pairs
+from tiebreak.stats.losses import GradeLosses
+from tiebreak.stats.order import Order
+from tiebreak.stats.stakes import FOR_POOL
 
 # On a scale of 0 to 2, the first model is 2 steps behind over 5 items: a gap of 0.2.
 GRADES = np.array([[0, 2, 1, 1, 1], [2, 1, 2, 1, 1]])
 DELTA = 1e-6
 
 
-def mean_wealth(epsilon, known):
+def mean_wealth(epsilon, known, strict=False):
     answers, wealths = np.arange(GRADES.size).reshape(GRADES.shape), []
-    facts = answers[:, :known].ravel()
-    lineup = Lineup(count_disagreements(answers), np.zeros(2), 1 - np.eye(2), facts)
     for order in permutations(range(GRADES.shape[1])):
-        pool = ShuffledRows(len(order), "", facts[:0], population=False)
-        pool.order = np.array(order)
-        rivals = GradeRivals(pool, GradeMarks(answers, 0, 2, None, whole=True), lineup, harsh=True)
-        referee = Referee(rivals, epsilon=epsilon, design_epsilon=0.1, delta=DELTA)
-        referee.record(answers.ravel(), GRADES.ravel())
-        (progress,) = referee.contest(0).progress()
-        wealths.append(progress / DELTA)
+        losses = GradeLosses(answers, 0, 2, None, whole=True)
+        losses.record(answers.ravel(), GRADES.ravel())
+        facts = losses.known(answers[:, :known].ravel())
+        models = Comparisons(
+            Order("", 5, np.array(order)), losses, count_pairs(losses), 1 - np.eye(2), known=facts
+        )
+        terms = proof.Terms(epsilon, DELTA, FOR_POOL, 0.1, strict)
+        wealths.append(
+            proof.Proof(models.assertions(0, worst_case=True), terms).advance().progress().item() / DELTA
+        )
     return np.mean(wealths)
 
 
@@ -43,6 +46,19 @@ def test_they_lose_further_from_the_gap(epsilon):
     assert mean_wealth(epsilon, known=0) < 0.9
 
 
+@pytest.mark.parametrize("epsilon", [0.1001, 0.2])
+def test_to_be_strictly_under_a_limit_it_bets_against_the_limit_itself(epsilon):
+    assert mean_wealth(epsilon, known=0, strict=True) == pytest.approx(1)
+
+
 def test_one_step_more_would_be_unfair(monkeypatch):
-    monkeypatch.setattr(GradeRivals, "least_false_total", lambda self, limit: int(limit) + 2)
-    assert mean_wealth(0.15, known=0) > 1.1
+    monkeypatch.setattr(
+        proof, "_in_steps", lambda *given, real=proof._in_steps: real(*given) + Fraction(1, 1000)
+    )
+    monkeypatch.setattr(proof.Proof, "__init__", partialmethod(_never_by_counting, proof.Proof.__init__))
+    assert mean_wealth(0.19999, known=0) > 1.1
+
+
+def _never_by_counting(self, real, *given):
+    real(self, *given)
+    self._most = -1

@@ -2,32 +2,32 @@
 
 import numpy as np
 import pytest
-from tiebreak.stats.audit_wealth import AuditTest
-from tiebreak.stats.grades import GradeWealth
-from tiebreak.stats.models import Models, count_disagreements
-from tiebreak.stats.wealth import Block
 
 from tiebreak.bounds.uniform import NormalisedVC, Occam, Rademacher, Trial
 from tiebreak.hypotheses import Capacity, Thresholds
+from tiebreak.migrations.stakes import FOR_GRADES
 from tiebreak.papers.algorithms.dhm import excess_bound, most_plausible
 from tiebreak.papers.bounds.binomial import anytime_upper_limit
-from tiebreak.stats.order import ShuffledRows
+from tiebreak.stats.audit_test import AuditTest
+from tiebreak.stats.counts import count_disagreements
+from tiebreak.stats.mean_test import Block, MeanTest
+from tiebreak.stats.priors import consensus_prior, pair_shares
 from tiebreak.stats.promises import _shares
+from tiebreak.stats.stakes import GUESS
 
 
 def weight_among_near_equals(models):
     """Each model errs on one row of its own, and nearly half on a shared row too."""
     predictions = np.eye(models, models + 1, dtype=np.int8)
     predictions[: models // 2 - 1, -1] = 1
-    rows = ShuffledRows(models + 1, "", np.empty(0, dtype=np.int64), population=False)
-    return Models(rows, predictions, count_disagreements(predictions)).pairs(0).weights[-1]
+    return pair_shares(consensus_prior(count_disagreements(predictions), 0.25, 3.0))[0, -1]
 
 
 def figures():
     cuts = Trial(50_000, 0.01, Thresholds().capacity, lambda vectors: 0.01)
     margin = NormalisedVC().margin(cuts)
     return [
-        AuditTest(10_000, odds=2, risk=0.05).log_wealth(3_000, np.arange(500) % 5 == 0),
+        np.log(AuditTest(10_000, odds=2, risk=0.05).wealth(3_000, np.arange(500) % 5 == 0)),
         *map(weight_among_near_equals, (190, 210)),
         Rademacher().margin(cuts).floor,
         Rademacher().margin(Trial(500, 0.01, Capacity(3, size=8))).floor,
@@ -66,18 +66,10 @@ def test_a_precisions_cuts_keep_their_shares_of_delta():
 
 def test_the_bets_on_grades_keep_their_sizes():
     # A bound on grades moves in whole steps, which can hide a small change in the wealth.
-    ones, pair, items = np.ones(1), np.arange(1), np.arange(60)
-    differences = np.resize([-1, 0, 0, 1, 0, -0.5, 0], (1, 60))
-    wealth = GradeWealth(
-        sizes=500 * ones,
-        allowances=11 * ones,
-        design_allowance=10.0,
-        highest=ones,
-        variance=0.3,
-        guess_totals=np.array([[0], [-20]]),
-        risks=ones,
-        guessing=(False, True),
+    values = np.resize([-1, 0, 0, 1, 0, -0.5, 0], (1, 60))
+    sizes, limits = np.array([500.0]), np.array([[11.0]])
+    test = MeanTest(
+        FOR_GRADES, limits, risks=1, sizes=sizes, design=10, variance=0.3, hints=[GUESS], hint_totals=[-20]
     )
-    guesses = np.array([0 * differences, differences * (items % 3 > 0)])
-    wealth.bet(pair, Block(items, np.ones((1, 60), bool), differences, guesses))
-    assert wealth.progress(pair, pair) == pytest.approx([4.669481554], rel=1e-8)
+    test.bet(slice(None), Block(np.ones((1, 60), bool), values, [values * (np.arange(60) % 3 > 0)]))
+    assert test.now.item() == pytest.approx(4.669481554, rel=1e-8)

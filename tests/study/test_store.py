@@ -62,7 +62,7 @@ def test_a_study_is_never_overwritten_and_a_refused_one_leaves_no_file(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda path: execute(path, "PRAGMA user_version = 3"), "newer release"),
+        (lambda path: execute(path, "PRAGMA user_version = 4"), "newer release"),
         (lambda path: execute(path, "PRAGMA application_id = 1"), "not a Tiebreak study"),
         (lambda path: path.write_text("id,label\n" * 100), "not a Tiebreak study"),
         (lambda path: path.write_text(""), "not a Tiebreak study"),

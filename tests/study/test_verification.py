@@ -7,7 +7,6 @@ from commands import refusal, run
 from saved_studies import alter, fact, finished, put, sql, start
 
 import tiebreak
-from tiebreak import registry
 from tiebreak.study.store import Store
 
 
@@ -73,16 +72,6 @@ def test_a_claim_outlives_later_labels_corrections_and_new_targets(job, path):
     verified(path)
     study.retarget(0.3)
     verified(path)
-
-
-def test_a_first_tests_claim_by_cal_lapses_when_a_later_label_shows_noise(path, monkeypatch):
-    monkeypatch.setattr(registry.find("threshold", {}), "tests", ("threshold-1",))
-    scores = np.linspace(0, 1, 400)
-    study = tiebreak.threshold(scores, 0.1, method="cal", seed=0, path=path)
-    assert study.run(lambda rows: scores[rows] > 0.5).certified
-    verified(path)
-    tiebreak.load(path).tell(max(set(range(400)) - set(study.labels)), 0)
-    assert "no certificate to check" in run("verify", path, code=4).stdout
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Notes, Rows, is_cant_tell
 from tiebreak.learner import Learner, Verdict
 from tiebreak.phrases import rounded
-from tiebreak.policies.next_rows import Request, across_parts, blocking_rows, earliest_rows
+from tiebreak.policies.next_rows import Request, across, blocking_rows, earliest_rows
 from tiebreak.stats.stages import AnyProof, AnyReferee
 from tiebreak.study.settings import Settings
 
@@ -80,7 +80,6 @@ class SkipsAgainst:
 
     def __init__(self, lenient: Learner, referees: Sequence[AnyReferee]) -> None:
         self.lenient, self.referees = lenient, referees
-        self._any_skips = False
         self._strict = [each.worst_case() for each in referees]
         self._verdict: Verdict | None = None
 
@@ -93,6 +92,10 @@ class SkipsAgainst:
         return self.lenient.certified and (
             not self._any_skips or any(proof.complete for _, proof in self._proofs(self._winner))
         )
+
+    @property
+    def _any_skips(self) -> bool:
+        return self.referees[0].candidates.any_unknown
 
     @property
     def _winner(self) -> Any:
@@ -111,11 +114,10 @@ class SkipsAgainst:
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
         if (proof := self._pursued()) is None:
             return self.lenient.ask(count, exclude)
-        return np.array(across_parts(earliest_rows, proof, Request(count, exclude, 0)), dtype=np.int64)
+        return np.array(across(proof.parts, earliest_rows, Request(count, exclude, 0)), dtype=np.int64)
 
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
         self.lenient.tell(rows, labels)
-        self._any_skips = self._any_skips or bool(is_cant_tell(labels).any())
         self._verdict = None
 
     def verdict(self) -> Verdict:
@@ -127,7 +129,7 @@ class SkipsAgainst:
     def _with_skips(self, found: Verdict) -> Verdict:
         worst = max(min(each.gap(proof) for each, proof in self._proofs(found.choice)), found.bound)
         if proof := self._pursued():
-            return replace(found, certified=False, bound=worst, waiting_on=blocking_rows(proof))
+            return replace(found, certified=False, bound=worst, waiting_on=blocking_rows(proof.parts))
         if found.certified and not self.certified:
             return replace(
                 found, certified=False, condition=CANT_TELL_TIES, ending="conditional", worst_bound=worst

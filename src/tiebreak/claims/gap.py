@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from tiebreak.arrays import Notes
@@ -12,8 +13,8 @@ from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between, one_of, share
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted
-from tiebreak.policies.betting import Betting
 from tiebreak.policies.next_rows import EveryRowInTurn, NextRows
+from tiebreak.policies.proving import Proving, backing
 from tiebreak.stats.stages import AnyReferee
 from tiebreak.study.claim import Claim
 from tiebreak.study.record import Record
@@ -96,9 +97,11 @@ class GapClaim(Claim):
 
     def betting(
         self, referee: AnyReferee, notes: Notes, leaders: Callable[[], Iterator[int]], next_rows: NextRows
-    ) -> Betting:
+    ) -> Proving:
         in_turn = self.options["method"] == "random"
-        return Betting(referee, notes, leaders, EveryRowInTurn() if in_turn else next_rows)
+        return Proving(
+            referee, partial(backing, referee, leaders), notes, EveryRowInTurn() if in_turn else next_rows
+        )
 
     def check(self, record: Record) -> None:
         options = self.options
@@ -144,7 +147,7 @@ def gap_fields(
     on_pool = settings.options["scope"] == "pool"
 
     where = f"on these {rows}" if on_pool else f"on the source that these {rows} were drawn from"
-    met = progress.status in ("certified", "conditional")
+    met = progress.status == "certified" or (progress.status == "conditional" and bool(verdict.condition))
     gap = settings.target if met else shown_bound(float(verdict.bound), settings.target)
     condition = f", if {verdict.condition}" if verdict.condition else ""
     sentences = [
@@ -187,10 +190,10 @@ def gap_fields(
 def _ways_on(verdict: Verdict, progress: Progress) -> Iterator[str]:
     if progress.status == "exhausted" and progress.settings.options["scope"] != "pool":
         yield "To certify for the source, bring more rows or raise epsilon."
-    if progress.status == "conditional" and CANT_TELL_TIES in verdict.condition:
+    if progress.status == "conditional" and (CANT_TELL_TIES in verdict.condition or not verdict.condition):
         yield (
             'For a certificate, have the "can\'t tell" rows labelled: export them, fill them in, and tell '
             "them with --replace (in Python, replace=True). The study then goes on if it needs to."
         )
-    if progress.status == "conditional" and verdict.condition != CANT_TELL_TIES:
+    if progress.status == "conditional" and verdict.condition not in ("", CANT_TELL_TIES):
         yield "For a certificate, start a study with the default method, and tell it these labels."

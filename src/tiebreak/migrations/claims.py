@@ -100,9 +100,19 @@ class EarlierSelect(_EarlierGap, SelectClaim):
         # The order was keyed for these to count separately, so they do under today's test too.
         return super().copies(counts) if self._plain else np.arange(len(counts.guessed))
 
+    def distances(self, counts: PairCounts) -> Any:
+        return 1.0 if self.issued else super().distances(counts)
+
+    def consensus(self, counts: PairCounts) -> Floats:
+        return (
+            consensus_prior(counts.differing, even_share=0.25, tilt=3.0)
+            if self.issued
+            else super().consensus(counts)
+        )
+
     def prior(self, scale: Scale, models: Indices) -> Floats:
         if self.issued and self.began_under in _FORMAT_1 and not self.population:
-            return consensus_prior(scale.counts.of(models).differing)
+            return self.consensus(scale.counts.of(models))
         return super().prior(scale, models)
 
 

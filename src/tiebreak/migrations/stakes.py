@@ -9,6 +9,8 @@ from tiebreak.arrays import Floats
 from tiebreak.stats.mean_test import Bets, MeanTest, Past
 from tiebreak.stats.stakes import Adaptive, Bet, Steady
 
+_ALIKE: dict[str, Any] = {"caution": 0, "doubt_rows": 40, "least_lead": -0.5, "vote_prior": (0.4, 0.3)}
+
 
 @dataclass(frozen=True)
 class FourGuesses:
@@ -49,7 +51,7 @@ class _ForTies(Steady):
 
 
 def _guided(*table: Bet) -> Adaptive:
-    return Adaptive(table, at_risk=0.95, usual_rows=20, whole_steps=False)
+    return Adaptive(table, at_risk=0.95, usual_rows=20, whole_steps=False, **_ALIKE)
 
 
 FOR_CLASSES, FOR_NUMBERS_AND_CUTS = FourGuesses(1.0), FourGuesses()
@@ -61,6 +63,7 @@ FOR_GRADES = _ByMeanSquare(
     at_risk=0.99,
     usual_rows=100,
     whole_steps=True,
+    **_ALIKE,
 )
 FOR_GATES = _guided(Bet(0.05, 1, 0, 0), Bet(0.25, 1.4, 0.4, 0.09), Bet(0.7, 1.4, 0.35, 0.34))
 FOR_POPULATION, FOR_CLASSES_IN_A_POPULATION = Steady(), _ForTies()

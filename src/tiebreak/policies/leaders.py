@@ -15,7 +15,9 @@ _MISTAKE_WEIGHT = 0.7
 # The leading cut lies this near the centre of the plausible ones, as a share of their spread.
 _CENTRE = 0.4
 # In comparing two models, a prior e times as large is worth this many rows, among at least this many.
-_PRIOR_ROWS, _DOUBT_ROWS = 2.0, 40.0
+_PRIOR_ROWS, _DOUBT_ROWS = 1.0, 50.0
+# A new leader has to start over, so a rival must look ahead by this share of the limit.
+_LOYALTY = 0.15
 
 
 def leading_cuts(cuts: Cuts) -> Iterator[int]:
@@ -55,4 +57,5 @@ def _threat(proof: Proof, prior: Floats, leader: int) -> tuple[float, int]:
     handicap = _PRIOR_ROWS * models.variance * np.log(prior[leader] / prior[rivals]) / (read + _DOUBT_ROWS)
     so_far = assertions.facts[rivals] / models.steps + test.total[rivals]
     ahead = so_far + unread * (test.expected[rivals] - handicap)
-    return float(ahead.max()), int(rivals[ahead.argmax()])
+    loyalty = 0 if models.population else _LOYALTY * proof.terms.limit * models.order.rows
+    return float(ahead.max() - loyalty), int(rivals[ahead.argmax()])

@@ -1,6 +1,6 @@
 """Which rows to label for a proof that is not yet complete."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,13 +9,12 @@ import numpy as np
 
 from tiebreak.arrays import Indices
 from tiebreak.stats.proof import Proof
-from tiebreak.stats.stages import AnyProof
 
 _PAIRS_PER_BATCH = 12
 # What one more label is expected to add to a pair's log wealth, when a batch is shared between pairs.
 _GAIN_PER_LABEL = 0.1
 # One label in so many goes to the earliest row of any pair, so that the gap closes against all of them.
-_EARLIEST_EVERY = 4
+_EARLIEST_EVERY = 3
 
 
 class Request(NamedTuple):
@@ -57,10 +56,10 @@ class EveryRowInTurn:
         return list(islice(rows, request.size))
 
 
-def blocking_rows(proof: AnyProof) -> tuple[int, ...]:
+def blocking_rows(proofs: Sequence[Proof]) -> tuple[int, ...]:
     """Unlabelled rows in a stretch, at the front of a pair's reading, that has many labels."""
     found: dict[int, None] = {}
-    for part in proof.parts:
+    for part in proofs:
         poorest = part.unsettled[[part.progress().argmin()]]
         for pairs in (poorest, part.unsettled)[: len(part.unsettled)]:
             rows = next(part.ahead(pairs, 500), np.empty(0, dtype=np.int64))
@@ -104,10 +103,10 @@ def _needed(
     )
 
 
-def across_parts(next_rows: NextRows, proof: AnyProof, request: Request) -> list[int]:
-    """The newest referee's rows first, since they show whether a newcomer should lead."""
+def across(proofs: Sequence[Proof], next_rows: NextRows, request: Request) -> list[int]:
+    """The last one's rows first. After an addition, those show whether a newcomer should lead."""
     rows: list[int] = []
-    for part in reversed(proof.parts):
+    for part in reversed(proofs):
         if len(rows) < request.size:
             exclude = {*request.exclude, *rows} if rows else request.exclude
             rows += next_rows(part, Request(request.size - len(rows), exclude, request.labels_told))

@@ -30,6 +30,11 @@ class Candidates(ABC):
     @abstractmethod
     def labels_told(self) -> int: ...
 
+    @property
+    @abstractmethod
+    def any_unknown(self) -> bool:
+        """Whether some loss can never be known, as after a "can't tell"."""
+
     @abstractmethod
     def record(self, rows: Rows, labels: NDArray[Any]) -> None: ...
 

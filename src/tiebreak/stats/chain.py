@@ -61,7 +61,7 @@ class ChainReferee(Referee):
     def new_proof(self, assertions: Assertions, limit: float | None = None, among: Any = None) -> Proof:
         terms = self.terms if limit is None else self.terms._replace(limit=limit)
         if terms.limit < terms.design:
-            return Proof(assertions, terms._replace(delta=_KEPT * terms.delta), among)
+            return Proof(assertions, terms._replace(spent=_KEPT), among)
         proof = _Heir(assertions, terms, among)
         proof.settled_by_chain = self._settled_by_chain
         return proof

@@ -52,6 +52,10 @@ class Comparisons(Candidates):
     def labels_told(self) -> int:
         return len(self.losses.told)
 
+    @property
+    def any_unknown(self) -> bool:
+        return self.losses.any_unknown
+
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
         self.losses.record(rows, labels)
 

@@ -102,6 +102,10 @@ class Cuts(Candidates):
     def labels_told(self) -> int:
         return int(self.tally[2, -1])
 
+    @property
+    def any_unknown(self) -> bool:
+        return bool(self.tally[:2, -1].sum() < self.labels_told)
+
     def record(self, rows: Rows, labels: NDArray[Any]) -> None:
         self.labels[rows] = labels
         segments = self._segments(rows)

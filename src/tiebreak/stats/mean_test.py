@@ -45,7 +45,8 @@ class Past(NamedTuple):
     size: Any
     highest: Floats
     design: Floats
-    """The limit that the bets are sized for."""
+    hurdle: Floats
+    """The bets are sized for the limit `design`, and for this logarithm of 1 / risk."""
 
 
 class Bets(NamedTuple):
@@ -86,6 +87,7 @@ class MeanTest:
         sizes: Floats | None,
         highest: Any = 1.0,
         design: Any = 0.0,
+        hurdle: Any = 3.0,
         variance: float = 1.0,
         hints: Sequence[str] = (),
         hint_totals: Any = (),
@@ -93,8 +95,10 @@ class MeanTest:
         """`limits` are by limit and member. `variance` is the mean square of the values in a tie."""
         self.limits, self.variance, self.hints = limits, variance, hints
         self._stakes, self._finite = stakes, sizes is not None
-        constants = np.empty((3 + len(hints), limits.shape[1]))
-        for row, values in enumerate((np.inf if sizes is None else sizes, highest, design, *hint_totals)):
+        constants = np.empty((4 + len(hints), limits.shape[1]))
+        for row, values in enumerate(
+            (np.inf if sizes is None else sizes, highest, design, hurdle, *hint_totals)
+        ):
             constants[row] = values
         self._constants = constants[..., None]
         self._sums = np.zeros((3 + 3 * len(hints) + (len(hints) == 2), limits.shape[1]))
@@ -175,8 +179,8 @@ class MeanTest:
         sums = self._sums[:, members, None] if sums is None else sums
         constants = self._constants[:, members]
         unread = np.maximum(constants[0] - sums[0], _LEAST_UNREAD)
-        means = (constants[3:] - sums[3 : 3 + len(self.hints)]) / unread if self.hints else ()
-        return Past(sums[0], sums[1], sums[2], sums[3:], unread, means, *constants[:3])
+        means = (constants[4:] - sums[3 : 3 + len(self.hints)]) / unread if self.hints else ()
+        return Past(sums[0], sums[1], sums[2], sums[3:], unread, means, *constants[:4])
 
     def _capped(self, members: Any, past: Past, bets: Bets, highest: Any) -> tuple[Floats, Floats]:
         """The null mean, and stakes with which no factor can fall to zero."""

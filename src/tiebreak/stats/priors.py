@@ -9,8 +9,6 @@ from tiebreak.arrays import Floats, Integers, Rows
 from tiebreak.stats.counts import PairCounts
 from tiebreak.stats.losses import Losses, in_pieces
 
-# The consensus: this share of it is even, and the rest falls off at this rate with a model's dissent.
-_EVEN_SHARE, _TILT = 0.25, 3.0
 # The share of the weights that follows the guess.
 _GUESS_SHARE = 0.2
 # A guess's lead for one model over another is taken to be off by this share of their differing items.
@@ -23,10 +21,12 @@ _DISCORD = (0.6, 0.65)
 # The share of the weights that follows the known labels, where one more mistake costs this in logarithms.
 _KNOWN_SHARE, _KNOWN_MISTAKE = 0.7, 0.25
 _FAVOURITE_SHARE = 0.5
+# A pair's share falls as this power of the rows on which the two differ.
+_NEARNESS = 0.7
 
 
-def consensus_prior(disagreements: Integers) -> Floats:
-    """Weights that favour the models that agree with the others. They use no label."""
+def consensus_prior(disagreements: Integers, even_share: float = 0.2, tilt: float = 4.0) -> Floats:
+    """Weights that use no label. But for an even share, they fall off at the rate `tilt` with dissent."""
     prior = equal = np.full(len(disagreements), 1 / len(disagreements))
     if len(prior) < 3:
         return equal
@@ -37,8 +37,8 @@ def consensus_prior(disagreements: Integers) -> Floats:
         # Less than this is rounding, or too little to go by.
         if (typical := np.median(dissent)) < 0.01:
             break
-        tilted = np.exp(-_TILT * dissent / typical)
-        prior = _EVEN_SHARE * equal + (1 - _EVEN_SHARE) * tilted / tilted.sum()
+        tilted = np.exp(-tilt * dissent / typical)
+        prior = even_share * equal + (1 - even_share) * tilted / tilted.sum()
     return prior
 
 
@@ -86,8 +86,8 @@ def after_guess(prior: Floats, losses: Losses, counts: PairCounts) -> Floats:
     return (1 - share) * prior + share * favour / favour.sum()
 
 
-def pair_shares(prior: Floats) -> Floats:
-    """Candidates by challengers. A challenger needs no share against itself, so the others divide it."""
-    shares = prior[:, None] / np.maximum(1 - prior, np.maximum(prior[:, None], 1e-300)) * (prior > 0)
-    np.fill_diagonal(shares, 0)
-    return shares
+def pair_shares(prior: Floats, distances: Any = 1.0) -> Floats:
+    """Candidates by challengers. A challenger divides δ among the others, and favours near ones."""
+    weights = np.outer(prior, prior > 0) * distances**-_NEARNESS
+    np.fill_diagonal(weights, 0)
+    return weights / np.maximum(weights.sum(axis=0), 1e-300)

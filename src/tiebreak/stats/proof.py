@@ -29,6 +29,8 @@ class Terms(NamedTuple):
     """The limit that the bets are sized for. It stays as it was when a study goes on to another."""
     strict: bool = False
     """Whether it must be less than the limit."""
+    spent: float = 1.0
+    """The part of that chance which is used. It raises the goal, and leaves the bets as they are."""
 
 
 class Proof:
@@ -36,7 +38,7 @@ class Proof:
 
     def __init__(self, assertions: Assertions, terms: Terms, among: Any = None) -> None:
         """`among` are the members to prove: by default, all that have a share of δ."""
-        self.assertions, self.candidate = assertions, assertions.candidate
+        self.assertions, self.candidate, self.terms = assertions, assertions.candidate, terms
         self.unsettled: Indices = np.flatnonzero(assertions.shares) if among is None else np.asarray(among)
         self.reader, self.test = reader_of(assertions), _test(assertions, terms, [terms.limit], slice(None))
         candidates = assertions.candidates
@@ -72,6 +74,17 @@ class Proof:
     def progress(self) -> Floats:
         """Each unsettled member's wealth as a share of its goal."""
         return self.test.now[0, self.unsettled]
+
+    def estimates(self) -> Floats:
+        """A guess at each unsettled member's mean value on all the rows, for policies."""
+        members, test, assertions = self.unsettled, self.test, self.assertions
+        if assertions.candidates.population:
+            means = test.total[members] / (self.reader.positions[members] + 1)
+        else:
+            rest = (assertions.sizes - test.read) * test.expected
+            totals = assertions.facts / assertions.candidates.steps + test.total + rest
+            means = totals[members] / assertions.candidates.order.rows
+        return means * float(assertions.candidates.steps * assertions.candidates.unit)
 
     def advance(self) -> "Proof":
         """Read as far as the labels now allow."""
@@ -141,13 +154,15 @@ def _test(assertions: Assertions, terms: Terms, limits: list[float], members: sl
     against = [_in_steps(assertions, limit) for limit in limits]
     if terms.stakes.whole_steps:
         against = [Fraction(math.ceil(each) if terms.strict else math.floor(each) + 1) for each in against]
+    risks = terms.delta * assertions.shares[members]
     return MeanTest(
         terms.stakes,
         (np.array(against, dtype=float)[:, None] - assertions.facts[members]) / candidates.steps,
-        risks=terms.delta * assertions.shares[members],
+        risks=terms.spent * risks,
         sizes=None if candidates.population else assertions.sizes[members].astype(float),
         highest=assertions.highest[members] / candidates.steps,
         design=float(_in_steps(assertions, terms.design)) / candidates.steps,
+        hurdle=-np.log(np.clip(risks, 1e-300, 1)),
         variance=candidates.variance,
         hints=assertions.hints,
         hint_totals=[totals[members] for totals in assertions.hint_totals],

@@ -12,22 +12,27 @@ from tiebreak.stats.mean_test import Bets, MeanTest, Past
 VOTE, GUESS = "vote", "guess"
 """The hints at a difference: by the other models' answers, and by the user's guess."""
 
-# The regression on the hints starts as if it had seen this many rows, with these slopes and spreads.
+# The regression on the hints starts as if it had seen this many typical rows.
 _PRIOR_ROWS = 20.0
-_PRIORS = {VOTE: (0.4, 0.3), GUESS: (0.1, 0.6)}
-# The estimated lead is shrunk as if this many rows had shown none.
-_DOUBT_ROWS = 40.0
+_GUESS_PRIOR = (0.1, 0.6)
+# The gain that would have reached the goal by now is worked out as if this many more rows had been read.
+_HEAD_START = 18.0
 
 
 class Bet(NamedTuple):
-    """A share of the wealth, staked for a gain of so many ties, estimated leads and deviations of a row."""
+    """A share of the wealth, and the gain on a row that it is staked for, as a sum of these multiples."""
 
     share: float
     ties: float
+    """Of the gain if the two are equally good."""
     leads: float
+    """Of the estimated lead."""
     deviations: float
+    """Of one row's standard deviation."""
     standard_errors: float = 0
-    """Of the total, spread over the unread rows: timid bets must not outlast a small pool."""
+    """Of the total's, spread over the unread rows: timid bets must not outlast a small pool."""
+    paces: float = 0
+    """Of the gain that would have reached the goal by now. A long race is likely to be a close one."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,17 @@ class Adaptive:
     """For the rows of a table. Each stake is an expected gain over a variance, as Kelly's is."""
 
     table: tuple[Bet, ...]
-    at_risk: float = 0.99
-    usual_rows: float = 100.0
+    at_risk: float = 1.0
+    caution: float = 0.3
+    """Times the usual variance, it is taken off `at_risk`: the worst row is then likelier."""
+    usual_rows: float = 150.0
     """A variance taken from a few rows misleads, so the usual one counts for this many."""
+    doubt_rows: float = 20.0
+    """The estimated lead is shrunk as if this many rows had shown none."""
+    least_lead: float = -1.0
+    """In ties."""
+    vote_prior: tuple[float, float] = (0.25, 0.45)
+    """The slope on the vote, and its spread, that the regression starts from."""
     whole_steps: bool = True
     """Whether to bet against 6 where the limit is 5.3, since a total is a whole number of steps."""
 
@@ -55,29 +68,34 @@ class Adaptive:
         variance = (squares + self.usual_rows * test.variance) / (past.read + self.usual_rows)
         slopes, surprise, hinted = (), total, 0.0
         if test.hints:
-            slopes, explained = _regression(past, test, seen)
+            slopes, explained = _regression(past, test, seen, self.vote_prior)
             variance *= np.maximum(1 - explained / (squares + _PRIOR_ROWS * test.variance), 1e-6)
             for slope, hint_sum, hint_mean in zip(slopes, past.hint_sums, past.hint_means, strict=False):
                 surprise, hinted = surprise - slope * hint_sum, hinted + slope * hint_mean
-        expected = hinted + surprise / (past.read + _DOUBT_ROWS)
+        expected = hinted + surprise / (past.read + self.doubt_rows)
 
         tie, deviation = past.design / past.unread, np.sqrt(variance)
-        lead = np.maximum(-expected - total / past.unread, -0.5 * tie)
+        lead = np.maximum(-expected - total / past.unread, self.least_lead * tie)
         error = deviation * np.sqrt(past.size) / past.unread
-        terms = np.array((tie, lead, deviation, error))[:, None, None]
+        pace = np.sqrt(variance * past.hurdle / (past.read + _HEAD_START))
+        terms = np.array((tie, lead, deviation, error, pace))[:, None, None]
         gains = np.maximum((self._multiples * terms).sum(axis=0), 0)
-        return Bets(self.sized(gains, variance), self.at_risk, slopes, expected)
+        return Bets(
+            self.sized(gains, variance), self.at_risk - self.caution * test.variance, slopes, expected
+        )
 
     def sized(self, gains: Floats, variance: Floats) -> Floats:
         return gains / variance
 
 
-def _regression(past: Past, test: MeanTest, seen: Floats) -> tuple[Any, Floats]:
+def _regression(
+    past: Past, test: MeanTest, seen: Floats, vote_prior: tuple[float, float]
+) -> tuple[Any, Floats]:
     """Least-squares slopes that sum to at most 1, and how much of the values' squares they explain."""
     count, spreads, covariances = len(test.hints), [], []
     for place, hint in enumerate(test.hints):
         own, products, squares = past.hint_sums[place : 3 * count : count]
-        slope, spread = _PRIORS[hint]
+        slope, spread = vote_prior if hint == VOTE else _GUESS_PRIOR
         prior, mean = _PRIOR_ROWS * test.variance * spread, own / seen
         spreads.append(squares - own * mean + prior)
         covariances.append(products - past.total * mean + prior * slope)
@@ -115,7 +133,17 @@ class Steady:
         return past.highest, test.variance
 
 
-FOR_POOL = Adaptive((Bet(0.02, 0.5, 0, 0, 0.5), Bet(0.33, 1.2, 0.4, 0.05, 1), Bet(0.65, 1.4, 0.3, 0.3, 0.5)))
+FOR_POOL = Adaptive(
+    (Bet(0.01, 0.5, 0, 0, 0.5), Bet(0.83, 0.95, 0.28, 0.02, 1, 0.3), Bet(0.16, 2.3, 0.1, 0.1, 0.2, 0.65))
+)
+# A gate's goal is low and its candidate often well ahead, so it can be bolder.
+FOR_GATE = Adaptive(
+    (Bet(0.05, 1, 0, 0), Bet(0.25, 1.4, 0.4, 0.09), Bet(0.7, 1.4, 0.35, 0.34)),
+    at_risk=0.95,
+    caution=0,
+    usual_rows=20,
+    doubt_rows=40,
+)
 FOR_POPULATION = Steady()
 
 Rule = Adaptive | Steady

@@ -23,6 +23,7 @@ from tiebreak.scales.amounts import skipped
 from tiebreak.scales.base import Scale
 from tiebreak.scales.failures import HOW_TO_DECLARE
 from tiebreak.stats.losses import UNANSWERED, Losses
+from tiebreak.stats.stakes import FOR_GATE, FOR_POPULATION, Rule
 from tiebreak.study.record import Record
 from tiebreak.study.result import confidence, opening
 from tiebreak.study.settings import Progress, Settings
@@ -57,6 +58,9 @@ class GateClaim(ModelsClaim):
 
     def checked_target(self, name: str, target: Any) -> float:
         return checked_margin(name, target)
+
+    def stakes(self, stage: int = 0) -> Rule:
+        return FOR_POPULATION if self.population else FOR_GATE
 
     def margins(self, overall: float) -> Margins:
         return margins_of(overall, self.options)

@@ -70,7 +70,7 @@ class Gating:
             checks,
             float(Fraction(str(checks.overall.margin)) + Fraction(f"{bound:.10g}")),
             self.certified,
-            waiting_on=tuple(row for check in open_ for row in blocking_rows(check.passing)),
+            waiting_on=blocking_rows([check.passing for check in open_]),
             ending="failed" if checks.decision == "fail" else "conditional" if only_by_ties else None,
         )
 

@@ -42,7 +42,7 @@ from tiebreak.study.settings import Progress, Settings
 
 
 class SelectClaim(ModelsClaim, GapClaim):
-    steered_by = ("design_epsilon", "favourite")
+    steered_by: ClassVar[Sequence[str]] = ("design_epsilon", "favourite")
     certificate_fields: ClassVar[Sequence[str]] = ("best", "scope", "method")
 
     @cached_property
@@ -93,7 +93,7 @@ class SelectClaim(ModelsClaim, GapClaim):
         else:
             favour, copies = np.zeros(models), self.copies(scale.counts)
             favour[np.unique(copies)] = self.prior(scale, np.unique(copies))
-            shares = pair_shares(favour)
+            shares = pair_shares(favour, self.distances(scale.counts))
         order = self.order(stage.key(self.key, population=self.population)).without(stage.reached)
         known = None if self.population else losses.known(stage.facts)
         return Comparisons(order, losses, scale.counts, shares, known=known, copies=copies), favour
@@ -102,13 +102,24 @@ class SelectClaim(ModelsClaim, GapClaim):
         """Each model's first copy. Twins on a sample may still differ on the source that it came from."""
         return np.arange(len(counts.guessed)) if self.population else (counts.differing == 0).argmax(axis=1)
 
+    def distances(self, counts: PairCounts) -> Any:
+        """Between each two models. Counting settles very near ones, so those gain nothing by being nearer."""
+        return (
+            1.0
+            if self.population
+            else np.maximum(counts.differing, 2 * self.options["design_epsilon"] * counts.rows)
+        )
+
+    def consensus(self, counts: PairCounts) -> Floats:
+        return consensus_prior(counts.differing)
+
     def prior(self, scale: Scale, models: Indices) -> Floats:
         """For these distinct models. All that it goes by is in the shuffle's key."""
         prior, counts = np.full(len(models), 1 / len(models)), scale.counts.of(models)
         # In a population the answers are part of the sample, and so are the known labels.
         if not self.population:
             if not scale.graded:
-                prior = unless_discordant(consensus_prior(counts.differing), counts.differing, counts.rows)
+                prior = unless_discordant(self.consensus(counts), counts.differing, counts.rows)
             if "guess" in self.data:
                 prior = after_guess(prior, scale.losses(), counts)
             if len(known := self.data["known_rows"]):
@@ -153,6 +164,11 @@ class SelectClaim(ModelsClaim, GapClaim):
         return [{"winner": np.array(self.scale.models.index(certificate["best"]))}]
 
     def result(self, verdict: Verdict, progress: Progress) -> SelectResult:
+        fields = self.fields(verdict, progress)
+        fields["warnings"] = (*rival_ahead(self.scale, progress, int(verdict.choice)), *fields["warnings"])
+        return SelectResult(**fields)
+
+    def fields(self, verdict: Verdict, progress: Progress, detail: str = "") -> dict[str, Any]:
         scale, best = self.scale, int(verdict.choice)
         names = scale.models
         twins = [names[twin] for twin in np.flatnonzero(scale.counts.differing[best] == 0) if twin != best]
@@ -180,17 +196,17 @@ class SelectClaim(ModelsClaim, GapClaim):
             rows=scale.items,
             price=scale.cost(progress),
             undecided=f"there is no choice yet between the {counted(len(names), 'model')}",
-            warnings=rival_ahead(scale, progress, best) + warnings + scale.warnings(progress),
+            detail=detail,
+            warnings=warnings + scale.warnings(progress),
         )
         if self.population and "favourite" in self.options:
             fields["warnings"] += (UNSEEN_FAVOURITE,)
-        return SelectResult(
-            **fields,
-            best=names[best],
-            twins=tuple(twins),
-            invalid=scale.invalid,
-            loss=self.options.get("loss", {}).get("name"),
-            items=scale.item_count,
-            row_noun=scale.units.noun,
-            label_noun=scale.units.words.label,
-        )
+        return fields | {
+            "best": names[best],
+            "twins": tuple(twins),
+            "invalid": scale.invalid,
+            "loss": self.options.get("loss", {}).get("name"),
+            "items": scale.item_count,
+            "row_noun": scale.units.noun,
+            "label_noun": scale.units.words.label,
+        }

@@ -16,9 +16,9 @@ from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted, decimal, rounded
-from tiebreak.policies.betting import Betting
 from tiebreak.policies.leaders import leading_cuts
 from tiebreak.policies.next_rows import earliest_rows
+from tiebreak.policies.proving import Proving
 from tiebreak.scales.amounts import in_rows, per_row
 from tiebreak.stats.chain import ChainedCuts, ChainReferee
 from tiebreak.stats.cuts import Cuts, grids
@@ -73,7 +73,7 @@ class ThresholdClaim(ScoredClaim, GapClaim):
         scores = self.data["scores"]
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"]), []
-        learners: list[Betting] = []
+        learners: list[Proving] = []
         order = self.order()
         for design, part in grids(self.options["design_epsilon"], settings.target):
             # A chain helps only at its grid's own ε, and a finer grid's is seldom the target.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
 from tiebreak.learner import Verdict
-from tiebreak.policies.betting import Betting
+from tiebreak.policies.proving import Proving
 
 
 class Refining:
@@ -17,9 +17,9 @@ class Refining:
     The finest asks, since only it is sure to finish. Any of them may give the certificate.
     """
 
-    def __init__(self, learners: list[Betting]) -> None:
+    def __init__(self, learners: list[Proving]) -> None:
         self._learners = learners
-        self._winner: Betting | None = None
+        self._winner: Proving | None = None
         self.notes: Notes = learners[0].notes
 
     @property

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tiebreak.stats.marks import ClassMarks, GradeMarks
-from tiebreak.stats.models import count_disagreements
-from tiebreak.stats.rivals import Lineup, Rivals, guessed_totals
-from tiebreak.stats.weights import model_prior, pair_weights
 
 from tiebreak.arrays import CANT_TELL
-from tiebreak.stats.order import ShuffledRows
+from tiebreak.stats.comparisons import Comparisons
+from tiebreak.stats.counts import count_pairs
+from tiebreak.stats.losses import ClassLosses, GradeLosses
+from tiebreak.stats.order import Order
+from tiebreak.stats.priors import after_guess, consensus_prior, pair_shares
 
 ITEMS = 12
 
@@ -21,29 +21,29 @@ ITEMS = 12
 class Case:
     """Some shared and empty answers, skips and known labels."""
 
-    def __init__(self, seed, kind, models, harsh):
-        rng, self.kind, self.harsh = np.random.default_rng(seed), kind, harsh
+    def __init__(self, seed, kind, models, worst_case):
+        rng, self.kind, self.worst_case = np.random.default_rng(seed), kind, worst_case
         self.answers = rng.integers(3, size=(models, ITEMS))
         empty = rng.random(self.answers.shape) < 0.15
         if kind == "classes":
             self.answers[empty], self.units = -2, np.tile(np.arange(ITEMS), (models, 1))
-            marks, self.labels = (
-                ClassMarks(self.answers, rng.integers(-2, 3, ITEMS)),
+            losses, self.labels = (
+                ClassLosses(self.answers, rng.integers(-2, 3, ITEMS)),
                 rng.integers(3, size=ITEMS),
             )
         else:
             self.answers = self.units = np.where(empty, -1, self.answers + 3 * np.arange(ITEMS))
             count, whole = self.answers.max() + 1, kind == "steps"
-            marks = GradeMarks(self.answers, 0, 3, rng.random(count), whole=whole)
+            losses = GradeLosses(self.answers, 0, 3, rng.random(count), whole=whole)
             self.labels = rng.integers(4, size=count) if whole else 3 * rng.random(count)
         self.skipped = rng.random(len(self.labels)) < 0.15
         self.labels[self.skipped] = np.nan if kind == "range" else CANT_TELL
         self.in_turn = rng.permutation(np.setdiff1d(self.units, -1))
         self.known = self.in_turn[: rng.integers(len(self.in_turn))]
-        disagreements, guessed = count_disagreements(self.answers), guessed_totals(marks)
-        weights = pair_weights(model_prior(marks, disagreements, guessed, ITEMS))
-        pool = ShuffledRows(ITEMS, str(seed), self.known[:0], population=False)
-        self.rivals = Rivals(pool, marks, Lineup(disagreements, guessed, weights, self.known), harsh=harsh)
+        counts = count_pairs(losses)
+        shares = pair_shares(after_guess(consensus_prior(counts.differing), losses, counts))
+        order = Order.shuffled(str(seed), ITEMS)
+        self.models = Comparisons(order, losses, counts, shares, known=losses.known(self.known))
 
     def loss(self, model, item, labelled, otherwise):
         if (unit := self.units[model, item]) < 0:
@@ -55,7 +55,7 @@ class Case:
         return 1 - Fraction(self.labels[unit].item()) / 3
 
     def worst_total(self, a, b, items, labelled):
-        skips = [] if self.harsh else [unit for unit in labelled if self.skipped[unit]]
+        skips = [] if self.worst_case else [unit for unit in labelled if self.skipped[unit]]
         return sum(
             self.loss(a, item, labelled, 1) - self.loss(b, item, labelled, 0)
             for item in items
@@ -64,7 +64,7 @@ class Case:
 
     def is_just_over(self, steps, total):
         slack = Fraction(3 * ITEMS, 2**30) * (self.kind == "range")
-        return total <= int(steps) * self.rivals.unit <= total + slack
+        return total <= int(steps) * self.models.unit <= total + slack
 
 
 CASES = st.builds(
@@ -79,46 +79,48 @@ CASES = st.builds(
 @given(CASES)
 def test_counting_takes_every_missing_label_against_the_candidate(case):
     labelled, models = [], np.arange(len(case.answers))
+    each = [case.models.assertions(a, worst_case=case.worst_case) for a in models]
     for units in (case.in_turn[:0], *np.array_split(case.in_turn, 3)):
-        case.rivals.record(units, case.labels[units])
+        case.models.record(units, case.labels[units])
         labelled += units.tolist()
         for a in models:
-            for b, steps in enumerate(case.rivals.worst_totals(a, models)):
+            for b, steps in enumerate(each[a].worst_totals(models)):
                 assert case.is_just_over(steps, case.worst_total(a, b, range(ITEMS), labelled))
 
 
 @given(CASES)
-def test_a_pairs_facts_and_sample_make_up_the_pool_and_its_guesses_are_centred(case):
-    rivals, labelled = case.rivals, case.in_turn.tolist()
-    rivals.record(case.in_turn, case.labels[case.in_turn])
+def test_a_pairs_facts_and_sample_make_up_the_pool_and_its_hints_are_centred(case):
+    labelled = case.in_turn.tolist()
+    case.models.record(case.in_turn, case.labels[case.in_turn])
     for a, b in permutations(range(len(case.answers)), 2):
         differing = np.flatnonzero(case.answers[a] != case.answers[b])
         facts = [item for item in differing if {*case.units[[a, b], item]} <= {-1, *case.known}]
-        pairs, positions = rivals.pairs(a), rivals.region(a, np.array([b]), 0, ITEMS)
-        sample = rivals.pool.order[positions]
-        differences, guesses = rivals.differences(a, np.array([b]), positions)
-
+        pairs, member = case.models.assertions(a, worst_case=case.worst_case), np.array([b])
+        positions = pairs.region(member, 0, ITEMS)
+        positions = positions[pairs.own(member, positions)[0]]
+        sample = case.models.order.items[positions]
         assert sorted([*facts, *sample]) == differing.tolist() and pairs.sizes[b] == len(sample)
-        assert case.is_just_over(pairs.known_totals[b], case.worst_total(a, b, facts, labelled))
-        assert case.is_just_over(differences.sum(), case.worst_total(a, b, sample, labelled))
-        assert (differences <= pairs.highest[b]).all() and (abs(guesses) <= 1).all()
-        assert pairs.guess_totals[:, b] == pytest.approx(guesses.sum(axis=(1, 2)), abs=1e-9)
+        assert case.is_just_over(pairs.facts[b], case.worst_total(a, b, facts, labelled))
+        if len(sample):
+            values, hints = pairs.values(member, positions)
+            assert case.is_just_over(values.sum(), case.worst_total(a, b, sample, labelled))
+            assert (values <= pairs.highest[b]).all() and (np.abs(hints) <= 1 + 1e-12).all()
+            assert np.array(pairs.hint_totals)[:, b] == pytest.approx(np.sum(hints, axis=(1, 2)), abs=1e-9)
 
 
 @given(CASES)
 def test_each_challenger_shares_out_delta_once(case):
-    weights = case.rivals.lineup.weights
-    assert weights.sum(axis=0) == pytest.approx(1)
-    assert ((weights > 0) != np.eye(len(weights))).all()
+    shares = case.models.shares
+    assert shares.sum(axis=0) == pytest.approx(1)
+    assert ((shares > 0) != np.eye(len(shares))).all()
 
 
 def test_a_guess_favours_its_best_model_unless_it_is_a_copy():
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=2000)
     answers = truth ^ (rng.random((5, 2000)) < np.array([[0.3], [0.3], [0.2], [0.3], [0.3]]))
-    alone, helped, copied = (
-        model_prior(marks, count_disagreements(answers), guessed_totals(marks), len(truth))
-        for marks in (ClassMarks(answers, guess) for guess in (None, truth, answers[0]))
-    )
+    alone = consensus_prior(count_pairs(ClassLosses(answers, None)).differing)
+    guessing = (ClassLosses(answers, guess) for guess in (truth, answers[0]))
+    helped, copied = (after_guess(alone, losses, count_pairs(losses)) for losses in guessing)
     assert helped[2] > alone[2] and (helped >= 0.8 * alone).all()
     assert copied == pytest.approx(alone)
