@@ -9,7 +9,7 @@ import numpy as np
 
 from tiebreak import registry
 from tiebreak.api.study import start
-from tiebreak.inputs.frames import Roles
+from tiebreak.inputs.roles import Roles
 from tiebreak.learner import Verdict
 from tiebreak.study.claim import Claim
 from tiebreak.study.result import Result, cost, opening

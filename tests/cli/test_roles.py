@@ -6,7 +6,7 @@ import pytest
 
 from tiebreak.data.files.table import Table
 from tiebreak.errors import TiebreakError
-from tiebreak.inputs.roles import guess_models
+from tiebreak.inputs.class_columns import guess_models
 
 ROWS = 600
 

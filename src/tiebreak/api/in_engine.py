@@ -1,16 +1,16 @@
-"""Starting each job on a table that stays in an engine."""
+"""The options of a claim about models or scores, for a table that stays in an engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from tiebreak.api.one_model import place_of
-from tiebreak.api.opening import Opening, column_name
-from tiebreak.api.study import Study
-from tiebreak.claims.select.favourite import favourite_option
-from tiebreak.engines.answers import DissentCensus, PairsCensus, Values
-from tiebreak.engines.scores import ScoresCensus
+from tiebreak.api.opening import counted_draft, refuse_in_engine, source_option
+from tiebreak.engines.engine import Engine
 from tiebreak.engines.values import distinct_values
 from tiebreak.errors import TiebreakError
+from tiebreak.inputs.arguments import ModelArguments
+from tiebreak.inputs.builder import model_columns
+from tiebreak.inputs.roles import Preview, Roles, roles_of
 from tiebreak.inputs.segments import segment_names
 from tiebreak.labels import Classes, key
 from tiebreak.limits import MAX_TABLE_MODELS
@@ -21,79 +21,52 @@ from tiebreak.scales.unanswered import unanswered_keys
 from tiebreak.study.settings import Draft
 
 
-def read_classes(
-    opening: Opening, models: Any, *, classes: Any, guess: Any, also: Sequence[str] = ()
-) -> tuple[dict[str, Any], Values]:
-    """The options that describe the predictions, and the values of their columns and of those in `also`."""
-
-    roles, guesses = opening.roles, [] if guess is None else [column_name(guess, "guess")]
-    for name in guesses:
-        roles.take(name, "guess")
-    chosen = roles.chosen(models, "models", but=roles.shown_names)
-    if not 0 < len(names := getattr(chosen, "column_names", [])) <= MAX_TABLE_MODELS:
+def draft_models_in(
+    engine: Engine,
+    job: str,
+    target: float,
+    options: dict[str, Any],
+    named: ModelArguments,
+    own_options: Callable[[dict[str, Any]], Mapping[str, Any]],
+) -> tuple[Draft, Roles]:
+    """As `read_predictions` does with the rows, this does with each column's distinct values."""
+    refuse_in_engine(engine, options, named.only_in_memory)
+    roles, models, guess, segments, measured = model_columns(Preview(engine.preview, engine.name), named)
+    if not 0 < len(names := list(models)) <= MAX_TABLE_MODELS:
         raise TiebreakError(
             f"Name between 1 and {MAX_TABLE_MODELS} models, which is the limit for a table in a database; "
             f"got {len(names):,}."
         )
-    declared = None if classes is None else Classes(classes)
-    values = distinct_values(opening.engine, [*names, *guesses, *also])
+    declared = None if named.classes is None else Classes(named.classes)
+    values = distinct_values(engine, [name for name in (*names, guess, segments) if name is not None])
     tallies = [[(value.meaning, value.rows) for value in values[name]] for name in names]
-    answers = [each for tally in tallies for each in tally]
-    refuse_stuck_predictions(names, answers, declared)
-    found = classes_of(answers, declared)
-    invalid = [sum(count for value, count in tally if found.code(value) is None) for tally in tallies]
-    options = described(roles, answers, found, invalid, declared=declared is not None)
-    for name in guesses:
-        check_guess(any(found.code(value.meaning) is not None for value in values[name]), found)
-    source = opening.source | {"models": names, "guess": guess, "classes": found.names}
-    return options | {"models": names, "scope": "pool", "source": source}, values
+    every = [each for tally in tallies for each in tally]
+    refuse_stuck_predictions(names, every, declared)
+    classes = classes_of(every, declared)
+    invalid = [sum(count for value, count in tally if classes.code(value) is None) for tally in tallies]
+    source = source_option(engine, roles) | {"models": names, "guess": guess, "classes": classes.names}
+    options = options | described(roles, every, classes, invalid, declared=declared is not None)
+    options |= {"models": names, "source": source}
+    if guess is not None:
+        check_guess(any(classes.code(value.meaning) is not None for value in values[guess]), classes)
+    if segments is not None:
+        options["segments"] = segment_names([value.meaning for value in values[segments]])
+    if "segments" in options:
+        source["segments"] = segments
+    listed = None if declared is None else classes.names
+    if named.has_baseline and (failed := unanswered_keys(tallies[0], tallies[1], listed)):
+        options["unanswered"] = sum(count for value, count in tallies[0] if key(value) in failed)
+        source["failures"] = sorted(failed)
+    if measured is not None:
+        source["models"] = [names[measured], *names[:measured], *names[measured + 1 :]]
+        options |= {"models": [names[measured]], "invalid": [invalid[measured]]}
+    options |= own_options(options)
+    return counted_draft(engine, Draft(job, 0, target, classes.names, options, {}), roles, values), roles
 
 
-def begin_select(
-    opening: Opening, options: dict[str, Any], *, models: Any, classes: Any, guess: Any, favourite: Any
-) -> Study[Any]:
-    described, values = read_classes(opening, models, classes=classes, guess=guess)
-    options = options | described
-    census = PairsCensus(options | favourite_option(favourite, options, known=False))
-    survey = census.survey(opening.engine, values)
-    return opening.start("select", options["design_epsilon"], options["source"]["classes"], census, survey)
-
-
-def begin_gate(
-    opening: Opening, options: dict[str, Any], models: list[Any], *, segments: Any, **reading: Any
-) -> Study[Any]:
-
-    also = [] if segments is None else [column_name(segments, "segments")]
-    for name in also:
-        opening.roles.take(name, "segments")
-    described, values = read_classes(opening, models, also=also, **reading)
-    described["source"]["segments"] = segments
-    own, others = ([(value.meaning, value.rows) for value in values[name]] for name in described["models"])
-    declared = None if reading["classes"] is None else described["source"]["classes"]
-    if failed := unanswered_keys(own, others, declared):
-        described["unanswered"] = sum(count for value, count in own if key(value) in failed)
-        described["source"]["failures"] = sorted(failed)
-    names = segment_names([value.meaning for name in also for value in values[name]])
-    census = PairsCensus(options | described | {"segments": names})
-    survey = census.survey(opening.engine, values)
-    return opening.start("gate", options["design_margin"], described["source"]["classes"], census, survey)
-
-
-def begin_estimate(opening: Opening, within: float, model: Any, models: Any, **reading: Any) -> Study[Any]:
-    options, values = read_classes(opening, models, **reading)
-    names = options["source"]["models"]
-    place = place_of(model, names)
-    options["source"]["models"] = [names[place], *names[:place], *names[place + 1 :]]
-    own = {name: [options[name][place]] for name in ("models", "invalid")}
-    census = DissentCensus(options | own | {"design_within": within})
-    survey = census.survey(opening.engine, values)
-    return opening.start("estimate", within, options["source"]["classes"], census, survey)
-
-
-def begin_threshold(opening: Opening, draft: Draft, score: Any) -> Study[Any]:
-
-    opening.roles.take(column_name(score, "score"), "score")
-    census = ScoresCensus(draft.options | {"score": score, "source": opening.source | {"score": score}})
-    return opening.start(
-        "threshold", draft.target, draft.classes or [], census, census.survey(opening.engine)
-    )
+def draft_scores_in(engine: Engine, blank: Draft, score: Any, **named: Any) -> tuple[Draft, Roles]:
+    refuse_in_engine(engine, blank.options)
+    roles = roles_of(Preview(engine.preview, engine.name), "scores", **named)
+    own = {"score": roles.single(score, "score")}
+    options = blank.options | own | {"source": source_option(engine, roles) | own}
+    return counted_draft(engine, replace(blank, options=options), roles), roles

@@ -4,6 +4,7 @@ import inspect
 from typing import Any
 
 from tiebreak import registry
+from tiebreak.engines.opening import engine_of
 from tiebreak.errors import TiebreakError
 
 _IRRELEVANT = ("budget", "path", "seed")
@@ -15,6 +16,10 @@ def plan(data: Any, epsilon: float | str = 0.01, **arguments: Any) -> Any:
     Give the data and the arguments that would start the study, such as `models=` or `score=`. Print the
     answer, or read its `forecasts`.
     """
+    if (engine := engine_of(data)) is not None:
+        raise TiebreakError(
+            f"A plan needs the rows in memory. Give a sample of {engine.name} as a data frame."
+        )
     # As on the command line, the first job is meant unless a later one's input is given.
     (first, _), *later = (planners := registry.parts("forecasts")).items()
     job = next((name for name, module in later if module.is_meant(data, arguments)), first)

@@ -1,16 +1,16 @@
 """Starting a `select` study."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
-from tiebreak.api.study import Study, start
+from tiebreak.api.starting import shared_arguments, start_on_models
+from tiebreak.api.study import Study
 from tiebreak.claims.gap import BETTING_METHODS, gap_options
 from tiebreak.claims.select.favourite import favourite_option
 from tiebreak.claims.select.result import SelectResult
-from tiebreak.engines.opening import engine_of
 from tiebreak.errors import TiebreakError
 from tiebreak.limits import share
-from tiebreak.scales import read_answers
 from tiebreak.study.creation import PathLike
 
 
@@ -75,46 +75,10 @@ def select(
         seed: Fixes the shuffle. By default one is drawn and stored.
         path: A new file to keep the study in. By default it lives in memory.
     """
+    shared = shared_arguments(locals())
     epsilon = share("epsilon", epsilon)
     options = gap_options(epsilon, scope, method, bound)
     if method not in BETTING_METHODS and any(each is not None for each in (loss, grades, grade_range, guess)):
         raise TiebreakError("With a loss, grades or a guess, the method must be betting or random.")
-    if (engine := engine_of(predictions)) is not None:
-        from tiebreak.api.in_engine import begin_select
-        from tiebreak.api.opening import Opening
-
-        refused = {
-            "grades": grades,
-            "grade_range": grade_range,
-            "best": best,
-            "real_answers": real_answers,
-            "loss": loss,
-            "loss_range": loss_range,
-        }
-        refused |= {"model_column": model_column, "output_column": output_column}
-        refused |= {f"The method {method}": None if method == "betting" else method}
-        given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
-        opening = Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget)
-        return begin_select(
-            opening, options, models=models, classes=classes, guess=guess, favourite=favourite
-        )
-    answers = read_answers(
-        predictions,
-        models=models,
-        ids=ids,
-        shown=shown,
-        known=known,
-        guess=guess,
-        model_column=model_column,
-        output_column=output_column,
-        classes=classes,
-        grades=grades,
-        grade_range=grade_range,
-        best=best,
-        real_answers=real_answers,
-        loss=loss,
-        loss_range=loss_range,
-    )
-    options |= favourite_option(favourite, options | answers.options, known=known is not None)
-    common = answers.roles.common(delta=delta, seed=seed, path=path, budget=budget)
-    return start(answers.draft("select", epsilon, options), common)
+    own_options = partial(favourite_option, favourite, known=known is not None)
+    return start_on_models("select", epsilon, options, predictions, own_options=own_options, **shared)

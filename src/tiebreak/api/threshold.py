@@ -4,15 +4,13 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
-from tiebreak import columns
-from tiebreak.api.study import Study, start
+from tiebreak.api.starting import shared_arguments, start_on_scores
+from tiebreak.api.study import Study
 from tiebreak.claims.gap import gap_options
 from tiebreak.claims.threshold.promise import checked_tolerance
-from tiebreak.engines.opening import engine_of
 from tiebreak.errors import TiebreakError
-from tiebreak.inputs.frames import Roles, headings
 from tiebreak.labels import Classes
-from tiebreak.limits import between, check_rows, share
+from tiebreak.limits import between, share
 from tiebreak.study.creation import PathLike
 from tiebreak.study.settings import Draft
 
@@ -62,29 +60,15 @@ def threshold(
 
     The other arguments are those of `select`.
     """
-    draft = _without_rows(epsilon, (fp_cost, fn_cost), scope, classes, method, bound)
+    shared = {name: value for name, value in shared_arguments(locals()).items() if name != "classes"}
+    draft = blank_draft(epsilon, (fp_cost, fn_cost), scope, classes, method, bound)
     if (precision, recall, tolerance) != (None, None, None):
         draft = with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
         if epsilon is not DEFAULT_EPSILON:
             raise TiebreakError(_LEAVE_OUT)
     elif epsilon is DEFAULT_EPSILON:
         draft = replace(draft, options=draft.options | {"default_epsilon": True})
-    if (engine := engine_of(scores)) is not None:
-        from tiebreak.api.in_engine import begin_threshold
-        from tiebreak.api.opening import Opening
-
-        refused = {f"The method {method}": None if method == "betting" else method}
-        given = {"ids": ids, "shown": shown, "known": known, "scope": scope, "refused": refused}
-        return begin_threshold(
-            Opening(engine, **given, delta=delta, seed=seed, path=path, budget=budget), draft, score
-        )
-    roles = Roles(scores, "scores", ids=ids, shown=shown, known=known)
-    common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
-    draft = _with_scores(draft, roles, score)
-    name = score if score is not None else next(iter(headings(scores)), getattr(scores, "name", None))
-    if isinstance(name, str) and name:
-        draft = replace(draft, options=draft.options | {"score": name})
-    return start(draft, common)
+    return start_on_scores(draft, scores, score, **shared)
 
 
 def with_promise(draft: Draft, targets: dict[str, Any], tolerance: Any) -> Draft:
@@ -105,21 +89,7 @@ def with_promise(draft: Draft, targets: dict[str, Any], tolerance: Any) -> Draft
     )
 
 
-def draft_threshold(
-    roles: Roles,
-    name: Any,
-    *,
-    epsilon: Any,
-    costs: Sequence[Any],
-    scope: Any,
-    classes: Any,
-    method: Any = "betting",
-    bound: Any = None,
-) -> Draft:
-    return _with_scores(_without_rows(epsilon, costs, scope, classes, method, bound), roles, name)
-
-
-def _without_rows(
+def blank_draft(
     epsilon: Any, costs: Sequence[Any], scope: Any, classes: Any, method: Any, bound: Any
 ) -> Draft:
     costs = [between("fp_cost", costs[0], 0, 1e100), between("fn_cost", costs[1], 0, 1e100)]
@@ -133,10 +103,3 @@ def _without_rows(
             f"A threshold has two classes, the negative and then the positive; got {len(names)}."
         )
     return Draft("threshold", 0, epsilon, names, options, {})
-
-
-def _with_scores(draft: Draft, roles: Roles, name: Any) -> Draft:
-    values = columns.column(roles.single(name, "score"), "scores")
-    check_rows(len(values))
-    data = {"scores": columns.numbers(values, "the score", roles.ids)}
-    return replace(draft, rows=len(values), data=data, warnings=roles.warnings)

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from tiebreak.api.study import Study, start
 from tiebreak.errors import TiebreakError, TiebreakWarning
-from tiebreak.inputs.frames import Roles, pandas_index
+from tiebreak.inputs.frames import pandas_index
 from tiebreak.inputs.known import looks_like_truth
+from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Classes
 from tiebreak.limits import MAX_TRAIN_CELLS, MAX_TRAIN_ROWS, check_rows, share
 from tiebreak.study.creation import PathLike

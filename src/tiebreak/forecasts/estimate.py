@@ -7,15 +7,15 @@ from dataclasses import asdict, dataclass
 from statistics import NormalDist
 from typing import Any
 
-from tiebreak.api.estimate import from_table
+from tiebreak.api.starting import draft_on_models
 from tiebreak.claims.estimate.claim import checked_within
 from tiebreak.claims.gap import SCOPES
 from tiebreak.forecasts.plan import HEURISTIC
+from tiebreak.inputs.arguments import model_arguments
 from tiebreak.labels import Name
 from tiebreak.limits import MIN_WITHIN, one_of, share
 from tiebreak.phrases import counted, percent, quoted
 
-_NOT_FOR_READING = ("predictions", "epsilon", "model", "within", "models", "delta", "scope")
 _MULTIPLES = (2.5, 1.5, 1, 0.5)
 _ACCURACIES = (0.95, 0.85, 0.7, 0.5)
 # An interval that may be looked at any time needs about this many times the rows of a normal one.
@@ -93,25 +93,24 @@ def plan(
     ids: Any = None,
     shown: Any = None,
 ) -> EstimatePlan:
-    given = {name: value for name, value in locals().items() if name not in _NOT_FOR_READING}
+    given = model_arguments(locals())
     within, delta = checked_within("within", within), share("delta", delta)
     population = one_of("scope", scope, SCOPES) == "population"
-    answers = from_table(predictions, model, models, given)
-    for warning in answers.roles.warnings:
+    draft, _ = draft_on_models("estimate", within, {"scope": scope}, predictions, measures_one=True, **given)
+    items = draft.data["predictions"].shape[1]
+    for warning in draft.warnings:
         warnings.warn(warning, stacklevel=3)
     widths = (within if times == 1 else float(f"{times * within:.12g}") for times in _MULTIPLES)
     return EstimatePlan(
-        model=answers.options["models"][0],
-        rows=answers.items,
-        graded="grades" in answers.options,
-        helped=not population and bool(answers.data.keys() & {"dissent", "guess"}),
+        model=draft.options["models"][0],
+        rows=items,
+        graded="grades" in draft.options,
+        helped=not population and bool(draft.data.keys() & {"dissent", "guess"}),
         within=within,
         delta=delta,
         scope=scope,
         forecasts=tuple(
-            _forecast(width, delta, answers.items, population)
-            for width in widths
-            if MIN_WITHIN <= width < 0.5
+            _forecast(width, delta, items, population) for width in widths if MIN_WITHIN <= width < 0.5
         ),
     )
 

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from tiebreak.api.gate import drafted
+from tiebreak.api.gate import gate_options
+from tiebreak.api.starting import draft_on_models
 from tiebreak.arrays import Floats
 from tiebreak.claims.gate.checks import Decision
 from tiebreak.claims.gate.claim import gate_losses, margins_of
 from tiebreak.errors import TiebreakError
 from tiebreak.forecasts.plan import HEURISTIC, rough_percent
+from tiebreak.inputs.arguments import model_arguments
 from tiebreak.limits import share
 from tiebreak.phrases import aligned, counted, percent
 from tiebreak.scales import drafted_scale
@@ -118,13 +120,14 @@ def plan(
     ids: Any = None,
     shown: Any = None,
 ) -> GatePlan:
-    given = dict(locals())
-    if given.pop("epsilon") != _UNSET_EPSILON:
+    given = model_arguments(locals()) | {"models": [baseline, candidate], "has_baseline": True}
+    if epsilon != _UNSET_EPSILON:
         raise TiebreakError("A gate has no epsilon. Give --margin (in Python, margin=).")
     if baseline is None or candidate is None:
         raise TiebreakError("A plan for a gate needs both baseline and candidate.")
-    delta = share("delta", given.pop("delta"))
-    draft, _ = drafted(**given)
+    delta = share("delta", delta)
+    options = gate_options(baseline, candidate, margin, segments, segment_margin, scope)
+    draft, _ = draft_on_models("gate", options["design_margin"], options, predictions, **given)
     for warning in draft.warnings:
         warnings.warn(warning, stacklevel=3)
 

@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from tiebreak.api.starting import draft_on_models
 from tiebreak.claims.gap import gap_options
 from tiebreak.forecasts.models import forecast_grades, forecast_models
 from tiebreak.forecasts.plan import Plan, plan_fields, rough_percent
+from tiebreak.inputs.arguments import model_arguments
 from tiebreak.labels import Name
 from tiebreak.limits import share
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted, quoted
-from tiebreak.scales import drafted_scale, read_answers
+from tiebreak.scales import drafted_scale
 from tiebreak.stats.counts import count_disagreements
 from tiebreak.study.settings import Draft
 
@@ -97,23 +99,10 @@ def plan(
     ids: Any = None,
     shown: Any = None,
 ) -> SelectPlan:
+    given = model_arguments(locals())
     epsilon = share("epsilon", epsilon)
-    answers = read_answers(
-        predictions,
-        models=models,
-        ids=ids,
-        shown=shown,
-        known=known,
-        guess=guess,
-        model_column=model_column,
-        output_column=output_column,
-        classes=classes,
-        grades=grades,
-        grade_range=grade_range,
-        best=best,
-        real_answers=real_answers,
-    )
-    draft = answers.draft("select", epsilon, gap_options(epsilon, scope, "betting", None))
+    options = gap_options(epsilon, scope, "betting", None)
+    draft, _ = draft_on_models("select", epsilon, options, predictions, **given)
     for warning in draft.warnings:
         warnings.warn(warning, stacklevel=3)
     return _plan(draft, delta)

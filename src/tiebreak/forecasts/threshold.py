@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tiebreak.api.threshold import draft_threshold, with_promise
+from tiebreak.api.starting import draft_on_scores
+from tiebreak.api.threshold import blank_draft, with_promise
 from tiebreak.claims.threshold.scored import are_probabilities
 from tiebreak.forecasts.cuts import forecast_cuts
 from tiebreak.forecasts.plan import Plan, plan_fields, rough_percent
 from tiebreak.forecasts.promise import PromisePlan, promise_plan
-from tiebreak.inputs.frames import Roles
 from tiebreak.papers import bridge
 from tiebreak.phrases import counted
 from tiebreak.study.settings import Draft
@@ -76,9 +76,8 @@ def plan(
     ids: Any = None,
     shown: Any = None,
 ) -> ThresholdPlan | PromisePlan:
-    roles = Roles(scores, "scores", ids=ids, shown=shown, known=known)
-    costs = fp_cost, fn_cost
-    draft = draft_threshold(roles, score, epsilon=epsilon, costs=costs, scope=scope, classes=classes)
+    blank = blank_draft(epsilon, (fp_cost, fn_cost), scope, classes, "betting", None)
+    draft, _ = draft_on_scores(blank, scores, score, ids=ids, shown=shown, known=known)
     if (precision, recall, tolerance) == (None, None, None):
         return _plan(draft, delta)
     draft = with_promise(draft, {"precision": precision, "recall": recall}, tolerance)

@@ -59,22 +59,25 @@ def from_models(table: Table, sources: Iterable[str], labels: Iterable[Any], *, 
         return holds_labels or (not is_data and _are_chances(cells))
 
     others = (name for name in table if words(name) != ("model", "input"))
-    return [name for name in others if by_name(name) or by_cells(_sample(table, name))]
+    return [
+        name for name in others if by_name(name) or by_cells(first_texts(columns.column(table[name], name)))
+    ]
 
 
 def is_readable(table: Table, name: str) -> bool:
     """Whether a column has something of its own for most rows, besides numbers and dates."""
-    cells = _sample(table, name)
+    cells = first_texts(columns.column(table[name], name))
     return 2 * len({cell for cell in cells if re.search(r"[^\W\d_]{2}", cell)}) > len(cells)
+
+
+def first_texts(values: pa.ChunkedArray, rows: int = _SAMPLE_ROWS) -> list[str]:
+    """The keys of a column's first cells, without the empty ones."""
+    first = values.slice(0, rows)
+    return [] if pa.types.is_nested(first.type) else list(filter(None, map(key, everyday(first))))
 
 
 def _holds(name: Words, part: Words) -> bool:
     return any(name[start : start + len(part)] == part for start in range(len(name)))
-
-
-def _sample(table: Table, name: str) -> list[str]:
-    values = columns.column(table[name], name).slice(0, _SAMPLE_ROWS)
-    return [] if pa.types.is_nested(values.type) else list(filter(None, map(key, everyday(values))))
 
 
 def _are_chances(cells: Sequence[str]) -> bool:

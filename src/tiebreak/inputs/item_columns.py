@@ -12,8 +12,8 @@ from tiebreak.data.files.pivot import Pivot
 from tiebreak.data.files.table import is_text
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.blindness import from_models
-from tiebreak.inputs.graded_roles import describes_item, words
 from tiebreak.inputs.known import looks_like_truth
+from tiebreak.inputs.output_columns import describes_item, words
 from tiebreak.phrases import quoted
 
 # From the surest name for a question to the least sure. A model may have a prompt, a query or a context of
@@ -133,15 +133,6 @@ def _may_ask(pivot: Pivot, name: str) -> bool:
         return False
     texts = [text.strip() for text in values.drop_null()[:_SAMPLE_ROWS].to_pylist() if text.strip()]
     return 2 * sum(not _FIGURE.fullmatch(text) for text in texts) > len(texts)
-
-
-def not_to_be_shown(pivot: Pivot, name: str, advice: str, *, differs: bool) -> TiebreakError:
-    row = pivot.first_difference(name) if differs else None
-    cause = "" if row is None else f" It differs between the rows of the id {quoted(pivot.id_at(row))}."
-    return TiebreakError(
-        f"The column {quoted(name)} belongs to the outputs or is the guess, so it could give a model away or "
-        f"sway a labeller.{cause} {advice}"
-    )
 
 
 def disagreement(pivot: Pivot, name: str) -> TiebreakError:

@@ -1,7 +1,6 @@
 """Labels that users bring in a column, and columns that give the truth away."""
 
 import os
-import warnings
 from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from tiebreak import columns
 from tiebreak.data.files.table import heading_key
 from tiebreak.errors import TiebreakWarning
 from tiebreak.inputs.reuse import Earlier
+from tiebreak.inputs.warning import warn_caller
 from tiebreak.labels import Name, distinct, key
 from tiebreak.phrases import counted, quoted
 from tiebreak.study.loop import Loop
@@ -49,7 +49,7 @@ def with_earlier(known: Any) -> Any:
 
     def say(remark: str, is_loss: bool) -> None:
         if is_loss:
-            warnings.warn(TiebreakWarning(remark), stacklevel=6)
+            warn_caller(TiebreakWarning(remark))
 
     return Earlier(known if isinstance(known, Loop) else Path(known), say)
 

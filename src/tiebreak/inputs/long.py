@@ -1,93 +1,132 @@
-"""A long data frame, with a row for each item and model, as the arguments for a wide one."""
+"""A long table, with a row for each item and model, as a wide one."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import pyarrow as pa
 
 from tiebreak import columns
 from tiebreak.data.files.nested import with_paths
 from tiebreak.data.files.pivot import Pivot
 from tiebreak.data.files.table import Table
 from tiebreak.errors import TiebreakError
+from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.frames import headings
-from tiebreak.inputs.item_columns import not_to_be_shown, of_outputs, question_rank
+from tiebreak.inputs.item_columns import of_outputs, question_rank
 from tiebreak.inputs.known import filled
 from tiebreak.phrases import listed, quoted
 from tiebreak.study.answers import as_list
 
 
-class Widened(NamedTuple):
-    outputs: dict[str, Any]
-    ids: Any
-    shown: Any
-    known: Any
-    guess: Any
-    lacking: str
-    item_column: Callable[[str, str], Any]
+class LongTable(Pivot):
+    """Knows which columns belong to the outputs, and so are neither shown nor taken for an item's."""
+
+    def __init__(self, table: Table, ids: str, model: str, output: str, **pivoting: Any) -> None:
+        super().__init__(table, ids, model, **pivoting)
+        self.output = output
+        self.of_outputs = {model, output}
+        self.differing: list[str] = []
+        """Those of the outputs' columns that are so because they differ between an item's rows."""
+
+    def separate(
+        self,
+        names: Sequence[str],
+        labels: Iterable[str],
+        *,
+        shown: Collection[str] | None,
+        of_items: Collection[str] = (),
+    ) -> None:
+        """Find the outputs' columns among `names`, and among `labels`, which an item's rows must repeat."""
+        self.differing = of_outputs(self, names, shown=shown, of_items=of_items)
+        self.differing += [name for name in labels if self.first_difference(name) is not None]
+        self.of_outputs.update(self.differing)
+
+    def chosen(self, models: Iterable[Any] | None) -> list[str]:
+        return self.models if models is None else [self.model(str(name)) for name in models]
+
+    def by_model(self, name: str, models: Iterable[str]) -> dict[str, pa.ChunkedArray]:
+        return {model: self.of_model(model)[name] for model in models}
+
+    def check_per_item(self, name: str | None, fault: str) -> None:
+        if name is not None and name in self.of_outputs:
+            raise self.table.error(self.first_difference(name) or 0, fault)
+
+    def check_shown(self, name: str | None, advice: str, guess: str | None = None) -> None:
+        if name is None or (name not in self.of_outputs and name != guess):
+            return
+        row = self.first_difference(name) if name in self.differing else None
+        cause = "" if row is None else f" It differs between the rows of the id {quoted(self.id_at(row))}."
+        raise TiebreakError(
+            f"The column {quoted(name)} belongs to the outputs or is the guess, so it could give a model "
+            f"away or sway a labeller.{cause} {advice}"
+        )
 
 
-def looks_long(data: Any, ids: Any) -> bool:
-    return {ids if isinstance(ids, str) else "id", "model", "output"} <= set(headings(data))
+def is_long(data: Any, named: ModelArguments) -> bool:
+    usual = {named.ids if isinstance(named.ids, str) else "id", "model", "output"}
+    return named.says_long or (named.graded and usual <= set(headings(data)))
 
 
-def widened(data: Any, *, graded: bool, models: Any, shown: Any, known: Any, **named: Any) -> Widened:
-    """`named` has `ids`, `guess`, `model_column` and `output_column`."""
-    named = {"ids": "id", "model_column": "model", "output_column": "output"} | {
-        argument: name
-        for argument, name in (named | {"known": None if isinstance(known, Mapping) else known}).items()
-        if name is not None
-    }
-    to_show = [] if shown is None else as_list(shown, "shown")
-    for argument, name in [*named.items(), *(("shown", name) for name in to_show)]:
+def widened(data: Any, named: ModelArguments) -> tuple[dict[str, Any], ModelArguments, str]:
+    """Each model's outputs, the arguments with values in place of names, and a remark on lacking items."""
+    table, names, shown = _named_columns(data, named)
+    ids, model, output = (names[argument] for argument in ("ids", "model_column", "output_column"))
+    long = LongTable(table, ids, model, output, advice="Keep one, or give repeated runs different ids.")
+    models, guess = long.chosen(named.models), names.get("guess")
+    # Other columns are never shown, and may hold anything.
+    taken = [name for argument, name in names.items() if argument != "segments"]
+    asking = [name for name in table if name not in taken and question_rank(name) is not None]
+    compared = [name for name in dict.fromkeys([*shown, *asking]) if name not in (model, output, guess)]
+    given = [argument for argument in ("known", "guess", "segments") if argument in names]
+    per_item = [argument for argument in given if argument == "segments" or not named.graded]
+    long.separate(compared, [names[argument] for argument in per_item], shown=shown)
+    for name in shown:
+        long.check_shown(name, "Take it out of shown.", guess)
+
+    items, values = long.of_items(table), dict[str, Any]()
+    for argument in given:
+        if argument in per_item:
+            long.check_per_item(names[argument], _not_repeated(argument))
+            values[argument] = items[names[argument]]
+        else:
+            values[argument] = long.by_model(names[argument], models)
+    if "known" in per_item:
+        values["known"] = filled(values["known"], names["known"])
+    outputs = long.by_model(output, models)
+    values |= {"models": list(outputs), "ids": items.ids(ids), "shown": items.only(shown).to_arrow()}
+    return outputs, replace(named, **values), long.lacking(models)
+
+
+def _not_repeated(argument: str) -> str:
+    fault = f"{argument} differs from the item's first row"
+    if argument == "segments":
+        return f"{fault}. Repeat it on each row."
+    advice = "Repeat it on each row or, if it grades the outputs, give grades."
+    return f"{fault}, and an item has one class. {advice}"
+
+
+def _named_columns(data: Any, named: ModelArguments) -> tuple[Table, dict[str, str], list[str]]:
+    """The data as a table, its column for each argument that names one, and the shown ones."""
+    names = {"ids": "id", "model_column": "model", "output_column": "output"}
+    names |= named.given("ids", "guess", "model_column", "output_column")
+    names |= {} if isinstance(named.known, Mapping) else named.given("known")
+    shown = [] if named.shown is None else as_list(named.shown, "shown")
+    for argument, name in [*names.items(), *(("shown", name) for name in shown)]:
         if not isinstance(name, str):
             raise TiebreakError(
                 f"With a long table, {argument} must name a column; got {type(name).__name__}."
             )
-    table = with_paths(_table(data), [*named.values(), *to_show])
-    named = {argument: table.require(name, argument) for argument, name in named.items()}
-    to_show = [table.require(name, "shown") for name in to_show]
-    if len(set(named.values())) < len(named):
-        raise TiebreakError(f"{listed(list(named))} must each name a different column.")
-    pivot = Pivot(
-        table, named["ids"], named["model_column"], advice="Keep one, or give repeated runs different ids."
-    )
-    chosen = (
-        pivot.models if models is None else [pivot.model(str(name)) for name in as_list(models, "models")]
-    )
-    hidden = [named.get(argument) for argument in ("model_column", "output_column", "guess")]
-    # Other columns are never shown, and may hold anything.
-    asking = [name for name in table if name not in named.values() and question_rank(name) is not None]
-    compared = [name for name in dict.fromkeys([*to_show, *asking]) if name not in hidden]
-    differing = of_outputs(pivot, compared, shown=to_show)
-    for name in to_show:
-        if name in hidden or name in differing:
-            raise not_to_be_shown(pivot, name, "Take it out of shown.", differs=name in differing)
-
-    def by_model(argument: str) -> dict[str, Any]:
-        return {model: pivot.of_model(model)[named[argument]] for model in chosen}
-
-    def by_item(argument: str) -> Any:
-        if (row := pivot.first_difference(named[argument])) is not None:
-            fault = f"{argument} differs from the item's first row, and an item has one class."
-            raise table.error(
-                row, f"{fault} Repeat it on each row or, if it grades the outputs, give grades."
-            )
-        return items[named[argument]]
-
-    def item_column(name: str, argument: str) -> Any:
-        found = with_paths(table, [name])
-        own = pivot if table.find(name) else Pivot(found, named["ids"], named["model_column"], advice="")
-        name = found.require(name, argument)
-        if (row := own.first_difference(name)) is not None:
-            raise table.error(row, f"{argument} differs from the item's first row. Repeat it on each row.")
-        return own.of_items([name])[name]
-
-    items, labels = pivot.of_items(table), by_model if graded else by_item
-    if "known" in named:
-        known = labels("known") if graded else filled(labels("known"), named["known"])
-    guess = labels("guess") if "guess" in named else None
-    ids, shown = items.ids(named["ids"]), items.only(to_show).to_arrow()
-    return Widened(by_model("output_column"), ids, shown, known, guess, pivot.lacking(chosen), item_column)
+    table = with_paths(_table(data), [*names.values(), *shown])
+    names = {argument: table.require(name, argument) for argument, name in names.items()}
+    shown = [table.require(name, "shown") for name in shown]
+    if len(set(names.values())) < len(names):
+        raise TiebreakError(f"{listed(list(names))} must each name a different column.")
+    if isinstance(named.segments, str):
+        table = with_paths(table, [named.segments, *table])
+        names["segments"] = table.require(named.segments, "segments")
+    return table, names, shown
 
 
 def _table(data: Any) -> Table:

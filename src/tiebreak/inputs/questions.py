@@ -13,9 +13,9 @@ from tiebreak.data.logs import TOOLS
 from tiebreak.data.logs.log import FILE_LINK
 from tiebreak.data.logs.openai_batch import SYSTEM_PROMPT
 from tiebreak.errors import TiebreakError
-from tiebreak.inputs.graded_roles import describes_item, words
 from tiebreak.inputs.item_columns import question_rank
 from tiebreak.inputs.known import looks_like_truth
+from tiebreak.inputs.output_columns import describes_item, words
 from tiebreak.phrases import counted, listed, quoted
 
 _ID_NAMES = ("id", "custom_id", "question_id", "doc_id")

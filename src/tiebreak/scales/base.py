@@ -2,16 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.errors import VerificationError
-from tiebreak.inputs.frames import Roles
+from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Classes, Label, Name, Numbers
 from tiebreak.phrases import listed, percent, quoted
 from tiebreak.scales.amounts import in_rows
@@ -25,20 +26,27 @@ from tiebreak.study.units import Units
 
 
 @dataclass(frozen=True)
-class Answers:
-    """What a kind makes of the user's table, for a job to add its own options to."""
+class Predictions:
+    """The models' outputs as a kind of label encodes them, for a claim to add its own options to."""
 
     roles: Roles
     units: int
     classes: list[Name] | None
     options: dict[str, Any]
     data: dict[str, Any]
-    item_column: Callable[[str, str], Any] | None = None
-    """For a long table: given a column's name and the argument that names it, its value for each item."""
 
     @property
     def items(self) -> int:
         return self.data["predictions"].shape[1]
+
+    def only(self, place: int) -> "Predictions":
+        """For classes. The other models are kept only as the share of them that answer otherwise."""
+        if len(codes := self.data["predictions"]) == 1:
+            return self
+        dissent = sum(other != codes[place] for other in codes) / (len(codes) - 1)
+        data = self.data | {"predictions": codes[[place]], "dissent": np.asarray(dissent, dtype=np.float32)}
+        own = {name: [self.options[name][place]] for name in ("models", "invalid")}
+        return replace(self, options=self.options | own, data=data)
 
     def draft(self, job: str, target: float, options: dict[str, Any]) -> Draft:
         options, warnings = options | self.options, self.roles.warnings
@@ -113,11 +121,11 @@ class Scale(ABC):
     @abstractmethod
     def warnings(self, progress: Progress) -> list[str]: ...
 
-    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> tuple[Answers, int]:
-        """Answers for a new study of the model at `place`, with these labels known, and its place there."""
+    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> Predictions:
+        """For a new study of the model at `place`, with these labels known."""
         data = {name: self.data[name] for name in ("predictions", "guess") if name in self.data}
         options = {name: self.options[name] for name in ("models", "invalid", "strays")}
-        return Answers(self.roles(labels), self._units, classes, options, data), place
+        return Predictions(self.roles(labels), self._units, classes, options, data).only(place)
 
     def earlier(self, options: Mapping[str, Any], units: int) -> "Scale":
         """As it was before models were added, when these options differed."""

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from tiebreak.errors import TiebreakError
-from tiebreak.inputs.frames import Roles
+from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Classes, key
 from tiebreak.phrases import listed, quoted
 from tiebreak.scales import strays
-from tiebreak.scales.base import Answers, Joined, Scale
+from tiebreak.scales.base import Joined, Predictions, Scale
 from tiebreak.scales.failures import refuse_stuck_predictions
 from tiebreak.scales.predictions import NO_ANSWER, class_codes, guessed_classes
 from tiebreak.stats.fingerprints import fingerprint, predictions_fingerprint
@@ -18,7 +18,7 @@ from tiebreak.stats.losses import ClassLosses, Losses
 from tiebreak.study.settings import Progress, Settings
 
 
-def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess: Any) -> Answers:
+def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess: Any) -> Predictions:
     declared = None if classes is None else Classes(classes)
     array, found, answers = class_codes(models, declared)
     refuse_stuck_predictions(list(models), answers, declared)
@@ -26,10 +26,8 @@ def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess
     data = {"predictions": array}
     options = described(roles, answers, found, invalid, declared=declared is not None)
     if guess is not None:
-        data["guess"] = guessed_classes(roles.by_position(guess, "guess"), found, array.shape[1]).astype(
-            array.dtype
-        )
-    return Answers(roles, array.shape[1], found.names, options, data)
+        data["guess"] = guessed_classes(guess, found, array.shape[1]).astype(array.dtype)
+    return Predictions(roles, array.shape[1], found.names, options, data)
 
 
 def described(

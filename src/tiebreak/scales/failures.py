@@ -1,4 +1,4 @@
-"""Answers that are no answers: calls that failed, and a model that is stuck on one text."""
+"""Predictions that are no answers: calls that failed, and a model that is stuck on one text."""
 
 import re
 from collections import Counter

@@ -1,7 +1,7 @@
 """Labels that are grades: each distinct output of an item gets one, and a model is judged by its mean."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -11,24 +11,22 @@ from numpy.typing import NDArray
 
 from tiebreak import columns
 from tiebreak.arrays import Floats
-from tiebreak.errors import TiebreakError, TiebreakWarning, VerificationError
-from tiebreak.inputs.frames import Roles
-from tiebreak.inputs.graded_roles import describes_item
-from tiebreak.inputs.known import Factors, looks_like_truth
+from tiebreak.errors import TiebreakError, VerificationError
+from tiebreak.inputs.known import Factors
+from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Classes, Label, Name, Numbers, key, number
 from tiebreak.limits import check_rows
 from tiebreak.phrases import counted, decimal, listed, percent, quoted
 from tiebreak.scales import outputs
-from tiebreak.scales.base import Answers, Joined, Scale
+from tiebreak.scales.base import Joined, Predictions, Scale
 from tiebreak.scales.failures import refuse_stuck_outputs
 from tiebreak.stats.fingerprints import fingerprint
 from tiebreak.stats.losses import GradeLosses, Losses
 from tiebreak.study.settings import Progress, Settings
 
 
-def read_grades(
-    roles: Roles, models: Mapping[Any, Any], space: Classes | Numbers, *, guess: Any, known: Any
-) -> Answers:
+def read_grades(roles: Roles, models: Mapping[Any, Any], space: Classes | Numbers, guess: Any) -> Predictions:
+    """Known grades that are given by model go by output from here on."""
     texts = outputs.output_texts(models)
     digest = outputs.texts_fingerprint(texts)
     numbers = outputs.numbered(texts, digest)
@@ -43,27 +41,11 @@ def read_grades(
     options = {"grades": ends, "texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}
     data = {"predictions": numbers, **outputs.stored_texts(texts)}
     if guess is not None:
-        guess = roles.by_position(guess, "guess")
         data["guess"] = _guessed(_by_model(guess, "guess", list(models), numbers), numbers, space)
-    if known is not None and not _by_number(known):
+    if (known := roles.known) is not None and not _by_number(known):
         table = {name: roles.in_order(each) for name, each in columns.named_columns(known, "known").items()}
-        known = by_output(table, "known", list(models), numbers)
-    roles.known = known
-    return Answers(roles, count, names, options, data)
-
-
-def unlikely_models(names: Iterable[Any]) -> list[TiebreakWarning]:
-    """Any text passes for an output, so only its name shows that a column is the item's."""
-    return [
-        TiebreakWarning(
-            f"The column {quoted(name)} is taken for a model's outputs. If it is not, name it in ids= or "
-            "shown=, or list the models in models=."
-        )
-        for name in names
-        if isinstance(name, str)
-        and (key(name) == "id" or describes_item(name))
-        and not looks_like_truth(name)
-    ]
+        roles.known = _by_output(table, "known", list(models), numbers)
+    return Predictions(roles, count, names, options, data)
 
 
 def _by_number(known: Any) -> bool:
@@ -86,7 +68,7 @@ def _by_model(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -
     return factors
 
 
-def by_output(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> dict[int, Any]:
+def _by_output(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> dict[int, Any]:
     """Grades given for each model, by their output's number. Equal outputs must have equal grades."""
     grades: dict[int, Any] = {}
     for model, factors, own in zip(models, _by_model(table, what, models, numbers), numbers, strict=True):
@@ -149,16 +131,16 @@ class GradeScale(Scale):
             else Classes(settings.classes, may_grow=False, noun="grades")
         )
 
-    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> tuple[Answers, int]:
+    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> Predictions:
         own, name = self.answers[place], self.models[place]
         space = Classes(classes) if classes else Numbers(*self.options["grades"])
-        answers = read_grades(self.roles(), {name: self.units.texts()[place]}, space, guess=None, known=None)
+        found = read_grades(self.roles(), {name: self.units.texts()[place]}, space, None)
         old = own[own >= 0]  # with one model, the outputs are numbered by item
-        answers.roles.known = {new: labels[unit] for new, unit in enumerate(old.tolist()) if unit in labels}
-        answers.options["models"] = [name]
+        found.roles.known = {new: labels[unit] for new, unit in enumerate(old.tolist()) if unit in labels}
+        found.options["models"] = [name]
         if "guess" in self.data:
-            answers.data["guess"] = self.data["guess"][old]
-        return answers, 0
+            found.data["guess"] = self.data["guess"][old]
+        return found
 
     def fingerprint(self) -> str:
         return fingerprint(self.options["texts"], self.options["grades"], self.data.get("guess"))

@@ -1,7 +1,7 @@
 """The items for which the baseline has no real answer. They are no wins for the candidate."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,20 +11,19 @@ import pyarrow.compute as pc
 from tiebreak import columns
 from tiebreak.arrays import Rows
 from tiebreak.labels import Name, key
-from tiebreak.scales.base import Answers
+from tiebreak.scales.base import Predictions
 from tiebreak.scales.failures import failures, is_declared, suspects
 from tiebreak.scales.outputs import output_texts
 
 Tally = Iterable[tuple[Name | None, int]]
 
 
-def unanswered_rows(answers: Answers, declared: Iterable[Any] | None) -> Rows:
-    models = {name: answers.roles.columns[name] for name in answers.options["models"]}
-    if "grades" in answers.options:
-        texts, real = output_texts(models), answers.options.get("real_answers", ())
+def unanswered_rows(found: Predictions, models: Mapping[Any, Any], declared: Iterable[Any] | None) -> Rows:
+    if "grades" in found.options:
+        texts, real = output_texts(models), found.options.get("real_answers", ())
         failed = [text for text in failures(*map(suspects, texts)) if not is_declared(text, real)]
         says_so = pc.is_in(texts[0], pa.array(failed, pa.large_string())).to_numpy()
-        return np.flatnonzero(says_so | (answers.data["predictions"][0] < 0))
+        return np.flatnonzero(says_so | (found.data["predictions"][0] < 0))
     factors = [columns.factorize(columns.column(values, "A model"), "A model") for values in models.values()]
     baseline, candidate = (zip(own, columns.tally(places).tolist(), strict=True) for own, places in factors)
     keys, (own, places) = unanswered_keys(baseline, candidate, declared), factors[0]

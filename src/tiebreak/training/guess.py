@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from tiebreak import columns
 from tiebreak.errors import TiebreakError
-from tiebreak.inputs.frames import Roles
+from tiebreak.inputs.roles import Roles
 from tiebreak.labels import SKIP, Classes, Name, key
 from tiebreak.phrases import quoted
 from tiebreak.scales.predictions import guessed_classes

@@ -16,8 +16,8 @@ from tiebreak.claims.select.result import SelectResult
 from tiebreak.data.files.pivot import first_clash, is_filled
 from tiebreak.data.files.table import is_text
 from tiebreak.errors import TiebreakError, TiebreakWarning
-from tiebreak.inputs.frames import Roles
 from tiebreak.inputs.item_columns import first_unrelated, is_question
+from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Label, plain
 from tiebreak.limits import check_models
 from tiebreak.phrases import counted, listed, quoted

@@ -14,8 +14,8 @@ from tiebreak.cli.output import working
 from tiebreak.data.files.numbers import read_numbers
 from tiebreak.data.files.pivot import Pivot
 from tiebreak.errors import TiebreakError
+from tiebreak.inputs.class_columns import guess_models
 from tiebreak.inputs.known import Factors
-from tiebreak.inputs.roles import guess_models
 from tiebreak.labels import MISSING_WORDS, Classes
 from tiebreak.phrases import listed, quoted
 from tiebreak.scales.predictions import class_codes

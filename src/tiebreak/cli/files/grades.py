@@ -13,7 +13,7 @@ from tiebreak.arrays import Floats
 from tiebreak.cli.files.answers_file import AnswersFile
 from tiebreak.data.files.table import Table
 from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.inputs import graded_roles
+from tiebreak.inputs import output_columns
 from tiebreak.inputs.known import Factors
 from tiebreak.labels import SKIP, Classes, Label, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
@@ -37,7 +37,7 @@ class GradeFile(AnswersFile):
         return self.answers.grades or ()
 
     @cached_property
-    def _families(self) -> dict[str, dict[graded_roles.Words, str]]:
+    def _families(self) -> dict[str, dict[output_columns.Words, str]]:
         """In a wide table, the columns that each of --truth, --known and --guess stands for."""
         return {}
 
@@ -47,7 +47,7 @@ class GradeFile(AnswersFile):
         if self.pivot:
             found = self.pivot.table.require(name, option)
             return self.take(found, option) if found in self.table else found
-        self._families[name] = graded_roles.family(self.table, name)
+        self._families[name] = output_columns.family(self.table, name)
         for column in self._families[name].values():
             self.take(column, option)
         if not self._families[name]:
@@ -63,10 +63,10 @@ class GradeFile(AnswersFile):
         to_show = {self.table.require(name, "--show") for name in self.options.show or ()}
         free = [name for name in self.free if name not in to_show]
         judged = {part for family in self._families.values() for part in family}
-        models = [name for name in free if graded_roles.words(name) in judged]
+        models = [name for name in free if output_columns.words(name) in judged]
         if len(models) == len(judged) >= self.least:
             return models
-        return graded_roles.find_outputs(
+        return output_columns.find_outputs(
             table.only(free),
             self.answers.grades or (),
             item_is_shown=self.options.show is not None,
@@ -78,7 +78,7 @@ class GradeFile(AnswersFile):
         if self.pivot:
             return {model: (self.pivot.of_model(model), name) for model in self.data}
         family, found = self._families[name], {}
-        for model, parts in graded_roles.spellings(list(self.data)).items():
+        for model, parts in output_columns.spellings(list(self.data)).items():
             parts += [()] if len(self.data) == 1 else []
             if (column := next((family[part] for part in parts if part in family), None)) is None:
                 raise TiebreakError(
@@ -99,7 +99,7 @@ class GradeFile(AnswersFile):
 
     def blind(self, names: Sequence[str], more_sources: Sequence[str] = ()) -> list[str]:
         """A grader needs the right answer, whatever it looks like."""
-        doubtful = [name for name in names if not graded_roles.describes_item(name)]
+        doubtful = [name for name in names if not output_columns.describes_item(name)]
         hidden = set(doubtful).difference(super().blind(doubtful, more_sources))
         return [name for name in names if name not in hidden]
 
@@ -111,13 +111,13 @@ class GradeFile(AnswersFile):
                     f"Grading is blind, so nobody may see the column {quoted(taken[0])}. Take it off --show."
                 )
             return names
-        names = [name for name in self.free if not graded_roles.is_verdict(name)]
+        names = [name for name in self.free if not output_columns.is_verdict(name)]
         if self.pivot:
             return self.blind(names)
         # In a wide table, any other column may hold the outputs of a model that was left out.
-        about_models = graded_roles.about_models(names, list(self.data))
+        about_models = output_columns.about_models(names, list(self.data))
         others = self.blind([name for name in names if name not in about_models])
-        shown = list(filter(graded_roles.describes_item, others)) or (others if len(others) == 1 else [])
+        shown = list(filter(output_columns.describes_item, others)) or (others if len(others) == 1 else [])
         if unsure := listed([quoted(name) for name in others if name not in shown]):
             if not shown and self.options.study_path is not None:
                 raise TiebreakError(

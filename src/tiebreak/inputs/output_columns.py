@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from tiebreak import columns
 from tiebreak.data.files.table import Table
 from tiebreak.errors import TiebreakError
-from tiebreak.inputs.blindness import Words, words
+from tiebreak.inputs.blindness import Words, first_texts, words
 from tiebreak.inputs.known import looks_like_truth
 from tiebreak.labels import key, number
 from tiebreak.phrases import listed, quoted
@@ -62,7 +62,9 @@ def about_models(names: Iterable[str], models: Sequence[str]) -> list[str]:
 def find_outputs(table: Table, grades: Collection[str], *, item_is_shown: bool, least: int) -> list[str]:
     """The models among columns that have no role yet."""
     rest = [name for name in table if not describes_item(name)]
-    samples = {name: _sample(table, name) for name in rest}
+    samples = {
+        name: first_texts(columns.column(table[name], name).drop_null(), _SAMPLE_ROWS) for name in rest
+    }
     on_scale = set(map(key, grades))
     marks = [
         name
@@ -91,8 +93,3 @@ def find_outputs(table: Table, grades: Collection[str], *, item_is_shown: bool, 
 
 def _alike(models: Sequence[str]) -> bool:
     return all(full != short for full, short in spellings(models).values())
-
-
-def _sample(table: Table, name: str) -> list[str]:
-    values = columns.column(table[name], name).drop_null()
-    return [text for value in values.slice(0, _SAMPLE_ROWS).to_pylist() if (text := key(value))]

@@ -1,0 +1,46 @@
+"""Starting an estimate from another study's items and labels."""
+
+from typing import Any
+
+from tiebreak.api.starting import begin, take_common
+from tiebreak.api.study import Study
+from tiebreak.claims.models import ModelsClaim
+from tiebreak.errors import TiebreakError
+from tiebreak.inputs.builder import place_of
+from tiebreak.labels import plain
+from tiebreak.study.loop import claim_of, programs_of
+from tiebreak.study.programs import Inherited
+
+
+def estimate_from_study(study: Study[Any], within: float, scope: Any, model: Any, **given: Any) -> Study[Any]:
+    common = take_common(given)
+    if named := [name for name, value in given.items() if value is not None]:
+        raise TiebreakError(f"An estimate from a study takes {named[0]} from that study. Leave it out.")
+    claim = claim_of(study)
+    if not isinstance(claim, ModelsClaim) or "loss" in claim.options:
+        raise TiebreakError("An estimate needs a study of models whose answers are classes or get grades.")
+    if not claim.source.holds_all:
+        raise TiebreakError(
+            "This study has only some of its table's rows. Run the estimate on that table, and bring these "
+            "labels with --reuse (in Python, known=study)."
+        )
+    names, result = claim.scale.models, study.result()
+    model = claim.favourite(result) if model is None else plain(model)
+    model = next((name for name in names if str(name) == str(model)), model)
+    found = claim.scale.again(place_of(model, names), study.classes, {} if claim.population else study.labels)
+    if found.roles.known:
+        found.roles.known = Inherited(found.roles.known, set().union(*programs_of(study).values()))
+    if claim.population:
+        found.data["set_aside"] = claim.reached([answer.row for answer in study.history()])
+        if len(found.data["set_aside"]) == found.items:
+            raise TiebreakError(
+                "In population scope an estimate can use only rows that the study never reached, and there "
+                "are none. Start from a table of fresh rows."
+            )
+    if scope not in (None, fixed := claim.options["scope"]):
+        raise TiebreakError(
+            f"An estimate from a study takes scope from that study, where it is {fixed}. Leave it out."
+        )
+    return begin(
+        found.draft("estimate", within, {"scope": fixed, "design_within": within}), found.roles, common
+    )

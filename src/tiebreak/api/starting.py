@@ -1,0 +1,99 @@
+"""Starting a claim about models or scores on any table, whether it is in memory or stays in an engine."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from tiebreak import columns
+from tiebreak.api.study import Study, start
+from tiebreak.engines.opening import engine_of
+from tiebreak.errors import AnswerError, TiebreakError
+from tiebreak.inputs.arguments import ModelArguments, model_arguments
+from tiebreak.inputs.builder import model_columns
+from tiebreak.inputs.frames import headings
+from tiebreak.inputs.roles import Roles
+from tiebreak.inputs.warning import warn_caller
+from tiebreak.limits import check_rows
+from tiebreak.scales.reading import read_predictions
+from tiebreak.study.creation import Common
+from tiebreak.study.settings import Draft
+
+Options = dict[str, Any]
+
+_OF_EVERY_STUDY = {"delta": 0.05, "seed": None, "path": None, "budget": None}
+
+
+def shared_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's `locals()` that `start_on_models` takes. The rest are the claim's own."""
+    return model_arguments(given) | {name: given[name] for name in _OF_EVERY_STUDY if name in given}
+
+
+def start_on_models(job: str, target: float, options: Options, predictions: Any, **given: Any) -> Study[Any]:
+    """`given` has `delta`, `seed`, `path` and `budget`, and the arguments of `draft_on_models`."""
+    common = take_common(given)
+    return begin(*draft_on_models(job, target, options, predictions, **given), common)
+
+
+def start_on_scores(blank: Draft, scores: Any, score: Any, **given: Any) -> Study[Any]:
+    """`given` has `delta`, `seed`, `path` and `budget`, and the arguments of `draft_on_scores`."""
+    common = take_common(given)
+    return begin(*draft_on_scores(blank, scores, score, **given), common)
+
+
+def draft_on_models(
+    job: str,
+    target: float,
+    options: Options,
+    predictions: Any,
+    *,
+    own_options: Callable[[Options], Mapping[str, Any]] = lambda _: {},
+    **arguments: Any,
+) -> tuple[Draft, Roles]:
+    """All that a study would start from, with no study made.
+
+    Args:
+        options: The claim's own, with its scope.
+        own_options: Gives those that depend on the table, from the others and the `models` that were found.
+        arguments: Those of `ModelArguments`.
+    """
+    named = ModelArguments(**arguments)
+    if (engine := engine_of(predictions)) is not None:
+        from tiebreak.api.in_engine import draft_models_in
+
+        return draft_models_in(engine, job, target, options, named, own_options)
+    found = read_predictions(model_columns(predictions, named), named)
+    found.options.update(own_options(options | found.options))
+    return found.draft(job, target, options), found.roles
+
+
+def draft_on_scores(blank: Draft, scores: Any, score: Any, **named: Any) -> tuple[Draft, Roles]:
+    """`blank` is a draft with no rows yet. `named` has `ids`, `shown` and `known`."""
+    if (engine := engine_of(scores)) is not None:
+        from tiebreak.api.in_engine import draft_scores_in
+
+        return draft_scores_in(engine, blank, score, **named)
+    roles = Roles(scores, "scores", **named)
+    values = columns.column(roles.single(score, "score"), "scores")
+    check_rows(len(values))
+    data = {"scores": columns.numbers(values, "the score", roles.ids)}
+    name = score if score is not None else next(iter(headings(scores)), getattr(scores, "name", None))
+    options = blank.options | ({"score": name} if isinstance(name, str) and name else {})
+    return replace(blank, rows=len(values), options=options, data=data, warnings=roles.warnings), roles
+
+
+def take_common(given: dict[str, Any]) -> Common:
+    """Takes them out of `given`, and checks them before any row is read, so that a slip costs no time."""
+    own: dict[str, Any] = {name: given.pop(name, default) for name, default in _OF_EVERY_STUDY.items()}
+    return Common(ids=None, known=None, shown=None, **own)
+
+
+def begin(draft: Draft, roles: Roles, common: Common) -> Study[Any]:
+    for warning in draft.warnings:
+        warn_caller(warning)
+    draft, common = replace(draft, warnings=()), replace(common, known=roles.known)
+    if draft.source is None:
+        return start(draft, replace(common, ids=roles.ids, shown=roles.shown))
+    try:
+        return start(draft, common)  # the fetched rows bring their ids and texts
+    except AnswerError as error:  # it has no line in a file
+        raise TiebreakError(str(error)) from None

@@ -1,0 +1,74 @@
+"""What a user says about a table of models' outputs, in Python or on the command line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from tiebreak.errors import TiebreakError
+
+_ONLY_IN_MEMORY = (
+    *("grades", "grade_range", "best", "real_answers", "loss", "loss_range"),
+    *("model_column", "output_column"),
+)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ModelArguments:
+    """Each is as in `select`, `gate` or `estimate`, but for the last two, which the claim sets."""
+
+    models: Any = None
+    model: Any = None
+    ids: Any = None
+    shown: Any = None
+    known: Any = None
+    guess: Any = None
+    segments: Any = None
+    model_column: Any = None
+    output_column: Any = None
+    classes: Any = None
+    grades: Any = None
+    grade_range: Any = None
+    best: Any = None
+    real_answers: Any = None
+    loss: Any = None
+    loss_range: Any = None
+    measures_one: bool = False
+    """Whether the claim is about `model` alone, and the others only save labels."""
+    has_baseline: bool = False
+    """Whether the first model is the one in use, whose failed calls must not count as wins for another."""
+
+    @property
+    def graded(self) -> bool:
+        return self.grades is not None or self.grade_range is not None
+
+    @property
+    def by_loss(self) -> bool:
+        return self.loss is not None or self.loss_range is not None
+
+    @property
+    def says_long(self) -> bool:
+        return self.model_column is not None or self.output_column is not None
+
+    @property
+    def only_in_memory(self) -> list[str]:
+        """Those of the given arguments that no engine takes. Python and the commands both refuse by it."""
+        return list(self.given(*_ONLY_IN_MEMORY))
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def check(self) -> None:
+        if self.graded + self.by_loss + (self.classes is not None) > 1:
+            raise TiebreakError(
+                "Labels are classes, grades, or numbers with a loss. Give only one of the three."
+            )
+        if self.given("best", "real_answers") and not self.graded:
+            name = "real_answers" if self.best is None else "The best grade"
+            raise TiebreakError(f"{name} goes with grades. Give those too, or leave it out.")
+        if self.by_loss and self.guess is not None:
+            raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
+
+
+def model_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's arguments that `ModelArguments` has."""
+    return {field.name: given[field.name] for field in fields(ModelArguments) if field.name in given}

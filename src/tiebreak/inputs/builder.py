@@ -1,0 +1,88 @@
+"""What each column of a table of models' outputs is: in a file, a data frame or an engine, wide or long."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from tiebreak import columns
+from tiebreak.errors import TiebreakError, TiebreakWarning
+from tiebreak.inputs.arguments import ModelArguments
+from tiebreak.inputs.known import looks_like_truth, with_earlier
+from tiebreak.inputs.long import is_long, widened
+from tiebreak.inputs.output_columns import describes_item
+from tiebreak.inputs.roles import Preview, Roles, roles_of
+from tiebreak.labels import key, plain
+from tiebreak.phrases import listed, quoted
+from tiebreak.study.answers import as_list
+
+
+class ModelColumns(NamedTuple):
+    """Each role's values. For a table in an engine, which has none at hand, its column's name."""
+
+    roles: Roles
+    """With the ids, the shown columns, the known labels and the warnings."""
+    models: Mapping[Any, Any]
+    guess: Any
+    segments: Any
+    measured: int | None
+    """The place of the model that the claim is about, if it is about one."""
+
+
+def model_columns(table: Any, named: ModelArguments) -> ModelColumns:
+    """`table` is a file's `Table`, an engine's `Preview`, or any data that a user has in memory.
+
+    Nothing is guessed: unless they are named, the models are the columns with no other role.
+    """
+    named.check()
+    named, lacking = replace(named, models=wanted_models(named), known=with_earlier(named.known)), ""
+    if is_long(table, named):
+        table, named, lacking = widened(table, named)
+    roles = roles_of(
+        table, "predictions", ids=named.ids, shown=named.shown, known=None if named.graded else named.known
+    )
+    roles.warnings += [TiebreakWarning(lacking)] if lacking else []
+    guess = (roles.by_position if named.graded else roles.values)(named.guess, "guess")
+    # In memory, a named model's predictions may serve as the segments too.
+    texts = [name for name in named.models or () if isinstance(name, str)]
+    if isinstance(named.segments, str) and named.segments in texts and not isinstance(table, Preview):
+        segments = roles.column(named.segments, "segments")
+    else:
+        segments = roles.values(named.segments, "segments")
+    models = columns.named_columns(roles.chosen(named.models, "models", but=roles.shown_names), "predictions")
+    if named.graded:
+        roles.known = named.known  # by output, and those have no numbers yet
+        roles.warnings += _unlikely_models(models) if named.models is None else []
+    measured = place_of(named.model, list(map(plain, models))) if named.measures_one and models else None
+    return ModelColumns(roles, models, guess, segments, measured)
+
+
+def wanted_models(named: ModelArguments) -> list[Any] | None:
+    """The models to read, with the one to measure first. None if they are to be found."""
+    if named.model is not None and named.graded:
+        return [named.model]  # other models' outputs say little about its grades
+    if named.models is None:
+        return None
+    return ([] if named.model is None else [named.model]) + as_list(named.models, "models")
+
+
+def place_of(model: Any, names: list[Any]) -> int:
+    """A model need not be named if it is the only one."""
+    if (model is not None or len(names) > 1) and plain(model) not in names:
+        raise TiebreakError(
+            f"model must be one of {listed([quoted(name) for name in names])}; got {model!r}."
+        )
+    return 0 if model is None else names.index(plain(model))
+
+
+def _unlikely_models(names: Iterable[Any]) -> list[TiebreakWarning]:
+    """Any text passes for an output, so only its name shows that a column is the item's."""
+    return [
+        TiebreakWarning(
+            f"The column {quoted(name)} is taken for a model's outputs. If it is not, name it in ids= or "
+            "shown=, or list the models in models=."
+        )
+        for name in names
+        if isinstance(name, str)
+        and (key(name) == "id" or describes_item(name))
+        and not looks_like_truth(name)
+    ]

@@ -1,0 +1,37 @@
+"""Models' outputs in memory, encoded for whichever kind of label the user asks for."""
+
+from tiebreak.inputs.arguments import ModelArguments
+from tiebreak.inputs.builder import ModelColumns
+from tiebreak.inputs.segments import read_segments
+from tiebreak.labels import plain
+from tiebreak.scales.base import Predictions
+from tiebreak.scales.classes import read_classes
+from tiebreak.scales.ends import grade_scale
+from tiebreak.scales.failures import refuse_stuck_outputs
+from tiebreak.scales.grades import read_grades
+from tiebreak.scales.numbers import read_numbers_by_loss
+from tiebreak.scales.outputs import output_texts
+from tiebreak.scales.unanswered import unanswered_rows
+from tiebreak.study.answers import as_list
+
+
+def read_predictions(table: ModelColumns, named: ModelArguments) -> Predictions:
+    roles, models = table.roles, table.models
+    if named.graded:
+        scale = grade_scale(named.grades, named.grade_range, named.best)
+        found = read_grades(roles, models, scale, table.guess)
+        given = [] if named.real_answers is None else as_list(named.real_answers, "real_answers")
+        real = list(map(str, given))
+        refuse_stuck_outputs(models, output_texts(models), real, any_text=named.has_baseline)
+        found.options.update({"real_answers": real} if real else {})
+    elif named.by_loss:
+        found = read_numbers_by_loss(roles, models, loss=named.loss, loss_range=named.loss_range)
+    else:
+        found = read_classes(roles, models, classes=named.classes, guess=table.guess)
+    found.options["models"] = [plain(name) for name in models]
+    declared = None if named.classes is None else found.classes
+    if named.has_baseline and len(rows := unanswered_rows(found, models, declared)):
+        found.options["unanswered"], found.data["unanswered"] = len(rows), rows
+    if table.segments is not None:
+        found.options["segments"], found.data["segments"] = read_segments(table.segments, found.items)
+    return found if table.measured is None else found.only(table.measured)
