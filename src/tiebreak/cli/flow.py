@@ -1,6 +1,6 @@
 """What every job's command does once it has chosen its columns: create, run or rehearse, and report."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import click
 from tiebreak.api.study import Study
 from tiebreak.cli.files.job_file import JobFile
 from tiebreak.cli.holders import rows_out
-from tiebreak.cli.options import ORACLE_TIMEOUT
+from tiebreak.cli.options import ORACLE_TIMEOUT, JobOptions
 from tiebreak.cli.output import command, note, say, say_json, say_verbatim, sentences, working
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, IdError, TiebreakError
@@ -27,41 +27,36 @@ _ORACLE_BATCH = 10
 _SHEET_ROWS = 50
 _FAILED, _UNDECIDED = 3, 4
 
+Hindsight = Callable[[Any, Study[Any], Any], str]
+"""After a rehearsal, says from the file, the study and its result how good that really is."""
 
-def run_job(
-    source: JobFile,
-    start: Callable[..., Study[Any]],
-    *,
-    roles: Mapping[str, Sequence[str]],
-    shown: Sequence[str],
-    classes: Sequence[Any] | None,
-    hindsight: Callable[[Study[Any], Any], str] | None = None,
-) -> None:
-    """Create the study, let the truth or the oracle answer if there is one, and print where it stands.
 
-    Args:
-        start: Creates the study, from the keyword arguments that all jobs take.
-        roles: The job's own columns by what they were taken for, such as {"models": [...]}.
-        shown: The columns that labellers see.
-        hindsight: After a rehearsal, says from the study and its result how good that really is.
-    """
+def run_job(source: JobFile, job: Callable[..., Study[Any]], hindsight: Hindsight | None = None) -> None:
+    """Create the study by calling `job`, let the truth or the oracle answer, and print where it stands."""
     options = source.options
-    source.check_readable(shown)
+    source.check_readable()
     # Checked first, so that a bad truth leaves no study behind.
-    truth = None if source.truth is None else source.oracle(classes)
-    study = _create(source, start, shown, classes)
-    source.announce(roles, shown)
+    truth = None if source.truth is None else source.oracle()
+    study = _create(source, job)
+    source.announce(source.shown)
     if study.path is not None:
-        _introduce(study, source, shows_columns=bool(shown))
+        _introduce(study, source)
+    if truth is None:
+        see_through(study, options)
+        return
+    result = drive(study, partial(truth, study), options.batch or 1)
+    afterword = [hindsight(source, study, result)] if hindsight and options.engine is None else []
+    _finish(study, result, options, afterword)
 
-    afterword = []
-    if truth is not None:
-        result = drive(study, partial(truth, study), options.batch or 1)
-        afterword = [hindsight(study, result)] if hindsight and source.has_whole_truth else []
-    elif options.oracle is not None:
-        result = consult(study, options.oracle, options.batch, options.oracle_timeout)
+
+def see_through(study: Study[Any], options: JobOptions) -> None:
+    if options.oracle is None:
+        _finish(study, study.result(), options)
     else:
-        result = study.result()
+        _finish(study, consult(study, options.oracle, options.batch, options.oracle_timeout), options)
+
+
+def _finish(study: Study[Any], result: Result, options: JobOptions, afterword: Sequence[str] = ()) -> None:
     conclude(
         study,
         result,
@@ -70,19 +65,19 @@ def run_job(
         afterword=afterword,
         sheet_rows=options.batch,
     )
-    if options.check or truth is not None or options.oracle is not None:
+    if options.check or options.truth is not None or options.oracle is not None:
         exit_by_outcome(result)
 
 
-def _create(
-    source: JobFile, start: Callable[..., Study[Any]], shown: Sequence[str], classes: Sequence[Any] | None
-) -> Study[Any]:
-    options, table, common = source.options, source.table, source.common(shown, classes)
+def _create(source: JobFile, job: Callable[..., Study[Any]]) -> Study[Any]:
+    options, table, common = source.options, source.table, {"classes": source.classes, **source.common()}
     if options.reuse is not None:
         common["known"] = Earlier(options.reuse, lambda text, _: source.notes.append(text), common["known"])
     try:
         with working("Setting up the study"), source.noting_warnings():
-            return start(
+            return job(
+                options.engine or source.data,
+                **source.arguments,
                 **common,
                 delta=options.delta,
                 seed=options.seed,
@@ -97,11 +92,11 @@ def _create(
         raise
 
 
-def _introduce(study: Study[Any], source: JobFile, *, shows_columns: bool) -> None:
+def _introduce(study: Study[Any], source: JobFile) -> None:
     labels = f", with {the_classes(study, source.labels_are)}" if study.classes else ""
     order = ", from worst to best" if study.classes and claim_of(study).units.words.ends else ""
     note(f"Created the study {study.path}{labels}{order}.")
-    if not shows_columns:
+    if not source.shown:
         note(f"No column is shown, so labellers will see {source.alone}.")
 
 

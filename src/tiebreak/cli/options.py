@@ -5,10 +5,10 @@ import functools
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -76,6 +76,13 @@ force_option = click.option("--force", is_flag=True, help="Replace the output fi
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="FILE's text encoding, such as cp1252.  [default: detected]"
 )
+id_option = click.option(
+    "--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]"
+)
+classes_option = click.option("--classes", type=NAMES, help="The possible labels.")
+delta_option = click.option(
+    "--delta", type=SHARE, default=0.05, help="The largest chance of a wrong certificate."
+)
 source_option = click.option(
     "--source", metavar="FOLDER|URL", help="For a study of a folder or a database: where its table is."
 )
@@ -102,6 +109,10 @@ oracle_options = together(
 )
 
 
+def scope_option(text: str, default: str | None = "pool") -> Callable[[Command], Command]:
+    return click.option("--scope", type=click.Choice(["pool", "population"]), default=default, help=text)
+
+
 def refuse_repeats(command: click.Command, words: list[str]) -> None:
     """Click would keep only an option's last value, and drop the others without a word."""
     context = click.Context(command, resilient_parsing=True)
@@ -119,19 +130,19 @@ def check_format(as_json: bool, markdown: bool) -> None:
 @dataclass(frozen=True)
 class JobOptions:
     file: Path
-    study: Path | None
-    id: str | None
-    show: list[str] | None
-    classes: list[str] | None
-    known: str | None
-    delta: float
-    seed: int | None
-    budget: int | None
-    truth: str | None
-    oracle: str | None
-    oracle_timeout: float
-    batch: int | None
-    as_json: bool
+    study: Path | None = None
+    id: str | None = None
+    show: list[str] | None = None
+    classes: list[str] | None = None
+    known: str | None = None
+    delta: float = 0.05
+    seed: int | None = None
+    budget: int | None = None
+    truth: str | None = None
+    oracle: str | None = None
+    oracle_timeout: float = ORACLE_TIMEOUT
+    batch: int | None = None
+    as_json: bool = False
     encoding: str | None = None
     more_files: tuple[Path, ...] = ()
     engine: "Engine | None" = None
@@ -140,13 +151,19 @@ class JobOptions:
     markdown: bool = False
     check: bool = False
     """Whether the exit status tells the outcome even if nothing answers the questions."""
-    uses_labels: ClassVar[bool] = True
-    """Otherwise the columns of `known` and `truth` are only left out."""
+    starts_study: bool = True
+    """Otherwise the files are only read, and the columns of `known` and `truth` are only left out."""
 
     def __post_init__(self) -> None:
         if self.truth is not None and self.oracle is not None:
             raise TiebreakError("--truth and --oracle would both answer the questions. Give one of them.")
         check_format(self.as_json, self.markdown)
+
+    @classmethod
+    def taken_from(cls, given: dict[str, Any], files: Sequence[Path], **fixed: Any) -> "JobOptions":
+        """What is left in `given` is the command's own."""
+        own = {field.name: given.pop(field.name) for field in fields(cls) if field.name in given}
+        return cls(file=files[0], more_files=tuple(files[1:]), **own | fixed)
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -155,7 +172,7 @@ class JobOptions:
     @property
     def study_path(self) -> Path | None:
         """None for a rehearsal that is not to be kept."""
-        if self.study is None and self.truth is None:
+        if self.starts_study and self.study is None and self.truth is None:
             # One file's name among several would be a model's.
             name = "outputs" if self.more_files else Path(self.file.name.removesuffix(".gz")).stem
             return Path(f"{name}.tiebreak")
@@ -166,14 +183,14 @@ files_argument = click.argument("files", metavar="FILE...", type=PATH, nargs=-1,
 
 _job_options = together(
     click.option("--study", type=PATH, help="The study file to create.  [default: FILE's name, .tiebreak]"),
-    click.option("--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]"),
+    id_option,
     click.option("--show", type=NAMES, help="The columns that labellers see.  [default: those left over]"),
-    click.option("--classes", type=NAMES, help="The possible labels."),
+    classes_option,
     click.option("--known", metavar="COLUMN", help="Labels that you already have; empty where you do not."),
     click.option(
         "--reuse", type=PATH, metavar="FILE", help="An earlier study or export, whose labels become known."
     ),
-    click.option("--delta", type=SHARE, default=0.05, help="The largest chance of a wrong certificate."),
+    delta_option,
     click.option("--seed", type=click.IntRange(0), metavar="N", help="Fixes the shuffle.  [default: drawn]"),
     budget_option,
     click.option("--truth", metavar="COLUMN", help="Rehearse: let this column answer the questions."),
@@ -225,10 +242,9 @@ def _in_engine(command: Command) -> Command:
 
 def _gathering(command: Command) -> Command:
     @functools.wraps(command)
-    def gathered(files: tuple[Path, ...] = (), **given: Any) -> Any:
-        given = {"file": files[0] if files else None, "more_files": files[1:]} | given
-        names = [field.name for field in fields(JobOptions) if field.name in given]
-        options = JobOptions(**{name: given.pop(name) for name in names})
+    def gathered(**given: Any) -> Any:
+        files = given.pop("files") if "files" in given else [given.pop("file")]
+        options = JobOptions.taken_from(given, files)
         return command(options, **given)
 
     return _job_options(gathered)

@@ -1,13 +1,23 @@
 """`tiebreak plan`."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
 import tiebreak
-from tiebreak.cli.options import NAMES, SHARE, JobOptions, encoding_option, files_argument, json_option
+from tiebreak.cli.options import (
+    NAMES,
+    SHARE,
+    JobOptions,
+    classes_option,
+    delta_option,
+    encoding_option,
+    files_argument,
+    id_option,
+    json_option,
+    scope_option,
+)
 from tiebreak.cli.output import say, say_json, working
 from tiebreak.cli.wiring import flag, wirings
 from tiebreak.errors import TiebreakError
@@ -15,24 +25,16 @@ from tiebreak.errors import TiebreakError
 _PLANNERS = {job: wiring.planner for job, wiring in wirings().items() if wiring.planner}
 
 
-class _WithoutStudy(JobOptions):
-    uses_labels = False
-
-    @property
-    def study_path(self) -> None:
-        return None
-
-
 @click.command(params=list(dict.fromkeys(each for planner in _PLANNERS.values() for each in planner.options)))
 @files_argument
 @click.option(
     "--epsilon", type=SHARE, default=0.01, help="The gap that you have in mind. Others are shown too."
 )
-@click.option("--delta", type=SHARE, default=0.05, help="The largest chance of a wrong certificate.")
-@click.option("--scope", type=click.Choice(["pool", "population"]), default="pool", help="As for the study.")
-@click.option("--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]")
+@delta_option
+@scope_option("As for the study.")
+@id_option
 @click.option("--show", type=NAMES, help="Columns for labellers, which are not models.")
-@click.option("--classes", type=NAMES, help="The possible labels.")
+@classes_option
 @click.option("--known", metavar="COLUMN", help="A column of labels, to leave out.")
 @click.option("--truth", metavar="COLUMN", help="A column of true labels, to leave out.")
 @encoding_option
@@ -42,20 +44,15 @@ def plan(epsilon: float, scope: str, files: tuple[Path, ...], **given: Any) -> N
 
     Give it the FILE and the options that would start the study.
     """
-    from tiebreak.cli.files.job_file import JobFile
-
     job, own = _job_meant(given)
-    shared: dict[str, Any] = {field.name: given.get(field.name) for field in fields(JobOptions)}
-    shared.update(file=files[0], more_files=files[1:])
-    options, opener = _WithoutStudy(**shared), _PLANNERS[job].open
-    source = opener(options, **own) if opener else JobFile(options, [own[_chooser(job)]])
+    options = JobOptions.taken_from(given, files, starts_study=False)
+    source = _PLANNERS[job].read(options, scope=scope, **own)
     shown = [source.table.require(name, "--show") for name in options.show or ()]
-    data, arguments, roles = _PLANNERS[job].read(source, **own)
     with working("Comparing the candidates"), source.noting_warnings():
         found = tiebreak.plan(
-            data, epsilon, delta=options.delta, scope=scope, classes=options.classes, **arguments
+            source.data, epsilon, delta=options.delta, classes=options.classes, **source.arguments
         )
-    source.announce(roles, shown)
+    source.announce(shown)
     if options.as_json:
         say_json(found.to_dict())
     else:

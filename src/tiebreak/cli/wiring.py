@@ -29,10 +29,8 @@ class Planner(NamedTuple):
 
     options: Sequence[click.Option]
     """The first names its columns, and asks for this job's plan. None may have a default."""
-    read: Callable[..., tuple[Any, dict[str, Any], dict[str, list[str]]]]
-    """Given the `JobFile` and its options, gives `tiebreak.plan`'s data and arguments, and the roles."""
-    open: Callable[..., Any] | None = None
-    """Makes that `JobFile` from the `JobOptions` and its options, for a job that reads in its own way."""
+    read: Callable[..., Any]
+    """Given the `JobOptions`, the scope and its own options, gives the `JobFile`, as for the job itself."""
 
 
 class Amendment(NamedTuple):

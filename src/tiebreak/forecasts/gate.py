@@ -120,7 +120,8 @@ def plan(
     ids: Any = None,
     shown: Any = None,
 ) -> GatePlan:
-    given = model_arguments(locals()) | {"models": [baseline, candidate], "has_baseline": True}
+    given = model_arguments(locals())
+    given.update(models=[baseline, candidate], has_baseline=True)
     if epsilon != _UNSET_EPSILON:
         raise TiebreakError("A gate has no epsilon. Give --margin (in Python, margin=).")
     if baseline is None or candidate is None:

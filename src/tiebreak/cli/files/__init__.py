@@ -1,1 +1,1 @@
-"""Models' answers from the files that a command names, for every job that judges models."""
+"""What a command makes of its files: it finds the columns that options name, and guesses the rest."""

@@ -9,45 +9,54 @@ import numpy as np
 
 from tiebreak.api.study import Study
 from tiebreak.arrays import CANT_TELL
-from tiebreak.cli.files.answers_file import AnswersFile
+from tiebreak.cli.files.models_file import ModelsFile
 from tiebreak.cli.output import working
 from tiebreak.data.files.numbers import read_numbers
-from tiebreak.data.files.pivot import Pivot
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.class_columns import guess_models
 from tiebreak.inputs.known import Factors
+from tiebreak.inputs.long import LongTable
 from tiebreak.labels import MISSING_WORDS, Classes
 from tiebreak.phrases import listed, quoted
 from tiebreak.scales.predictions import class_codes
 
 
-class ClassFile(AnswersFile):
+class ClassFile(ModelsFile):
     def _labels_column(self, name: str | None, option: str) -> str | None:
-        if name and self.pivot and (found := self.pivot.table.find(name)) in self.of_outputs:
-            raise self.pivot.table.error(
-                self.pivot.first_difference(found) or 0,
+        if name and self.long:
+            self.long.check_per_item(
+                found := self.long.table.find(name),
                 f"the {option} column {quoted(found)} differs from the item's first row, and an item has one "
                 "class. Repeat it on each row or, if it grades the outputs, give --grades.",
             )
         return super()._labels_column(name, option)
 
-    def _own_arguments(self) -> dict[str, Any]:
-        return {} if self.guess is None else {"guess": self.argument(self.guess)}
+    def _guess_values(self, name: str) -> Any:
+        return self.argument(name)
 
-    def _long_models(self, pivot: Pivot) -> Mapping[str, Any]:
-        pivot.table.refuse_errors(self._output, self.options.classes or ())
-        return super()._long_models(pivot)
+    def _long_models(self, long: LongTable) -> Mapping[str, Any]:
+        long.table.refuse_errors(long.output, self.options.classes or ())
+        return super()._long_models(long)
 
     def _wide_models(self) -> Mapping[str, Any]:
-        wanted = self._guessed_models() if self.named is None else self.named
+        if self.named.model is not None and not self.named.models:
+            self.wanted = self._with_lookalikes(self.table.require(self.named.model, "--model"))
+        wanted = self._guessed_models() if self.wanted is None else self.wanted
         names = [self.take(name, self.named_by) for name in wanted]
         for name in names:
             self.table.refuse_errors(name, self.options.classes or ())
         return self.table.only(dict.fromkeys(names))
 
+    def _with_lookalikes(self, model: str) -> list[str]:
+        """The other models only help, so it is no fault if none can be found."""
+        try:
+            found = self._guessed_models()
+        except TiebreakError:
+            found = []
+        return found if model in found else [model]
+
     def _guessed_models(self) -> list[str]:
-        to_show = {self.table.require(name, "--show") for name in self.options.show or ()}
-        candidates = self.set_aside_truths((name for name in self.free if name not in to_show), "--models")
+        candidates = self.set_aside_truths(self.candidates(), "--models")
         try:
             with working("Looking for the models' columns"):
                 guess = guess_models(self.table.only(candidates), self._sure_classes())
@@ -78,10 +87,10 @@ class ClassFile(AnswersFile):
     def predictions(self) -> Iterable[Any]:
         return chain(self.data.values(), super().predictions())
 
-    def shown(self) -> list[str]:
+    def own_columns(self) -> list[str]:
         """Predictions sway a labeller, even those of a model that --models left out."""
-        shown = super().shown()
-        if not (self.named and shown) or self.options.show is not None or self.pivot:
+        shown = super().own_columns()
+        if not (self.wanted and shown) or self.long:
             return shown
         model = next(iter(self.data))
         try:
@@ -99,7 +108,7 @@ class ClassFile(AnswersFile):
 
     def true_means(self, study: Study[Any]) -> dict[str, float]:
         classes = Classes(study.classes or ())
-        truth = self.true_codes(classes.names)
+        truth = self.true_labels.codes(classes.names)
         judged = truth != CANT_TELL
         return {
             name: np.count_nonzero((class_codes({name: self.data[name]}, classes)[0][0] != truth) & judged)
@@ -121,5 +130,5 @@ class NumberFile(ClassFile):
     def _wide_models(self) -> Mapping[str, Any]:
         return {name: read_numbers(self.table, name) for name in super()._wide_models()}
 
-    def shown(self) -> list[str]:
-        return super(ClassFile, self).shown()
+    def own_columns(self) -> list[str]:
+        return super(ClassFile, self).own_columns()

@@ -1,6 +1,6 @@
 """A file of free-text outputs, whose grades belong to the outputs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from tiebreak.api.study import Study
 from tiebreak.arrays import Floats
-from tiebreak.cli.files.answers_file import AnswersFile
+from tiebreak.cli.files.models_file import ModelsFile
+from tiebreak.cli.files.truth import Oracle
 from tiebreak.data.files.table import Table
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.inputs import output_columns
@@ -21,12 +22,12 @@ from tiebreak.scales import outputs
 from tiebreak.scales.ends import grade_scale
 
 
-class GradeFile(AnswersFile):
+class GradeFile(ModelsFile):
     labels_are, alone = "grades", "each output alone"
 
     @cached_property
     def scale(self) -> Classes | Numbers:
-        return grade_scale(self.answers.grades, self.answers.grade_range, self.answers.best)
+        return grade_scale(self.named.grades, self.named.grade_range, self.named.best)
 
     @cached_property
     def classes(self) -> list[Any] | None:
@@ -34,7 +35,7 @@ class GradeFile(AnswersFile):
 
     @property
     def label_names(self) -> Sequence[Any]:
-        return self.answers.grades or ()
+        return self.named.grades or ()
 
     @cached_property
     def _families(self) -> dict[str, dict[output_columns.Words, str]]:
@@ -44,8 +45,8 @@ class GradeFile(AnswersFile):
     def _labels_column(self, name: str | None, option: str) -> str | None:
         if name is None:
             return None
-        if self.pivot:
-            found = self.pivot.table.require(name, option)
+        if self.long:
+            found = self.long.table.require(name, option)
             return self.take(found, option) if found in self.table else found
         self._families[name] = output_columns.family(self.table, name)
         for column in self._families[name].values():
@@ -56,27 +57,26 @@ class GradeFile(AnswersFile):
 
     def _wide_models(self) -> Mapping[str, Any]:
         table = replace(self.table, fetch=cache(self.table.fetch))  # finding the models reads them
-        names = [self.take(name, self.named_by) for name in self.named or self._found_models(table)]
+        names = [self.take(name, self.named_by) for name in self.wanted or self._found_models(table)]
         return {name: table[name] for name in names}
 
     def _found_models(self, table: Table) -> list[str]:
-        to_show = {self.table.require(name, "--show") for name in self.options.show or ()}
-        free = [name for name in self.free if name not in to_show]
+        free = self.candidates()
         judged = {part for family in self._families.values() for part in family}
         models = [name for name in free if output_columns.words(name) in judged]
         if len(models) == len(judged) >= self.least:
             return models
         return output_columns.find_outputs(
             table.only(free),
-            self.answers.grades or (),
+            self.named.grades or (),
             item_is_shown=self.options.show is not None,
             least=self.least,
         )
 
     def _cells(self, name: str) -> dict[str, tuple[Table, str]]:
         """Where each model's part of --truth, --known or --guess is."""
-        if self.pivot:
-            return {model: (self.pivot.of_model(model), name) for model in self.data}
+        if self.long:
+            return {model: (self.long.of_model(model), name) for model in self.data}
         family, found = self._families[name], {}
         for model, parts in output_columns.spellings(list(self.data)).items():
             parts += [()] if len(self.data) == 1 else []
@@ -89,13 +89,8 @@ class GradeFile(AnswersFile):
             found[model] = self.table, column
         return found
 
-    def _own_arguments(self) -> dict[str, Any]:
-        given = {
-            name: getattr(self.answers, name) for name in ("grades", "grade_range", "best", "real_answers")
-        }
-        if self.guess is not None:
-            given["guess"] = {model: table[name] for model, (table, name) in self._cells(self.guess).items()}
-        return {name: value for name, value in given.items() if value is not None}
+    def _guess_values(self, name: str) -> Any:
+        return {model: table[column] for model, (table, column) in self._cells(name).items()}
 
     def blind(self, names: Sequence[str], more_sources: Sequence[str] = ()) -> list[str]:
         """A grader needs the right answer, whatever it looks like."""
@@ -103,16 +98,17 @@ class GradeFile(AnswersFile):
         hidden = set(doubtful).difference(super().blind(doubtful, more_sources))
         return [name for name in names if name not in hidden]
 
-    def shown(self) -> list[str]:
-        if self.options.show is not None:
-            names = super().shown()
-            if taken := [name for name in names if self._roles.get(name, "--id") != "--id"]:
-                raise TiebreakError(
-                    f"Grading is blind, so nobody may see the column {quoted(taken[0])}. Take it off --show."
-                )
-            return names
-        names = [name for name in self.free if not output_columns.is_verdict(name)]
-        if self.pivot:
+    def showable(self) -> list[str]:
+        names = super().showable()
+        if taken := [name for name in names if self.roles.taken.get(name, "--id") != "--id"]:
+            raise TiebreakError(
+                f"Grading is blind, so nobody may see the column {quoted(taken[0])}. Take it off --show."
+            )
+        return names
+
+    def own_columns(self) -> list[str]:
+        names = [name for name in self.roles.free if not output_columns.is_verdict(name)]
+        if self.long:
             return self.blind(names)
         # In a wide table, any other column may hold the outputs of a model that was left out.
         about_models = output_columns.about_models(names, list(self.data))
@@ -141,7 +137,7 @@ class GradeFile(AnswersFile):
         """Models by items: each grade's place or number. NaN where there is none, or no output to grade."""
         found = np.full(self._numbers.shape, np.nan)
         for model, (table, column) in enumerate(self._cells(name).values()):
-            factors = Factors(self.label_cells(table, column, self.answers.grades), column)
+            factors = Factors(self.label_cells(table, column, self.named.grades), column)
             graded, meanings = self._numbers[model] >= 0, np.full(len(factors.values), np.nan)
             for place in np.unique(factors.places[graded]).tolist():
                 try:
@@ -205,7 +201,7 @@ class GradeFile(AnswersFile):
             )
         return grades
 
-    def oracle(self, classes: Sequence[Any] | None) -> Callable[[Study[Any], list[int]], list[Label]]:
+    def oracle(self) -> Oracle:
         grades = self.true_grades
         return lambda study, rows: [self._label(grade) for grade in grades[rows]]
 

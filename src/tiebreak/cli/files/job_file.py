@@ -1,19 +1,18 @@
-"""A job's file, with the columns that every job treats alike: id, known, truth and shown."""
+"""A job's file, folder or database, with the columns that all jobs treat alike: id, known, truth, shown."""
 
 import shlex
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from tiebreak import columns
-from tiebreak.api.study import Study
+from tiebreak.cli.files.truth import EngineTruth, Oracle, Truth
 from tiebreak.cli.options import JobOptions, names_text
 from tiebreak.cli.output import command, note, working
 from tiebreak.cli.wiring import flag
@@ -22,69 +21,77 @@ from tiebreak.data.files.reading import read_table
 from tiebreak.data.files.table import Table, heading_key
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.inputs.blindness import from_models, is_readable
-from tiebreak.inputs.known import Factors, filled, looks_like_truth, without_guesses
-from tiebreak.labels import MISSING_WORDS, SKIP, Classes, Label, Name, Numbers, key
+from tiebreak.inputs.known import filled, looks_like_truth, without_guesses
+from tiebreak.inputs.roles import Roles
+from tiebreak.labels import MISSING_WORDS, key
 from tiebreak.phrases import counted, listed, quoted
 
 # A class is not this much commoner among the labels than among any model's predictions.
 _FAR_COMMONER = 0.25
 
 
+def check_unused(path: Path | None) -> None:
+    if path is not None and path.exists():
+        raise TiebreakError(
+            f"{path} already exists, and a study is never overwritten. To start afresh, delete it or name "
+            f"another with --study. To go on:\n{command('status', path)}"
+        )
+
+
 class JobFile:
-    """Reads the file. `expected` are the names of the columns that the job's own options mention."""
+    """`expected` are the names of the columns that the job's own options mention.
+
+    Of a folder or a database, `table` has only the first rows, and the job's function gets columns' names.
+    """
 
     labels_are, alone = "classes", "each row's id alone"
     is_data = False
     """Whether no model is under test, so that a column such as score or rating is a fact about its row."""
-    has_whole_truth = True
-    """Whether a rehearsal can say afterwards how good its result really is."""
 
     def __init__(self, options: JobOptions, expected: Iterable[str] = ()) -> None:
-        if options.study_path is not None and options.study_path.exists():
-            raise TiebreakError(
-                f"{options.study_path} already exists, and a study is never overwritten. To start afresh, "
-                f"delete it or name another with --study. To go on:\n{command('status', options.study_path)}"
-            )
+        check_unused(options.study_path)
         self.options = options
         named = [options.id or "id", options.known, options.truth, *(options.show or ()), *expected]
         with working(f"Reading {options.engine.name if options.engine else options.file}"):
             self.table = self._read([name for name in named if name])
-        self._roles: dict[str, str] = {}
+        self.roles = Roles(self.table, str(self.table.path))
+        self.data: Any = self.table
+        self.arguments: dict[str, Any] = {}
+        """What the job's function takes besides `data` and the `common` arguments."""
+        self.announced: dict[str, list[str]] = {}
+        """The job's own columns by what they were taken for, such as {"models": [...]}."""
         self._hidden_texts: list[str] = []
         self.notes = list(self.table.notes)
         self.truth = self._labels_column(options.truth, "--truth")
         self.known = self._labels_column(options.known, "--known")
-        if not options.uses_labels:
+        if not options.starts_study:
             self.truth = self.known = None
-        self.id = self._optional(options.id, "--id") or self.table.id_name()
+        self.id = self.table.id_name() if options.id is None else self.take(options.id, "--id")
         if self.id is not None:
-            self._roles.setdefault(self.id, "--id")
+            self.roles.taken.setdefault(self.id, "--id")
 
     def _read(self, expected: Sequence[str]) -> Table:
+        if (engine := self.options.engine) is not None:
+            rows = engine.preview
+            return Table(Path(engine.name), rows.column_names, len(rows), rows.column)
         if self.options.more_files:
             raise TiebreakError("With these options, give one FILE.")
         return read_table(self.options.file, expected, encoding=self.options.encoding)
 
     def take(self, name: str, option: str) -> str:
         """The column that an option names. It is then no longer free."""
-        found = self.table.require(name, option)
-        if (role := self._roles.setdefault(found, option)) != option:
-            raise TiebreakError(
-                f"The column {quoted(found)} cannot serve as both {role} and {option}. Change one."
-            )
+        self.roles.assign(found := self.table.require(name, option), option)
         return found
 
-    @property
-    def free(self) -> list[str]:
-        """The columns that have no role yet."""
-        return [name for name in self.table if name not in self._roles]
+    def warn(self, text: str) -> None:
+        self.notes.append(f"Warning: {text[0].lower()}{text[1:]}")
 
     def set_aside_truths(self, names: Iterable[str], role: str) -> list[str]:
         """`names` without those that are called as true labels usually are."""
         kept = []
         for name in names:
             if looks_like_truth(name):
-                self._roles[name] = "the truth"
+                self.roles.taken[name] = "the truth"
                 self.notes.append(
                     f"Warning: the column {quoted(name)} looks like the true labels, so it is left out. "
                     f"Rehearse with it (--truth), use its labels (--known), or name it in {role}."
@@ -96,7 +103,7 @@ class JobFile:
     @property
     def sources(self) -> list[str]:
         """The names of the models, scores and guesses."""
-        return [name for name, role in self._roles.items() if role in ("--score", "--guess")]
+        return [name for name, role in self.roles.taken.items() if role in ("--score", "--guess")]
 
     @property
     def label_names(self) -> Sequence[Any]:
@@ -115,8 +122,9 @@ class JobFile:
         self._hidden_texts += [name for name in hidden if is_readable(self.table, name)]
         return kept
 
-    def check_readable(self, shown: Sequence[str]) -> None:
+    def check_readable(self) -> None:
         """A study whose only text is hidden would be of no use."""
+        shown = self.shown  # choosing them finds the hidden ones
         if self._hidden_texts and self.truth is None and not any(is_readable(self.table, n) for n in shown):
             names = listed([quoted(name) for name in self._hidden_texts])
             raise TiebreakError(
@@ -124,10 +132,14 @@ class JobFile:
                 "Name the columns that they should see with --show."
             )
 
+    @cached_property
     def shown(self) -> list[str]:
+        return self.showable()
+
+    def showable(self) -> list[str]:
         """The columns for labellers to see: those of --show, or those left over that are the rows' own."""
         if self.options.show is None:
-            return self.blind(self.set_aside_truths(self.free, "--show"))
+            return self._filled(self.own_columns())
         names = list(dict.fromkeys(self.table.require(name, "--show") for name in self.options.show))
         if self.truth in names:
             raise TiebreakError(
@@ -135,65 +147,53 @@ class JobFile:
             )
         return names
 
+    def own_columns(self) -> list[str]:
+        return self.blind(self.set_aside_truths(self.roles.free, "--show"))
+
+    def _filled(self, names: list[str]) -> list[str]:
+        """A column that is empty in an engine's first rows could be a model's further on."""
+        if self.options.engine is None:
+            return names
+        empty = [name for name in names if self.table.fetch(name).null_count == self.table.rows]
+        if empty:
+            self.warn(
+                f"Not shown, as empty in the first rows: {listed([quoted(name) for name in empty])}. "
+                "To use one, name it in an option such as --models or --show."
+            )
+        return [name for name in names if name not in empty]
+
     @cached_property
-    def true_labels(self) -> Factors | None:
-        return None if self.truth is None else Factors(self._labels(self.truth), self.truth)
+    def true_labels(self) -> Truth:
+        assert self.truth is not None
+        if self.options.engine is not None:
+            return EngineTruth(self.options.engine, self.truth, str(self.id))
+        return Truth(self._labels(self.truth), self.truth, self.table.error)
 
     @cached_property
     def classes(self) -> list[Any] | None:
         """Those of --classes, or in a rehearsal the truth's distinct values."""
-        if self.options.classes is not None or self.true_labels is None:
+        if self.options.classes is not None or self.truth is None:
             return self.options.classes
         if not (found := self.true_labels.classes()):
             raise TiebreakError(f"{self.table.path}: the --truth column {quoted(self.truth)} has no labels.")
         return found
 
-    def matched_truth(self, classes: Iterable[Any] | None) -> list[Label]:
-        """What each distinct value of the truth means. An empty cell is "can't tell"."""
-        assert self.true_labels is not None
-        space = Numbers() if classes is None else Classes(classes)
-        labels = []
-        for place, value in enumerate(self.true_labels.values):
-            try:
-                labels.append(space.match(value) if key(value) else SKIP)
-            except TiebreakError:
-                row = int((self.true_labels.places == place).argmax())
-                allowed = "a number" if classes is None else f"one of {listed([quoted(c) for c in classes])}"
-                fault = f"the truth {quoted(value)} is not {allowed}. Correct it, or check --classes."
-                raise self._refusal(row, fault) from None
-        return labels
-
-    def _refusal(self, row: int, fault: str) -> TiebreakError:
-        return self.table.error(row, fault)
-
-    def given(self, data: Any) -> Any:
-        """What the job's function gets for the table, of which it needs the columns in `data`."""
-        return data
+    def oracle(self) -> Oracle:
+        """What answers in a rehearsal. A bad truth is refused at once."""
+        return self.true_labels.oracle(self.classes)
 
     def argument(self, name: str) -> Any:
         """What the job's function gets for one more column."""
-        return self.table[name]
+        return self.table[name] if self.options.engine is None else name
 
-    def oracle(self, classes: Sequence[Any] | None) -> Callable[[Study[Any], list[int]], list[Label]]:
-        """What answers in a rehearsal. A bad truth is refused at once."""
-        assert self.true_labels is not None
-        truth, places = self.matched_truth(classes), self.true_labels.places
-        return lambda study, rows: [truth[place] for place in places[rows]]
-
-    def common(self, shown: Sequence[str], classes: Sequence[Any] | None) -> dict[str, Any]:
+    def common(self) -> dict[str, Any]:
         """The keyword arguments that every job takes from its file."""
-        return {
-            "classes": classes,
-            "known": self.known_labels(),
-            "ids": None if self.id is None else self.table.ids(self.id),
-            "shown": self.table.only(shown).to_arrow(),
-        }
-
-    def true_codes(self, classes: Sequence[Name]) -> NDArray[Any]:
-        """The whole truth, in few bytes."""
-        assert self.true_labels is not None
-        codes = Classes(classes).codes(self.matched_truth(classes))
-        return codes.astype(np.min_scalar_type(-len(classes) - 1))[self.true_labels.places]
+        if self.options.engine is None:
+            ids = None if self.id is None else self.table.ids(self.id)
+            return {"known": self.known_labels(), "ids": ids, "shown": self.table.only(self.shown).to_arrow()}
+        if self.known is not None and self.options.reuse is not None:
+            raise TiebreakError("For a folder or a database, give either --known or --reuse.")
+        return {"known": self.known, "ids": self.id, "shown": self.shown}
 
     def known_labels(self) -> dict[int, Any] | None:
         if self.known is None:
@@ -211,21 +211,21 @@ class JobFile:
             if not isinstance(warning, TiebreakWarning):
                 self.notes.append(f"Warning: {warning}")
             elif self.truth is None:  # a rehearsal takes its classes from the truth
-                self.notes.append(f"Warning: {warning.text[0].lower()}{warning.text[1:]}")
+                self.warn(warning.text)
                 self.notes += [
                     f"  {flag(name)} {shlex.quote(names_text(values))}"
                     for name, values in warning.remedy.items()
                 ]
 
-    def announce(self, roles: Mapping[str, Sequence[str]], shown: Sequence[str]) -> None:
+    def announce(self, shown: Sequence[str]) -> None:
         """Say on standard error what was read, and what each column was taken for."""
         single = {"id": self.id, "known labels": self.known, "truth": self.truth}
-        every = {**roles, **{role: [name] for role, name in single.items() if name}, "shown": shown}
+        every = {**self.announced, **{role: [name] for role, name in single.items() if name}, "shown": shown}
         used = {name for names in every.values() for name in names}
         every["not used"] = [name for name in self.unused if name not in used]
         parts = [f"{role}: {listed([quoted(n) for n in names])}" for role, names in every.items() if names]
         if self.id is None:
-            likely = [name for name in self.free if "id" in heading_key(name).split()]
+            likely = [name for name in self.roles.free if "id" in heading_key(name).split()]
             hint = f" (to use {quoted(likely[0])}, name it in --id)" if likely else ""
             parts.append(f"no id column, so rows are numbered from 0{hint}")
         note(f"Read {self._size} from {self.table.path}; {'; '.join(parts)}.", *dict.fromkeys(self.notes))
@@ -237,7 +237,7 @@ class JobFile:
 
     @property
     def _size(self) -> str:
-        return counted(self.table.rows, "row")
+        return counted(self.table.rows, "row") if self.options.engine is None else "the columns"
 
     def _labels(self, name: str) -> pa.ChunkedArray:
         return self.label_cells(self.table, name, self.options.classes)
@@ -277,10 +277,7 @@ class JobFile:
 
     def predictions(self) -> Iterable[Any]:
         """The columns that predict the labels."""
-        return (self.table[name] for name, role in self._roles.items() if role == "--guess")
+        return (self.table[name] for name, role in self.roles.taken.items() if role == "--guess")
 
     def _labels_column(self, name: str | None, option: str) -> str | None:
-        return self._optional(name, option)
-
-    def _optional(self, name: str | None, option: str) -> str | None:
         return None if name is None else self.take(name, option)

@@ -1,7 +1,6 @@
 """`tiebreak continue STUDY --add FILE`: the newcomers' files, read in the light of the study."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,11 @@ import pyarrow as pa
 from tiebreak.api.study import Study
 from tiebreak.claims.select.adding import places_of, refuse_other_items
 from tiebreak.claims.select.claim import SelectClaim
-from tiebreak.cli.files.answers_file import AnswersFile
-from tiebreak.cli.files.classes import ClassFile, NumberFile
-from tiebreak.cli.files.grades import GradeFile
-from tiebreak.cli.files.options import AnswerOptions
+from tiebreak.cli.files.models_file import Incumbents
+from tiebreak.cli.files.options import read_models
 from tiebreak.cli.options import JobOptions
 from tiebreak.cli.output import note, working
 from tiebreak.data.files.reading import read_table
-from tiebreak.data.files.table import Table
 from tiebreak.data.logs import read_log
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.item_columns import is_question
@@ -29,79 +25,52 @@ from tiebreak.study.loop import claim_of
 from tiebreak.study.units import Units
 
 
-class _ForAStudy(JobOptions):
-    @property
-    def study_path(self) -> None:
-        return None
+class _Newcomers:
+    """A file's models. `places` says where each of the study's items is in its table."""
 
-
-class _Newcomers(AnswersFile):
-    """`places` says where each of the study's items is in the table."""
-
-    def __init__(self, claim: SelectClaim, options: JobOptions, answers: AnswerOptions, models: Any) -> None:
-        self._job, self._items_before = claim, Units(claim.data, claim.scale.answers.shape[1])
-        self._shown = claim.data["shown"] if "shown" in claim.data else pa.table({})
-        super().__init__(options, answers, models, least=1)
-        if claim.population and (log := next((log for log in self._logs if log.runs > 1), None)):
+    def __init__(self, claim: SelectClaim, options: JobOptions, **named: Any) -> None:
+        shown = claim.data["shown"].column_names if "shown" in claim.data else []
+        self._data = claim.data
+        self.file = file = read_models(options, joins=Incumbents(claim.scale.models, shown), **named)
+        if claim.population and (log := next((log for log in file.logs if log.runs > 1), None)):
             raise TiebreakError(f"{log.path} repeats its questions, which population scope does not allow.")
-        self.places = self._matched()
-        named = {name: found for name in self._shown.column_names if (found := self.table.find(name))}
-        named = {name: name for name in self.free if is_question(name) and name not in named.values()} | named
-        own = {name: self.column(found) for name, found in named.items()}
-        refuse_other_items(own, claim, str(self.table.path))
+        self.places = self._matched(Units(claim.data, claim.scale.answers.shape[1]))
+        texts = {name: found for name in shown if (found := file.table.find(name))}
+        texts = {
+            name: name for name in file.roles.free if is_question(name) and name not in texts.values()
+        } | texts
+        own = {name: file.table[found].take(self.places) for name, found in texts.items()}
+        refuse_other_items(own, claim, str(file.table.path))
 
-    def _is_long(self, table: Table) -> bool:
-        is_wide = "output" in self._job.scale.models or (self.named and all(map(table.find, self.named)))
-        return super()._is_long(table) or (table.find("output") is not None and not is_wide)
-
-    def _wide_models(self) -> Mapping[str, Any]:
-        for name in filter(None, map(self.table.find, self._shown.column_names)):
-            self._roles.setdefault(name, "a column that labellers see")
-        return super()._wide_models()  # type: ignore[safe-super]
-
-    def _matched(self) -> Any:
-        items, path = self._items_before, self.table.path
-        if self.id is not None:
-            self.table.check_ids(self.id)
-            places = places_of(self.table.ids(self.id), items, str(path))
-            if extra := self.table.rows - items.count:
-                self.notes.append(f"Left out {counted(extra, 'id')} of {path} that the study does not have.")
+    def _matched(self, items: Units) -> Any:
+        table, ids, path = self.file.table, self.file.id, self.file.table.path
+        if ids is not None:
+            table.check_ids(ids)
+            places = places_of(table.ids(ids), items, str(path))
+            if extra := table.rows - items.count:
+                self.file.notes.append(
+                    f"Left out {counted(extra, 'id')} of {path} that the study does not have."
+                )
             return places
-        if "ids" in self._job.data:
+        if "ids" in self._data:
             raise TiebreakError(f"The study's rows have ids. Name their column in {path} with --id.")
-        if self.table.rows != items.count:
+        if table.rows != items.count:
             raise TiebreakError(
-                f"{path} has {counted(self.table.rows, 'row')}, and the study {items.count:,}. With no ids, "
+                f"{path} has {counted(table.rows, 'row')}, and the study {items.count:,}. With no ids, "
                 "rows go by position: give one for each, in the same order."
             )
         return np.arange(items.count)
 
-    def column(self, name: str) -> pa.ChunkedArray:
-        return self.table[name].take(self.places)
-
     def is_no_model(self, name: str) -> bool:
-        return False
-
-
-class _NewClasses(_Newcomers, ClassFile):
-    def is_no_model(self, name: str) -> bool:
-        """The study's guess and its known labels look just like predictions."""
-        if self.pivot or self.named:
+        """The study's guess and its known labels look just like predictions of classes."""
+        file, data = self.file, self._data
+        if file.long or file.wanted or file.named.graded or file.named.by_loss:
             return False
-        data = self._job.data
-        codes = class_codes({name: self.column(name)}, Classes(self.classes or ()))[0][0]
+        codes = class_codes({name: file.table[name].take(self.places)}, Classes(file.classes or ()))[0][0]
         is_guess = "guess" in data and np.array_equal(codes, data["guess"])
         rows = np.flatnonzero(codes >= 0)
         is_known = np.array_equal(rows, data["known_rows"]) and (codes[rows] == data["known_codes"]).all()
         return bool(is_guess or is_known)
-
-
-class _NewGrades(_Newcomers, GradeFile):
-    pass
-
-
-class _NewNumbers(_Newcomers, NumberFile):
-    pass
 
 
 def add_files(study: Study[Any], add: Sequence[Path], models: list[str] | None = None, **given: Any) -> None:
@@ -114,21 +83,21 @@ def add_files(study: Study[Any], add: Sequence[Path], models: list[str] | None =
     groups = _groups(add, given)
     sources = [_read(study, claim, files, models if len(groups) == 1 else None, given) for files in groups]
     found = _by_name(sources, old, models if len(groups) > 1 else None)
-    answers = {name: source.data[name].take(source.places) for name, source in found.items()}
+    outputs = {name: source.file.data[name].take(source.places) for name, source in found.items()}
     guess = None
-    if any("guess" in source.arguments for source in found.values()):
+    if any("guess" in source.file.arguments for source in found.values()):
         blank = pa.nulls(claim.scale.answers.shape[1])
         guess = {
-            name: source.arguments["guess"][name].take(source.places) if source.guess else blank
+            name: source.file.arguments["guess"][name].take(source.places) if source.file.guess else blank
             for name, source in found.items()
         }
-    with working("Adding the models"), sources[0].noting_warnings():
-        study.add_models(answers, models=list(answers), guess=guess)
+    with working("Adding the models"), sources[0].file.noting_warnings():
+        study.add_models(outputs, models=list(outputs), guess=guess)
 
     kept = counted(len(study.labels), claim.units.words.label)
     delta = percent(study.result().delta)
     note(
-        *dict.fromkeys(remark for source in sources for remark in source.notes),
+        *dict.fromkeys(remark for source in sources for remark in source.file.notes),
         f"Added {listed([quoted(name) for name in found])} to {study.path}, which keeps its {kept}.",
         f"This starts a new claim, with a risk of {delta}. The risks of successive claims add up.",
     )
@@ -150,33 +119,33 @@ def _groups(files: Sequence[Path], given: Mapping[str, Any]) -> list[list[Path]]
 def _read(
     study: Study[Any], claim: SelectClaim, files: list[Path], models: Any, given: Mapping[str, Any]
 ) -> _Newcomers:
-    kind: type[_Newcomers] = _NewNumbers if "loss" in claim.options else _NewClasses
-    own = {name: given.get(name) for name in ("model_column", "output_column", "guess")}
-    shared: dict[str, Any] = {field.name: given.get(field.name) for field in fields(JobOptions)}
-    shared |= {"file": files[0], "more_files": tuple(files[1:]), "show": []}
-    if "grades" not in claim.options:
-        shared["classes"] = study.classes
-    elif study.classes is None:
-        kind, own["grade_range"] = _NewGrades, tuple(claim.options["grades"])
-    else:
-        kind, own["grades"], own["best"] = _NewGrades, study.classes, study.classes[-1]
-    if kind is not _NewGrades or "guess" not in claim.data:
-        if own["guess"]:
+    named = {name: given.get(name) for name in ("model_column", "output_column", "guess")}
+    graded = "grades" in claim.options
+    if "loss" in claim.options:
+        named["loss"] = claim.options["loss"]["name"]
+    elif graded and study.classes is None:
+        named["grade_range"] = tuple(claim.options["grades"])
+    elif graded and study.classes:
+        named["grades"], named["best"] = study.classes, study.classes[-1]
+    if not (graded and "guess" in claim.data):
+        if named["guess"]:
             raise TiebreakError("Only a study of grades that began with a guess takes --guess. Leave it out.")
-        own["guess"] = ""  # nor a log's scores
-    return kind(claim, _ForAStudy(**shared), AnswerOptions(**own), models)
+        named["guess"] = ""  # nor a log's scores
+    classes = None if graded else study.classes
+    options = JobOptions.taken_from(dict(given), files, show=[], classes=classes, starts_study=False)
+    return _Newcomers(claim, options, models=models, **named)
 
 
 def _by_name(sources: list[_Newcomers], old: list[str], wanted: list[str] | None) -> dict[str, _Newcomers]:
     """Each newcomer's file. The study's own models may come along, as in a table that has gained one."""
     found: dict[str, _Newcomers] = {}
     for source in sources:
-        new = [name for name in source.data if name not in old and not source.is_no_model(name)]
-        if passed := listed([quoted(name) for name in source.data if name in old]):
+        new = [name for name in source.file.data if name not in old and not source.is_no_model(name)]
+        if passed := listed([quoted(name) for name in source.file.data if name in old]):
             text = f"The study already has {passed}. To add a changed model, give it a new name."
             if not new:
-                raise TiebreakError(f"{source.table.path} has no new model. {text}")
-            source.notes.append(text)
+                raise TiebreakError(f"{source.file.table.path} has no new model. {text}")
+            source.file.notes.append(text)
         for name in new:
             if found.setdefault(name, source) is not source and (wanted is None or name in wanted):
                 raise TiebreakError(f"Two of the files have a model {quoted(name)}. Rename one.")

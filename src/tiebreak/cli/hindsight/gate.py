@@ -1,4 +1,4 @@
-"""The true differences behind a rehearsal. None of this reaches the study."""
+"""The true differences behind a rehearsal."""
 
 from typing import Any
 
@@ -7,20 +7,18 @@ import numpy as np
 from tiebreak.api.study import Study
 from tiebreak.claims.gate.claim import GateClaim, gate_losses
 from tiebreak.claims.gate.result import GateResult
-from tiebreak.cli.files.answers_file import AnswersFile
+from tiebreak.cli.files.models_file import ModelsFile
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.loop import claim_of, space_of
 
 
-def true_differences(source: AnswersFile, study: Study[Any], result: GateResult) -> str:
+def true_differences(source: ModelsFile, study: Study[Any], result: GateResult) -> str:
     claim, space = claim_of(study), space_of(study)
     assert isinstance(claim, GateClaim)
     losses = gate_losses(claim.scale)
     items = np.flatnonzero(losses.answers[0] != losses.answers[1])
     units = losses.open_among(losses.units(slice(None), items))
-    losses.record(
-        units, space.codes(list(map(space.match, source.oracle(source.classes)(study, units.tolist()))))
-    )
+    losses.record(units, space.codes(list(map(space.match, source.oracle()(study, units.tolist())))))
     extra = np.zeros(losses.answers.shape[1])
     low, high, _, unknown = losses.limits(items)
     unjudged = unknown.any(axis=0).sum()

@@ -1,4 +1,4 @@
-"""How good a rehearsal's result really is, from the whole truth. None of this reaches the study."""
+"""How good a rehearsal's result really is, from the whole truth."""
 
 from typing import Any
 
@@ -7,13 +7,13 @@ import numpy as np
 from tiebreak.api.study import Study
 from tiebreak.arrays import CANT_TELL
 from tiebreak.claims.select.result import SelectResult
-from tiebreak.cli.files.answers_file import AnswersFile
 from tiebreak.cli.files.grades import GradeFile
+from tiebreak.cli.files.models_file import ModelsFile
 from tiebreak.labels import Numbers
 from tiebreak.phrases import counted, listed, quoted
 
 
-def model_hindsight(source: AnswersFile, study: Study[Any], result: SelectResult) -> str:
+def model_hindsight(source: ModelsFile, study: Study[Any], result: SelectResult) -> str:
     if isinstance(source, GradeFile):
         return _by_grades(source, source.true_means(study), str(result.best))
     errors = source.true_means(study)
@@ -21,7 +21,7 @@ def model_hindsight(source: AnswersFile, study: Study[Any], result: SelectResult
     rival = f"{(chosen - errors[best]):.2%} more than the best model, {quoted(best)}"
     verdict = "the lowest of all" if chosen == errors[best] else rival
     error = f"{chosen:.2%}"
-    if unsure := int((source.true_codes(study.classes or ()) == CANT_TELL).sum()):
+    if unsure := int((source.true_labels.codes(study.classes or ()) == CANT_TELL).sum()):
         error += (
             f" to {chosen + unsure / source.table.rows:.2%}, depending on the {counted(unsure, 'row')} "
             'whose truth is "can\'t tell"'

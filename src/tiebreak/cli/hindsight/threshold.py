@@ -1,4 +1,4 @@
-"""How good a rehearsal's result really is, from the whole truth. None of this reaches the study."""
+"""How good a rehearsal's result really is, from the whole truth."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,17 +10,14 @@ from tiebreak.arrays import Floats
 from tiebreak.claims.threshold.promise import PromiseResult
 from tiebreak.claims.threshold.result import ThresholdResult
 from tiebreak.cli.files.job_file import JobFile
-from tiebreak.data.files.numbers import read_numbers
 from tiebreak.phrases import counted, percent
 
 _CUTS_AT_ONCE = 1 << 20
 
 
-def cut_hindsight(
-    source: JobFile, score: str, study: Study[Any], result: ThresholdResult | PromiseResult
-) -> str:
-    truth = source.true_codes(study.classes or ())
-    scores = read_numbers(source.table, score)
+def cut_hindsight(source: JobFile, study: Study[Any], result: ThresholdResult | PromiseResult) -> str:
+    truth = source.true_labels.codes(study.classes or ())
+    scores = source.data[source.arguments["score"]]
     negatives, positives = (scores.filter(truth == code).to_numpy().astype(np.float64) for code in (0, 1))
     negatives.sort()
     positives.sort()

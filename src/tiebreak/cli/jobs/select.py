@@ -1,26 +1,20 @@
 """`tiebreak select`."""
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import tiebreak
 from tiebreak.cli.demos.digits import demo
-from tiebreak.cli.files.options import ANSWER_OPTIONS, AnswerOptions, answer_options
+from tiebreak.cli.files.options import MODEL_OPTIONS, read_models
 from tiebreak.cli.jobs.options import EPSILON, with_gap_options
 from tiebreak.cli.options import NAMES, PATH, JobOptions, job_options_for_files
 from tiebreak.cli.wiring import Amendment, Planner, Wiring
 
-if TYPE_CHECKING:
-    from tiebreak.cli.files.answers_file import AnswersFile
-
-
 _MODELS = click.Option(["--models"], type=NAMES, help="The models to compare.  [default: all that are found]")
 
 
-@click.command(params=[_MODELS])
-@answer_options
+@click.command(params=[_MODELS, *MODEL_OPTIONS])
 @click.option(
     "--favourite", metavar="NAME", help="The model that you expect to win. Saves labels if it does."
 )
@@ -30,27 +24,16 @@ _MODELS = click.Option(["--models"], type=NAMES, help="The models to compare.  [
 )
 @with_gap_options
 @job_options_for_files
-def select(options: JobOptions, answers: AnswerOptions, models: list[str] | None, **settings: Any) -> None:
+def select(options: JobOptions, **given: Any) -> None:
     """Find a model or prompt within epsilon of the best one.
 
     FILE has a row for each item and a column for each model, or the columns id, model and output. Or give
     a file for each model. For free-text outputs, add --grades.
     """
-    from tiebreak.cli.files.classes import NumberFile
+    from tiebreak.cli.flow import run_job
     from tiebreak.cli.hindsight.select import model_hindsight
 
-    by_loss = settings["loss"] is not None and not answers.graded
-    answers.check_place(options, by_loss=by_loss)
-    source = NumberFile(options, answers, models) if by_loss else answers.read(options, models)
-    source.run(partial(tiebreak.select, **settings), None if by_loss else partial(model_hindsight, source))
-
-
-def _open(options: JobOptions, models: list[str] | None = None, **answers: Any) -> "AnswersFile":
-    return AnswerOptions(**answers).read(options, models)
-
-
-def _for_plan(source: "AnswersFile", **_: Any) -> tuple[Any, dict[str, Any], dict[str, list[str]]]:
-    return source.data, source.arguments, source.roles
+    run_job(read_models(options, **given), tiebreak.select, None if given["loss"] else model_hindsight)
 
 
 def _add(study: Any, **given: Any) -> None:
@@ -78,6 +61,6 @@ _ADD_OPTIONS = [
 WIRING = Wiring(
     (demo, select),
     EPSILON,
-    Planner([_MODELS, *ANSWER_OPTIONS], _for_plan, _open),
+    Planner([_MODELS, *MODEL_OPTIONS], read_models),
     change=Amendment(_ADD_OPTIONS, _add),
 )

@@ -1,6 +1,7 @@
 """`tiebreak threshold` and `tiebreak sql`."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,33 +34,31 @@ if TYPE_CHECKING:
 @click.option("--fn-cost", type=float, default=1, help="The cost of missing a positive row.")
 @with_gap_options
 @job_options_for_table
-def threshold(options: JobOptions, score: str, **settings: Any) -> None:
+def threshold(options: JobOptions, **given: Any) -> None:
     """Find a cut on a score: near the best, or with a precision or recall.
 
     FILE has one score per row. Labels are 0 and 1, unless you give --classes NEGATIVE,POSITIVE.
     """
-    from tiebreak.cli.files.engine_file import placed
-    from tiebreak.cli.files.job_file import JobFile
     from tiebreak.cli.flow import run_job
     from tiebreak.cli.hindsight.threshold import cut_hindsight
-    from tiebreak.data.files.numbers import read_numbers
 
     if click.get_current_context().get_parameter_source("epsilon") is ParameterSource.DEFAULT:
-        del settings["epsilon"]
-    source = placed(JobFile, options)(options, [score])
+        del given["epsilon"]
+    source = _read(options, **given)
+    source.classes = _negative_and_positive(source, source.arguments["score"])
+    run_job(source, tiebreak.threshold, cut_hindsight)
+
+
+def _read(options: JobOptions, score: str, **settings: Any) -> "JobFile":
+    from tiebreak.cli.files.job_file import JobFile
+    from tiebreak.data.files.numbers import read_numbers
+
+    source = JobFile(options, [score])
     name = source.take(score, "--score")
-    source.classes = _negative_and_positive(source, name)
-    run_job(
-        source,
-        # Read again for hindsight, so that a second copy of the scores is not held meanwhile.
-        lambda **common: tiebreak.threshold(
-            options.engine or {name: read_numbers(source.table, name)}, score=name, **settings, **common
-        ),
-        roles={"score": [name]},
-        shown=source.shown(),
-        classes=source.classes,
-        hindsight=partial(cut_hindsight, source, name),
-    )
+    # Read whenever they are needed, so that a second copy of the scores is not held meanwhile.
+    source.data = replace(source.table.only([name]), fetch=partial(read_numbers, source.table))
+    source.arguments, source.announced = settings | {"score": name}, {"score": [name]}
+    return source
 
 
 @click.command()
@@ -90,7 +89,6 @@ def sql(path: Path, dialect: str | None, column: str | None) -> None:
 def _negative_and_positive(source: "JobFile", score: str) -> list[Any]:
     import numpy as np
 
-    from tiebreak.data.files.numbers import read_numbers
     from tiebreak.labels import key
 
     if source.options.classes is not None:
@@ -105,8 +103,7 @@ def _negative_and_positive(source: "JobFile", score: str) -> list[Any]:
             f"A threshold has two classes, and the truth has {listed([quoted(name) for name in found])}. "
             "Correct it, or give --classes NEGATIVE,POSITIVE."
         )
-    truth, scores = source.true_labels, read_numbers(source.table, score).to_numpy()
-    assert truth is not None
+    truth, scores = source.true_labels, source.data[score].to_numpy()
 
     def typical_score(name: Any) -> tuple[Any, Any]:
         own = scores[truth.where(key(name).__eq__)]
@@ -118,15 +115,6 @@ def _negative_and_positive(source: "JobFile", score: str) -> list[Any]:
         "for the negative. If that is backwards, give --classes NEGATIVE,POSITIVE."
     )
     return [negative, positive]
-
-
-def _for_plan(
-    source: "JobFile", score: str, **settings: Any
-) -> tuple[Any, dict[str, Any], dict[str, list[str]]]:
-    from tiebreak.data.files.numbers import read_numbers
-
-    name = source.take(score, "--score")
-    return read_numbers(source.table, name), settings, {"score": [name]}
 
 
 _PLAN_OPTIONS = [
@@ -147,4 +135,4 @@ _PLAN_OPTIONS = [
     ),
 ]
 _TOLERANCE = TargetOption("tolerance", "With a precision or a recall, a new tolerance")
-WIRING = Wiring([threshold, sql], EPSILON, Planner(_PLAN_OPTIONS, _for_plan), other_targets=[_TOLERANCE])
+WIRING = Wiring([threshold, sql], EPSILON, Planner(_PLAN_OPTIONS, _read), other_targets=[_TOLERANCE])

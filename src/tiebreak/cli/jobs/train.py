@@ -1,7 +1,6 @@
 """`tiebreak train` and `tiebreak predict`."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from tiebreak.cli.options import (
     JobOptions,
     encoding_option,
     force_option,
+    id_option,
     job_options,
     study_argument,
 )
@@ -67,9 +67,11 @@ def train(
         settings["guess"] = source.table[guess]
     texts = [source.table.require(name, "--text") for name in text or ()]
     if features is None:
-        features = source.set_aside_truths((name for name in source.free if name not in texts), "--features")
+        features = source.set_aside_truths(
+            (name for name in source.roles.free if name not in texts), "--features"
+        )
     taken = {source.take(name, "--text or --features") for name in (*texts, *features)}
-    shown = source.shown()
+    shown = source.showable()
     if guess in shown:
         raise TiebreakError(f"Labellers may not see the --guess column {quoted(guess)}. Take it off --show.")
     if options.show is None:
@@ -83,22 +85,17 @@ def train(
         )
     items = source.table.only(name for name in source.table if name in taken).to_arrow()
     layout = read_items(items, texts).layout
-    run_job(
-        source,
-        partial(tiebreak.train, items, features=items.column_names, text=texts, **settings),
-        roles={role: layout.of_kind(kind) for kind, role in _ROLES.items()}
-        | {"guess": [guess] if guess else []},
-        shown=shown,
-        classes=source.classes,
-        hindsight=partial(_hindsight, source),
-    )
+    source.data, source.shown = items, shown
+    source.arguments = settings | {"features": items.column_names, "text": texts}
+    source.announced = {role: layout.of_kind(kind) for kind, role in _ROLES.items()}
+    source.announced["guess"] = [guess] if guess else []
+    run_job(source, tiebreak.train, _hindsight)
 
 
 def _hindsight(source: "JobFile", study: "Study[Any]", result: "TrainResult") -> str:
     import numpy as np
 
-    assert source.true_labels is not None
-    truth = np.array(source.matched_truth(study.classes), dtype=object)[source.true_labels.places]
+    truth = np.array(source.true_labels.matched(study.classes), dtype=object)[source.true_labels.places]
     return f"By the whole truth column, {(result.labels != truth).mean():.2%} of the labels are wrong."
 
 
@@ -108,7 +105,7 @@ def _hindsight(source: "JobFile", study: "Study[Any]", result: "TrainResult") ->
 @click.option(
     "-o", "--output", type=PATH, help="The file: .csv, .tsv, .xlsx, .jsonl or .parquet.  [default: print CSV]"
 )
-@click.option("--id", metavar="COLUMN", help="The rows' ids.  [default: the column id, or row numbers]")
+@id_option
 @encoding_option
 @force_option
 def predict(
