@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
-from tiebreak.api.starting import shared_arguments, start_on_scores
+from tiebreak.api.starting import start_on_scores
 from tiebreak.api.study import Study
 from tiebreak.claims.gap import gap_options
 from tiebreak.claims.threshold.promise import checked_tolerance
@@ -60,7 +60,6 @@ def threshold(
 
     The other arguments are those of `select`.
     """
-    shared = {name: value for name, value in shared_arguments(locals()).items() if name != "classes"}
     draft = blank_draft(epsilon, (fp_cost, fn_cost), scope, classes, method, bound)
     if (precision, recall, tolerance) != (None, None, None):
         draft = with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
@@ -68,7 +67,18 @@ def threshold(
             raise TiebreakError(_LEAVE_OUT)
     elif epsilon is DEFAULT_EPSILON:
         draft = replace(draft, options=draft.options | {"default_epsilon": True})
-    return start_on_scores(draft, scores, score, **shared)
+    return start_on_scores(
+        draft,
+        scores,
+        score,
+        ids=ids,
+        shown=shown,
+        known=known,
+        delta=delta,
+        seed=seed,
+        path=path,
+        budget=budget,
+    )
 
 
 def with_promise(draft: Draft, targets: dict[str, Any], tolerance: Any) -> Draft:

@@ -19,7 +19,10 @@ from tiebreak.study.creation import Common, LateKnown
 
 
 class Roles:
-    """`ids`, `shown` and `known` may each be values, or name columns of `data`. Here they become values."""
+    """`ids`, `shown` and `known` may each be values, or name columns of `data`. Here they become values.
+
+    `taken` has the role of each column that has one.
+    """
 
     def __init__(
         self, data: Any, what: str, *, ids: Any = None, shown: Any = None, known: Any = None

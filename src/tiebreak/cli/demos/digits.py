@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import click
+from numpy.typing import NDArray
 
-from tiebreak.cli.label import no_browser_option, port_option
+from tiebreak.api.select import select
+from tiebreak.cli.demos.bars import bars
 from tiebreak.cli.output import command, say, working
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from tiebreak.study.programs import REHEARSAL
 
 EPSILON = 0.01
 _TRAINING_ROWS = 300
@@ -19,9 +18,9 @@ _SHUFFLES = 5
 
 @dataclass(frozen=True)
 class DemoPool:
-    predictions: dict[str, "NDArray[Any]"]
-    truth: "NDArray[Any]"
-    images: "NDArray[Any]"
+    predictions: dict[str, NDArray[Any]]
+    truth: NDArray[Any]
+    images: NDArray[Any]
     """Rows by 8 by 8, from 0 for paper to 16 for ink."""
 
 
@@ -54,36 +53,7 @@ def demo_pool() -> DemoPool:
     return DemoPool(predictions, truth, pool.reshape(-1, 8, 8))
 
 
-def bars(costs: dict[str, int]) -> list[str]:
-    most = max(costs.values())
-    return [
-        f"  {name:<20} {cost:>6,}  {'#' * max(1, round(40 * cost / most))}" for name, cost in costs.items()
-    ]
-
-
-@click.command()
-@click.option("--label", is_flag=True, help="Give the labels yourself, in your browser.")
-@click.option("--grades", is_flag=True, help="Grade made-up free-text outputs, in place of the digits.")
-@port_option
-@no_browser_option
-def demo(label: bool, grades: bool, port: int | None, no_browser: bool) -> None:
-    """See it work in seconds, on handwritten digits or on free-text outputs."""
-    from tiebreak.api.select import select
-    from tiebreak.cli.demos import grades as demo_grades
-
-    if grades:
-        if label:
-            demo_grades.grade_in_browser(port=port, no_browser=no_browser)
-        else:
-            demo_grades.rehearse()
-        return
-    with working("Training six models"):
-        pool = demo_pool()
-    if label:
-        from tiebreak.cli.demos.page import label_digits
-
-        label_digits(pool.predictions, pool.images, port=port, no_browser=no_browser)
-        return
+def rehearse(pool: DemoPool) -> None:
     rows = len(pool.truth)
     say(
         f"{len(pool.predictions)} models, each trained just now on {_TRAINING_ROWS} of scikit-learn's "
@@ -91,8 +61,6 @@ def demo(label: bool, grades: bool, port: int | None, no_browser: bool) -> None:
         "asks for it.",
         "",
     )
-
-    from tiebreak.study.programs import REHEARSAL
 
     def runs(method: str) -> list[Any]:
         studies = (select(pool.predictions, EPSILON, method=method, seed=seed) for seed in range(_SHUFFLES))

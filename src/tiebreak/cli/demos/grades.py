@@ -7,7 +7,7 @@ from typing import Any
 from tiebreak.api.select import select
 from tiebreak.api.study import Study
 from tiebreak.claims.select.result import SelectResult
-from tiebreak.cli.demos.digits import bars
+from tiebreak.cli.demos.bars import bars
 from tiebreak.cli.demos.outputs import GRADES, JUDGE_SLIPS, MadeUp, made_up, true_grade
 from tiebreak.cli.label import serve, unfinished
 from tiebreak.cli.output import command, say, working

@@ -11,6 +11,7 @@ from tiebreak.inputs.arguments import ModelArguments, model_arguments
 if TYPE_CHECKING:
     from tiebreak.cli.files.models_file import Incumbents, ModelsFile
 
+MODELS = click.Option(["--models"], type=NAMES, help="The models to compare.  [default: all that are found]")
 MODEL_OPTIONS = [
     click.Option(["--grades"], type=NAMES, help="Grade free-text outputs: the grades, from worst to best."),
     click.Option(

@@ -5,16 +5,14 @@ from typing import Any
 import click
 
 import tiebreak
-from tiebreak.cli.demos.digits import demo
-from tiebreak.cli.files.options import MODEL_OPTIONS, read_models
+from tiebreak.cli.demos.command import demo
+from tiebreak.cli.files.options import MODEL_OPTIONS, MODELS, read_models
 from tiebreak.cli.jobs.options import EPSILON, with_gap_options
 from tiebreak.cli.options import NAMES, PATH, JobOptions, job_options_for_files
 from tiebreak.cli.wiring import Amendment, Planner, Wiring
 
-_MODELS = click.Option(["--models"], type=NAMES, help="The models to compare.  [default: all that are found]")
 
-
-@click.command(params=[_MODELS, *MODEL_OPTIONS])
+@click.command(params=[MODELS, *MODEL_OPTIONS])
 @click.option(
     "--favourite", metavar="NAME", help="The model that you expect to win. Saves labels if it does."
 )
@@ -61,6 +59,6 @@ _ADD_OPTIONS = [
 WIRING = Wiring(
     (demo, select),
     EPSILON,
-    Planner([_MODELS, *MODEL_OPTIONS], read_models),
+    Planner([MODELS, *MODEL_OPTIONS], read_models),
     change=Amendment(_ADD_OPTIONS, _add),
 )
