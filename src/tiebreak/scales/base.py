@@ -26,7 +26,7 @@ from tiebreak.study.units import Units
 
 
 @dataclass(frozen=True)
-class Predictions:
+class EncodedOutputs:
     """The models' outputs as a kind of label encodes them, for a claim to add its own options to."""
 
     roles: Roles
@@ -39,7 +39,7 @@ class Predictions:
     def items(self) -> int:
         return self.data["predictions"].shape[1]
 
-    def only(self, place: int) -> "Predictions":
+    def only(self, place: int) -> "EncodedOutputs":
         """For classes. The other models are kept only as the share of them that answer otherwise."""
         if len(codes := self.data["predictions"]) == 1:
             return self
@@ -121,11 +121,11 @@ class Scale(ABC):
     @abstractmethod
     def warnings(self, progress: Progress) -> list[str]: ...
 
-    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> Predictions:
+    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> EncodedOutputs:
         """For a new study of the model at `place`, with these labels known."""
         data = {name: self.data[name] for name in ("predictions", "guess") if name in self.data}
         options = {name: self.options[name] for name in ("models", "invalid", "strays")}
-        return Predictions(self.roles(labels), self._units, classes, options, data).only(place)
+        return EncodedOutputs(self.roles(labels), self._units, classes, options, data).only(place)
 
     def earlier(self, options: Mapping[str, Any], units: int) -> "Scale":
         """As it was before models were added, when these options differed."""

@@ -10,7 +10,7 @@ from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Classes, key
 from tiebreak.phrases import listed, quoted
 from tiebreak.scales import strays
-from tiebreak.scales.base import Joined, Predictions, Scale
+from tiebreak.scales.base import EncodedOutputs, Joined, Scale
 from tiebreak.scales.failures import refuse_stuck_predictions
 from tiebreak.scales.predictions import NO_ANSWER, class_codes, guessed_classes
 from tiebreak.stats.fingerprints import fingerprint, predictions_fingerprint
@@ -18,7 +18,7 @@ from tiebreak.stats.losses import ClassLosses, Losses
 from tiebreak.study.settings import Progress, Settings
 
 
-def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess: Any) -> Predictions:
+def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess: Any) -> EncodedOutputs:
     declared = None if classes is None else Classes(classes)
     array, found, answers = class_codes(models, declared)
     refuse_stuck_predictions(list(models), answers, declared)
@@ -27,7 +27,7 @@ def read_classes(roles: Roles, models: Mapping[Any, Any], *, classes: Any, guess
     options = described(roles, answers, found, invalid, declared=declared is not None)
     if guess is not None:
         data["guess"] = guessed_classes(guess, found, array.shape[1]).astype(array.dtype)
-    return Predictions(roles, array.shape[1], found.names, options, data)
+    return EncodedOutputs(roles, array.shape[1], found.names, options, data)
 
 
 def described(

@@ -18,14 +18,16 @@ from tiebreak.labels import Classes, Label, Name, Numbers, key, number
 from tiebreak.limits import check_rows
 from tiebreak.phrases import counted, decimal, listed, percent, quoted
 from tiebreak.scales import outputs
-from tiebreak.scales.base import Joined, Predictions, Scale
+from tiebreak.scales.base import EncodedOutputs, Joined, Scale
 from tiebreak.scales.failures import refuse_stuck_outputs
 from tiebreak.stats.fingerprints import fingerprint
 from tiebreak.stats.losses import GradeLosses, Losses
 from tiebreak.study.settings import Progress, Settings
 
 
-def read_grades(roles: Roles, models: Mapping[Any, Any], space: Classes | Numbers, guess: Any) -> Predictions:
+def read_grades(
+    roles: Roles, models: Mapping[Any, Any], space: Classes | Numbers, guess: Any
+) -> EncodedOutputs:
     """Known grades that are given by model go by output from here on."""
     texts = outputs.output_texts(models)
     digest = outputs.texts_fingerprint(texts)
@@ -45,7 +47,7 @@ def read_grades(roles: Roles, models: Mapping[Any, Any], space: Classes | Number
     if (known := roles.known) is not None and not _by_number(known):
         table = {name: roles.in_order(each) for name, each in columns.named_columns(known, "known").items()}
         roles.known = _by_output(table, "known", list(models), numbers)
-    return Predictions(roles, count, names, options, data)
+    return EncodedOutputs(roles, count, names, options, data)
 
 
 def _by_number(known: Any) -> bool:
@@ -131,7 +133,7 @@ class GradeScale(Scale):
             else Classes(settings.classes, may_grow=False, noun="grades")
         )
 
-    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> Predictions:
+    def again(self, place: int, classes: list[Name] | None, labels: dict[int, Label]) -> EncodedOutputs:
         own, name = self.answers[place], self.models[place]
         space = Classes(classes) if classes else Numbers(*self.options["grades"])
         found = read_grades(self.roles(), {name: self.units.texts()[place]}, space, None)

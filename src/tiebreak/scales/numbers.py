@@ -11,7 +11,7 @@ from tiebreak.inputs.roles import Roles
 from tiebreak.labels import SKIP, Numbers
 from tiebreak.phrases import counted, decimal
 from tiebreak.scales.amounts import per_row
-from tiebreak.scales.base import Joined, Predictions, Scale
+from tiebreak.scales.base import EncodedOutputs, Joined, Scale
 from tiebreak.scales.predictions import scaled_scores
 from tiebreak.stats.bounded_loss import Loss
 from tiebreak.stats.losses import Losses, NumberLosses
@@ -20,12 +20,12 @@ from tiebreak.study.settings import Progress, Settings
 
 def read_numbers_by_loss(
     roles: Roles, models: Mapping[Any, Any], *, loss: Any, loss_range: Any
-) -> Predictions:
+) -> EncodedOutputs:
     if loss is None:
         raise TiebreakError("loss_range goes with a loss. Give loss too, or leave both out.")
     checked = Loss.checked(loss, (-1, 1) if loss_range is None else loss_range)
     array, clipped = scaled_scores(models, checked, roles.ids)
-    return Predictions(
+    return EncodedOutputs(
         roles, array.shape[1], None, {"loss": asdict(checked), "clipped": clipped}, {"predictions": array}
     )
 

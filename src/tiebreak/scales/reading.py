@@ -4,7 +4,7 @@ from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import ModelColumns
 from tiebreak.inputs.segments import read_segments
 from tiebreak.labels import plain
-from tiebreak.scales.base import Predictions
+from tiebreak.scales.base import EncodedOutputs
 from tiebreak.scales.classes import read_classes
 from tiebreak.scales.ends import grade_scale
 from tiebreak.scales.failures import refuse_stuck_outputs
@@ -15,7 +15,7 @@ from tiebreak.scales.unanswered import unanswered_rows
 from tiebreak.study.answers import as_list
 
 
-def read_predictions(table: ModelColumns, named: ModelArguments) -> Predictions:
+def read_predictions(table: ModelColumns, named: ModelArguments) -> EncodedOutputs:
     roles, models = table.roles, table.models
     if named.graded:
         scale = grade_scale(named.grades, named.grade_range, named.best)

@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 from tiebreak import columns
 from tiebreak.arrays import Rows
 from tiebreak.labels import Name, key
-from tiebreak.scales.base import Predictions
+from tiebreak.scales.base import EncodedOutputs
 from tiebreak.scales.failures import failures, is_declared, suspects
 from tiebreak.scales.outputs import output_texts
 
 Tally = Iterable[tuple[Name | None, int]]
 
 
-def unanswered_rows(found: Predictions, models: Mapping[Any, Any], declared: Iterable[Any] | None) -> Rows:
+def unanswered_rows(found: EncodedOutputs, models: Mapping[Any, Any], declared: Iterable[Any] | None) -> Rows:
     if "grades" in found.options:
         texts, real = output_texts(models), found.options.get("real_answers", ())
         failed = [text for text in failures(*map(suspects, texts)) if not is_declared(text, real)]
