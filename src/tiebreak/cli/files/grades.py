@@ -1,6 +1,6 @@
 """A file of free-text outputs, whose grades belong to the outputs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from tiebreak.api.study import Study
 from tiebreak.arrays import Floats
-from tiebreak.cli.files.answers_file import AnswersFile
+from tiebreak.cli.files.models_file import ModelsFile
+from tiebreak.cli.files.truth import Oracle
 from tiebreak.data.files.table import Table
 from tiebreak.errors import AnswerError, TiebreakError
-from tiebreak.inputs import graded_roles
+from tiebreak.inputs import output_columns
 from tiebreak.inputs.known import Factors
 from tiebreak.labels import SKIP, Classes, Label, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
@@ -21,12 +22,12 @@ from tiebreak.scales import outputs
 from tiebreak.scales.ends import grade_scale
 
 
-class GradeFile(AnswersFile):
+class GradeFile(ModelsFile):
     labels_are, alone = "grades", "each output alone"
 
     @cached_property
     def scale(self) -> Classes | Numbers:
-        return grade_scale(self.answers.grades, self.answers.grade_range, self.answers.best)
+        return grade_scale(self.named.grades, self.named.grade_range, self.named.best)
 
     @cached_property
     def classes(self) -> list[Any] | None:
@@ -34,20 +35,20 @@ class GradeFile(AnswersFile):
 
     @property
     def label_names(self) -> Sequence[Any]:
-        return self.answers.grades or ()
+        return self.named.grades or ()
 
     @cached_property
-    def _families(self) -> dict[str, dict[graded_roles.Words, str]]:
+    def _families(self) -> dict[str, dict[output_columns.Words, str]]:
         """In a wide table, the columns that each of --truth, --known and --guess stands for."""
         return {}
 
     def _labels_column(self, name: str | None, option: str) -> str | None:
         if name is None:
             return None
-        if self.pivot:
-            found = self.pivot.table.require(name, option)
+        if self.long:
+            found = self.long.table.require(name, option)
             return self.take(found, option) if found in self.table else found
-        self._families[name] = graded_roles.family(self.table, name)
+        self._families[name] = output_columns.family(self.table, name)
         for column in self._families[name].values():
             self.take(column, option)
         if not self._families[name]:
@@ -56,29 +57,28 @@ class GradeFile(AnswersFile):
 
     def _wide_models(self) -> Mapping[str, Any]:
         table = replace(self.table, fetch=cache(self.table.fetch))  # finding the models reads them
-        names = [self.take(name, self.named_by) for name in self.named or self._found_models(table)]
+        names = [self.take(name, self.named_by) for name in self.wanted or self._found_models(table)]
         return {name: table[name] for name in names}
 
     def _found_models(self, table: Table) -> list[str]:
-        to_show = {self.table.require(name, "--show") for name in self.options.show or ()}
-        free = [name for name in self.free if name not in to_show]
+        free = self.candidates()
         judged = {part for family in self._families.values() for part in family}
-        models = [name for name in free if graded_roles.words(name) in judged]
+        models = [name for name in free if output_columns.words(name) in judged]
         if len(models) == len(judged) >= self.least:
             return models
-        return graded_roles.find_outputs(
+        return output_columns.find_outputs(
             table.only(free),
-            self.answers.grades or (),
+            self.named.grades or (),
             item_is_shown=self.options.show is not None,
             least=self.least,
         )
 
     def _cells(self, name: str) -> dict[str, tuple[Table, str]]:
         """Where each model's part of --truth, --known or --guess is."""
-        if self.pivot:
-            return {model: (self.pivot.of_model(model), name) for model in self.data}
+        if self.long:
+            return {model: (self.long.of_model(model), name) for model in self.data}
         family, found = self._families[name], {}
-        for model, parts in graded_roles.spellings(list(self.data)).items():
+        for model, parts in output_columns.spellings(list(self.data)).items():
             parts += [()] if len(self.data) == 1 else []
             if (column := next((family[part] for part in parts if part in family), None)) is None:
                 raise TiebreakError(
@@ -89,35 +89,31 @@ class GradeFile(AnswersFile):
             found[model] = self.table, column
         return found
 
-    def _own_arguments(self) -> dict[str, Any]:
-        given = {
-            name: getattr(self.answers, name) for name in ("grades", "grade_range", "best", "real_answers")
-        }
-        if self.guess is not None:
-            given["guess"] = {model: table[name] for model, (table, name) in self._cells(self.guess).items()}
-        return {name: value for name, value in given.items() if value is not None}
+    def _guess_values(self, name: str) -> Any:
+        return {model: table[column] for model, (table, column) in self._cells(name).items()}
 
     def blind(self, names: Sequence[str], more_sources: Sequence[str] = ()) -> list[str]:
         """A grader needs the right answer, whatever it looks like."""
-        doubtful = [name for name in names if not graded_roles.describes_item(name)]
+        doubtful = [name for name in names if not output_columns.describes_item(name)]
         hidden = set(doubtful).difference(super().blind(doubtful, more_sources))
         return [name for name in names if name not in hidden]
 
-    def shown(self) -> list[str]:
-        if self.options.show is not None:
-            names = super().shown()
-            if taken := [name for name in names if self._roles.get(name, "--id") != "--id"]:
-                raise TiebreakError(
-                    f"Grading is blind, so nobody may see the column {quoted(taken[0])}. Take it off --show."
-                )
-            return names
-        names = [name for name in self.free if not graded_roles.is_verdict(name)]
-        if self.pivot:
+    def showable(self) -> list[str]:
+        names = super().showable()
+        if taken := [name for name in names if self.roles.taken.get(name, "--id") != "--id"]:
+            raise TiebreakError(
+                f"Grading is blind, so nobody may see the column {quoted(taken[0])}. Take it off --show."
+            )
+        return names
+
+    def own_columns(self) -> list[str]:
+        names = [name for name in self.roles.free if not output_columns.is_verdict(name)]
+        if self.long:
             return self.blind(names)
         # In a wide table, any other column may hold the outputs of a model that was left out.
-        about_models = graded_roles.about_models(names, list(self.data))
+        about_models = output_columns.about_models(names, list(self.data))
         others = self.blind([name for name in names if name not in about_models])
-        shown = list(filter(graded_roles.describes_item, others)) or (others if len(others) == 1 else [])
+        shown = list(filter(output_columns.describes_item, others)) or (others if len(others) == 1 else [])
         if unsure := listed([quoted(name) for name in others if name not in shown]):
             if not shown and self.options.study_path is not None:
                 raise TiebreakError(
@@ -141,7 +137,7 @@ class GradeFile(AnswersFile):
         """Models by items: each grade's place or number. NaN where there is none, or no output to grade."""
         found = np.full(self._numbers.shape, np.nan)
         for model, (table, column) in enumerate(self._cells(name).values()):
-            factors = Factors(self.label_cells(table, column, self.answers.grades), column)
+            factors = Factors(self.label_cells(table, column, self.named.grades), column)
             graded, meanings = self._numbers[model] >= 0, np.full(len(factors.values), np.nan)
             for place in np.unique(factors.places[graded]).tolist():
                 try:
@@ -205,7 +201,7 @@ class GradeFile(AnswersFile):
             )
         return grades
 
-    def oracle(self, classes: Sequence[Any] | None) -> Callable[[Study[Any], list[int]], list[Label]]:
+    def oracle(self) -> Oracle:
         grades = self.true_grades
         return lambda study, rows: [self._label(grade) for grade in grades[rows]]
 
