@@ -38,6 +38,7 @@ STARTERS = {
     "grades": graded_study,
     "range of grades": partial(graded_study, grade_range=(0, 1), guess=graded_outputs()[1]),
     "guess": partial(start, "select", guess=TRUTH),
+    "prices": partial(start, "select", prices={"fair": 2, "good": 9, "poor": 1}),
     "gate": lambda path, **options: (
         tiebreak.gate(PREDICTIONS, 1, 0, -0.02, segments=np.arange(400) % 2, seed=0, path=path, **options),
         TRUTH,

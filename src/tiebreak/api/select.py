@@ -1,12 +1,12 @@
 """Starting a `select` study."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tiebreak.api.starting import shared_arguments, start_on_models
 from tiebreak.api.study import Study
 from tiebreak.claims.gap import BETTING_METHODS, gap_options
+from tiebreak.claims.select.cheapest import price_option
 from tiebreak.claims.select.favourite import favourite_option
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.errors import TiebreakError
@@ -25,6 +25,7 @@ def select(
     real_answers: Any = None,
     guess: Any = None,
     favourite: Any = None,
+    prices: Mapping[Any, float] | None = None,
     model_column: str | None = None,
     output_column: str | None = None,
     delta: float | str = 0.05,
@@ -56,6 +57,8 @@ def select(
         guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
             a column for each model. It is never trusted, and only saves labels.
         favourite: The model that you expect to win. It saves labels if it does, and costs a few if not.
+        prices: A number for each model. The study then finds the cheapest that is good enough: it is within
+            `epsilon` of the best, and every cheaper one is more than half of that behind.
         model_column: For a long table, with a row for each item and model: the column that names the model.
             `ids`, `shown`, `guess` and `known` then name columns too. With grades, a table with the columns
             id, model and output is taken for a long one.
@@ -80,5 +83,8 @@ def select(
     options = gap_options(epsilon, scope, method, bound)
     if method not in BETTING_METHODS and any(each is not None for each in (loss, grades, grade_range, guess)):
         raise TiebreakError("With a loss, grades or a guess, the method must be betting or random.")
-    own_options = partial(favourite_option, favourite, known=known is not None)
+
+    def own_options(found: dict[str, Any]) -> dict[str, Any]:
+        return favourite_option(favourite, found, known=known is not None) | price_option(prices, found)
+
     return start_on_models("select", epsilon, options, predictions, own_options=own_options, **shared)

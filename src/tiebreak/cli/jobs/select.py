@@ -16,6 +16,13 @@ from tiebreak.cli.wiring import Amendment, Planner, Wiring
 @click.option(
     "--favourite", metavar="NAME", help="The model that you expect to win. Saves labels if it does."
 )
+@click.option(
+    "--prices",
+    type=NAMES,
+    metavar="NAME=PRICE,...",
+    callback=lambda _, __, pairs: None if pairs is None else _prices(pairs),
+    help="A price for each model, to find the cheapest that is good enough.",
+)
 @click.option("--loss", metavar="NAME", help="hinge or squared, for predictions and labels that are numbers.")
 @click.option(
     "--loss-range", type=(float, float), metavar="LOW HIGH", help="What the loss clips to.  [default: -1 1]"
@@ -32,6 +39,18 @@ def select(options: JobOptions, **given: Any) -> None:
     from tiebreak.cli.hindsight.select import model_hindsight
 
     run_job(read_models(options, **given), tiebreak.select, None if given["loss"] else model_hindsight)
+
+
+def _prices(pairs: list[str]) -> dict[str, float]:
+    try:
+        prices = {name.strip(): float(price) for name, price in (pair.rsplit("=", 1) for pair in pairs)}
+    except ValueError:
+        raise click.BadParameter(
+            "Write each as a name and a plain number, as in small=1,large=12.5."
+        ) from None
+    if len(prices) < len(pairs):
+        raise click.BadParameter("A model has two prices. Give each one once.")
+    return prices
 
 
 def _add(study: Any, **given: Any) -> None:
