@@ -1,18 +1,15 @@
 """Labels to a certificate for `select` and `threshold`, and how many certificates were wrong."""
 
 import argparse
-import dataclasses
+from functools import partial
 from statistics import geometric_mean
-from unittest.mock import patch
 
 import numpy as np
 from joblib import Parallel, delayed
 from labelled_pools import EPSILONS, choice_of, names, print_header, print_row, read
 
-from tiebreak.claims.select.claim import SelectClaim
-from tiebreak.claims.threshold.claim import ThresholdClaim
-from tiebreak.policies.betting import Betting
 from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
+from tiebreak.policies.proving import Proving, backing
 from tiebreak.stats.referee import Referee
 
 SEEDS = {"select": 101, "threshold": 21}
@@ -30,38 +27,18 @@ def certify(folder, name, seed, batch=1, **arguments):
     return result.labels_used, pool.true_gap(choice_of(result)) > pool.epsilon
 
 
-def both_tests(folder, name, seed, batch):
-    """`certify` by the job's first test and by its newest, on one shuffle, so that luck mostly cancels."""
-    job = SelectClaim if name.startswith("select") else ThresholdClaim
-    with patch.object(job, "steering", lambda _: []):
-        newest = certify(folder, name, seed, batch)
-        with patch.object(job, "tests", job.tests[:1]):
-            return certify(folder, name, seed, batch)[0], *newest
-
-
-def compare_tests(options, job):
-    print_header(job, "first test", "newest test", "ratio", "wrong")
-    ratios, seeds = [], options.seeds or SEEDS[job]
-    for name in names(options.data, job):
-        runs = (delayed(both_tests)(options.data, name, seed, options.against_first) for seed in range(seeds))
-        first, newest, wrong = np.transpose(Parallel(options.jobs)(runs))
-        ratios.append(geometric_mean(newest / first))
-        medians = (f"{np.median(labels):,.0f}" for labels in (first, newest))
-        print_row(name.split("/")[1], *medians, f"{ratios[-1]:.2f}", f"{wrong.sum()} of {seeds}")
-    print(f"\nGeometric mean for {job}: {geometric_mean(ratios):.2f} of the first test's labels.")
-
-
 def confirm_the_best(folder, name, seed):
     """A floor for the test, not a method: it is handed the best candidate, with all of δ to itself."""
     pool = read(folder, name)
     state = pool.study(seed)._state
-    candidates = state.learner().referees[0].candidates
-    best = int(pool.mistakes(candidates._models if pool.job == "select" else candidates._cuts).argmin())
-    pairs = candidates.pairs(best)
-    candidates.pairs = lambda _: dataclasses.replace(pairs, weights=np.sign(pairs.weights))
-    referee = Referee(candidates, epsilon=pool.epsilon, design_epsilon=pool.epsilon, delta=0.05)
+    terms, candidates = (first := state.learner().referees[0]).terms, first.candidates
+    choices = pool.candidates() if pool.job == "select" else candidates._cuts
+    assertions = candidates.assertions(best := int(pool.mistakes(choices).argmin()), worst_case=False)
+    assertions.shares = np.sign(assertions.shares)
+    referee = Referee(candidates, terms._replace(delta=0.05))
+    referee.assertions = lambda _: assertions
     next_rows = poorest_pairs_first if pool.job == "select" else earliest_rows
-    learner = Betting(referee, {}, lambda: iter([best]), next_rows)
+    learner = Proving(referee, partial(backing, referee, lambda: iter([best])), {}, next_rows)
     rows, used = np.empty(0, dtype=np.int64), 0
     while True:
         learner.tell(rows, state.space.codes(pool.truth[rows].tolist()))
@@ -78,9 +55,6 @@ def main():
         "--rival-seeds", type=int, default=11, help="for the floor, random order and the papers"
     )
     parser.add_argument("--no-papers", action="store_true", help="leave out A² and DHM")
-    parser.add_argument(
-        "--against-first", type=int, metavar="BATCH", help="only compare with the first test, in such batches"
-    )
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--only", choices=("select", "threshold"))
     options = parser.parse_args()
@@ -91,9 +65,6 @@ def main():
         return round(np.median(labels)), sum(wrong)
 
     for job in [options.only] if options.only else ("select", "threshold"):
-        if options.against_first:
-            compare_tests(options, job)
-            continue
         papers = [] if options.no_papers else list(PAPERS)
         print_header(
             job, "rows", "ε", "Tiebreak", "wrong", "floor", "÷ floor", "random order", "÷ random", *papers

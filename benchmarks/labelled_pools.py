@@ -26,6 +26,15 @@ EPSILONS = {
     "threshold/tacred_employee": 0.002,
     "threshold/ontonotes_city": 0.002,
 }
+GATES = {
+    "emocontext": ("m04", "m01"),
+    "flights_late": ("boost_lr0.03_l15", "boost_lr0.1_l15"),
+    "llmjudge_binary": ("Olz-exp", "willia-umbrela1"),
+    "mmlu_pro": ("Meta-Llama-3-70B", "gemini-1.5-pro-002"),
+    "pacs": ("m25", "m24"),
+    "qnli": ("m63", "m24"),
+}
+"""The baseline and the candidate, in some of the pools for `select`."""
 
 
 @dataclass

@@ -7,24 +7,15 @@ from statistics import geometric_mean
 
 import numpy as np
 import pyarrow.parquet as pq
-from labelled_pools import names, print_header, print_row, read
+from labelled_pools import GATES, names, print_header, print_row, read
 from ppi_py import ppi_mean_ci
 from scipy.stats import hypergeom
 
 import tiebreak
-from tiebreak.stats.shuffle import shuffle
 from tiebreak.study.loop import claim_of
 
 DELTA, MARGIN, WITHIN, BATCH = 0.05, 0.005, 0.02, 5
 # Each pool's baseline and candidate.
-GATES = {
-    "emocontext": ("m04", "m01"),
-    "flights_late": ("boost_lr0.03_l15", "boost_lr0.1_l15"),
-    "llmjudge_binary": ("Olz-exp", "willia-umbrela1"),
-    "mmlu_pro": ("Meta-Llama-3-70B", "gemini-1.5-pro-002"),
-    "pacs": ("m25", "m24"),
-    "qnli": ("m63", "m24"),
-}
 ESTIMATES = ("emocontext", "llmjudge_binary", "mmlu_pro", "pacs", "qnli")
 
 
@@ -42,7 +33,7 @@ def gate_labels(pool, pair, seed):
     study = tiebreak.gate(pair, *pair, MARGIN, classes=np.unique(pool.truth), seed=seed)
     result = study.run(pool.oracle)  # a batch would be a large part of so few labels
     assert result.decision != "undecided"
-    places = shuffle(claim_of(study).key, len(pool.truth)).argsort()
+    places = claim_of(study).order().items.argsort()
     return result.labels_used, places[list(study.labels)].max(initial=-1) + 1, result.certified
 
 

@@ -113,6 +113,8 @@ def factorize(values: pa.ChunkedArray, what: str) -> tuple[list[Name | None], ND
 def tally(places: NDArray[Any]) -> NDArray[np.int64]:
     """`np.bincount`, for long arrays of narrow integers."""
     counts = np.zeros(int(places.max()) + 1, dtype=np.int64)
+    if len(counts) <= 16:  # a pass for each is then several times faster
+        return np.array([np.count_nonzero(places == place) for place in range(len(counts))], dtype=np.int64)
     step = max(_ROWS_PER_BLOCK, len(counts))
     for start in range(0, len(places), step):
         counts += np.bincount(places[start : start + step].astype(np.intp), minlength=len(counts))

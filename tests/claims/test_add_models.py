@@ -10,6 +10,7 @@ from saved_studies import sql
 
 import tiebreak
 from tiebreak import SKIP, TiebreakError, TiebreakWarning
+from tiebreak.report.parts.select import report_part
 
 PREDICTIONS, TRUTH = noisy_models(rows=6000, errors=(0.2, 0.25, 0.3, 0.4, 0.1))
 FRAME = pd.DataFrame(PREDICTIONS, columns=list("abcde"))
@@ -130,7 +131,7 @@ def test_the_reports_bars_are_not_fooled_by_a_newcomer_patched_on_the_labels(sco
     patched[list(study.labels)] = TRUTH[list(study.labels)]
     study.add_models({"patched": patched})
     verified = study.verify()
-    bars = verified.record.claim.report(verified.record, verified.result).values["standings"].rivals
+    bars = report_part(verified.record.claim, verified.record, verified.result).values["standings"].rivals
     errors = (FRAME.assign(patched=patched).T != TRUTH).mean(axis=1)
     assert len(bars) == 3
     for bar in bars:

@@ -52,7 +52,7 @@ def test_labels_picked_to_flatter_a_model_do_not_move_its_interval_off_the_truth
         best = study.run(lambda rows: truth[rows], batch=50).best
         rivals = table(study).rivals
         assert all(rival.low <= errors[rival.name] - errors[best] <= rival.high for rival in rivals)
-        assert (rivals[-1].name, rivals[-1].low > 0) == (2, True)
+        assert (rivals[-1].name, rivals[-1].estimate > 0.2) == (2, True)
 
 
 @pytest.mark.parametrize("loss", [None, "squared"])

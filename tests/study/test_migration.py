@@ -16,7 +16,13 @@ from tiebreak.study.store import FORMAT_VERSION
 
 SAVED = Path(__file__).with_name("saved")
 UNFINISHED = ["1-select-at-budget", "2-select-at-budget", "1-train-mid-audit"]
-FINISHED = ["1-select", "1-threshold", "2-grades-guess", "2-gate-failed-population", "2-estimate-alone"]
+FINISHED = [
+    "1-select",
+    "1-threshold-calibrated",
+    "2-grades-guess",
+    "2-gate-failed-population",
+    "2-estimate-alone",
+]
 
 # It dies without any clean-up, at the start of the statement whose number it is given.
 KILLED = """
@@ -73,7 +79,7 @@ def test_a_verdict_stands_as_issued_when_a_change_migrates_its_file(name, copy):
     assert tiebreak.load(path).verify().result.status == before.result.status
 
 
-@pytest.mark.parametrize("name", ["1-select", "2-grades-guess", "1-threshold"])
+@pytest.mark.parametrize("name", ["1-select", "2-grades-guess", "1-threshold-calibrated"])
 def test_after_a_new_target_it_goes_on_under_todays_test_on_its_old_order(name, copy):
     study, other = tiebreak.load(path := copy(name)), tiebreak.load(path)
     key, result = claim_of(study).key, study.result()
@@ -129,10 +135,10 @@ def test_an_unknown_test_is_refused_by_name_and_a_missing_one_is_damage(copy):
 
 
 def test_a_first_certificate_by_cal_lapses_when_a_later_label_shows_noise(copy):
-    study = tiebreak.load(path := copy("1-cal-slow-region"))
+    study = tiebreak.load(path := copy("1-cal-population"))
     assert study.verify()
-    rows = sorted(set(range(len(study.ids))) - set(study.labels))[:50]
+    rows = sorted(set(range(0, len(study.ids), 80)) - set(study.labels))
     study.tell(
-        rows, [study.classes[label == study.classes[0]] for label in truth_of("1-cal-slow-region")(rows)]
+        rows, [study.classes[label == study.classes[0]] for label in truth_of("1-cal-population")(rows)]
     )
     assert "no certificate to check" in run("verify", path, code=4).stdout

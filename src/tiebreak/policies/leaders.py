@@ -39,23 +39,22 @@ def climbing(referee: AnyReferee, prior: Floats) -> Iterator[int]:
 
     Unlike a count of mistakes, this is not misled by which rows were labelled, or for which models.
     """
-    leader, tried = int(prior.argmax()), set()
+    leader, tried, log_prior = int(prior.argmax()), set(), np.log(prior + 1e-300)
     while leader not in tried:
         tried.add(leader)
-        threats = [_threat(part, prior, leader) for part in referee.proof(leader).parts]
+        threats = [_threat(part, log_prior, leader) for part in referee.proof(leader).parts]
         leader = max([(0.0, leader), *(threat for threat in threats if threat[0] > 0)])[1]
     yield leader
     yield from np.argsort(-prior, kind="stable")[: np.count_nonzero(prior)].tolist()
 
 
-def _threat(proof: Proof, prior: Floats, leader: int) -> tuple[float, int]:
+def _threat(proof: Proof, log_prior: Floats, leader: int) -> tuple[float, int]:
     """How far ahead the most dangerous rival seems to be, and which one that is."""
-    assertions, test, rivals = proof.assertions, proof.test, proof.unsettled
-    models, read = assertions.candidates, test.read[rivals]
+    assertions, test, models = proof.assertions, proof.test, proof.assertions.candidates
     # In a population, the rows to come must not steer a study, or they would be no sample for a later one.
-    unread = _DOUBT_ROWS if models.population else assertions.sizes[rivals] - read
-    handicap = _PRIOR_ROWS * models.variance * np.log(prior[leader] / prior[rivals]) / (read + _DOUBT_ROWS)
-    so_far = assertions.facts[rivals] / models.steps + test.total[rivals]
-    ahead = so_far + unread * (test.expected[rivals] - handicap)
+    unread = _DOUBT_ROWS if models.population else assertions.sizes - test.read
+    favoured = (log_prior[: len(test.read)] - log_prior[leader]) * (_PRIOR_ROWS * models.variance)
+    rest = unread * (test.expected + favoured / (test.read + _DOUBT_ROWS))
+    ahead = (assertions.facts / models.steps + test.total + rest)[proof.unsettled]
     loyalty = 0 if models.population else _LOYALTY * proof.terms.limit * models.order.rows
-    return float(ahead.max() - loyalty), int(rivals[ahead.argmax()])
+    return ahead.item(place := ahead.argmax()) - loyalty, proof.unsettled.item(place)

@@ -3,6 +3,7 @@
 Pool scope only. What is handed on is always decided at the first ε. docs/guarantee.md has the proof.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -13,7 +14,7 @@ from tiebreak.arrays import Floats, Indices
 from tiebreak.stats.assertions import Assertions
 from tiebreak.stats.cuts import Cuts
 from tiebreak.stats.proof import Proof, Terms
-from tiebreak.stats.referee import Referee
+from tiebreak.stats.referee import Ladder, Referee
 
 # A pair keeps this much of its share for gaps under the first ε, and may hand on the rest.
 _KEPT = 0.2
@@ -65,6 +66,12 @@ class ChainReferee(Referee):
         proof = _Heir(assertions, terms, among)
         proof.settled_by_chain = self._settled_by_chain
         return proof
+
+    def first_rung(self, assertions: Assertions, members: Indices, ladder: Ladder, low: int) -> int:
+        def settle(rung: int) -> bool:
+            return self.new_proof(assertions, ladder[rung], members).advance().complete
+
+        return bisect_left(range(ladder.top), True, low, key=settle)
 
     def _settled_by_chain(self, candidate: int, cells: Indices, peaks: Floats) -> Indices:
         """Those of the candidate's cells where its peak is enough, with what the winners between hand on."""

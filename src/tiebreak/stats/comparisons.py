@@ -154,7 +154,10 @@ class ModelPairs(Assertions):
     def values(self, members: Indices, positions: Indices) -> tuple[Integers, Sequence[Floats]]:
         items = self._items[positions]
         hints = [each[self.candidate] - each[members] for each in self.candidates.hinted_losses(items)]
-        return self._differences(self._losses.limits(items))[members], hints
+        if self._losses.any_unknown:
+            return self._differences(self._losses.limits(items))[members], hints
+        low, high = self._losses.where_labelled(items, self.candidates.head.values.take(positions, axis=1))
+        return high[self.candidate] - low[members], hints
 
     def worst_totals(self, members: Indices) -> Integers:
         losses, covered = self._losses, self.candidates.covered

@@ -94,6 +94,10 @@ class Losses(ABC):
         sure, (low, high) = answered & ~unknown, self._losses(answers, labels)
         return Limits(low * sure, np.where(sure, high, self.steps), answered | np.zeros_like(sure), unknown)
 
+    def where_labelled(self, items: NDArray[Any], answers: NDArray[Any]) -> tuple[Integers, Integers]:
+        """The limits on these items' `answers`, more quickly. They hold only if nothing is unknown."""
+        return self._losses(answers, self._labels[self.units(slice(None), items)])
+
     def have(self, labelled: Mask, model: int, others: Indices, items: NDArray[Any]) -> Mask:
         """Whether these units decide the model's difference from each other. `items` broadcast as a row."""
         return labelled[items]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tiebreak.arrays import Floats, Indices, Mask, Rows
+from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
 from tiebreak.phrases import rounded
 from tiebreak.stats.assertions import Assertions
 from tiebreak.stats.mean_test import Block, MeanTest
@@ -41,12 +41,7 @@ class Proof:
         self.assertions, self.candidate, self.terms = assertions, assertions.candidate, terms
         self.unsettled: Indices = np.flatnonzero(assertions.shares) if among is None else np.asarray(among)
         self.reader, self.test = reader_of(assertions), _test(assertions, terms, [terms.limit], slice(None))
-        candidates = assertions.candidates
-        most = _in_steps(assertions, terms.limit)
-        self._most = math.ceil(most) - 1 if terms.strict else math.floor(most)
-        self._count_at = self._read_at = -1
-        if candidates.population:
-            self.unsettled = self.unsettled[assertions.highest[self.unsettled] > self._most]
+        self._most, self._count_at, self._read_at = _most(assertions, terms), -1, -1
 
     @property
     def complete(self) -> bool:
@@ -55,7 +50,7 @@ class Proof:
     @property
     def lost(self) -> bool:
         """Whether some member has read all of its rows without settling."""
-        return bool((self.assertions.depths[self._at_end()] == WHOLE).any())
+        return self.reader.near_end and bool((self.assertions.depths[self._at_end()] == WHOLE).any())
 
     @property
     def hopeless(self) -> bool:
@@ -100,8 +95,8 @@ class Proof:
 
     def _settle(self, told: int) -> None:
         candidates, reader, test = self.assertions.candidates, self.reader, self.test
-        if not candidates.population and told >= self._count_at and len(self.unsettled):
-            excess = self.assertions.worst_totals(self.unsettled) - self._most
+        if told >= self._count_at and len(self.unsettled):
+            excess = _worst(self.assertions, self.unsettled) - self._most
             self.unsettled, excess = self.unsettled[excess > 0], excess[excess > 0]
             # One label takes at most twice the largest difference off a total.
             self._count_at = told + int(excess.min(initial=WHOLE)) // (2 * candidates.steps)
@@ -120,21 +115,48 @@ class Proof:
         return self.unsettled[(self.reader.positions == self.reader.ends)[self.unsettled]]
 
 
-def least_limit(assertions: Assertions, member: int, terms: Terms, low: float, high: float) -> float:
-    """The least limit between these at which betting settles a member, rounded up to four digits."""
-    reader, own = reader_of(assertions), slice(member, member + 1)
-    blocks = [_block(assertions, stretch) for stretch in reader.read(np.array([member]))]
-    for _ in range(_SEARCH_ROUNDS if reader.positions[member] and low < high else 0):
-        points = np.linspace(low, high, _SEARCH_POINTS + 2)
-        test = _test(assertions, terms, points[1:-1].tolist(), own)
-        for block in blocks:
-            test.bet(slice(None), block)
+class Reading:
+    """All that some members can read with the labels so far, to be tested at many limits."""
+
+    def __init__(self, assertions: Assertions, members: Indices, terms: Terms) -> None:
+        self._assertions, self._members, self._terms = assertions, members, terms
+        reader = reader_of(assertions)
+        self._blocks = [
+            (members.searchsorted(each.members), _block(assertions, each)) for each in reader.read(members)
+        ]
+        self.positions = reader.positions[members]
+
+    def settles(self, limits: list[float]) -> Mask:
+        """Whether all of the members are settled at each limit."""
+        assertions, members, terms = self._assertions, self._members, self._terms
+        test = _test(assertions, terms, limits, members)
+        for own, block in self._blocks:
+            test.bet(own, block)
         if assertions.candidates.population:
-            test.wait(slice(None), reader.positions[own])
-        settled: Mask = test.peaks[:, 0] >= 1
-        first = int(np.append(settled, True).argmax())
-        low, high = points[first : first + 2].tolist()
-    return rounded(high, 4)
+            test.wait(slice(None), self.positions)
+        most = np.array([_most(assertions, terms._replace(limit=limit)) for limit in limits])
+        return np.asarray(((test.peaks >= 1) | (_worst(assertions, members) <= most[:, None])).all(axis=1))
+
+    def least_limit(self, low: float, high: float) -> float:
+        """Between these two, rounded up to four digits."""
+        for _ in range(_SEARCH_ROUNDS if self.positions.any() and low < high else 0):
+            points = np.linspace(low, high, _SEARCH_POINTS + 2)
+            first = int(np.append(self.settles(points[1:-1].tolist()), True).argmax())
+            low, high = points[first : first + 2].tolist()
+        return rounded(high, 4)
+
+
+def _most(assertions: Assertions, terms: Terms) -> int:
+    """The largest whole number of steps that is within the limit."""
+    limit = _in_steps(assertions, terms.limit)
+    return math.ceil(limit) - 1 if terms.strict else math.floor(limit)
+
+
+def _worst(assertions: Assertions, members: Indices) -> Integers:
+    """What counting allows. In a population, that is the worst on every row."""
+    return (
+        assertions.highest[members] if assertions.candidates.population else assertions.worst_totals(members)
+    )
 
 
 def _in_steps(assertions: Assertions, limit: float) -> Fraction:
@@ -149,11 +171,14 @@ def reader_of(assertions: Assertions) -> Reader:
     return Reader(assertions, order.ends(depths), spacing)
 
 
-def _test(assertions: Assertions, terms: Terms, limits: list[float], members: slice) -> MeanTest:
+def _test(assertions: Assertions, terms: Terms, limits: list[float], members: Any) -> MeanTest:
     candidates = assertions.candidates
-    against = [_in_steps(assertions, limit) for limit in limits]
-    if terms.stakes.whole_steps:
-        against = [Fraction(math.ceil(each) if terms.strict else math.floor(each) + 1) for each in against]
+    against = [
+        _most(assertions, terms._replace(limit=limit)) + 1
+        if terms.stakes.whole_steps
+        else _in_steps(assertions, limit)
+        for limit in limits
+    ]
     risks = terms.delta * assertions.shares[members]
     return MeanTest(
         terms.stakes,

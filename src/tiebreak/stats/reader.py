@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Indices, Mask
 
 _BLOCK_CELLS = 30_000
-_GROUP_SIZE = 200
+_GROUP_SIZE, _ROWS_AT_FIRST = 200, 32
 _LONGEST_SPAN = 1 << 16
 
 
@@ -47,27 +47,28 @@ class Reader:
         """Where each member waits."""
         self.stopped = np.zeros(len(ends), dtype=bool)
         """Set by the caller, for members that need read no further."""
-        self._fresh: Mask | None = np.ones(len(ends), dtype=bool)
+        self._first_end, self._last_end = int(ends.min()), int(ends.max())
+        self.near_end = bool(self.positions.max() >= self._first_end)
+        """False for as long as no member can be at its end."""
+        self._fresh = np.ones(len(ends), dtype=bool)
 
     def read(self, members: Indices) -> Iterator[Stretch]:
         """Move these members on, as far as the labels now allow."""
-        members = members[self.positions[members] < self.ends[members]]
+        if self.near_end:
+            members = members[self.positions[members] < self.ends[members]]
         if not len(members):
             return
-        moving = self._rows.ready(members, self.positions[members, None])[:, 0]
-        if self._fresh is not None:  # these do not yet wait at a row of their own
-            moving = moving | self._fresh[members]
-            self._fresh[members] = False
-            self._fresh = self._fresh if self._fresh.any() else None
+        moving, size = self._rows.ready(members, self.positions[members, None])[:, 0], len(members)
+        if (fresh := self._fresh[members]).any():
+            # They do not yet wait at a row of their own. Neighbours share rows, so groups waste less.
+            moving, size, self._fresh[members] = moving | fresh, _GROUP_SIZE, False
         members = members[moving]
-        # Neighbouring members share their rows, so a long reading wastes less in groups.
-        size = _GROUP_SIZE if not self.positions[members].any() else len(self.ends)
         for first in range(0, len(members), size):
             yield from self._stretches(members[first : first + size])
 
     def ahead(self, members: Indices, rows: int) -> Iterator[Indices]:
         """The positions that these members have yet to read, in pieces of about `rows`."""
-        start, end = int(self.positions[members].min()), int(self.ends.max())
+        start, end = int(self.positions[members].min()), self._last_end
         span = self._span(members, rows)
         while start < end:
             stop = min(start + span, end)
@@ -75,24 +76,27 @@ class Reader:
             start, span = stop, min(2 * span, _LONGEST_SPAN)
 
     def _stretches(self, members: Indices) -> Iterator[Stretch]:
-        rows, span = self._rows, self._span(members, rows=16)
+        rows, span = self._rows, self._span(members, _ROWS_AT_FIRST)
         while len(members):
-            waiting, ends = self.positions[members], self.ends[members]
+            waiting = self.positions[members]
             start = int(waiting.min())
-            stop = min(start + span, int(ends.max()))
-            span = min(4 * span, _LONGEST_SPAN)
+            stop, span = min(start + span, self._last_end), min(4 * span, _LONGEST_SPAN)
             positions = rows.region(members, start, stop)
             if len(positions) > (most := max(_BLOCK_CELLS // len(members), 16)):
                 positions, stop = positions[:most], int(positions[most])
 
             ahead = rows.own(members, positions) & (positions >= waiting[:, None])
-            lacking = ahead & ~rows.ready(members, positions)
-            waits_at = np.minimum(np.where(lacking, positions, stop).min(axis=1, initial=stop), ends)
+            lacking = ahead > rows.ready(members, positions)
+            waits_at = np.where(lacking, positions, stop).min(axis=1, initial=stop)
+            going_on = waits_at == stop
+            if stop >= self._first_end:
+                ends, self.near_end = self.ends[members], True
+                waits_at, going_on = np.minimum(waits_at, ends), going_on & (stop < ends)
             read = ahead & (positions < waits_at[:, None])
             self.positions[members] = np.maximum(waiting, waits_at)
             if len(used := read.any(axis=0).nonzero()[0]):
-                yield Stretch(members, positions[used], read[:, used])
-            members = members[(waits_at == stop) & (stop < ends) & ~self.stopped[members]]
+                yield Stretch(members, positions[used], read.take(used, axis=1))
+            members = members[going_on > self.stopped[members]]
 
     def _span(self, members: Indices, rows: int) -> int:
         """About as many positions as hold this many of the members' rows."""

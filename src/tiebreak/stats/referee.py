@@ -1,6 +1,5 @@
 """Says what the labels prove about any one candidate, however they were chosen."""
 
-import bisect
 import math
 from functools import lru_cache
 from typing import Any, Self
@@ -8,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Rows
+from tiebreak.arrays import Indices, Rows
 from tiebreak.stats.assertions import Assertions, Candidates
-from tiebreak.stats.proof import Proof, Terms
+from tiebreak.stats.proof import Proof, Reading, Terms
 
-_PROOFS_KEPT = 32
+_PROOFS_KEPT, _RUNGS_AT_ONCE = 32, 10
 
 
 class Referee:
@@ -42,23 +41,27 @@ class Referee:
     def gap(self, live: Any) -> float:
         """The least limit, to four digits, at which all of this proof's members settle."""
         largest = float(self.candidates.steps * self.candidates.unit)
-        ladder = _Ladder(self.terms.limit if live.complete else largest)
-
-        def at(rung: int, among: Any) -> Proof:
-            return self.new_proof(live.assertions, ladder[rung], among).advance()
+        ladder = Ladder(self.terms.limit if live.complete else largest)
 
         # Search with the few members that look hardest, then check the rest at the rung found.
-        rung, proof = 0, at(0, None) if live.complete else live
+        rung, proof = 0, self.new_proof(live.assertions, 0.0).advance() if live.complete else live
         while not proof.complete and rung < ladder.top:
-            hardest = proof.unsettled[np.argsort(proof.progress(), kind="stable")[:8]]
-            rung = bisect.bisect_left(
-                range(ladder.top), True, rung + 1, key=lambda r: at(r, hardest).complete
-            )
-            proof = at(rung, proof.unsettled)
+            hardest = np.sort(proof.unsettled[np.argsort(proof.progress(), kind="stable")[:8]])
+            rung = self.first_rung(live.assertions, hardest, ladder, rung + 1)
+            proof = self.new_proof(live.assertions, ladder[rung], proof.unsettled).advance()
         return ladder[rung]
 
+    def first_rung(self, assertions: Assertions, members: Indices, ladder: "Ladder", low: int) -> int:
+        """The lowest from `low` up at which these members settle, or the top one."""
+        reading, high = Reading(assertions, members, self.terms), ladder.top
+        while low < high:
+            rungs = list(range(low, high, (high - low) // _RUNGS_AT_ONCE + 1))
+            first = int(np.append(reading.settles([ladder[rung] for rung in rungs]), True).argmax())
+            low, high = rungs[first - 1] + 1 if first else low, [*rungs, high][first]
+        return low
 
-class _Ladder:
+
+class Ladder:
     """Zero, then every number of four significant digits from far below `highest` up to it."""
 
     _DECADES, _PER_DECADE = 10, 9000

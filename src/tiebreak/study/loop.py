@@ -189,10 +189,12 @@ class Loop(Generic[ResultType]):
         budget = self._state.settings.budget if budget is None else whole_number("budget", budget)
         key, by = f"oracle {secrets.token_hex(8)}", labeller(by)
         name = getattr(oracle, "__name__", UNNAMED).replace("<lambda>", UNNAMED) if by == ORACLE else by
+        unnoted = None if by == REHEARSAL else name
         try:
             while rows := hand_out(self, "oracle", {key: by}, batch, budget=budget)[key]:
                 labels = as_list(oracle(list(rows)), "labels")
-                offer(self, rows, labels, [by] * len(rows), program=None if by == REHEARSAL else name)
+                offer(self, rows, labels, [by] * len(rows), program=unnoted)
+                unnoted = None
         except BaseException:
             with suppress(StudyFileError), holding(self) as holds:
                 holds.pop(key, None)

@@ -92,6 +92,7 @@ class Store:
                     store._db.execute(statement)
                 store.set_settings(settings)
                 store.set_fact("revision", 0)
+                seals.extend(store._db, seals.ANSWERS, [])
                 store.append(known)
                 if path is not None:
                     for name, packed in zip(data, blobs.pack_all(data.values()), strict=True):
@@ -241,9 +242,9 @@ class Store:
         )
 
     def append(self, answers: Iterable[Answer]) -> None:
-        lines = list(map(cells, answers))
-        self._db.executemany("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?)", lines)
-        seals.extend(self._db, seals.ANSWERS, lines)
+        if lines := list(map(cells, answers)):
+            self._db.executemany("INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?)", lines)
+            seals.extend(self._db, seals.ANSWERS, lines)
 
     def opinions(self) -> list[Opinion]:
         with self.transaction():
