@@ -41,8 +41,8 @@ class Adaptive:
 
     table: tuple[Bet, ...]
     at_risk: float = 1.0
-    caution: float = 0.3
-    """Times the usual variance, it is taken off `at_risk`: the worst row is then likelier."""
+    caution: float = 0.27
+    """Times the variance, it is taken off `at_risk`: with more noise, the worst row is likelier."""
     usual_rows: float = 150.0
     """A variance taken from a few rows misleads, so the usual one counts for this many."""
     doubt_rows: float = 20.0
@@ -81,7 +81,7 @@ class Adaptive:
         terms = np.array((tie, lead, deviation, error, pace))[:, None, None]
         gains = np.maximum((self._multiples * terms).sum(axis=0), 0)
         return Bets(
-            self.sized(gains, variance), self.at_risk - self.caution * test.variance, slopes, expected
+            self.sized(gains, variance), self.at_risk - self.caution * variance, slopes, expected
         )
 
     def sized(self, gains: Floats, variance: Floats) -> Floats:
