@@ -4,14 +4,14 @@ import math
 
 from streams import Narrowed
 
+from tiebreak.bounds import uniform
+from tiebreak.hypotheses import Finite
 from tiebreak.papers.algorithms import a2, dhm
 from tiebreak.papers.algorithms.driver import ALGORITHMS
 from tiebreak.papers.algorithms.run import Run
 from tiebreak.papers.algorithms.sources import Region
-from tiebreak.papers.bounds import uniform
-from tiebreak.papers.hypotheses import Finite
-from tiebreak.papers.reproduce import coefficient, legality
-from tiebreak.papers.reproduce.problems import NoisyCut
+from tiebreak.reproduce import coefficient, legality
+from tiebreak.reproduce.problems import NoisyCut
 
 
 def careless_with_delta(patch):

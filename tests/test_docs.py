@@ -15,7 +15,7 @@ PAGES = {
     page: page.read_text(encoding="utf-8")
     for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")))
 }
-BASES = (ROOT, ROOT / "src", ROOT / "src/tiebreak", ROOT / "src/tiebreak/papers")
+BASES = (ROOT, ROOT / "src", ROOT / "src/tiebreak")
 HOMES = {
     "python.md": (tiebreak, tiebreak.Study),
     "papers.md": (tiebreak, tiebreak.hypotheses, tiebreak.bounds.uniform),

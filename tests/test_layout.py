@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -13,16 +14,16 @@ from tiebreak.registry import CLAIMS
 ROOT = Path(tiebreak.__file__).parent
 # Top to bottom.
 LAYERS = [
-    {"cli", "bounds", "hypotheses", "theory"},
+    {"cli"},
     {"api"},
     {"forecasts", "labelling", "migrations"},
-    {"engines"},
+    {"engines", "reproduce"},
     {"report"},
     {"claims", "training"},
-    {"scales"},
+    {"scales", "theory"},
     {"inputs", "papers"},
-    {"study"},
-    {"policies"},
+    {"hypotheses", "study"},
+    {"bounds", "policies"},
     {"data", "stats"},
     {"columns"},
     {"labels", "learner", "registry"},
@@ -70,8 +71,16 @@ def test_imports_point_only_down():
     assert not {(module, other) for module, other in across if DEPTH[part(module)] >= DEPTH[part(other)]}
 
 
+def test_no_modules_import_each_other_in_a_circle():
+    graph = TopologicalSorter()
+    for module, other in IMPORTS:
+        graph.add(module, other)
+    graph.prepare()  # its CycleError lists the circle
+
+
 def test_the_claims_reach_the_papers_by_one_bridge():
-    used = {other for module, other in IMPORTS if part(module) == "claims" and part(other) == "papers"}
+    theirs = {"papers", "bounds", "hypotheses", "theory"}
+    used = {other for module, other in IMPORTS if part(module) == "claims" and part(other) in theirs}
     assert used == {"papers.bridge"}
 
 

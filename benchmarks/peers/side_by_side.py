@@ -21,8 +21,8 @@ from sklearn.linear_model import LogisticRegression
 from vowpalwabbit import Workspace
 
 import tiebreak
-from tiebreak.training.models.features import Features
-from tiebreak.training.models.items import read_items
+from tiebreak.training.features.items import read_items
+from tiebreak.training.features.matrix import Features
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from labelled_pools import print_header, print_row

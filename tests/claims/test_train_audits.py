@@ -4,7 +4,7 @@ from error_rates import most_failures
 
 from tiebreak.stats import audits
 from tiebreak.training.learner import Training
-from tiebreak.training.rounds import training as rounds
+from tiebreak.training.rounds import schedule as rounds
 from tiebreak.training.rounds.planning import AuditPlan
 
 ROWS, MAX_ERROR, ALLOWED, DELTA = 4_000, 0.1, 400, 0.2

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import tiebreak
 from tiebreak.data.files import shelf, writing
-from tiebreak.training.models.model import Model
+from tiebreak.training.model import Model
 
 # Only the last cell shows that the comma marks decimals, and the second batch of two is unreadable.
 AMOUNTS = ["1,250", "2,500", "lots", "many", "7,125", "3,000", "60,5"]

@@ -2,8 +2,8 @@ import re
 
 from commands import refusal, run
 
-from tiebreak.papers.reproduce import page
-from tiebreak.papers.reproduce.findings import Check, Section
+from tiebreak.reproduce import page
+from tiebreak.reproduce.findings import Finding, Section
 
 
 def test_the_quick_size_runs_every_experiment_and_observes_every_prediction(tmp_path):
@@ -16,7 +16,7 @@ def test_the_quick_size_runs_every_experiment_and_observes_every_prediction(tmp_
 
 
 def test_a_prediction_that_fails_is_shown_as_such(tmp_path, monkeypatch):
-    checks = [Check("Lemma", "It holds.", "1 of 1", True), Check("Guess", "x < y.", "0 of 1", False)]
+    checks = [Finding("Lemma", "It holds.", "1 of 1", True), Finding("Guess", "x < y.", "0 of 1", False)]
     monkeypatch.setattr(page, "EXPERIMENTS", [lambda lab: Section("Title", "", [], [], [], checks)])
     assert "Not observed (Guess): x < y." in run("reproduce", "-o", tmp_path).stdout
     html = (tmp_path / "reproduce.html").read_text(encoding="utf-8")

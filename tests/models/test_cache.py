@@ -7,7 +7,8 @@ from commands import run
 from saved_studies import alter, fact, sql
 
 import tiebreak
-from tiebreak.training.models import features, pool
+from tiebreak.training import fitter
+from tiebreak.training.features import matrix
 
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.integers(2, size=300)
@@ -18,14 +19,14 @@ SIZES = RANDOM.normal(size=300) + TRUTH
 @pytest.fixture(autouse=True)
 def computed(monkeypatch):
     """The number of rows each time that features are computed. Even these few rows get a cache."""
-    sizes, transform = [], features.Features.transform
+    sizes, transform = [], matrix.Features.transform
 
     def counting(self, items, embeddings=None):
         sizes.append(len(items))
         return transform(self, items, embeddings)
 
-    monkeypatch.setattr(pool, "_FEWEST_TO_KEEP", 0)
-    monkeypatch.setattr(features.Features, "transform", counting)
+    monkeypatch.setattr(fitter, "_FEWEST_TO_KEEP", 0)
+    monkeypatch.setattr(matrix.Features, "transform", counting)
     return sizes
 
 
@@ -51,7 +52,7 @@ def test_a_reloaded_study_computes_no_features_and_does_just_as_an_open_one(
     path = tmp_path / "a.tiebreak"
     stayed_open, _ = (tiebreak.train(items, seed=0, budget=25, path=place) for place in (None, path))
     computed.clear()
-    monkeypatch.setattr(features._Text, "__init__", None)
+    monkeypatch.setattr(matrix._Text, "__init__", None)
     for _ in range(2):
         assert one_round(tiebreak.load(path)) == one_round(stayed_open)
     assert tiebreak.load(path).export().equals(stayed_open.export())
@@ -85,7 +86,7 @@ def back_to_format_1(path, _):
         lambda path, _: cache(path).unlink(),
         lambda path, _: cache(path).write_bytes(cache(path).read_bytes()[:-15]),
         lambda path, _: cache(path).write_bytes(b""),
-        lambda _, patch: patch.setattr(pool, "REVISION", 0),
+        lambda _, patch: patch.setattr(fitter, "REVISION", 0),
         flip_a_bit,
         take_anothers,
         back_to_format_1,

@@ -9,7 +9,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from skops import io
 
 from tiebreak import StudyFileError, TiebreakWarning
-from tiebreak.training.models import custom
+from tiebreak.training.estimators import custom
 
 
 def doubled(values):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import tiebreak
-from tiebreak.training.models import pool
-from tiebreak.training.models.embeddings import embed
+from tiebreak.training import fitter
+from tiebreak.training.features.embeddings import embed
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -29,7 +29,7 @@ def test_embeddings_are_kept_in_the_study_and_reach_unseen_words(folder, tmp_pat
     texts, truth = [f"{n} words on the {word}" for n in range(20) for word in words], np.arange(160) % 8 // 4
     tiebreak.train(texts, embed=folder, seed=0, path=tmp_path / "e.tiebreak")
     with monkeypatch.context() as patched:
-        patched.setattr(pool, "embed", None)
+        patched.setattr(fitter, "embed", None)
         result = tiebreak.load(tmp_path / "e.tiebreak").run(truth.__getitem__, batch=20)
     assert result.model.predict(["a puppy", "my mortgage"]).tolist() == [0, 1]
 

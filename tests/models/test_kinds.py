@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tiebreak.training.models import kinds
+from tiebreak.training.features import kinds
 
 
 def column(*values):

@@ -9,10 +9,10 @@ import pytest
 from scipy.optimize import linprog
 
 from tiebreak.hypotheses import Finite, Halfspaces, HypothesisClass, Intervals, Sample, Solver, Thresholds
-from tiebreak.papers.hypotheses.cones import disjoint_conflicts
-from tiebreak.papers.hypotheses.intervals import Interval
-from tiebreak.papers.hypotheses.linear import Halfspace, unit
-from tiebreak.papers.hypotheses.thresholds import Threshold
+from tiebreak.hypotheses.cones import disjoint_conflicts
+from tiebreak.hypotheses.intervals import Interval
+from tiebreak.hypotheses.linear import Halfspace, unit
+from tiebreak.hypotheses.thresholds import Threshold
 
 LINE = np.arange(-3.0, 5)
 CUTS = [Threshold(cut) for cut in (*LINE, np.inf)]

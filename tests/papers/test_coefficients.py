@@ -7,9 +7,9 @@ import pytest
 
 from tiebreak import TiebreakError, theory
 from tiebreak.hypotheses import Finite, Halfspaces, Intervals, Thresholds
-from tiebreak.papers.hypotheses.intervals import Interval
-from tiebreak.papers.hypotheses.linear import Halfspace
-from tiebreak.papers.hypotheses.thresholds import Threshold
+from tiebreak.hypotheses.intervals import Interval
+from tiebreak.hypotheses.linear import Halfspace
+from tiebreak.hypotheses.thresholds import Threshold
 
 UNIFORM = np.random.default_rng(0).random(40_000)
 

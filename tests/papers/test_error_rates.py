@@ -9,8 +9,8 @@ from pools import cut_gap, model_gaps
 import tiebreak
 from tiebreak.bounds.uniform import BOUNDS, Occam
 from tiebreak.hypotheses import Finite, Halfspaces, Intervals, Thresholds
+from tiebreak.hypotheses.thresholds import Threshold
 from tiebreak.papers.algorithms import cap, sources
-from tiebreak.papers.hypotheses.thresholds import Threshold
 
 DELTA, EPSILON, RUNS = 0.1, 0.05, 25
 ALLOWED = most_failures(RUNS, DELTA)

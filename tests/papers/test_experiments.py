@@ -5,9 +5,9 @@ import pytest
 from tiebreak import theory
 from tiebreak.bounds.uniform import Margin, NormalisedVC, Occam
 from tiebreak.hypotheses import Thresholds
-from tiebreak.papers.reproduce import dhm, findings, legality
-from tiebreak.papers.reproduce.lab import Lab
-from tiebreak.papers.reproduce.problems import Noise, NoisyCut, on_cut, spikes
+from tiebreak.reproduce import dhm, findings, legality
+from tiebreak.reproduce.lab import Lab
+from tiebreak.reproduce.problems import Noise, NoisyCut, on_cut, spikes
 
 
 @pytest.mark.parametrize("noise", [Noise(0.1), Noise.coin_flips(0.1), Noise(0.05, (0, 0.15), 0.4)])

@@ -6,9 +6,9 @@ That they all hold for the real ones, at the same size and seed, is in `cli/test
 import broken_learners as broken
 import pytest
 
-from tiebreak.papers.reproduce import findings, noise
-from tiebreak.papers.reproduce.lab import Lab
-from tiebreak.papers.reproduce.page import EXPERIMENTS
+from tiebreak.reproduce import findings, noise
+from tiebreak.reproduce.lab import Lab
+from tiebreak.reproduce.page import EXPERIMENTS
 
 # For each experiment: its faults, and words from each check that the fault must fail.
 FAULTS = {

@@ -12,7 +12,7 @@ import tiebreak
 from tiebreak import TiebreakError
 from tiebreak.bounds.uniform import BOUNDS, Occam
 from tiebreak.hypotheses import Finite, Halfspaces, Intervals, Sample, Solver, Thresholds
-from tiebreak.papers.hypotheses.thresholds import Threshold
+from tiebreak.hypotheses.thresholds import Threshold
 
 METHODS = ["a2", "dhm", "cal", "passive"]
 

@@ -5,9 +5,9 @@ import pytest
 from error_rates import most_failures
 
 from tiebreak import TiebreakError
+from tiebreak.bounds.binomial import anytime_upper_limit, lower_limit, upper_limit
 from tiebreak.bounds.uniform import BOUNDS, VC, Occam, Trial, as_bound, vc_sample_size
 from tiebreak.hypotheses import Capacity, Intervals, Sample, Thresholds
-from tiebreak.papers.bounds.binomial import anytime_upper_limit, lower_limit, upper_limit
 
 DELTA, RUNS, SIZE = 0.2, 200, 400
 ONE_MEMBER = Capacity(1, size=1)

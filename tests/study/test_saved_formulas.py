@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from tiebreak.bounds.binomial import anytime_upper_limit
 from tiebreak.bounds.uniform import NormalisedVC, Occam, Rademacher, Trial
 from tiebreak.hypotheses import Capacity, Thresholds
 from tiebreak.migrations.stakes import FOR_GRADES
 from tiebreak.papers.algorithms.dhm import excess_bound, most_plausible
-from tiebreak.papers.bounds.binomial import anytime_upper_limit
 from tiebreak.stats.audit_test import AuditTest
 from tiebreak.stats.counts import count_disagreements
 from tiebreak.stats.mean_test import Block, MeanTest

@@ -20,8 +20,8 @@ from tiebreak.labels import Classes
 from tiebreak.limits import MAX_TRAIN_CELLS, MAX_TRAIN_ROWS, check_rows, share
 from tiebreak.study.creation import PathLike
 from tiebreak.study.settings import Draft
+from tiebreak.training.features.items import Items, read_items
 from tiebreak.training.guess import stored_guess, take_guess
-from tiebreak.training.models.items import Items, read_items
 from tiebreak.training.result import TrainResult
 
 
@@ -60,7 +60,7 @@ def train(
 
     The other arguments are those of `select`.
     """
-    from tiebreak.training.models import custom
+    from tiebreak.training.estimators import custom
 
     roles = Roles(items, "items", ids=ids, shown=shown, known=known)
     common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
@@ -121,8 +121,8 @@ def _check_size(given: Any) -> None:
 
 
 def _embedded(items: Items, model: Any) -> tuple[str, NDArray[Any]]:
-    from tiebreak.training.models.embeddings import embed
-    from tiebreak.training.models.features import joined_text
+    from tiebreak.training.features.embeddings import embed
+    from tiebreak.training.features.matrix import joined_text
 
     if not isinstance(model, str | os.PathLike):
         raise TiebreakError(f"embed must be a hub name or a folder; got {model!r}.")

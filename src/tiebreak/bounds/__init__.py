@@ -1,4 +1,4 @@
-"""The public name of `papers.bounds`."""
+"""The papers' confidence bounds: pure functions of numbers."""
 
 from tiebreak.bounds import uniform
 

@@ -32,8 +32,8 @@ def reproduce(output: Path, quick: bool, seed: int, jobs: int | None) -> None:
     from joblib import cpu_count
 
     from tiebreak.data.files.writing import atomic, check_destination
-    from tiebreak.papers.reproduce.lab import Lab
-    from tiebreak.papers.reproduce.page import EXPERIMENTS, page
+    from tiebreak.reproduce.lab import Lab
+    from tiebreak.reproduce.page import EXPERIMENTS, page
 
     destination = output / "reproduce.html"
     try:

@@ -1,4 +1,4 @@
-"""The published algorithms (CAL, A², DHM), with their hypothesis classes, bounds, theory and experiments.
+"""The published algorithms (CAL, A², DHM), on a stream or on a pool.
 
-The jobs reach them through `bridge` alone.
+The claims reach them through `bridge` alone.
 """

@@ -1,4 +1,4 @@
-"""All that the jobs take from the papers. SciPy loads only once one of their methods is asked for."""
+"""All that the claims take from the papers. SciPy loads only once one of their methods is asked for."""
 
 import math
 from collections.abc import Callable
@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Floats, Rows
 from tiebreak.learner import Learner
 from tiebreak.limits import one_of
-from tiebreak.papers.theory.profiles import Line, Profile, coefficient, model_profile
+from tiebreak.papers.profiles import Line, Profile, coefficient, model_profile
 from tiebreak.study.settings import Settings
 
 if TYPE_CHECKING:
-    from tiebreak.papers.hypotheses.protocol import HypothesisClass, Points
-    from tiebreak.papers.hypotheses.thresholds import Threshold
+    from tiebreak.hypotheses.protocol import HypothesisClass, Points
+    from tiebreak.hypotheses.thresholds import Threshold
 
 __all__ = [
     "METHODS",
@@ -32,14 +32,14 @@ METHODS = ("a2", "dhm", "cal", "passive")
 
 
 def check_bound(name: Any) -> None:
-    from tiebreak.papers.bounds.uniform import BOUNDS
+    from tiebreak.bounds.uniform import BOUNDS
 
     one_of("bound", name, BOUNDS)
 
 
 def among_models(predictions: NDArray[Any], settings: Settings, key: str, known: Rows) -> Learner:
     """A learner whose choice is a model's position."""
-    from tiebreak.papers.hypotheses.finite import Columns
+    from tiebreak.hypotheses.finite import Columns
 
     rows = np.arange(settings.rows)
     return _learner(Columns(predictions), rows, lambda model: model.index, settings, key, known)
@@ -47,7 +47,7 @@ def among_models(predictions: NDArray[Any], settings: Settings, key: str, known:
 
 def among_cuts(scores: Floats, settings: Settings, key: str, known: Rows) -> Learner:
     """A learner whose choice is a cut."""
-    from tiebreak.papers.hypotheses.thresholds import Thresholds
+    from tiebreak.hypotheses.thresholds import Thresholds
 
     def cut(rule: "Threshold") -> float:
         if settings.options["scope"] == "population":
@@ -67,10 +67,10 @@ def _learner(
     key: str,
     known: Rows,
 ) -> Learner:
+    from tiebreak.bounds.uniform import as_bound
     from tiebreak.papers.algorithms.pool import OnPool
     from tiebreak.papers.algorithms.run import Run
     from tiebreak.papers.algorithms.sources import PoolSource
-    from tiebreak.papers.bounds.uniform import as_bound
 
     options, key = settings.options, f"{key}/papers"
     costs = tuple(options.get("costs", (1.0, 1.0)))

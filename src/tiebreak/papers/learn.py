@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tiebreak.bounds.uniform import Bound, Occam, as_bound
 from tiebreak.errors import TiebreakError
+from tiebreak.hypotheses import Finite, Halfspaces, HypothesisClass, Sample, StandIn
+from tiebreak.hypotheses.linear import unit, vectors
+from tiebreak.hypotheses.protocol import Effort, Points
 from tiebreak.limits import between, one_of, share, whole_number
 from tiebreak.papers.algorithms.cap import outer_cap
 from tiebreak.papers.algorithms.driver import ALGORITHMS, Driver
 from tiebreak.papers.algorithms.run import Run, Step
 from tiebreak.papers.algorithms.sources import Stream
-from tiebreak.papers.bounds.uniform import Bound, Occam, as_bound
-from tiebreak.papers.hypotheses import Finite, Halfspaces, HypothesisClass, Sample, StandIn
-from tiebreak.papers.hypotheses.linear import unit, vectors
-from tiebreak.papers.hypotheses.protocol import Effort, Points
 from tiebreak.phrases import counted, percent, quoted
 from tiebreak.study.result import PER_ROW, Result, Status, confidence
 from tiebreak.study.summary import Measure

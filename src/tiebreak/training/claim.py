@@ -18,15 +18,15 @@ from tiebreak.study.record import Record
 from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.source import Source
 from tiebreak.training.checks import audit_fault
+from tiebreak.training.features.items import Items, Layout
 from tiebreak.training.learner import Predictions, Training
-from tiebreak.training.models.items import Items, Layout
-from tiebreak.training.models.model import Model
+from tiebreak.training.model import Model
 from tiebreak.training.result import TrainResult, UsersColumns, train_result
 from tiebreak.training.rounds.doubt import levels
 
 if TYPE_CHECKING:
-    from tiebreak.training.models.model import Fitted
-    from tiebreak.training.models.pool import Fitter
+    from tiebreak.training.fitter import Fitter
+    from tiebreak.training.model import Fitted
 
 
 _HARD_HUMAN_ROWS = (
@@ -57,7 +57,7 @@ class TrainClaim(Claim):
         """Take the user's estimator. A study that could not keep it asks for it when a fit is due."""
         if self.options["estimator"] is None:
             raise TiebreakError("This study uses Tiebreak's own estimators. Leave estimator out.")
-        from tiebreak.training.models import custom
+        from tiebreak.training.estimators import custom
 
         self._estimator = custom.checked(estimator)
 
@@ -128,9 +128,9 @@ class TrainClaim(Claim):
 
     @cached_property
     def _fitter(self) -> "Fitter":
-        from tiebreak.training.models import custom
-        from tiebreak.training.models.guesses import Guesses
-        from tiebreak.training.models.pool import Fitter
+        from tiebreak.training.estimators import custom
+        from tiebreak.training.estimators.guesses import Guesses
+        from tiebreak.training.fitter import Fitter
 
         if self._lacks_estimator:
             raise self._estimator_needed()
@@ -145,7 +145,7 @@ class TrainClaim(Claim):
     def _fit(self, rows: Rows, codes: NDArray[np.int32]) -> "Fitted":
         if len(rows) == 0:
             raise TiebreakError("The study has no labels yet, so there is no model. Label some rows first.")
-        return self._fitter.reader, self._fitter.fit(rows, codes, self._classes)
+        return self._fitter.feeder, self._fitter.fit(rows, codes, self._classes)
 
     def _audits(self, settings: Settings, notes: Notes) -> Audits:
         return self.audits(

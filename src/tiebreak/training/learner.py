@@ -11,7 +11,7 @@ from tiebreak.arrays import Codes, Floats, Notes, Rows
 from tiebreak.learner import Verdict
 from tiebreak.stats.audits import AuditRecord, Audits
 from tiebreak.training.rounds.doubt import Levels
-from tiebreak.training.rounds.training import Rounds, Student
+from tiebreak.training.rounds.schedule import Rounds, Student
 
 
 @dataclass(frozen=True)

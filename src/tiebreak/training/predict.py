@@ -10,8 +10,8 @@ from tiebreak.data.files.batches import batches
 from tiebreak.data.files.shelf import CellShelf, Pile
 from tiebreak.data.files.table import Table
 from tiebreak.phrases import quoted
-from tiebreak.training.models.batches import predictions
-from tiebreak.training.models.model import Model
+from tiebreak.training.batches import predictions
+from tiebreak.training.model import Model
 from tiebreak.training.result import labelled_rows
 
 

@@ -19,7 +19,7 @@ from tiebreak.stats.audits import AuditRecord, allowed_errors
 from tiebreak.study.result import ADVICE, PER_ROW, Result, confidence, opening
 from tiebreak.study.settings import Progress
 from tiebreak.study.summary import Measure, shown_bound
-from tiebreak.training.models.model import Model, named
+from tiebreak.training.model import Model, named
 from tiebreak.training.recall import ClassCounts, max_error_allowing
 
 _POOR_RECALL, _OFFERED_RECALL = 0.6, 0.9

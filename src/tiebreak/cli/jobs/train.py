@@ -58,7 +58,7 @@ def train(
     from tiebreak.cli.files.job_file import JobFile
     from tiebreak.cli.flow import run_job
     from tiebreak.inputs.known import looks_like_truth
-    from tiebreak.training.models.items import read_items
+    from tiebreak.training.features.items import read_items
 
     source = JobFile(options, [*(text or ()), *(features or ()), *([guess] if guess else ())])
     source.is_data = True

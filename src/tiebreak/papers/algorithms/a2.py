@@ -2,9 +2,9 @@
 
 from itertools import count
 
+from tiebreak.bounds.binomial import nth_share
 from tiebreak.papers.algorithms.run import Run, Steps
 from tiebreak.papers.algorithms.sources import Region
-from tiebreak.papers.bounds.binomial import nth_share
 
 _MASS_SHARE = 0.1
 _POINTS_TO_JUDGE_HALVING = 2_000

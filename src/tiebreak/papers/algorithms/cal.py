@@ -2,10 +2,10 @@
 
 from itertools import count
 
+from tiebreak.bounds.binomial import nth_share
+from tiebreak.bounds.uniform import Trial
 from tiebreak.papers.algorithms.run import Run, Steps
 from tiebreak.papers.algorithms.sources import Region
-from tiebreak.papers.bounds.binomial import nth_share
-from tiebreak.papers.bounds.uniform import Trial
 
 NO_NOISE = "CAL assumes no noise: some candidate must be right on every point, or its bound is void."
 _CONTRADICTED = "No candidate was found that fits all the labels. Use a2 or dhm."

@@ -11,12 +11,12 @@ from itertools import count
 import numpy as np
 
 from tiebreak.arrays import Floats, Mask
+from tiebreak.bounds.binomial import nth_share, upper_limit
+from tiebreak.bounds.sphere import halfspace_coefficient, mass_within
+from tiebreak.hypotheses.linear import Halfspace, fit_direction, unit, vectors
+from tiebreak.hypotheses.protocol import Points, Sample
 from tiebreak.papers.algorithms.run import Run, Steps
 from tiebreak.papers.algorithms.sources import Region
-from tiebreak.papers.bounds.binomial import nth_share, upper_limit
-from tiebreak.papers.bounds.sphere import halfspace_coefficient, mass_within
-from tiebreak.papers.hypotheses.linear import Halfspace, fit_direction, unit, vectors
-from tiebreak.papers.hypotheses.protocol import Points, Sample
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ from itertools import count
 
 import numpy as np
 
+from tiebreak.bounds.binomial import nth_share
+from tiebreak.bounds.uniform import Margin
+from tiebreak.hypotheses.protocol import Points, Sample
 from tiebreak.papers.algorithms.run import Run, Steps
 from tiebreak.papers.algorithms.sources import Draw
-from tiebreak.papers.bounds.binomial import nth_share
-from tiebreak.papers.bounds.uniform import Margin
-from tiebreak.papers.hypotheses.protocol import Points, Sample
 
 
 def dhm(run: Run) -> Steps:

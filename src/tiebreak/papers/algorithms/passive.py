@@ -2,8 +2,8 @@
 
 from itertools import count
 
+from tiebreak.bounds.binomial import nth_share
 from tiebreak.papers.algorithms.run import Run, Steps
-from tiebreak.papers.bounds.binomial import nth_share
 
 
 def passive(run: Run) -> Steps:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
+from tiebreak.hypotheses.protocol import HypothesisClass, Sample
 from tiebreak.learner import Verdict
 from tiebreak.papers.algorithms.driver import ALGORITHMS, Driver
 from tiebreak.papers.algorithms.run import Run, Steps
 from tiebreak.papers.algorithms.sources import PoolSource
-from tiebreak.papers.hypotheses.protocol import HypothesisClass, Sample
 from tiebreak.stats.shuffle import shuffle
 
 NOISE_FOUND = "CAL assumes no noise, but no candidate fits all the labels, so A² has taken over."

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Rows
-from tiebreak.papers.algorithms.sources import Disputing, Draw, Source
-from tiebreak.papers.bounds.uniform import VC, Bound, NormalisedVC, Occam, Trial
-from tiebreak.papers.hypotheses.finite import Finite
-from tiebreak.papers.hypotheses.protocol import HypothesisClass, Points, Sample, signs
+from tiebreak.bounds.uniform import VC, Bound, NormalisedVC, Occam, Trial
+from tiebreak.hypotheses.finite import Finite
+from tiebreak.hypotheses.protocol import HypothesisClass, Points, Sample, signs
+from tiebreak.papers.algorithms.sources import Disputing, Draw, PointSource
 from tiebreak.stats.shuffle import random_words
 
 Steps = Generator[Rows, NDArray[Any], None]
@@ -50,7 +50,7 @@ class Weighing(NamedTuple):
 
 @dataclass
 class Run:
-    source: Source
+    source: PointSource
     space: HypothesisClass
     bound: Bound
     epsilon: float

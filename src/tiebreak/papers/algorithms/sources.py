@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tiebreak.arrays import Mask, Rows
-from tiebreak.papers.bounds.binomial import anytime_upper_limit
-from tiebreak.papers.hypotheses.protocol import Points
+from tiebreak.bounds.binomial import anytime_upper_limit
+from tiebreak.hypotheses.protocol import Points
 from tiebreak.stats.shuffle import random_words, shuffle
 
 _LARGEST_SCAN = 1 << 17
@@ -27,7 +27,7 @@ class Draw(NamedTuple):
     points: Points
 
 
-class Source:
+class PointSource:
     """A sequence of independent points, read once from the start."""
 
     def __init__(self, length: int) -> None:
@@ -56,7 +56,7 @@ class Source:
         return Draw(np.arange(self.drawn - len(points), self.drawn), points)
 
 
-class Stream(Source):
+class Stream(PointSource):
     """Points from `sample(n)`. Rows number the points put up for labelling; the others are not kept."""
 
     def __init__(self, sample: Callable[[int], Points], length: int, budget: int) -> None:
@@ -85,7 +85,7 @@ class Stream(Source):
         return self._offered[rows - self._first_offered]
 
 
-class PoolSource(Source):
+class PoolSource(PointSource):
     """A population's pool is read once, in shuffle order. Otherwise rows are drawn with replacement."""
 
     def __init__(self, points: Points, key: str, *, population: bool) -> None:
@@ -125,7 +125,9 @@ class PoolSource(Source):
 class Region:
     """Rejection sampling from the points that `space` disputes, which also measures their mass."""
 
-    def __init__(self, source: Source, space: Disputing, delta: float, mass: float | None = None) -> None:
+    def __init__(
+        self, source: PointSource, space: Disputing, delta: float, mass: float | None = None
+    ) -> None:
         self._source, self._space, self._delta = source, space, delta
         self._exact = source.exact_mass(space) if mass is None else mass
         self._hits = self._tries = 0

@@ -1,1 +1,0 @@
-"""The papers' confidence bounds: pure functions of numbers."""

@@ -1,1 +1,0 @@
-"""The disagreement coefficient, and the theorems' formulas for the number of labels."""

@@ -1,0 +1,1 @@
+"""What `train` fits: its own estimators, or a user's."""

@@ -1,1 +1,0 @@
-"""What `train` learns with: features, estimators, embeddings, and saving without pickle."""
