@@ -8,10 +8,10 @@ from unittest.mock import patch
 import numpy as np
 from joblib import Parallel, delayed
 from labelled_pools import EPSILONS, choice_of, names, print_header, print_row, read
-from tiebreak.policies.betting import Betting
 
 from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.claims.threshold.claim import ThresholdClaim
+from tiebreak.policies.betting import Betting
 from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
 from tiebreak.stats.referee import Referee
 

@@ -15,6 +15,10 @@ _EARLIEST, _LATEST = -62_135_596_800 + _DAY, 253_402_300_799 - _DAY
 _PERIOD_UNITS = {"Y-DEC": "Y", "A-DEC": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}
 
 
+def is_text(values: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
+
+
 def everyday(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """The column itself, unless its type or some value needs another form, which is usually text."""
     kind = values.type

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tiebreak.cell_types import everyday, single_values
+from tiebreak.cell_types import everyday, is_text, single_values
 from tiebreak.errors import AnswerError, IdError, TiebreakError
 from tiebreak.labels import Name, number, plain
 from tiebreak.phrases import quoted
@@ -185,8 +185,7 @@ def id_column(ids: Any, rows: int) -> pa.ChunkedArray:
 
 
 def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    kinds = (pa.types.is_string, pa.types.is_large_string, pa.types.is_floating)
-    if any(is_kind(values.type) for is_kind in kinds):
+    if is_text(values) or pa.types.is_floating(values.type):
         return values.cast(pa.large_string())
     texts = [None if value is None else str(plain(value)) for value in everyday(values).to_pylist()]
     return pa.chunked_array([texts], pa.large_string())

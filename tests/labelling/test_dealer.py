@@ -8,9 +8,9 @@ import pytest
 from labelled_pools import finish, select_study, truth
 
 import tiebreak
-from tiebreak.labelling import leases
 from tiebreak.labelling.dealer import Dealer
 from tiebreak.study import holds
+from tiebreak.study.holds import SECONDS
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_separate_programs_share_no_row(dealer):
 
 def test_abandoned_rows_come_back(dealer, wait):
     abandoned = dealer.deal("a")
-    wait(leases.LEASE_SECONDS + 1)
+    wait(SECONDS["seat"] + 1)
     assert dealer.deal("b") == abandoned
     assert not set(dealer.deal("a", keep=abandoned)) & set(abandoned)
 
@@ -60,7 +60,7 @@ def test_rows_wait_for_a_reload_but_not_for_long(dealer, wait):
 
 def test_leaving_late_does_not_disturb_the_next_holder(dealer, wait):
     held = dealer.deal("a")
-    wait(leases.LEASE_SECONDS + 1)
+    wait(SECONDS["seat"] + 1)
     dealer.deal("b")
     dealer.leave("a", grace=8)
     assert dealer.deal("b") == held

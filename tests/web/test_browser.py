@@ -8,8 +8,8 @@ from labelled_pools import ROWS, finish, loss_study, select_study, threshold_stu
 from playwright.sync_api import expect
 
 import tiebreak
-from tiebreak.labelling.leases import LEASE_SECONDS
 from tiebreak.labelling.web.handles import Handles
+from tiebreak.study.holds import SECONDS
 from tiebreak.study.store import Store
 
 
@@ -186,7 +186,7 @@ def test_a_threshold_ends_at_its_budget_and_an_idle_tab_pauses(open_page):
     page.clock.install()
     page.reload()
     row = shown_row(page)
-    page.clock.fast_forward(1000 * LEASE_SECONDS)
+    page.clock.fast_forward(1000 * SECONDS["seat"])
     expect(page.locator("#waiting-title")).to_have_text("Paused")
     page.keyboard.press("1")
     assert shown_row(page) == row

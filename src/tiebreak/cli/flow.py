@@ -11,7 +11,7 @@ from tiebreak.api.study import Study
 from tiebreak.cli.files.job_file import JobFile
 from tiebreak.cli.holders import rows_out
 from tiebreak.cli.options import ORACLE_TIMEOUT, JobOptions
-from tiebreak.cli.output import command, note, say, say_json, say_verbatim, sentences, working
+from tiebreak.cli.output import command, note, say, say_json, say_verbatim, working
 from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, IdError, TiebreakError
 from tiebreak.inputs.reuse import Earlier
@@ -165,7 +165,7 @@ def conclude(
         note(*rest)
     else:
         table = ["", *aligned(result.breakdown), "", result.breakdown_note] if result.breakdown else []
-        say(*sentences(result), *table, *rest)
+        say(*result.sentences, *table, *rest)
 
 
 def exit_by_outcome(result: Result) -> None:

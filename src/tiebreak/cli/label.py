@@ -81,7 +81,7 @@ def serve(
 
     with closing(Session(study)) as session:
         server = Server(session, next_steps=next_steps, **page)
-        verb = session.job.units.words.label.capitalize()
+        verb = session.claim.units.words.label.capitalize()
         say(f"{verb} in your browser, and press Ctrl-C here when you are done:", f"  {server.link}")
         if server.warning:
             note(server.warning)

@@ -1,10 +1,10 @@
 """The entry point: the list of commands, and what becomes of an error."""
 
-from importlib import import_module
 from typing import Any
 
 import click
 
+from tiebreak import registry
 from tiebreak.cli.addresses import refuse_misplaced
 from tiebreak.cli.options import refuse_repeats
 from tiebreak.cli.output import note
@@ -41,8 +41,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _SHARED:
             return _jobs_commands().get(cmd_name)
-        module, function = _SHARED[cmd_name].split(":")
-        return getattr(import_module(f"{__package__}.{module}"), function)
+        return registry.load(f"{__package__}.{_SHARED[cmd_name]}")
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if command := self.get_command(ctx, args[0]):

@@ -38,11 +38,6 @@ def say(*lines: str, err: bool = False) -> None:
         print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
-def sentences(result: Any) -> tuple[str, ...]:
-    """What a result says, with each warning on a line of its own."""
-    return result.sentences
-
-
 def note(*lines: str) -> None:
     """Print on standard error, which often ends up in a log."""
     say(*map(without_passwords, lines), err=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tiebreak.cli.options import PATH, force_option, source_option, study_argument
-from tiebreak.cli.output import say, sentences, working
+from tiebreak.cli.output import say, working
 from tiebreak.errors import VerificationError
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def report(path: Path, output: Path | None, force: bool) -> None:
     output = output or Path(f"{path.stem}.html")
     with _refutation_explained(path), working("Replaying the labels"):
         verified = write_report(output, lambda: _verified(path), force=force)
-    say(*sentences(verified.result), f"Wrote {output}.")
+    say(*verified.result.sentences, f"Wrote {output}.")
 
 
 @click.command()

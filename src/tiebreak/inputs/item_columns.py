@@ -8,8 +8,8 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tiebreak.cell_types import is_text
 from tiebreak.data.files.pivot import Pivot
-from tiebreak.data.files.table import is_text
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.blindness import from_models
 from tiebreak.inputs.known import looks_like_truth

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from tiebreak.cell_types import is_text
 from tiebreak.data.files.pivot import Pivot, is_filled
 from tiebreak.data.files.stacking import renamed
-from tiebreak.data.files.table import Table, is_text
+from tiebreak.data.files.table import Table
 from tiebreak.data.logs import TOOLS
 from tiebreak.data.logs.log import FILE_LINK
 from tiebreak.data.logs.openai_batch import SYSTEM_PROMPT

@@ -23,7 +23,7 @@ class Dealer:
         self._lock = threading.RLock()
 
     @property
-    def job(self) -> Claim:
+    def claim(self) -> Claim:
         """Not kept, since models may be added while people label."""
         return claim_of(self.study)
 
@@ -42,7 +42,7 @@ class Dealer:
         shown = positions(list(keep), len(self.study.ids))
         with self._lock:
             names = {seat: self.names.setdefault(seat, "")}
-            return hand_out(self.study, "seat", names, self.job.hand, keep=shown)[seat]
+            return hand_out(self.study, "seat", names, self.claim.hand, keep=shown)[seat]
 
     def leave(self, seat: str, grace: float = 0) -> None:
         """Give back this seat's rows, unless it returns within `grace` seconds."""

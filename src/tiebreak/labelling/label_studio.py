@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from tiebreak import columns
 from tiebreak.data.files.table import Table, heading_key
-from tiebreak.data.files.writing import atomic, json_line, json_list
+from tiebreak.data.files.writing import write_table
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import SKIP, Classes, Name, key, number
 from tiebreak.phrases import counted, listed, quoted
@@ -23,8 +23,7 @@ _TASKS_TO_LIST = 20
 
 
 def write_tasks(rows: pa.Table, path: Path) -> None:
-    with atomic(path) as file:
-        file.write(json_list(json_line({"data": row}) for row in rows.to_pylist()))
+    write_table(pa.table({"data": rows.to_struct_array()}), path)
 
 
 def is_tasks(table: Table) -> bool:

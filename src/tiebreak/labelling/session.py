@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from tiebreak.errors import TiebreakError
 from tiebreak.labelling.dealer import Dealer
 from tiebreak.study.answers import labeller, positions
+from tiebreak.study.history import Answer
 from tiebreak.study.loop import Loop, offer, restore, settings_of, takes_new_classes, undone_classes
-from tiebreak.study.store import Answer
 
 
 class Overtaken(TiebreakError):
@@ -60,7 +60,7 @@ class Session(Dealer):
             new_classes = [label] if new else []
             clashes = offer(self.study, [row], [label], [by], replace=correct, new_classes=new_classes)
             if clashes:
-                words, first = self.job.units.words, clashes[0].standing.by
+                words, first = self.claim.units.words, clashes[0].standing.by
                 raise Overtaken(
                     f"{self.describe(row)} was already {words.labelled} by {first}, and "
                     f"that {words.label} stands. Yours is kept as a second opinion. "

@@ -29,8 +29,8 @@ _VARIABLES = {
     COOL: "cool",
 }
 
-# In inches. On a screen 390 px across, text drawn at this width comes out at 11 px.
-_NARROW, _LEGEND_LINE, _SECOND_PANEL = 3.9, 0.2, 2
+# In inches. On a screen 390 px across, text drawn at the narrow width comes out at 11 px.
+_WIDE, _NARROW, _LEGEND_LINE, _SECOND_PANEL = 8.4, 3.9, 0.2, 2
 _NARROW_TITLE = 40
 
 _STYLE: dict[str, Any] = {
@@ -64,14 +64,13 @@ _STYLE: dict[str, Any] = {
 }
 
 
-def chart(draw: Callable[[Axes], object], description: str, width: float = 8.4, height: float = 3) -> Markup:
+def chart(draw: Callable[[Axes], object], description: str, height: float = 3) -> Markup:
     """The SVG of what `draw` puts on one pair of axes. The same drawing always gives the same text.
 
     It is drawn twice, since a wide chart's text cannot be read on a phone. The page shows the one that fits.
-    `description` is read out by screen readers. Sizes are in inches. No text is ever parsed as a formula.
+    `description` is read out by screen readers. `height` is in inches. No text is ever parsed as a formula.
     """
-    sizes = {"wide": (width, height), "narrow": (_NARROW, height)}
-    return Markup().join(_drawing(draw, description, kind, *size) for kind, size in sizes.items())
+    return Markup().join(_drawing(draw, description, kind, height) for kind in ("wide", "narrow"))
 
 
 def is_narrow(axes: Axes) -> bool:
@@ -102,15 +101,13 @@ def _grow(axes: Axes, inches: float) -> None:
     axes.figure.set_figheight(axes.figure.get_figheight() + inches)
 
 
-def _drawing(
-    draw: Callable[[Axes], object], description: str, kind: str, width: float, height: float
-) -> Markup:
+def _drawing(draw: Callable[[Axes], object], description: str, kind: str, height: float) -> Markup:
     output = io.StringIO()
     style = _STYLE | {"svg.hashsalt": f"{kind} {description}".encode(errors="replace").decode()}
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         # The browser draws the text, in its own fonts.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure = Figure(figsize=(width, height))
+        figure = Figure(figsize=(_WIDE if kind == "wide" else _NARROW, height))
         draw(axes := figure.add_subplot())
         if kind == "narrow":
             axes.set_title(textwrap.fill(axes.get_title("left"), _NARROW_TITLE))

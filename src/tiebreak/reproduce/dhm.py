@@ -50,9 +50,8 @@ def audited(random: Generator, flips: float, points: int) -> Inspection:
 def _pair_broken(problem: NoisyCut, result: LearnResult, bought: Sample, step: Step) -> bool:
     """Whether two cuts that fit the inferred labels look further apart than Corollary 1 allows."""
     inferred, said = (values[: step.size - step.labels] for values in result.inferred)
-    cuts = np.linspace(inferred[said < 0].max(initial=0), inferred[said > 0].min(initial=1), _CUTS_COMPARED)[
-        1:
-    ]
+    low, high = inferred[said < 0].max(initial=0), inferred[said > 0].min(initial=1)
+    cuts = np.linspace(low, high, _CUTS_COMPARED)[1:]
     points, labels = (values[: step.labels] for values in bought)
     positives, negatives = (np.sort(points[labels == label]) for label in (1, -1))
     seen = (positives.searchsorted(cuts) + len(negatives) - negatives.searchsorted(cuts)) / step.size
@@ -79,10 +78,8 @@ def dhm_lemmas(lab: Lab) -> Section:
     excess, rate, query_rate = {}, {}, {}
     for flips, points in found:
         excess[flips, points] = guarantees.dhm_excess(Thresholds(), points=points, delta=DELTA, noise=flips)
-        rate[flips, points], query_rate[flips, points] = (
-            _label_rate(flips, points),
-            _query_rate(flips, points),
-        )
+        rate[flips, points] = _label_rate(flips, points)
+        query_rate[flips, points] = _query_rate(flips, points)
     runs = [(case, audit) for case, audits in found.items() for audit in audits]
 
     observed, predicted, growths = {}, {}, []

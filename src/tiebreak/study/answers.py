@@ -11,7 +11,7 @@ from tiebreak.columns import Ids
 from tiebreak.errors import AnswerError, ClashError, TiebreakError
 from tiebreak.labels import SKIP, Classes, Label, Numbers, Skip, plain
 from tiebreak.phrases import counted, quoted
-from tiebreak.study.store import Answer
+from tiebreak.study.history import Answer
 
 
 def as_list(values: Any, what: str) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tiebreak.labels import SKIP, Skip
 from tiebreak.study import blobs
-from tiebreak.study.lines import Answer, Opinion
+from tiebreak.study.history import Answer, Opinion
 from tiebreak.study.state import State
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tiebreak.phrases import listed
-from tiebreak.study.lines import Answer
+from tiebreak.study.history import Answer
 from tiebreak.study.store import Store
 
 ORACLE, REHEARSAL, KNOWN = "oracle", "rehearsal", "known"

@@ -16,8 +16,8 @@ from tiebreak.labels import SKIP
 from tiebreak.phrases import masked, quoted
 from tiebreak.study import blobs, seals
 from tiebreak.study.connection import connect, error_code
-from tiebreak.study.lines import Answer as Answer
-from tiebreak.study.lines import Opinion, cells
+from tiebreak.study.history import Answer as Answer
+from tiebreak.study.history import Opinion, cells
 from tiebreak.study.settings import Data, Settings
 
 FORMAT_VERSION = 3

@@ -4,6 +4,7 @@
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 
@@ -143,7 +144,4 @@ def _least(enough: Callable[[int], bool]) -> int:
         low, high = high, 2 * high
         if high > _MOST_POINTS:
             raise TiebreakError(f"That takes more than {_MOST_POINTS:.0e} points. Try a larger epsilon.")
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (low, middle) if enough(middle) else (middle, high)
-    return high
+    return bisect_left(range(high), True, low + 1, key=enough)

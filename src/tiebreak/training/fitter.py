@@ -1,4 +1,4 @@
-"""A study's items with their features, computed only when a fit needs them."""
+"""Fitting estimators to a study's items, whose features are computed once."""
 
 import json
 import warnings
@@ -89,11 +89,11 @@ class Fitter:
     def __init__(
         self,
         items: Items,
-        estimator: Any = None,
-        embedder: str | None = None,
-        embeddings: Any = None,
-        cache: Cache | None = None,
-        guesses: Guesses | None = None,
+        estimator: Any,
+        embedder: str | None,
+        embeddings: Any,
+        cache: Cache | None,
+        guesses: Guesses | None,
     ) -> None:
         self._items, self._guesses = items, guesses
         self._given = None if estimator is None else custom.prepared(estimator)

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tiebreak import columns
+from tiebreak.cell_types import is_text
 from tiebreak.claims.gap import BETTING_METHODS
 from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.data.files.pivot import first_clash, is_filled
-from tiebreak.data.files.table import is_text
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.inputs.item_columns import first_unrelated, is_question
 from tiebreak.inputs.roles import Roles

@@ -25,8 +25,6 @@ def demo(label: bool, grades: bool, port: int | None, no_browser: bool) -> None:
     with working("Training six models"):
         pool = digits.demo_pool()
     if label:
-        from tiebreak.cli.demos.page import label_digits
-
-        label_digits(pool.predictions, pool.images, port=port, no_browser=no_browser)
+        digits.label_in_browser(pool, port=port, no_browser=no_browser)
     else:
         digits.rehearse(pool)

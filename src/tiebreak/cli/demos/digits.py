@@ -1,19 +1,27 @@
 """`tiebreak demo`: model selection on scikit-learn's digits, with nothing to download."""
 
+import tempfile
 from dataclasses import dataclass
-from statistics import median
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from tiebreak.api.select import select
-from tiebreak.cli.demos.bars import bars
+from tiebreak.claims.select.result import SelectResult
+from tiebreak.cli.demos.shared import SHUFFLES, bars, in_browser, ranking, typical
 from tiebreak.cli.output import command, say, working
 from tiebreak.study.programs import REHEARSAL
 
-EPSILON = 0.01
+_EPSILON = 0.01
+# This brings a person's work down to about a minute.
+_EPSILON_BY_HAND = 0.02
 _TRAINING_ROWS = 300
-_SHUFFLES = 5
+_PIXELS = 220
+_NEXT = ["Next, on a file with one column of predictions per model:", command("select", "predictions.csv")]
 
 
 @dataclass(frozen=True)
@@ -62,23 +70,37 @@ def rehearse(pool: DemoPool) -> None:
         "",
     )
 
-    def runs(method: str) -> list[Any]:
-        studies = (select(pool.predictions, EPSILON, method=method, seed=seed) for seed in range(_SHUFFLES))
-        return [study.run(pool.truth.take, by=REHEARSAL) for study in studies]
+    def by(method: str) -> SelectResult:
+        start = partial(select, pool.predictions, _EPSILON, method=method)
+        return typical(lambda seed: start(seed=seed).run(pool.truth.take, by=REHEARSAL))
 
     with working("Asking for labels"):
-        results, in_random_order = runs("betting"), runs("random")
-    typical = sorted(results, key=lambda result: result.labels_used)[_SHUFFLES // 2]
-    say(str(typical), "", f"Labels needed for that certificate (median of {_SHUFFLES} shuffles):")
-    costs = {
-        "Tiebreak": typical.labels_used,
-        "random order": median(result.labels_used for result in in_random_order),
-        "every row": rows,
-    }
-    say(*bars(costs))
-
-    say("", "True errors, from all the labels that Tiebreak did not need:")
+        result, in_random_order = by("betting"), by("random")
+    say(str(result), "", f"Labels needed for that certificate (median of {SHUFFLES} shuffles):")
+    costs = {"Tiebreak": result.labels_used, "random order": in_random_order.labels_used, "every row": rows}
+    say(*bars(costs), "", "True errors, from all the labels that Tiebreak did not need:")
     errors = {name: (predicted != pool.truth).mean() for name, predicted in pool.predictions.items()}
-    for name in sorted(errors, key=errors.__getitem__):
-        say(f"  {name:<20} {errors[name]:>6.1%}{'  <- chosen' if name == typical.best else ''}")
-    say("", "Next, on a file with one column of predictions per model:", command("select", "predictions.csv"))
+    say(*ranking(errors, result.best), "", *_NEXT)
+
+
+def label_in_browser(pool: DemoPool, **page: Any) -> None:
+    models, files = pool.predictions, [f"{row}.png" for row in range(len(pool.images))]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        # No other rows are ever asked about.
+        for row in np.flatnonzero(np.ptp(list(models.values()), axis=0)):
+            _picture(pool.images[row]).save(Path(folder, files[row]), compress_level=1)
+        path = Path(folder, "Which digit is this.tiebreak")
+        study = select(models, _EPSILON_BY_HAND, shown={"digit": files}, seed=0, path=path)
+        say(
+            f"Which of {len(models)} models reads {len(files):,} handwritten digits best? Press the "
+            "digit that you see, or ? if you can't tell. It takes a few dozen answers, and keeps no file."
+        )
+        in_browser(study, [*_NEXT, command("label", "predictions.tiebreak")], images=Path(folder), **page)
+
+
+def _picture(ink: NDArray[Any]) -> Image.Image:
+    """Eight pixels by eight are easier to read when smoothed, with the strokes a little thinner."""
+    smooth = Image.fromarray(np.pad(ink / 16, 2).astype(np.float32)).resize(
+        (_PIXELS, _PIXELS), Image.Resampling.BICUBIC
+    )
+    return Image.fromarray((255 - 235 * np.clip(np.asarray(smooth) * 1.4 - 0.35, 0, 1)).astype(np.uint8))

@@ -5,16 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from tiebreak.api.select import select
-from tiebreak.api.study import Study
 from tiebreak.claims.select.result import SelectResult
-from tiebreak.cli.demos.bars import bars
 from tiebreak.cli.demos.outputs import GRADES, JUDGE_SLIPS, MadeUp, made_up, true_grade
-from tiebreak.cli.label import serve, unfinished
+from tiebreak.cli.demos.shared import SHUFFLES, bars, in_browser, ranking, typical
 from tiebreak.cli.output import command, say, working
 from tiebreak.phrases import percent
 from tiebreak.study.programs import REHEARSAL
 
-_ITEMS, _EPSILON, _SHUFFLES, _BATCH = 2_000, 0.02, 5, 10
+_ITEMS, _EPSILON, _BATCH = 2_000, 0.02, 10
 _SLIPS = {"prompt A": 0.3, "prompt B": 0.16, "prompt C": 0.1, "prompt D": 0.45, "prompt E": 0.2}
 # Fewer prompts, further apart, and a wider target bring a person's work down to a few minutes.
 _ITEMS_BY_HAND, _EPSILON_BY_HAND = 200, 0.1
@@ -42,27 +40,22 @@ def rehearse() -> None:
         "without it": alone.labels_used,
         "every output": alone.rows,
     }
-    say(str(helped), "", f"Grades needed for a certificate (median of {_SHUFFLES} shuffles):", *bars(costs))
+    say(str(helped), "", f"Grades needed for a certificate (median of {SHUFFLES} shuffles):", *bars(costs))
 
     say("", "True pass rates, from all the grades that Tiebreak did not need:")
     rates = {name: grades.count("pass") / _ITEMS for name, grades in pool.grades.items()}
-    for name in sorted(rates, key=rates.__getitem__, reverse=True):
-        say(f"  {name:<20} {rates[name]:>6.1%}{'  <- chosen' if name == helped.best else ''}")
-    say("", *_NEXT)
+    say(*ranking(rates, helped.best, reverse=True), "", *_NEXT)
 
 
 def _typical(pool: MadeUp, guess: Any) -> SelectResult:
-    def run(study: Study[SelectResult]) -> SelectResult:
+    def run(seed: int) -> SelectResult:
+        study = select(pool.outputs, _EPSILON, grades=GRADES, guess=guess, shown=pool.shown, seed=seed)
         return study.run(lambda rows: list(map(true_grade, study.shown(rows))), _BATCH, by=REHEARSAL)
 
-    results = (
-        run(select(pool.outputs, _EPSILON, grades=GRADES, guess=guess, shown=pool.shown, seed=seed))
-        for seed in range(_SHUFFLES)
-    )
-    return sorted(results, key=lambda result: result.labels_used)[_SHUFFLES // 2]
+    return typical(run)
 
 
-def grade_in_browser(*, port: int | None, no_browser: bool) -> None:
+def grade_in_browser(**page: Any) -> None:
     pool = made_up(_ITEMS_BY_HAND, _SLIPS_BY_HAND)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "Is this answer right.tiebreak")
@@ -80,6 +73,4 @@ def grade_in_browser(*, port: int | None, no_browser: bool) -> None:
             "made up by rules, and so are the guesses that save you some of the work. Press 2 if an output "
             "ends in the right answer, and 1 if not. It takes a few dozen grades, and keeps no file."
         )
-        serve(study, lambda result: _NEXT, no_browser=no_browser, port=port)
-        result = study.result()
-    say("", unfinished(study) if result.status == "running" else str(result), *_NEXT)
+        in_browser(study, _NEXT, **page)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from tiebreak.data.files.pivot import Rearranged
 from tiebreak.data.files.shelf import Chunked, batch_rows, joined
-from tiebreak.data.files.table import Table
+from tiebreak.data.files.table import Rearranged, Table
 
 
 def batches(table: Table) -> Iterator[Table]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,10 +10,9 @@ import pyarrow as pa
 from tiebreak.data.files.batches import chunks
 from tiebreak.data.files.listing import DataFile, data_files
 from tiebreak.data.files.parquet import read_parquet
-from tiebreak.data.files.pivot import Rearranged
 from tiebreak.data.files.shelf import CellShelf, Chunked, batch_rows
-from tiebreak.data.files.stacking import stacked
-from tiebreak.data.files.table import Table, explained
+from tiebreak.data.files.stacking import origin_among, stacked
+from tiebreak.data.files.table import Rearranged, Table, explained
 from tiebreak.errors import TiebreakError
 
 
@@ -34,16 +34,8 @@ def read_folder(folder: Path, shelf: CellShelf) -> Table:
             for part in chunks(table, name) if name in table else _repeated(None, table.rows):
                 yield stacked([model, _table(folder, name, part)]).fetch(name)[model.rows :]
 
-    def origin(row: int) -> tuple[Table, int]:
-        for table in tables:
-            if row < table.rows:
-                break
-            row -= table.rows
-        return table, row
-
-    return Rearranged(
-        folder, list(samples), sum(table.rows for table in tables), Chunked(column), origin=origin
-    )
+    rows = sum(table.rows for table in tables)
+    return Rearranged(folder, list(samples), rows, Chunked(column), origin=partial(origin_among, tables))
 
 
 def _file(file: DataFile, shelf: CellShelf) -> Table:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiebreak import columns
-from tiebreak.data.files.table import is_text
+from tiebreak.cell_types import is_text
 from tiebreak.labels import MISSING_WORDS, key
 
 _LONGEST_WORD = 20

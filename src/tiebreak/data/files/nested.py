@@ -9,9 +9,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tiebreak.cell_types import is_text
 from tiebreak.data.files.batches import batches, chunks
 from tiebreak.data.files.shelf import IN_MEMORY, CellShelf, Chunked, Pile
-from tiebreak.data.files.table import Table, is_text
+from tiebreak.data.files.table import Table
 from tiebreak.data.files.text import JsonColumn, unnested
 
 

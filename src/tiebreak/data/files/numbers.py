@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tiebreak import columns
-from tiebreak.data.files.table import SPREADSHEET_ERRORS, Table, is_text
+from tiebreak.cell_types import is_text
+from tiebreak.data.files.table import SPREADSHEET_ERRORS, Table
 from tiebreak.phrases import quoted
 
 
@@ -70,7 +71,8 @@ def _parse(table: Table, name: str, written: pa.ChunkedArray) -> pa.ChunkedArray
         first, row = sorted((not_point, not_comma))
         other = f"{table.place(first)} has {quoted(written[first].as_py())}"
         raise _refusal(table, name, written, row, f"but {other}. Use one decimal mark throughout.")
-    if not_point is None and not_comma is None and (row := _first_false(_lacks(text, ","))) is not None:
+    without_comma = pc.invert(pc.match_substring(text, ","))
+    if not_point is None and not_comma is None and (row := _first_false(without_comma)) is not None:
         fault = "where the comma could mark decimals or thousands. Use a decimal point and no grouping."
         raise _refusal(table, name, written, row, fault)
     if not_point is not None:
@@ -78,7 +80,3 @@ def _parse(table: Table, name: str, written: pa.ChunkedArray) -> pa.ChunkedArray
     text = pc.replace_substring_regex(text, r"[, '’\x{a0}\x{202f}]", "")
     values = text.cast(pa.float64())
     return pc.if_else(percents, pc.divide(values, 100), values)
-
-
-def _lacks(text: pa.ChunkedArray, character: str) -> pa.ChunkedArray:
-    return pc.invert(pc.match_substring(text, character))

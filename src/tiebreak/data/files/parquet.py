@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tiebreak.cell_types import everyday, period_texts, single_values, uuid_texts
+from tiebreak.cell_types import everyday, is_text, period_texts, single_values, uuid_texts
 from tiebreak.data.files.shelf import CellShelf, Chunked, batch_rows, joined
-from tiebreak.data.files.table import Table, explained, heading_key, is_text
+from tiebreak.data.files.table import Table, explained, heading_key
 from tiebreak.limits import check_rows
 from tiebreak.phrases import quoted
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -12,7 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tiebreak import columns
-from tiebreak.data.files.table import Table, heading_key, is_text
+from tiebreak.cell_types import is_text
+from tiebreak.data.files.table import Rearranged, Table, heading_key
 from tiebreak.errors import TiebreakError
 from tiebreak.limits import check_models
 from tiebreak.phrases import counted, listed, quoted
@@ -20,21 +20,6 @@ from tiebreak.phrases import counted, listed, quoted
 _LACKING = -1
 _IDS_TO_NAME = 5
 _CELLS_AT_ONCE = 10_000
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Rearranged(Table):
-    """Rows that come from other tables, where a person has to look for them."""
-
-    origin: Callable[[int], tuple[Table, int]]
-
-    def place(self, row: int) -> str:
-        table, own = self.origin(row)
-        return table.place(own) if table.path == self.path else f"{table.path}, {table.place(own)}"
-
-    def error(self, row: int, message: str) -> TiebreakError:
-        table, own = self.origin(row)
-        return table.error(own, message)
 
 
 def taken(values: pa.ChunkedArray, rows: NDArray[Any]) -> pa.ChunkedArray:

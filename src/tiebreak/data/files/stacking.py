@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from tiebreak import columns
-from tiebreak.data.files.pivot import Rearranged
-from tiebreak.data.files.table import Table, heading_key
+from tiebreak.data.files.table import Rearranged, Table, heading_key
 from tiebreak.errors import TiebreakError
 from tiebreak.limits import check_rows
 from tiebreak.phrases import quoted
@@ -41,8 +40,8 @@ def stacked(tables: Sequence[Table]) -> Table:
     """A column that a file lacks is empty in its rows."""
     if len(tables) == 1:
         return tables[0]
-    starts = np.cumsum([0, *(table.rows for table in tables)])
-    check_rows(int(starts[-1]))
+    rows = sum(table.rows for table in tables)
+    check_rows(rows)
     names: dict[str, str] = {}
     for name in (name for table in tables for name in table):
         names.setdefault(heading_key(name), name)
@@ -58,19 +57,24 @@ def stacked(tables: Sequence[Table]) -> Table:
         ]
         return pa.chunked_array([chunk for part in parts for chunk in part.chunks], kind)
 
-    def origin(row: int) -> tuple[Table, int]:
-        file = int(np.searchsorted(starts, row, side="right")) - 1
-        return tables[file], row - int(starts[file])
-
     return Rearranged(
         Path(f"{tables[0].path} (and {len(tables) - 1:,} more)"),
         list(names.values()),
-        int(starts[-1]),
+        rows,
         fetch,
         notes=list(dict.fromkeys(note for table in tables for note in table.notes)),
         index=tables[0].index,
-        origin=origin,
+        origin=partial(origin_among, tables),
     )
+
+
+def origin_among(tables: Sequence[Table], row: int) -> tuple[Table, int]:
+    """The table that a row of the stack comes from, and its row there."""
+    for table in tables:
+        if row < table.rows:
+            break
+        row -= table.rows
+    return table, row
 
 
 def _column(table: Table, name: str) -> pa.ChunkedArray:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from python_calamine import CalamineError
 
 from tiebreak import columns
+from tiebreak.cell_types import is_text
 from tiebreak.errors import TiebreakError
 from tiebreak.limits import MAX_CELL_CHARACTERS
 from tiebreak.phrases import listed, masked, quoted
@@ -165,6 +166,21 @@ class Table(Mapping[str, pa.ChunkedArray]):
             raise self.error(row, f"the id {quoted(texts[row].as_py())} is a duplicate of {first}. {advice}")
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rearranged(Table):
+    """Rows that come from other tables, where a person has to look for them."""
+
+    origin: Callable[[int], tuple[Table, int]]
+
+    def place(self, row: int) -> str:
+        table, own = self.origin(row)
+        return table.place(own) if table.path == self.path else f"{table.path}, {table.place(own)}"
+
+    def error(self, row: int, message: str) -> TiebreakError:
+        table, own = self.origin(row)
+        return table.error(own, message)
+
+
 def first_error(values: pa.ChunkedArray, allowed: Collection[object] = ()) -> int | None:
     """The first row that holds a spreadsheet's error."""
     if not is_text(values):
@@ -172,7 +188,3 @@ def first_error(values: pa.ChunkedArray, allowed: Collection[object] = ()) -> in
     errors = pa.array([error for error in SPREADSHEET_ERRORS if error not in allowed], values.type)
     row = pc.index(pc.is_in(values, errors), True).as_py()
     return None if row < 0 else row
-
-
-def is_text(values: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(values.type) or pa.types.is_large_string(values.type)

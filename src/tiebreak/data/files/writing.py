@@ -116,10 +116,6 @@ def write_batches(batches: Iterable[pa.Table], path: Path, choices: Sequence[str
             file.writelines(line.encode() for line in delimited_lines(first, separator, rest))
 
 
-def json_list(lines: Iterator[str]) -> bytes:
-    return "".join(_list_parts(lines)).encode()
-
-
 def _list_parts(lines: Iterator[str]) -> Iterator[str]:
     yield "[\n" + next(lines, "")
     yield from (f",\n{line}" for line in lines)

@@ -15,7 +15,7 @@ def transcript(turns: Iterable[Turn]) -> str:
     kept = [(role, text) for role, text in turns if text.strip() or role != ASSISTANT]
     if [role for role, _ in kept] == [ASSISTANT]:
         return kept[0][1]
-    return "\n\n".join(f"{role}: {text}" for role, text in kept)
+    return conversation(kept)
 
 
 def conversation(turns: Iterable[Turn]) -> str:

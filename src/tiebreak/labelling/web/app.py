@@ -18,13 +18,13 @@ from starlette.staticfiles import StaticFiles
 
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.labelling import cards
-from tiebreak.labelling.leases import LEASE_SECONDS
 from tiebreak.labelling.session import Overtaken, Session
 from tiebreak.labelling.web.guard import Access, Guard
 from tiebreak.labelling.web.images import MEDIA_TYPES
 from tiebreak.labelling.web.views import Json, NextSteps, Views
 from tiebreak.labels import SKIP
 from tiebreak.study.answers import labeller
+from tiebreak.study.holds import SECONDS
 
 _HERE = Path(__file__).parent
 _MOST_BYTES = 100_000
@@ -46,9 +46,9 @@ def make_app(
         return HTMLResponse(
             template.render(
                 title=cards.title(study),
-                job=session.job,
+                claim=session.claim,
                 words=cards.words(study),
-                in_parts=session.job.units.own_column is not None,
+                in_parts=session.claim.units.own_column is not None,
                 scale=cards.scale(study),
                 number_range=cards.number_range(study),
                 gauge=views.gauge,
@@ -57,7 +57,7 @@ def make_app(
                 numbers=study.classes is None,
                 grows=session.takes_new_classes,
                 names_classes=session.names_classes,
-                lease_seconds=LEASE_SECONDS,
+                lease_seconds=SECONDS["seat"],
             )
         )
 

@@ -20,23 +20,6 @@ _ENDINGS = "|".join(map(re.escape, [*MEDIA_TYPES, ".heic", ".svg", ".tif", ".tif
 _PATH = re.compile(rf"(?!\w+://).+({_ENDINGS})", re.IGNORECASE)
 
 
-def image_file(folder: Path | None, cell: str) -> Path | None:
-    """The image that `cell` names, if it lies inside `folder` once links are followed."""
-    if folder is None:
-        return None
-    try:
-        folder = folder.resolve()
-        named = folder / cell.strip().replace("\\", "/")
-        # Checked before the disk is touched too, since on Windows a path can name another machine.
-        if not named.is_relative_to(folder):
-            return None
-        file = named.resolve()
-        found = file.suffix.lower() in MEDIA_TYPES and file.is_relative_to(folder) and file.is_file()
-    except (OSError, ValueError, RuntimeError):
-        return None
-    return file if found else None
-
-
 class Pictures:
     """A study's cells, as far as they name pictures. A cell goes by its place: the id, then the columns."""
 
@@ -51,7 +34,20 @@ class Pictures:
                 self._named[place] = paths
 
     def file(self, cell: str) -> Path | None:
-        return image_file(self._folder, cell)
+        """The image that `cell` names, if it lies inside the folder once links are followed."""
+        if self._folder is None:
+            return None
+        try:
+            folder = self._folder.resolve()
+            named = folder / cell.strip().replace("\\", "/")
+            # Checked before the disk is touched too, since on Windows a path can name another machine.
+            if not named.is_relative_to(folder):
+                return None
+            file = named.resolve()
+            found = file.suffix.lower() in MEDIA_TYPES and file.is_relative_to(folder) and file.is_file()
+        except (OSError, ValueError, RuntimeError):
+            return None
+        return file if found else None
 
     def stands_for_one(self, place: int, cell: str) -> bool:
         """Whether the cell names a picture, be its file there or not."""

@@ -36,7 +36,7 @@ class Views:
         rows = Store(place).digest() if place else first.rows
         self.key = hashlib.sha256(repr((place, first.seed, rows)).encode()).hexdigest()[:16]
         """Tells this study from another that is later served at the same address."""
-        self.handles = Handles(f"{first.seed}" if session.job.units.own_column else None)
+        self.handles = Handles(f"{first.seed}" if session.claim.units.own_column else None)
         self.gauge = first.gauge.gauge
         self._trail = {first.labels_used: reading(first).bound}
         self._trail_lock = threading.Lock()
@@ -72,7 +72,7 @@ class Views:
         }
         # A file's name often gives its class away, so an image stands in for it.
         if "place" in fields[0]:
-            card |= {"id": str(handle), "item": str(self._session.job.units.item(row)), "fields": fields}
+            card |= {"id": str(handle), "item": str(self._session.claim.units.item(row)), "fields": fields}
         return card
 
     def describe(self, row: int) -> str:
@@ -121,7 +121,7 @@ class Views:
     def _cells(self, row: int) -> tuple[list[tuple[str, str]], str | None]:
         """The item's, starting with its id, and the row's own text."""
         fields, own = cards.fields(self._study, row)
-        units = self._session.job.units
+        units = self._session.claim.units
         return [("id", units.item_ids[units.item(row)]), *fields.items()], own
 
     def _result(self) -> Json:

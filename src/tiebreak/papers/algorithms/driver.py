@@ -1,4 +1,4 @@
-"""Adapts an algorithm, written as a generator, to the learner protocol."""
+"""Runs an algorithm, written as a generator, by asking and telling."""
 
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Mask, Notes, Rows, without_repeats
-from tiebreak.learner import Verdict
+from tiebreak.arrays import Mask, Rows, without_repeats
 from tiebreak.papers.algorithms.a2 import a2
 from tiebreak.papers.algorithms.cal import cal
 from tiebreak.papers.algorithms.dhm import dhm
@@ -33,10 +32,6 @@ class Driver:
         self._advance()
 
     @property
-    def notes(self) -> Notes:
-        return {}
-
-    @property
     def certified(self) -> bool:
         return self.run.done
 
@@ -58,9 +53,6 @@ class Driver:
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
         self.codes[rows] = labels
         self._advance()
-
-    def verdict(self) -> Verdict:
-        return Verdict(self.run.hypothesis, self.run.gap, self.certified, self.run.caveats)
 
     def _ahead(self, count: int, chosen: Callable[[Rows], Mask]) -> Rows:
         """The first `count` distinct chosen rows that the algorithm needs, or probably will."""

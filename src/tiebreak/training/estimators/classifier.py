@@ -11,11 +11,12 @@ from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from tiebreak.arrays import CANT_TELL
+from tiebreak.arrays import CANT_TELL, Rows
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Classes, plain
 from tiebreak.training.features.items import Items
 
+FOLDS = 3
 _CHUNK = 100_000
 _MOST_SCORES = 20_000_000
 # Turns a gap in decision values into log odds of about the size that probabilities have.
@@ -112,6 +113,13 @@ def _codes_of(fitted: Any, targets: NDArray[Any], names: Classes) -> NDArray[np.
     if None in (codes := [names.code(name) for name in found]):
         raise TiebreakError(f"The estimator predicts {list(map(plain, found))}. Give them all in classes.")
     return np.array(codes, dtype=np.int32)
+
+
+def folds(codes: NDArray[Any]) -> list[tuple[Rows, Rows]]:
+    """Places to fit on and places to hold out, with each class spread evenly."""
+    own = np.empty(len(codes), dtype=int)
+    own[np.argsort(codes, kind="stable")] = np.arange(len(codes)) % FOLDS
+    return [(np.flatnonzero(own != fold), np.flatnonzero(own == fold)) for fold in range(FOLDS)]
 
 
 def pieces(rows: int, scores_each: int) -> list[slice]:

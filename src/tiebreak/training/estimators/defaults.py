@@ -10,10 +10,11 @@ from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifie
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+from tiebreak.training.estimators.classifier import folds
+
 # Boosting grows a tree per class and round, and bins every column, so it is kept for smaller problems.
 _MOST_CLASSES_TO_BOOST = 4
 _MOST_COLUMNS_TO_BOOST = 500
-_FOLDS = 3
 _ENOUGH_HELD_OUT = 250
 _LEAST_WEIGHT = 0.12
 
@@ -86,11 +87,8 @@ class Blend(ClassifierMixin, BaseEstimator):
 
     def _weights(self, members: list[Any], matrix: Any, codes: NDArray[Any]) -> NDArray[np.float64]:
         """The mixture under which held-out labels are likeliest, drawn a little towards an even one."""
-        folds = np.empty(len(codes), dtype=int)
-        folds[np.argsort(codes, kind="stable")] = np.arange(len(codes)) % _FOLDS
         chances = np.zeros((len(members), 0))
-        for fold in range(_FOLDS):
-            seen, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        for seen, held in folds(codes):
             held = held[np.isin(codes[held], codes[seen])]
             if chances.shape[1] >= _ENOUGH_HELD_OUT or len(held) == 0 or np.ptp(codes[seen]) == 0:
                 continue

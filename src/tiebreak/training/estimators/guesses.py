@@ -1,5 +1,6 @@
 """Weighing the user's guess against the model. It is a heuristic, on which no certificate depends."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -12,9 +13,8 @@ from scipy.special import log_softmax
 from tiebreak import columns
 from tiebreak.arrays import UNLABELLED, Codes, Floats, Integers, Mask, Rows
 from tiebreak.labels import Classes
-from tiebreak.training.estimators.classifier import Classifier, pieces, take
+from tiebreak.training.estimators.classifier import FOLDS, Classifier, folds, pieces, take
 
-_FOLDS = 3
 _ENOUGH_HELD_OUT = 600
 # Spread over the classes, so that a model which rules one out can still be overruled.
 _SMOOTHING = 0.01
@@ -68,7 +68,8 @@ class Guesses:
             return _cases(fitted, take(inputs, part), guesses[part], self._given[part], seen)
 
         lessons = []
-        for kept, held in _folds(codes):
+        rehearsals = 0 if len(codes) < FOLDS else math.ceil(_ENOUGH_HELD_OUT * FOLDS / len(codes))
+        for kept, held in folds(codes)[:rehearsals]:
             rehearsal = refit(rows[kept], codes[kept])
             known = np.isin(codes[held], rehearsal.codes)
             # A label that neither of them could have given says nothing about their weights.
@@ -88,14 +89,6 @@ class Guesses:
             best[part] = np.where(overruled & ~nameless, guesses[part], seen[odds[:, :-1].argmax(axis=1)])
             margins[part] = np.where(nameless, 0, np.tanh((top[:, 1] - top[:, 0]) / 2))
         return best, margins
-
-
-def _folds(codes: Codes) -> list[tuple[Rows, Rows]]:
-    """Places to fit on and places to hold out, with each class spread evenly."""
-    folds = np.empty(len(codes), dtype=int)
-    folds[np.argsort(codes, kind="stable")] = np.arange(len(codes)) % _FOLDS
-    count = 0 if len(codes) < _FOLDS else min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(codes)))
-    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(count)]
 
 
 def _cases(model: Classifier, inputs: Any, guesses: Codes, given: Mask, seen: Codes) -> _Cases:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tiebreak.cell_types import is_text
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import quoted
 
@@ -19,7 +20,7 @@ _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y",
 _DATE_FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M", " %H:%M:%S")]
 _SAMPLE = 5_000
 _READABLE_SHARE = 0.95
-MOST_CATEGORIES = 100
+_MOST_CATEGORIES = 100
 
 
 def describe(name: str, values: pa.ChunkedArray) -> tuple[ColumnKind, str]:
@@ -48,7 +49,7 @@ def describe(name: str, values: pa.ChunkedArray) -> tuple[ColumnKind, str]:
         if readable[form := max(readable, key=readable.__getitem__)] >= _READABLE_SHARE:
             return "date", form
     wordy = pc.mean(pc.count_substring(sample, " ")).as_py() >= 3
-    return ("text" if wordy or distinct > min(MOST_CATEGORIES, max(len(values) / 2, 10)) else "category"), ""
+    return ("text" if wordy or distinct > min(_MOST_CATEGORIES, max(len(values) / 2, 10)) else "category"), ""
 
 
 def texts(values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -127,7 +128,3 @@ def seconds(values: pa.ChunkedArray, form: str) -> NDArray[np.float64]:
         forms = [each for each in _DATE_FORMATS if each.startswith((form[:8] or _DAYS[0], _DAYS[0]))]
         values = pc.coalesce(*(pc.strptime(cells, each, "s", error_is_null=True) for each in forms))
     return numbers(values.cast(pa.timestamp("s"), safe=False))
-
-
-def is_text(values: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
