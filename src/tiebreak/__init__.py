@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tiebreak.registry import part as _part
+
 if TYPE_CHECKING:
     from tiebreak.api.estimate import estimate
     from tiebreak.api.gate import gate
@@ -51,9 +53,11 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version(__name__)
     if name in ("bounds", "hypotheses", "theory"):
         return import_module(f"{__name__}.{name}")
-    if name not in __all__:
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if (job := _part("api", name)) is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, f'api.{name}')}"), name)
+    return getattr(job, name)
 
 
 def __dir__() -> list[str]:

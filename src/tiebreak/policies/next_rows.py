@@ -77,11 +77,7 @@ def busy_stretch(labelled: Any) -> int:
 
 def _for_poorest_pairs(proof: Proof, count: int, exclude: Collection[int]) -> list[int]:
     if count <= 1:
-        return (
-            _wanted(proof, proof.unsettled[proof.progress().argmin(keepdims=True)], 1, exclude)
-            if count
-            else []
-        )
+        return _wanted(proof, proof.unsettled[[proof.progress().argmin()]], 1, exclude) if count else []
     log_wealth = np.log(np.maximum(proof.progress(), 1e-300))
     offers = []
     for place in np.argsort(log_wealth, kind="stable")[: min(count, _PAIRS_PER_BATCH)]:

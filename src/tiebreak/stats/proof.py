@@ -115,7 +115,7 @@ class Proof:
         return self.unsettled[(self.reader.positions == self.reader.ends)[self.unsettled]]
 
 
-class Reading:
+class ReadRows:
     """All that some members can read with the labels so far, to be tested at many limits."""
 
     def __init__(self, assertions: Assertions, members: Indices, terms: Terms) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Indices, Rows
 from tiebreak.stats.assertions import Assertions, Candidates
-from tiebreak.stats.proof import Proof, Reading, Terms
+from tiebreak.stats.proof import Proof, ReadRows, Terms
 
 _PROOFS_KEPT, _RUNGS_AT_ONCE = 32, 10
 
@@ -40,6 +40,8 @@ class Referee:
 
     def gap(self, live: Any) -> float:
         """The least limit, to four digits, at which all of this proof's members settle."""
+        if live.complete and self.terms.limit <= 0:
+            return self.terms.limit
         largest = float(self.candidates.steps * self.candidates.unit)
         ladder = Ladder(self.terms.limit if live.complete else largest)
 
@@ -53,7 +55,7 @@ class Referee:
 
     def first_rung(self, assertions: Assertions, members: Indices, ladder: "Ladder", low: int) -> int:
         """The lowest from `low` up at which these members settle, or the top one."""
-        reading, high = Reading(assertions, members, self.terms), ladder.top
+        reading, high = ReadRows(assertions, members, self.terms), ladder.top
         while low < high:
             rungs = list(range(low, high, (high - low) // _RUNGS_AT_ONCE + 1))
             first = int(np.append(reading.settles([ladder[rung] for rung in rungs]), True).argmax())

@@ -80,9 +80,7 @@ class Adaptive:
         pace = np.sqrt(variance * past.hurdle / (past.read + _HEAD_START))
         terms = np.array((tie, lead, deviation, error, pace))[:, None, None]
         gains = np.maximum((self._multiples * terms).sum(axis=0), 0)
-        return Bets(
-            self.sized(gains, variance), self.at_risk - self.caution * variance, slopes, expected
-        )
+        return Bets(self.sized(gains, variance), self.at_risk - self.caution * variance, slopes, expected)
 
     def sized(self, gains: Floats, variance: Floats) -> Floats:
         return gains / variance

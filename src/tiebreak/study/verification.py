@@ -189,7 +189,7 @@ def _check_result(certificate: dict[str, Any], result: Result, claim: Claim) -> 
 
 
 def _without_zeros(value: Any) -> Any:
-    """Counts say the same whether or not they list what has none, as earlier releases' do."""
+    """Counts say the same whether or not they list what has none."""
     return {name: count for name, count in value.items() if count != 0} if isinstance(value, dict) else value
 
 

@@ -15,7 +15,7 @@ from tiebreak.stats.comparisons import Comparisons
 from tiebreak.stats.counts import PairCounts
 from tiebreak.stats.losses import Losses
 from tiebreak.stats.order import Order
-from tiebreak.stats.proof import Proof, Reading, Terms
+from tiebreak.stats.proof import Proof, ReadRows, Terms
 from tiebreak.stats.stakes import Rule
 
 Decision = Literal["pass", "fail", "undecided"]
@@ -74,7 +74,7 @@ class Check:
             other = self._saving if side is self._extra else self._extra
             low, high = -self._counted(other), self._counted(side)
             terms = self._terms._replace(delta=risk)
-            self._found[side, risk] = Reading(side, np.array([1 - side.candidate]), terms).least_limit(
+            self._found[side, risk] = ReadRows(side, np.array([1 - side.candidate]), terms).least_limit(
                 low, high
             )
         return self._found[side, risk]
