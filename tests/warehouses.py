@@ -192,9 +192,10 @@ def asked(study):
 
 def fetch_little(monkeypatch, rows=40):
     """So that a small table is to the study what a huge one would be."""
-    monkeypatch.setattr("tiebreak.engines.in_select._ROWS_PER_PAIR", rows)
-    monkeypatch.setattr("tiebreak.engines.in_gate._ROWS_PER_SEGMENT", (rows // 4, rows // 4))
-    monkeypatch.setattr("tiebreak.engines.in_estimate._ROWS", 4 * rows)
+    monkeypatch.setattr("tiebreak.engines.answers._ROWS_PER_PAIR", (1, rows))
+    monkeypatch.setattr("tiebreak.engines.answers._ROWS_IN_ALL", rows)
+    monkeypatch.setattr("tiebreak.engines.answers._ROWS", 4 * rows)
+    monkeypatch.setattr("tiebreak.engines.scores._ROWS_OF_A_POPULATION", 4 * rows)
     monkeypatch.setattr("tiebreak.engines.scores._ROWS_PER_BAND", rows)
 
 

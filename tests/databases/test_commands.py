@@ -161,7 +161,6 @@ def test_models_that_always_agree_need_no_label():
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["select", "preds.v2", "--scope", "population"], "leave out the scope"),
         (["select", "preds.v2", "--method", "a2"], "The method a2 needs the rows in memory"),
         (["select", "preds.v2", "--grades", "fail,pass"], "name the files themselves"),
         (["select", "preds.v2", "preds.v2"], "the one FILE"),

@@ -56,7 +56,7 @@ def test_labels_match_as_in_files_and_names_stay_names(warehouse):
     given = {"models": [DROP, "plain", "number", "flag"], "ids": "ïd", "shown": ["id"], "known": "gold"}
     study, in_memory = (tiebreak.select(data, 0.01, **given) for data in (warehouse.hold(table), table))
     assert list(map(tiebreak.labels.key, study.classes)) == list(map(tiebreak.labels.key, in_memory.classes))
-    assert (claim_of(study).scale.disagreements == claim_of(in_memory).scale.disagreements).all()
+    assert (claim_of(study).scale.counts.differing == claim_of(in_memory).scale.counts.differing).all()
     assert (
         study.result().invalid == in_memory.result().invalid == {DROP: 2, "plain": 1, "number": 1, "flag": 1}
     )
@@ -159,7 +159,7 @@ def test_names_that_differ_only_in_case_are_two_models_or_refused(warehouse):
     table = pa.table({"id": [1, 2], "m": [0, 1], "M": [1, 1]})
     if hasattr(warehouse, "url"):
         study = tiebreak.select(warehouse.hold(table), ids="id")
-        assert claim_of(study).scale.disagreements.tolist() == [[0, 1], [1, 0]]
+        assert claim_of(study).scale.counts.differing.tolist() == [[0, 1], [1, 0]]
         return
     is_spark = hasattr(warehouse, "session")
     source = warehouse.session.range(2).selectExpr("id", "0 m", "1 M") if is_spark else ibis.memtable(table)

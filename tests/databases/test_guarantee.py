@@ -1,18 +1,22 @@
 """Certificates from counts and a few rows are wrong no more often than δ allows."""
 
 from functools import cache
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
 from error_rates import fails_too_often
-from tiebreak.stats.sample import Fetched
+from sqlglot import parse_one
 from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
+from tiebreak.engines.census import Census
 from tiebreak.engines.duck import Duck
-from tiebreak.stats.order import WHOLE
+from tiebreak.engines.places import Hashing
+from tiebreak.engines.view import View
+from tiebreak.stats.order import WHOLE, Fetched
 from tiebreak.study.loop import claim_of
 
 ROWS, RUNS, DELTA = 6_000, 40, 0.2
@@ -68,59 +72,138 @@ CASES = {
 }
 
 
-def fails(claim, folders, monkeypatch):
-    columns, start, is_wrong = CASES[claim]
-    table = pa.table({"id": IDS, **columns})
-    source, connection = folders.hold(table), duckdb.connect(config={"threads": 1})
-    connection.register("files", table)
-    count_coarsely(monkeypatch)
-    fetch_little(monkeypatch, 200)
+def quickly_read(monkeypatch):
+    """Returns a function that makes a table the one that every folder seems to hold."""
+    connection = duckdb.connect(config={"threads": 1})
 
-    @cache  # only the query that fetches depends on the seed
+    @cache  # few queries depend on the seed
     def answer(sql):
         cursor = connection.execute(sql)
         return [column[0] for column in cursor.description], cursor.fetchall()
 
+    def hold(columns):
+        answer.cache_clear()
+        connection.register("files", pa.table({"id": IDS, **columns}))
+        return Duck(Path(), None)
+
     monkeypatch.setattr(Duck, "execute", lambda self, query: answer(self.sql(query)))
+    count_coarsely(monkeypatch)
+    fetch_little(monkeypatch, 200)
+    return hold
+
+
+def by_id(study, truth):
+    return lambda rows: truth[list(map(int, study.ids[rows]))]
+
+
+def fails(claim, monkeypatch):
+    columns, start, is_wrong = CASES[claim]
+    source = quickly_read(monkeypatch)(columns)
 
     def case(seed):
         study = start(source, ids="id", delta=DELTA, seed=seed, budget=150)
-        return is_wrong(study.run(lambda rows: columns["truth"][list(map(int, study.ids[rows]))], batch=75))
+        return is_wrong(study.run(by_id(study, columns["truth"]), batch=75))
 
     return fails_too_often(case, RUNS, DELTA)
 
 
 @pytest.mark.parametrize("claim", CASES)
-def test_wrong_claims_are_rare(claim, folders, monkeypatch):
-    assert not fails(claim, folders, monkeypatch)
+def test_wrong_claims_are_rare(claim, monkeypatch):
+    assert not fails(claim, monkeypatch)
 
 
 @pytest.mark.parametrize("claim", CASES)
-def test_they_would_be_common_if_rows_came_in_the_order_of_their_ids(claim, folders, monkeypatch):
+def test_they_would_be_common_if_rows_came_in_the_order_of_their_ids(claim, monkeypatch):
     step = WHOLE // ROWS
-    monkeypatch.setattr(Duck, "hash_sql", f"COALESCE(TRY_CAST(SPLIT_PART(x, '/', 2) AS BIGINT), 0) * {step}")
-    monkeypatch.setattr(
-        "tiebreak.engines.source.places_of",
-        lambda key, ids: np.array([int(name) * step for name in ids], dtype=np.int64),
-    )
-    assert fails(claim, folders, monkeypatch)
+    monkeypatch.setattr(Hashing, "place", lambda *_: parse_one(f"id * {step}"))
+    monkeypatch.setattr(Hashing, "places", lambda self, key, ids: np.array(ids, dtype=np.int64) * step)
+    assert fails(claim, monkeypatch)
+
+
+def population_fails(job, monkeypatch):
+    """In the source, "good" is 6.02% better than "bad". The two differ on a tenth of it."""
+    hold = quickly_read(monkeypatch)
+
+    def case(seed):
+        kinds = np.random.default_rng(seed).choice(3, ROWS, p=[0.9, 0.0801, 0.0199])
+        # Sorted, so that the ids tell who is right.
+        source = hold({"bad": np.sort(kinds) != 1, "good": np.sort(kinds) != 2})
+        given = {"ids": "id", "scope": "population", "delta": DELTA, "seed": seed, "budget": 60}
+        if job == "gate":
+            study = tiebreak.gate(source, "bad", "good", -0.0603, **given)
+        else:
+            study = tiebreak.select(source, 0.06, models=["bad", "good"], **given)
+        result = study.run(by_id(study, np.ones(ROWS, bool)), batch=20)
+        return result.certified and (job == "gate" or result.best == "bad")
+
+    return fails_too_often(case, RUNS, DELTA)
+
+
+@pytest.mark.parametrize("job", ["select", "gate"])
+def test_wrong_claims_about_a_population_are_rare(job, monkeypatch):
+    assert not population_fails(job, monkeypatch)
+
+
+def test_they_would_be_common_if_only_rows_that_differ_were_fetched(monkeypatch):
+    monkeypatch.setattr(Census, "population", property(lambda _: False, lambda *_: None), raising=False)
+    assert population_fails("gate", monkeypatch)
+
+
+def test_they_would_be_common_if_rows_that_agree_were_fetched_further_than_the_others(monkeypatch):
+    """Each such row raises the wealth with no label."""
+    heads = View.heads
+
+    def lopsided(self, key, strata, among, tail):
+        return heads(self, key, [("m0 = m1", WHOLE), ("TRUE", strata[0][1] // 32)], among, tail)
+
+    monkeypatch.setattr(View, "heads", lopsided)
+    assert population_fails("select", monkeypatch)
+
+
+def addition_fails(monkeypatch):
+    """The newcomer is right on each row that the study has fetched, and on few others where it differs."""
+    hold, truth = quickly_read(monkeypatch), np.ones(ROWS, int)
+    models = {"one": 1 - (IDS % 4 == 0), "other": 1 - (IDS % 4 == 1)}
+
+    def case(seed):
+        study = tiebreak.select(hold(models), 0.02, ids="id", delta=DELTA, seed=seed, budget=150)
+        study.run(by_id(study, truth), batch=10, budget=10)
+        patched = (IDS % 4 > 1) | np.isin(IDS, list(map(int, study.ids)))
+        assert patched.mean() < models["one"].mean() - 0.02
+        study.add_models(hold(models | {"patched": patched.astype(int)}), models=["patched"])
+        result = study.run(by_id(study, truth), batch=35)
+        return result.certified and result.best == "patched"
+
+    return fails_too_often(case, RUNS, DELTA)
+
+
+def test_a_newcomer_that_was_fitted_to_the_fetched_rows_seldom_wins(monkeypatch):
+    assert not addition_fails(monkeypatch)
+
+
+def test_it_often_would_if_its_pairs_read_the_first_order(monkeypatch):
+    monkeypatch.setattr("tiebreak.claims.select.stages.Stage.key", lambda self, first, population: first)
+    assert addition_fails(monkeypatch)
 
 
 TABLE = predictions(6_000)
+TABLE = TABLE.append_column("gold", pa.array(TABLE["truth"].to_numpy(), mask=IDS % 300 > 0))
+SCOPES = pytest.mark.parametrize("scope", ["pool", "population"])
 
 
 def evidence(study):
     """Numbers that move with every row that a test reads."""
     learner = study._state.learner()
-    if hasattr(learner, "checks"):
-        return [(check.stratum.read, check.passing.progress()[0]) for check in learner.checks.all]
     if hasattr(learner, "accuracy"):
         return learner.accuracy.interval.read, learner.accuracy.interval.limits
     if hasattr(learner, "promise"):
         return learner.promise.proving.now.tolist(), learner.promise.refuting.now.tolist()
-    (referee,) = learner.referees
-    contests = [referee.new_contest(each, 0.001).advance() for each in range(len(referee.candidates.prior))]
-    return [contest.outlook()[0].tolist() for contest in contests]
+    if hasattr(learner, "checks"):
+        proofs = [check.passing for check in learner.checks.all]
+    else:
+        (referee,) = learner.referees
+        proofs = [referee.new_proof(referee.assertions(each), 0.001).advance() for each in range(3)]
+    return [proof.progress().round(9).tolist() for proof in proofs]
 
 
 def skips_a_row(job, folders, monkeypatch, **more):
@@ -131,10 +214,10 @@ def skips_a_row(job, folders, monkeypatch, **more):
     whole = JOBS[job](source, **more)
     fetch_little(monkeypatch, 20)
     study = JOBS[job](source, **more)
-    assert len(study.ids) < len(whole.ids) / 5
+    assert len(study.ids) < len(whole.ids) / 2
     # A test stops at its depth. That may be a little before the first row that is not at hand.
-    sample, full = claim_of(study).sample, claim_of(whole).sample
-    full.depths = sample.depths
+    (draw,), (full,) = (claim_of(each).source.draws for each in (study, whole))
+    full.fetched = Fetched(full.fetched.places, draw.fetched.depths, draw.fetched.tail)
     whole._state._learner = None
     rows = dict(zip(whole.ids, range(len(whole.ids)), strict=True))
     labels = oracle_for(study, TABLE)(range(len(study.ids)))
@@ -143,18 +226,20 @@ def skips_a_row(job, folders, monkeypatch, **more):
     return evidence(study) != evidence(whole)
 
 
+@SCOPES
 @pytest.mark.parametrize("job", JOBS)
-def test_no_test_reads_past_a_row_that_was_not_fetched(job, folders, monkeypatch):
-    assert not skips_a_row(job, folders, monkeypatch)
+def test_no_test_reads_past_a_row_that_was_not_fetched(job, scope, folders, monkeypatch):
+    assert not skips_a_row(job, folders, monkeypatch, scope=scope, known="gold")
 
 
+@SCOPES
 @pytest.mark.parametrize("job", JOBS)
-def test_each_would_if_it_did_not_mind_the_depths(job, folders, monkeypatch):
-    def careless(rows, places, depths):
-        return Fetched(rows, places, np.full(len(depths), WHOLE))
+def test_each_would_if_it_did_not_mind_the_depths(job, scope, folders, monkeypatch):
+    def careless(places, depths, tail):
+        return Fetched(places, lambda *rows: np.maximum(depths(*rows), WHOLE), tail)
 
-    monkeypatch.setattr("tiebreak.engines.source.Fetched", careless)
-    assert skips_a_row(job, folders, monkeypatch)
+    monkeypatch.setattr("tiebreak.engines.draw.Fetched", careless)
+    assert skips_a_row(job, folders, monkeypatch, scope=scope, known="gold")
 
 
 @pytest.mark.parametrize("job", JOBS)

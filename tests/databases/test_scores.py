@@ -39,7 +39,7 @@ def test_every_knot_has_its_exact_ranks(kind, folders, monkeypatch):
     (referee,) = study._state.learner().referees
     cuts = referee.candidates
     assert (cuts.ranks == ordered.searchsorted([cuts.choice(each) for each in range(len(cuts.ranks))])).all()
-    assert (cuts._below[1:-1:2] == ordered.searchsorted(cuts._separators)).all()
+    assert (cuts.below[1:-1:2] == ordered.searchsorted(cuts._separators)).all()
     for cut in np.unique(found)[1:].tolist():
         assert ((ordered >= float(job.cut_text(cut))) == (ordered >= cut)).all()
 

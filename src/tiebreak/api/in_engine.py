@@ -46,7 +46,7 @@ def read_classes(
     for name in guesses:
         check_guess(any(found.code(value.meaning) is not None for value in values[name]), found)
     source = opening.source | {"models": names, "guess": guess, "classes": found.names}
-    return options | {"models": names, "scope": "pool", "source": source}, values
+    return options | {"models": names, "scope": opening.scope, "source": source}, values
 
 
 def begin_select(
@@ -54,7 +54,7 @@ def begin_select(
 ) -> Study[Any]:
     described, values = read_classes(opening, models, classes=classes, guess=guess)
     options = options | described
-    census = PairsCensus(options | favourite_option(favourite, options, known=False))
+    census = PairsCensus(options | favourite_option(favourite, options, known=opening.has_known))
     survey = census.survey(opening.engine, values)
     return opening.start("select", options["design_epsilon"], options["source"]["classes"], census, survey)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from tiebreak.api.study import Study, start
+from tiebreak.claims.gap import SCOPES
 from tiebreak.engines.census import Census, Survey
 from tiebreak.engines.engine import Engine
 from tiebreak.engines.source import rows_as_data
@@ -17,7 +18,7 @@ from tiebreak.errors import AnswerError, TiebreakError, TiebreakWarning
 from tiebreak.inputs.frames import Roles
 from tiebreak.inputs.known import guesses_left_out, may_hold_guesses, with_earlier
 from tiebreak.labels import Name, key
-from tiebreak.limits import MAX_TABLE_ROWS
+from tiebreak.limits import MAX_TABLE_ROWS, one_of
 from tiebreak.study.answers import as_list
 from tiebreak.study.creation import Common, LateKnown
 from tiebreak.study.settings import Data, Draft
@@ -41,8 +42,8 @@ class Opening:
     ) -> None:
         """`refused` are the arguments that only rows in memory can have, with None for those not given."""
         self.engine, self._common = engine, Common(ids=None, known=None, shown=None, **common)
-        if scope not in (None, "pool"):
-            raise TiebreakError(f"The claim is about every row of {engine.name}, so leave out the scope.")
+        self.scope = one_of("scope", "pool" if scope is None else scope, SCOPES)
+        self.has_known = known is not None
         if given := [name for name, value in refused.items() if value is not None]:
             raise TiebreakError(
                 f"{given[0]} needs the rows in memory, and {engine.name} is read where it lies. "

@@ -28,7 +28,9 @@ class Study(Loop[ResultType]):
         """Let further models compete, keeping every label. They may have been tuned on those labels.
 
         Args:
-            predictions: A table with a column for each newcomer, and a row for each of the study's.
+            predictions: A table with a column for each newcomer, and a row for each of the study's. For
+                a study of a table in a database: that table with the new columns, or None if it is still
+                at its address. `models` must then name them.
             models: The newcomers' columns. By default, those that the study does not have yet.
             ids: The rows' ids, or their column's name; by default the column id. Without any, rows go by
                 position.

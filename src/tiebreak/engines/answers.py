@@ -1,6 +1,7 @@
 """Models' predictions of classes, counted by an engine."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Integers
 from tiebreak.engines.census import STAY_PUT, Census, Counts, Part, Survey
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.places import Hashing
 from tiebreak.engines.values import Coding, Value, distinct_values
 from tiebreak.engines.view import ONE_CELL
 from tiebreak.errors import SourceError
@@ -24,6 +26,8 @@ from tiebreak.stats.order import WHOLE
 from tiebreak.stats.shuffle import random_words
 
 _ROWS, _ROWS_IN_ALL, _ROWS_PER_PAIR = 30_000, 50_000, (300, 5_000)
+# Where rows on which the models agree are fetched too, it takes this many times as many.
+_WITH_AGREEING = 6
 
 Values = Mapping[str, Sequence[Value]]
 """The distinct values of each column."""
@@ -36,27 +40,24 @@ class AnswersCensus(Census):
     cell = ONE_CELL
     """Which cell a row is in."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        super().__init__(options)
+    def __init__(self, options: Mapping[str, Any], hashing: type[Hashing] = Hashing) -> None:
+        super().__init__(options, hashing)
         self.models = [f"m{place}" for place in range(len(self.source["models"]))]
         self.guesses = ["guess"] * (self.source["guess"] is not None)
         self.pairs = [f"{first} <> {second}" for first, second in combinations(self.models, 2)]
-        self.among = " OR ".join(self.pairs[: len(self.models) - 1]) or "FALSE"
+        if not self.population:
+            self.among = " OR ".join(self.pairs[: len(self.models) - 1]) or "FALSE"
 
     def codes(self) -> dict[str, tuple[str, Callable[[Name | None], int]]]:
         """For each of the view's own columns: the table's, and how its values become numbers."""
-        classes = Classes(self.source["classes"])
-
-        def code(value: Name | None) -> int:
-            return NO_ANSWER if (found := classes.code(value)) is None else found
-
-        names = zip(
-            [*self.models, *self.guesses], [*self.source["models"], self.source["guess"]], strict=False
-        )
-        return {alias: (name, code) for alias, name in names}
+        names, first = self.source["models"], partial(_code, Classes(self.source["classes"]))
+        codes = [first] * len(names)
+        for addition in self.source.get("added", ()):  # a newcomer goes by the classes of its own day
+            codes[addition["after"] :] = [partial(_code, Classes(addition["classes"]))] * len(names)
+        own = {alias: (name, code) for alias, name, code in zip(self.models, names, codes, strict=False)}
+        return {**own, **dict.fromkeys(self.guesses, (self.source["guess"], first))}
 
     def survey(self, engine: Engine, values: Values | None = None) -> Survey:
-
         codes = self.codes()
         values = values or distinct_values(engine, [name for name, _ in codes.values()])
         codings = {alias: Coding(name, values[name], code) for alias, (name, code) in codes.items()}
@@ -76,9 +77,13 @@ class AnswersCensus(Census):
         )
 
     def arrays(self, rows: pa.Table) -> dict[str, NDArray[Any]]:
-        kind = np.min_scalar_type(-len(self.source["classes"]) - 3)
+        kind = np.min_scalar_type(-len([self.source, *self.source.get("added", ())][-1]["classes"]) - 3)
         data = {"predictions": np.array([rows[model].to_pylist() for model in self.models], dtype=kind)}
         return data | {name: np.array(rows[name].to_pylist(), dtype=kind) for name in self.guesses}
+
+
+def _code(classes: Classes, value: Name | None) -> int:
+    return NO_ANSWER if (found := classes.code(value)) is None else found
 
 
 def one_if(condition: str) -> str:
@@ -90,10 +95,10 @@ def _total(coding: Coding) -> int:
 
 
 class PairsCensus(AnswersCensus):
-    """Each two models' disagreements, in each segment, are a stratum."""
+    """Each two models' disagreements, in each segment, are a stratum. In a population all of its rows are."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        super().__init__(options)
+    def __init__(self, options: Mapping[str, Any], hashing: type[Hashing] = Hashing) -> None:
+        super().__init__(options, hashing)
         self._segments = options.get("segments")
         self.cell = "segment" if self._segments else self.cell
 
@@ -105,14 +110,20 @@ class PairsCensus(AnswersCensus):
 
     def parts(self, counts: Counts) -> list[Part]:
         wanted = int(np.clip(_ROWS_IN_ALL // len(counts["cells"]), *_ROWS_PER_PAIR))
+        earlier = [{"after": 0}, *self.source.get("added", ())][-1]["after"]
+        # The pairs of earlier models read an earlier draw.
+        wants = [wanted * (second >= earlier) for _, second in combinations(range(len(self.models)), 2)]
+        regions, sizes = self.pairs, counts["differing"]
+        if self.population:
+            regions, sizes, wants = ["TRUE"], counts["sizes"][:, None], [_WITH_AGREEING * wanted]
         return [
-            Part(f"{self.cell} = {cell} AND {pair}" if self._segments else pair, size, wanted)
-            for cell, sizes in zip(counts["cells"].tolist(), counts["differing"].tolist(), strict=True)
-            for pair, size in zip(self.pairs, sizes, strict=True)
+            Part(f"{self.cell} = {cell} AND {region}" if self._segments else region, size, want)
+            for cell, own_sizes in zip(counts["cells"].tolist(), sizes.tolist(), strict=True)
+            for region, size, want in zip(regions, own_sizes, wants, strict=True)
         ]
 
     def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
-        cells = of_parts.reshape(counts["differing"].shape)
+        cells = np.broadcast_to(of_parts.reshape(len(counts["cells"]), -1), counts["differing"].shape)
 
         def between(model: int, others: Any, segment: int | None) -> Integers:
             return self._square(cells.min(axis=0) if segment is None else cells[segment], WHOLE)[
@@ -144,8 +155,8 @@ class PairsCensus(AnswersCensus):
 class DissentCensus(AnswersCensus):
     """m0 is the model to measure. A cell is twice the others that differ, plus 1 if the guess does."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        super().__init__(options)
+    def __init__(self, options: Mapping[str, Any], hashing: type[Hashing] = Hashing) -> None:
+        super().__init__(options, hashing)
         others = [f"2 * {one_if(f'm0 <> {other}')}" for other in self.models[1:]]
         self.cell = " + ".join(
             [self.cell, *others, *(one_if("m0 <> guess OR guess < 0") for _ in self.guesses)]

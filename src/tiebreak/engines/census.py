@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Integers
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.places import Hashing
 from tiebreak.engines.view import View
+from tiebreak.stats.order import WHOLE
 
 STAY_PUT = "Use a table or a snapshot that stays as it is."
 
@@ -39,8 +41,10 @@ class Census(ABC):
     counted: ClassVar[tuple[str, ...]]
     """The names of the counts. One is "fingerprint", which starts with the number of rows."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        self.options, self.source = options, options["source"]
+    def __init__(self, options: Mapping[str, Any], hashing: type[Hashing] = Hashing) -> None:
+        self.options, self.source, self.hashing = options, options["source"], hashing
+        self.population = options["scope"] == "population"
+        """If so, a reader counts every row that it passes, so a stratum can leave none out."""
 
     @abstractmethod
     def survey(self, engine: Engine) -> Survey: ...
@@ -56,6 +60,13 @@ class Census(ABC):
     def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
         """As `Fetched.depths`, given how deep each of the parts was fetched."""
 
-    def view(self, engine: Engine, own: Mapping[str, Any]) -> View:
+    def tail(self, counts: Counts) -> int:
+        """As `Fetched.tail`."""
+        return WHOLE
 
-        return View(engine, self.source["ids"], self.source["shown"], own)
+    def count_tail(self, view: View, key: str, counts: Counts) -> Counts:
+        """Facts about those rows. They follow from the shuffle, so they are no part of its key."""
+        return {}
+
+    def view(self, engine: Engine, own: Mapping[str, Any]) -> View:
+        return View(engine, self.source["ids"], self.source["shown"], own, self.hashing)

@@ -24,8 +24,9 @@ _READ_FILES = f"""read_parquet(
 
 class Duck(Engine):
     dialect = "duckdb"
-    hash_sql = "CAST('0x' || SUBSTRING(SHA256(x), 1, 15) AS BIGINT)"
-    quick_hash_sql = "HASH(id, content)"
+    md5_sql = "CAST('0x' || SUBSTRING(MD5(x), 1, 15) AS BIGINT)"
+    # The inner one may end with an exclusive or, so values that traded rows would cancel out in a checksum.
+    quick_hash_sql = "HASH(HASH(x))"
     most_groups = 200_000_000
 
     _running: Any = None

@@ -30,10 +30,10 @@ Answer = tuple[Sequence[str], Sequence[Sequence[Any]]]
 class Engine(ABC):
     dialect: str
     """SQLGlot's name for its SQL."""
-    hash_sql: str
-    """The first 60 bits of the SHA-256 of the text x in UTF-8, as a whole number."""
+    md5_sql: str
+    """The first 60 bits of the MD5 of the text x in UTF-8, as a whole number."""
     quick_hash_sql: str
-    """Any fast hash of the columns id and content. Its values are never stored."""
+    """Any fast hash of the columns that take the place of x. Its values are never stored."""
     most_groups = MAX_TABLE_ROWS
     """That one query may make."""
 
@@ -59,9 +59,13 @@ class Engine(ABC):
     def sql(self, query: exp.Query) -> str:
         return query.sql(self.dialect, copy=False)
 
-    def hashed(self, text: exp.Expr) -> exp.Expr:
-        template = parse_one(self.hash_sql, dialect=self.dialect)
-        return template.transform(lambda node: text if isinstance(node, exp.Column) else node)
+    def quick_hash(self, *columns: exp.Expr) -> exp.Expr:
+        template = parse_one(
+            self.quick_hash_sql.replace("(x)", f"({', '.join('x' * len(columns))})"), self.dialect
+        )
+        for place, column in zip(list(template.find_all(exp.Column)), columns, strict=True):
+            place.replace(column.copy())
+        return template
 
     def select(self, *expressions: Any) -> exp.Select:
         """From the table, which is called t."""

@@ -32,7 +32,7 @@ class IbisTable(Engine):
         kind, self._answer = _BACKENDS[self._backend.name]
         if kind is not Postgres:
             refuse_case_twins((name, "the Ibis table") for name in table.columns)
-        self.dialect, self.hash_sql, self.quick_hash_sql = kind.dialect, kind.hash_sql, kind.quick_hash_sql
+        self.dialect, self.md5_sql, self.quick_hash_sql = kind.dialect, kind.md5_sql, kind.quick_hash_sql
         super().__init__("the Ibis table", exp.Subquery(this=exp.Var(this=self._backend.compile(table))))
 
     def execute(self, query: exp.Query) -> Answer:

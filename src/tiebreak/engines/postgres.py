@@ -39,10 +39,8 @@ _COLUMNS = """SELECT nspname, attname, has_column_privilege(attrelid, attnum, 'S
 
 class Postgres(Engine):
     dialect = "postgres"
-    hash_sql = (
-        "CAST(CAST('x' || LEFT(ENCODE(SHA256(CONVERT_TO(x, 'UTF8')), 'hex'), 15) AS BIT(60)) AS BIGINT)"
-    )
-    quick_hash_sql = "HASHTEXTEXTENDED(CAST(id AS TEXT), content)"
+    md5_sql = "CAST(CAST('x' || LEFT(MD5(CONVERT_TO(x, 'UTF8')), 15) AS BIT(60)) AS BIGINT)"
+    quick_hash_sql = "HASHTEXTEXTENDED(CAST(ROW(x) AS TEXT), 0)"
     address: dict[str, str]
 
     def __init__(self, url: str, table: str | None, schema: str | None = None) -> None:

@@ -13,6 +13,7 @@ from sqlglot import exp
 from tiebreak.arrays import Integers
 from tiebreak.engines.census import Census, Counts, Part, Survey
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.places import STEP
 from tiebreak.engines.view import View
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted, quoted
@@ -23,19 +24,22 @@ from tiebreak.stats.order import WHOLE
 _KNOTS, _STEPS_FROM_AN_END = 1 << 17, 1 << 10
 # The bands reach this far from either end.
 _BAND_REACHES = 2_000 * 2 ** np.arange(22)
-_ROWS_PER_BAND = 4_000
+_ROWS_PER_BAND, _ROWS_OF_A_POPULATION = 4_000, 30_000
+# At most about this many rows, and this share of them, can be set aside. A study's grids depend on both.
+_TAIL_ROWS, _TAIL_SHARE = 50_000, 4
+RANKS = ("knots", "below", "at", "next lower")
 # A knot is a score whose rows include a multiple of the step, or a neighbour of one that has many rows.
 _KNOTS_SQL = """
-    below % step = 0 OR below % step + n > step OR n_under > step OR n_over > step OR n_over IS NULL"""
+    is_named = 1 OR below % step = 0 OR below % step + n > step
+    OR n_under > step OR n_over > step OR n_over IS NULL"""
 
 
 class ScoresCensus(Census):
     """The view has the column score."""
 
-    counted = ("fingerprint", "knots", "below", "at", "next lower")
+    counted = ("fingerprint", *RANKS)
 
     def survey(self, engine: Engine) -> Survey:
-
         column = engine.column(self.source["score"])
         # Adding zero turns -0.0 into 0.0.
         view = self.view(engine, {"score": exp.cast(column, "DOUBLE") + exp.cast("0", "DOUBLE")})
@@ -56,11 +60,22 @@ class ScoresCensus(Census):
                 f"The scores in {name} are too large to compare exactly. Subtract a constant."
             )
         fingerprint, _, still_holds = view.counted(_bits(), self.among)
-        knots = sorted(map(tuple, engine.rows(_knots(view, rows), "Ranking the scores")))
-        counts = map(np.array, (fingerprint, *zip(*knots, strict=True)))
-        return Survey(view, dict(zip(self.counted, counts, strict=True)), still_holds)
+        return Survey(view, {"fingerprint": fingerprint} | _ranks(view, rows), still_holds)
+
+    def tail(self, counts: Counts) -> int:
+        share = min(WHOLE * _TAIL_ROWS // int(counts["fingerprint"][0]), WHOLE // _TAIL_SHARE)
+        return WHOLE - share // STEP * STEP * self.population
+
+    def count_tail(self, view: View, key: str, counts: Counts) -> Counts:
+        """A population's cuts are scores of the rows that are set aside, so those become knots too."""
+        if not self.population:
+            return {}
+        ranks = _ranks(view, int(counts["fingerprint"][0]), view.tail(key, self.tail(counts)))
+        return {f"{name} with the tail": each for name, each in ranks.items()}
 
     def parts(self, counts: Counts) -> list[Part]:
+        if self.population:
+            return [Part("TRUE", int(counts["fingerprint"][0]), _ROWS_OF_A_POPULATION)]
         edges = band_edges(counts)
         cuts = np.append(counts["knots"], np.inf)[counts["below"].searchsorted(edges)].tolist()
         return [
@@ -69,6 +84,8 @@ class ScoresCensus(Census):
         ]
 
     def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
+        if self.population:
+            return lambda low, *_: np.full(len(low), of_parts[0])
         edges = band_edges(counts)
 
         def between(low: Integers, high: Integers, _: int | None) -> Integers:
@@ -110,13 +127,20 @@ def _bits() -> str:
     return f"CAST(SIGN(score) AS BIGINT) * {either}"
 
 
-def _knots(view: View, rows: int) -> Any:
+def _ranks(view: View, rows: int, also: exp.Expr | None = None) -> Counts:
+    """For the knots, which include the score of each row where `also` holds."""
+    knots = sorted(map(tuple, view.engine.rows(_knots(view, rows, also), "Ranking the scores")))
+    return dict(zip(RANKS, map(np.array, zip(*knots, strict=True)), strict=True))
 
+
+def _knots(view: View, rows: int, also: exp.Expr | None) -> Any:
     in_order = "OVER (ORDER BY score)"
-    distinct = view.select("score", "COUNT(*) AS n").group_by("score")
+    named = exp.Literal.number(0) if also is None else exp.Max(this=exp.case().when(also, "1").else_("0"))
+    distinct = view.select("score", "COUNT(*) AS n", named.as_("is_named")).group_by("score")
     ranked = exp.select(
         "score",
         "n",
+        "is_named",
         f"CAST(SUM(n) {in_order} - n AS BIGINT) AS below",
         f"COALESCE(LAG(score) {in_order}, score) AS next_lower",
         f"LAG(n) {in_order} AS n_under",

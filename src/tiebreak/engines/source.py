@@ -1,7 +1,8 @@
 """A table that stays in an engine, as a source of rows: the counts of all, and those fetched so far."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -10,27 +11,27 @@ import pyarrow.compute as pc
 from tiebreak.arrays import Integers
 from tiebreak.columns import Ids
 from tiebreak.engines.answers import DissentCensus, PairsCensus
-from tiebreak.engines.census import STAY_PUT, Census, Counts, Survey
+from tiebreak.engines.census import STAY_PUT, Census, Survey
+from tiebreak.engines.draw import Draw
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.newcomers import with_newcomers
 from tiebreak.engines.opening import engine_at, engine_for
-from tiebreak.engines.places import digests, hash_prefix, places_of
-from tiebreak.engines.scores import ScoresCensus
+from tiebreak.engines.places import Hashing
+from tiebreak.engines.scores import RANKS, ScoresCensus
 from tiebreak.engines.shown import first_change
 from tiebreak.errors import ChangedSourceError, SourceError, VerificationError
-from tiebreak.limits import one_of
 from tiebreak.phrases import quoted
 from tiebreak.stats.accuracy import Groups
 from tiebreak.stats.counts import PairCounts
+from tiebreak.stats.fingerprints import fingerprint
 from tiebreak.stats.losses import Losses
-from tiebreak.stats.order import WHOLE, Fetched, Order
+from tiebreak.stats.order import Order
 from tiebreak.stats.quantiles import Quantiles
-from tiebreak.study.claim import Claim
+from tiebreak.study.claim import Claim, Extension
 from tiebreak.study.record import Record
 from tiebreak.study.settings import Data, Settings
-from tiebreak.study.source import Source
+from tiebreak.study.source import Addition, Source
 
-# A stratum that runs out is fetched this many times as deep, and so are those about to.
-_GROWTH = 8
 _AFTER_A_CHANGE = (
     "Give a copy of the table as it was, or start a new study with these labels: --reuse (in Python, "
     "known=study)."
@@ -46,97 +47,129 @@ class EngineSource(Source):
 
     holds_all = False
     on_trust = "The table's counts, and that these rows come first in its shuffle, were taken on trust."
+    hashing = Hashing
 
     def __init__(self, settings: Settings, data: Data, strata: str) -> None:
         super().__init__(settings, data, strata)
-        self.census: Any = CENSUSES[strata](self.options)
         self._rows, self.units = settings.rows, len(data["ids"])
-
-    @cached_property
-    def counts(self) -> Counts:
-        return {name: self.data[f"count of {name}"] for name in self.census.counted}
+        source = self.options["source"]
+        added = source.get("added", [])
+        earlier = [
+            source | {"models": source["models"][: each["after"]], "added": added[:stage]}
+            for stage, each in enumerate(added)
+        ]
+        self.draws = [
+            Draw(CENSUSES[strata](self.options | {"source": each}, self.hashing), data, stage)
+            for stage, each in enumerate([*earlier, source])
+        ]
+        self.census, self._first = self.draws[-1].census, self.draws[0]
 
     @cached_property
     def ids(self) -> Ids:
         return Ids(self.units, self.data["ids"]["id"])
 
-    @cached_property
-    def fetched(self) -> Fetched:
-        return Fetched(self.data["places"], self.census.depths(self.counts, self.data["depths"]))
-
     def steering(self, claim: Claim) -> list[Any]:
         known = self.ids[self.data["known_rows"].tolist()]
-        return [*self.counts.values(), known, [self.options.get(name) for name in claim.steered_by]]
+        return [*self._first.counts.values(), known, [self.options.get(name) for name in claim.steered_by]]
+
+    def fingerprint(self, stage: int, of_rows: Callable[[], str]) -> str:
+        return fingerprint(*self.draws[stage].counts.values())
 
     def rows(self, at_hand: int) -> int:
         return self._rows
 
-    def order(self, key: str, at_hand: int) -> Order:
-        return Order.by_place(key, self._rows, self.fetched)
+    def order(self, key: str, at_hand: int, stage: int = 0) -> Order:
+        return Order.by_place(key, self._rows, self.draws[stage].fetched)
 
     def pair_counts(self, losses: Losses) -> PairCounts:
-        return self.census.pair_counts(self.counts, slice(None))
+        draw = next(each for each in self.draws if len(each.census.models) >= len(losses.answers))
+        return draw.census.pair_counts(draw.counts, slice(None))
 
     def segment_counts(self, losses: Losses) -> list[PairCounts]:
-        cells = range(len(self.counts["cells"]) if self.options.get("segments") else 0)
-        return [self.census.pair_counts(self.counts, [cell]) for cell in cells]
+        counts = self._first.counts
+        cells = range(len(counts["cells"]) if self.options.get("segments") else 0)
+        return [self.census.pair_counts(counts, [cell]) for cell in cells]
 
     def groups(self) -> Groups:
-        return Groups(self.census.signs(self.counts["cells"]), self.counts["sizes"])
+        return Groups(self.census.signs(self._first.counts["cells"]), self._first.counts["sizes"])
 
     def ranked(self, scores: Any) -> Quantiles:
-        return Quantiles(*(self.counts[name] for name in ("knots", "below", "at", "next lower")))
+        counts = self._first.counts
+        return Quantiles(*(self.data.get(f"{name} with the tail", counts[name]) for name in RANKS))
 
     @property
     def needs_rows(self) -> bool:
-        return bool(self.fetched.ran_out)
+        return any(draw.fetched.ran_out for draw in self.draws)
 
     def first_rows(self, key: str, survey: Survey) -> Data:
-        parts = self.census.parts(self.counts)
-        depths = [min(WHOLE * part.wanted // max(part.size, 1), WHOLE) for part in parts]
-        return self._down_to(key, np.array(depths, dtype=np.int64), survey)
+        tail = self.census.count_tail(survey.view, key, survey.counts)
+        return tail | self._down_to([key], {0: self._first.first_depths()}, survey)
 
-    def more_rows(self, key: str, table: Any) -> Data:
-        depths = before = self.data["depths"]
-        for end in list(self.fetched.ran_out):
-            depths = np.where(before >= end, np.maximum(depths, min(_GROWTH * end, WHOLE)), depths)
-        return self._down_to(key, depths, self._surveyed(self.opened(table)))
+    def more_rows(self, keys: Sequence[str], table: Any) -> Data:
+        depths = {stage: draw.next_depths() for stage, draw in enumerate(self.draws) if draw.fetched.ran_out}
+        # The last draw's fingerprint covers every model, and every row that an earlier one reads.
+        return self._down_to(keys, depths, self._surveyed(self.opened(table), self.draws[-1]))
 
-    def _down_to(self, key: str, depths: Integers, survey: Survey) -> Data:
-        heads = self._heads(key, survey, depths)
+    def extended(self, table: Any, settings: Settings, addition: Addition) -> Extension:
+        engine, stage = self.opened(table), len(self.draws)
+        options, values = with_newcomers(engine, addition.from_columns(engine.preview), settings)
+        census = PairsCensus(self.options | options, self.hashing)
+        survey = census.survey(engine, values)
+        # These scans lie between the survey and its closing check, so all of them see one table.
+        self._surveyed(engine, self.draws[-1])
+        survey.view.check_ids(self._rows)
+        rows = self._as_held(survey.view.with_ids(list(self.ids)), engine)
+        counts = {f"count of {name} {stage}": each for name, each in survey.counts.items()}
+        extension = addition.extension(self._rows, options, counts | census.arrays(rows))
+        claim = addition.claim_after(extension)
+        after = cast(EngineSource, claim.source)
+        fetched = after._down_to(claim.keys, {stage: after.draws[stage].first_depths()}, survey)
+        return extension._replace(data={**extension.data, **fetched}, source=engine)
+
+    def _down_to(self, keys: Sequence[str], depths: dict[int, Integers], survey: Survey) -> Data:
+        """`depths` are by stage, for the draws that are to go deeper."""
+        heads = _stacked([self.draws[stage].heads(keys[stage], survey, own) for stage, own in depths.items()])
         self._check_shown(heads, survey.view.engine)
-        data = self._joined(key, heads, survey)
+        data = self._joined(keys[0], heads, survey)
         # The counts and the rows come from separate queries, so a change between the two must show.
         if not survey.still_holds():
             raise SourceError(
                 f"The rows of {survey.view.engine.name} changed while they were read. {STAY_PUT}"
             )
-        return data | {"depths": depths}
+        for key, draw in zip(keys, self.draws, strict=True):
+            data[draw.entry("places")] = draw.places(key, data["ids"]["id"].to_pylist())
+        return data | {self.draws[stage].entry("depths"): own for stage, own in depths.items()}
 
-    def check(self, key: str, record: Record) -> None:
-        one_of("scope", self.options["scope"], ["pool"])
-        ids, depths = self.ids, self.data["depths"]
-        if len(set(ids)) < len(ids) or not np.array_equal(self.data["places"], places_of(key, ids)):
-            raise VerificationError("The stored rows are not in the order that their ids and the seed give.")
-        if len(depths) != len(self.census.parts(self.counts)) or self.counts["fingerprint"][0] != self._rows:
-            raise VerificationError("The stored counts are not those that the settings call for.")
+    def check(self, keys: Sequence[str], record: Record) -> None:
+        ids = list(self.ids)
+        for key, draw in zip(keys, self.draws, strict=True):
+            if len(set(ids)) < len(ids) or not np.array_equal(draw.fetched.places, draw.places(key, ids)):
+                raise VerificationError(
+                    "The stored rows are not in the order that their ids and the seed give."
+                )
+            counts = draw.counts
+            if len(draw.depths) != len(draw.census.parts(counts)) or counts["fingerprint"][0] != self._rows:
+                raise VerificationError("The stored counts are not those that the settings call for.")
 
-    def check_against(self, key: str, table: Any) -> None:
-        survey = self._surveyed(table)
-        name, ids = survey.view.engine.name, self.ids
+    def check_against(self, keys: Sequence[str], table: Any) -> None:
+        *_, survey = [self._surveyed(table, draw) for draw in self.draws]
         survey.view.check_ids(self._rows)
-        heads = self._heads(key, survey, self.data["depths"])
-        others = sorted(set(ids) - set(heads["id"].to_pylist()))
-        rows = _stacked([heads.drop_columns("depth"), *([survey.view.with_ids(others)] if others else [])])
-        places = pc.index_in(ids.column(), value_set=rows["id"].cast(pa.large_string()))
-        if len(rows) != len(ids) or places.null_count:
-            raise ChangedSourceError(f"The study's rows are not the first of {name} in its shuffle.")
-        if not all(
-            np.array_equal(self.data[name], own)
-            for name, own in self.census.arrays(rows.take(places)).items()
-        ):
-            raise ChangedSourceError(f"The study's rows do not hold what they hold in {name}.")
-        self._check_shown(rows, survey.view.engine)
+        heads = [draw.heads(key, survey, draw.depths) for key, draw in zip(keys, self.draws, strict=True)]
+        others = sorted(set(self.ids).difference(*(each["id"].to_pylist() for each in heads)))
+        self._as_held(_stacked([*heads, *([survey.view.with_ids(others)] if others else [])]), table)
+        for name, counted in self.census.count_tail(survey.view, keys[0], survey.counts).items():
+            if not np.array_equal(self.data.get(name, ()), counted):
+                raise ChangedSourceError(f"The study's scores do not rank as they do in {table.name}.")
+
+    def _as_held(self, rows: pa.Table, engine: Engine) -> pa.Table:
+        """The rows in the study's order. They must be the study's rows, and hold what it holds."""
+        if set(rows["id"].to_pylist()) != set(self.ids):
+            raise ChangedSourceError(f"The study's rows are not the first of {engine.name} in its shuffle.")
+        rows = rows.take(pc.index_in(self.ids.column(), value_set=rows["id"].cast(pa.large_string())))
+        if not all(np.array_equal(self.data[name], own) for name, own in self.census.arrays(rows).items()):
+            raise ChangedSourceError(f"The study's rows do not hold what they hold in {engine.name}.")
+        self._check_shown(rows, engine)
+        return rows
 
     def _check_shown(self, rows: pa.Table, engine: Engine) -> None:
         """For those of `rows` that the study has. The fingerprint leaves out what labellers see."""
@@ -162,9 +195,9 @@ class EngineSource(Source):
             )
         return engine_at(**address)
 
-    def _surveyed(self, engine: Engine) -> Survey:
-        survey = self.census.survey(engine)
-        if not all(np.array_equal(survey.counts[name], kept) for name, kept in self.counts.items()):
+    def _surveyed(self, engine: Engine, draw: Draw) -> Survey:
+        survey: Survey = draw.census.survey(engine)
+        if not all(np.array_equal(survey.counts[name], kept) for name, kept in draw.counts.items()):
             rows = int(survey.counts["fingerprint"][0])
             how = (
                 f"It has {rows:,} rows, not {self._rows:,}"
@@ -176,23 +209,13 @@ class EngineSource(Source):
             )
         return survey
 
-    def _heads(self, key: str, survey: Survey, depths: Integers) -> pa.Table:
-        conditions = [part.condition for part in self.census.parts(self.counts)]
-        strata = list(zip(conditions, depths.tolist(), strict=True))
-        rows = survey.view.heads(hash_prefix(key), strata, self.census.among)
-        ids = rows["id"].to_pylist()
-        if len(set(ids)) < len(ids) or (places_of(key, ids) >= rows["depth"].to_pylist()).any():
-            raise SourceError(f"The ids of {survey.view.engine.name} are repeated, or are not text in UTF-8.")
-        return rows
-
     def _joined(self, key: str, heads: pa.Table, survey: Survey) -> dict[str, Any]:
         """The study's data with the new ones among these rows appended, so that no row's number changes."""
         had, ids = set(self.ids), heads["id"].to_pylist()
-        new = [
-            row
-            for _, row in sorted(zip(digests(key, ids), range(len(ids)), strict=True))
-            if ids[row] not in had
-        ]
+        in_turn = sorted(zip(self._first.places(key, ids).tolist(), ids, range(len(ids)), strict=True))
+        new = list(
+            {name: row for _, name, row in in_turn if name not in had}.values()
+        )  # two draws may share one
         # Even where no label is needed, one row has to show what the columns are.
         rows = heads.take(pa.array(new, pa.int64())) if new or had else survey.view.any_row()
         data = rows_as_data(self.census, rows)
@@ -201,7 +224,7 @@ class EngineSource(Source):
             data[name] = (
                 _stacked([old, more]) if isinstance(old, pa.Table) else np.concatenate((old, more), -1)
             )
-        return data | {"places": places_of(key, data["ids"]["id"].to_pylist())}
+        return data
 
 
 def rows_as_data(census: Census, rows: pa.Table) -> dict[str, Any]:

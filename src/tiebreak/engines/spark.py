@@ -15,8 +15,9 @@ _SUBSTITUTION = "spark.sql.variable.substitute"
 
 class Spark(Engine):
     dialect = "spark"
-    hash_sql = "CAST(CONV(SUBSTRING(SHA2(x, 256), 1, 15), 16, 10) AS BIGINT)"
-    quick_hash_sql = "XXHASH64(id, content)"
+    md5_sql = "CAST(CONV(SUBSTRING(MD5(x), 1, 15), 16, 10) AS BIGINT)"
+    # Given the columns themselves, it would skip the empty ones.
+    quick_hash_sql = "XXHASH64(CAST(STRUCT(x) AS STRING))"
 
     def __init__(self, frame: Any) -> None:
         if not hasattr(type(frame), "createOrReplaceTempView"):

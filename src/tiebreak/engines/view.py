@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from tiebreak.arrays import Integers
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.places import Hashing
 from tiebreak.engines.values import Coding, as_text, comparable, with_codes
 from tiebreak.errors import SourceError, TiebreakError
 from tiebreak.limits import MAX_FETCHED_ROWS
@@ -21,6 +22,7 @@ ONE_CELL = "CAST(0 AS INT)"
 """For counting all the rows together. SQL would take a bare number for a column's position."""
 # Far more than would share a hash of 64 bits by chance.
 _SUSPECTS = 1_000
+_BLANKS = " \t\r\n\xa0"
 _ID_ADVICE = "Give every row an id of its own, or name another column (--id, or ids= in Python)."
 
 
@@ -46,13 +48,17 @@ class View:
         ids: str,
         shown: Mapping[str, bool],
         own: Mapping[str, Coding | exp.Expr],
+        hashing: type[Hashing] = Hashing,
     ) -> None:
         """`shown` says of each column whether it is fetched as text."""
         self.engine, self._ids, self._shown, self._own = engine, ids, shown, own
         self._whole_ids = engine.is_whole_number(ids)
+        self._hashing = hashing(whole_ids=self._whole_ids)
 
-    def select(self, *expressions: Any, also: exp.Expr | None = None) -> exp.Select:
-        """`also` is one more column, called extra."""
+    def select(
+        self, *expressions: Any, also: exp.Expr | None = None, only: exp.Expr | None = None
+    ) -> exp.Select:
+        """`also` is one more column, called extra. `only` is a condition on the id."""
         engine = self.engine
         inner = engine.select(self._id().as_("id"), *([] if also is None else [also.as_("extra")]))
         for place, (name, is_text) in enumerate(self._shown.items()):
@@ -64,45 +70,53 @@ class View:
                 inner = with_codes(engine, inner, alias, column)
             else:
                 inner.select(column.as_(alias), copy=False)
+        if only is not None:  # DuckDB would test it only after looking up every row's classes
+            used = dict.fromkeys(each for each in inner.find_all(exp.Column) if each.table == "t")
+            only = only.transform(lambda node: self._id() if isinstance(node, exp.Column) else node)
+            inner.from_(engine.select(*(each.copy() for each in used)).where(only).subquery("t"), copy=False)
         return exp.select(*expressions).from_(inner.subquery("v", copy=False), copy=False)
 
     def counted(self, content: str, among: str, cell: str = ONE_CELL, sums: Sequence[str] = ()) -> Tally:
         """One scan. `content` is a whole number that stands for what a row holds, where `among` is true."""
-        rows = self.select("v.*", f"{content} AS content").subquery("c", copy=False)
-        text = parse_one("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)")
-        hashes = self.engine.hashed(text), self._quick_hash()
-        # The exclusive or of the rows' hashes does not depend on their order.
-        lasting, quick = (
-            exp.Anonymous(this="BIT_XOR", expressions=[exp.case().when(among, each).else_("0")])
-            for each in hashes
+        engine = self.engine
+        # As they are stored, so that the second scan has no classes to look up.
+        stored = (
+            engine.column(each.column) if isinstance(each, Coding) else each for each in self._own.values()
         )
-        query = exp.select(lasting, quick, f"{cell} AS cell", "COUNT(*)", *(f"SUM({each})" for each in sums))
-        lines = self.engine.rows(query.from_(rows).group_by("3", copy=False), "Counting the rows")
+        quick = engine.quick_hash(engine.column(self._ids), *stored)
+        rows = self.select("v.*", f"{content} AS content", also=quick).subquery("c", copy=False)
+        lasting = _xor(exp.case().when(among, self._hashing.checksum(engine)).else_("0"))
+        query = exp.select(lasting, _xor(exp.column("extra")), f"{cell} AS cell", "COUNT(*)")
+        query = query.select(*(f"SUM({each})" for each in sums), copy=False)
+        lines = engine.rows(query.from_(rows).group_by("3", copy=False), "Counting the rows")
         if not lines:
             raise SourceError(f"There are no rows left in {self.engine.name}.")
-        checksum, quick_sum = (reduce(xor, (line[place] for line in lines)) for place in (0, 1))
+        checksum, quick_sum = (reduce(xor, (line[place] or 0 for line in lines)) for place in (0, 1))
         cells = np.array(sorted(list(map(int, line[2:])) for line in lines), dtype=np.int64)
-        count, again = int(cells[:, 1].sum()), exp.select("COUNT(*)", quick.copy()).from_(rows)
+        count, again = int(cells[:, 1].sum()), engine.select("COUNT(*)", _xor(quick.copy()))
 
         def still_holds() -> bool:
             return list(self.engine.rows(again, "Checking that nothing has changed")[0]) == [count, quick_sum]
 
-        return Tally(np.array([count, checksum]), cells, still_holds)
+        return Tally(self._hashing.fingerprint(count, checksum), cells, still_holds)
 
     def check_ids(self, rows: int) -> None:
         """A repeated id would put two rows in one place of the shuffle."""
         engine, slices = self.engine, -(-rows // self.engine.most_groups)
-        ids = engine.select(self._id().as_("id"), "0 AS content").subquery("v")
-        empty = "id IS NULL" if self._whole_ids else "id IS NULL OR id = ''"
-        # Hashes take less memory than texts. Ids that share one are then compared themselves.
-        hashed = exp.select("id", exp.case().when(empty, "NULL").else_(self._quick_hash()).as_("h")).from_(
-            ids
-        )
+        ids = engine.select(self._id().as_("id")).subquery("v")
+        if self._whole_ids:
+            # Each is a bit in a group of 32 neighbours, so ids that run on make few groups.
+            bit = "(CAST(1 AS BIGINT) << CAST(id & 31 AS INT))"
+            group, crowded = exp.maybe_parse("id >> 5"), f"SUM({bit}) <> BIT_OR({bit})"
+        else:
+            # Hashes take less memory than texts. Ids that share one are then compared themselves.
+            group, crowded = exp.case().when("id <> ''", engine.quick_hash(exp.column("id"))), "COUNT(*) > 1"
+        hashed = exp.select("id", exp.alias_(group, "h")).from_(ids)
         for turn in range(slices):
-            query = (
-                exp.select("h").from_(hashed.subquery("u")).where(f"ABS(COALESCE(h, 0) % {slices}) = {turn}")
-            )
-            query = query.group_by("h").having("COUNT(*) > 1 OR h IS NULL").limit(_SUSPECTS)
+            query = exp.select("h").from_(hashed.subquery("u"))
+            if slices > 1:
+                query = query.where(f"ABS(COALESCE(h, 0) % {slices}) = {turn}")
+            query = query.group_by("h").having(f"{crowded} OR h IS NULL").limit(_SUSPECTS)
             suspects = [each for (each,) in engine.rows(query, "Checking the ids")]
             if None in suspects:
                 raise self._bad_ids("an id is empty")
@@ -118,24 +132,36 @@ class View:
             f"In the column {quoted(self._ids)} of {self.engine.name}, {fault}. {_ID_ADVICE}"
         )
 
-    def _quick_hash(self) -> exp.Expr:
-        return parse_one(self.engine.quick_hash_sql, dialect=self.engine.dialect)
+    def heads(self, key: str, strata: Sequence[tuple[str, int]], among: str, tail: int) -> pa.Table:
+        """The rows whose place is below the depth of some stratum that they are in, with that depth.
 
-    def heads(self, key: str, strata: Sequence[tuple[str, int]], among: str) -> pa.Table:
-        """The rows whose hash is below the depth of some stratum that they are in, with that depth.
-
-        A stratum is a condition and its depth. `among` holds wherever any of them does.
+        A stratum is a condition and its depth. `among` holds wherever any of them does. The rows from the
+        place `tail` on come too.
         """
         # The deepest come first, since the first condition that holds decides.
         whens = [f"WHEN {holds} THEN {depth}" for holds, depth in sorted(strata, key=lambda each: -each[1])]
-        deep = self.select("v.*", f"CASE {' '.join(whens)} WHEN TRUE THEN 0 END AS depth").where(
-            among, copy=False
-        )
-        place = self.engine.hashed(exp.DPipe(this=exp.Literal.string(key), expression=_id_text()))
+        deepest = max((depth for _, depth in strata), default=0)
+        # The mix costs less than telling which strata a row is in. A digest costs more.
+        near = self._within(key, str(deepest), tail) if self._hashing.mixes and deepest < WHOLE else None
+        deep = self.select("v.*", f"CASE {' '.join(whens)} WHEN TRUE THEN 0 END AS depth", only=near)
+        deep = deep.where(among, copy=False)
         # A CASE keeps the engine from hashing a row that cannot matter, whatever order it tests in.
-        wanted = exp.case().when(f"depth = {WHOLE}", "TRUE").when("depth > 0", place < exp.column("depth"))
+        wanted = (
+            exp.case().when(f"depth = {WHOLE}", "TRUE").when("depth > 0", self._within(key, "depth", tail))
+        )
         query = exp.select(*self._fetched(), "depth").from_(deep.subquery("d", copy=False), copy=False)
         return self._table(query.where(wanted.else_("FALSE"), copy=False), "Fetching rows")
+
+    def _within(self, key: str, depth: str, tail: int) -> exp.Expr:
+        place, end = self._hashing.place(self.engine, key), exp.maybe_parse(depth)
+        if tail == WHOLE:
+            return place < end
+        # Turned so that the tail comes just before the head, and one hash tests for both.
+        return (place + (WHOLE - tail)) % WHOLE < end + (WHOLE - tail)
+
+    def tail(self, key: str, start: int) -> exp.Expr:
+        """Whether a row's place is at least this."""
+        return self._hashing.place(self.engine, key) >= start
 
     def with_ids(self, ids: Sequence[str], column: str | None = None) -> pa.Table:
         """The rows that have these ids, with `column` as extra."""
@@ -166,10 +192,19 @@ class View:
 
     def _id(self) -> exp.Expr:
         ids = comparable(self.engine, self._ids)
-        return ids if self._whole_ids else exp.Trim(this=ids, expression=exp.Literal.string(" \t\r\n\xa0"))
+        if self._whole_ids:
+            return ids
+        # DuckDB's TRIM is slower than a digest, so only ids that need it get it.
+        padded = exp.or_(*(ids.like(end) for blank in _BLANKS for end in (f"{blank}%", f"%{blank}")))
+        trimmed = exp.Trim(this=ids.copy(), expression=exp.Literal.string(_BLANKS))
+        return exp.case().when(padded, trimmed).else_(ids)
 
     def _fetched(self) -> list[Any]:
-        return [_id_text().as_("id"), *(f"s{place}" for place in range(len(self._shown))), *self._own]
+        return [
+            as_text(exp.column("id")).as_("id"),
+            *(f"s{place}" for place in range(len(self._shown))),
+            *self._own,
+        ]
 
     def _table(self, query: exp.Select, doing: str) -> pa.Table:
         found = self.engine.table(query.limit(MAX_FETCHED_ROWS + 1, copy=False), doing)
@@ -180,5 +215,6 @@ class View:
         return found
 
 
-def _id_text() -> exp.Expr:
-    return as_text(exp.column("id"))
+def _xor(hashes: exp.Expr) -> exp.Expr:
+    """Over the rows, so it does not depend on their order."""
+    return exp.Anonymous(this="BIT_XOR", expressions=[hashes])

@@ -155,6 +155,10 @@ class FirstTrain(TrainClaim):
 
 def adapted(claim: type[Claim], source: type[Source], earlier: Mapping[str, Any]) -> tuple[Any, Any]:
     """The classes for a study with this fact about its past."""
+    if not source.holds_all:  # it needs SQLGlot, which other studies do without
+        from tiebreak.migrations.tables import EarlierEngineSource
+
+        source = EarlierEngineSource
     if earlier["test"] == "train-1":
         return FirstTrain, source
     bent = {SelectClaim: EarlierSelect, ThresholdClaim: EarlierThreshold, GateClaim: EarlierGate}

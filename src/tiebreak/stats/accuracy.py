@@ -80,6 +80,8 @@ class Accuracy:
             sizes = in_bands - np.bincount(self._bands[decided], minlength=len(priors))
             weights = 1 + _WEIGHT_EDGES.searchsorted(priors)
             order = order.weighted(weights[self._bands[order.items]], weights[sizes > 0].max(initial=1))
+        else:
+            order = order.unbroken()
         self._order = order
         self._queue = Queues(order.items, losses.labelled)
         shares = np.ones(1) if sizes is None else sizes / max(sizes.sum(), 1)

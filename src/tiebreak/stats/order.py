@@ -26,6 +26,8 @@ class Fetched:
     places: Integers
     depths: Callable[[Any, Any, int | None], Integers]
     """As `Order.depths`, in one segment or, for None, in all."""
+    tail: int = WHOLE
+    """From this place on, too, every row is at hand."""
     ran_out: set[int] = field(default_factory=set)
     """The depths at which some reader waits for more rows. No evidence depends on this."""
 
@@ -53,9 +55,15 @@ class Order:
         return replace(self, items=self.items[~np.isin(self.items, items)]) if len(items) else self
 
     def set_aside(self, count: int) -> "tuple[Order, NDArray[np.int32]]":
-        """With some rows taken out at random, and those rows. They can then be used for tuning."""
+        """With its last rows taken out, as far as they are at hand, and those rows, for tuning."""
+        if self.fetched is not None:
+            count = min(count, int((self.fetched.places[self.items] >= self.fetched.tail).sum()))
         kept, aside = np.split(self.items, [len(self.items) - count])
         return replace(self, items=kept), aside
+
+    def unbroken(self) -> "Order":
+        """Up to where a row that is not at hand could come next, for a reader of every row."""
+        return replace(self, items=self.items[: self.ends(np.atleast_1d(self.depths(0, 0)))[0]])
 
     def split(self, segments: NDArray[Any], sizes: list[int]) -> "list[Order]":
         """An order for each segment. `segments` has each row's, and `sizes` count the whole table."""

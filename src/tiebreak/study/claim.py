@@ -37,6 +37,8 @@ class Extension(NamedTuple):
     data: Data
     """The entries that are new or have changed."""
     warnings: Sequence[TiebreakWarning]
+    source: Any = None
+    """Where to fetch more rows from now, if that has changed."""
 
 
 class Claim(ABC):
@@ -97,6 +99,11 @@ class Claim(ABC):
         """Names the study's shuffles."""
         key = shuffle_key(self._seed, self.data["known_rows"], self.data["known_codes"])
         return f"{key}/{fingerprint(*steering)}" if (steering := self.source.steering(self)) else key
+
+    @property
+    def keys(self) -> list[str]:
+        """For its start, and for each addition of models."""
+        return [self.key]
 
     def steering(self) -> list[Any]:
         """Arrays and JSON values for whatever the test depends on besides the labels, such as predictions.

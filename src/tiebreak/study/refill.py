@@ -27,7 +27,7 @@ def refill(
         with scanning:
             if state.claim is claim:
                 try:
-                    data = claim.source.more_rows(claim.key, state.source)
+                    data = claim.source.more_rows(claim.keys, state.source)
                 except SourceError as error:
                     raise type(error)(f"{error} {_ADVICE}") from None
                 with current():

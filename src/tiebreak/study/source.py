@@ -1,6 +1,7 @@
 """Where a study's rows come from. A claim is given one of these, and does not know which."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,23 @@ from tiebreak.stats.order import Order
 from tiebreak.study.settings import Data, Settings
 
 if TYPE_CHECKING:
-    from tiebreak.study.claim import Claim
+    from tiebreak.study.claim import Claim, Extension
     from tiebreak.study.record import Record
+
+
+class Addition(Protocol):
+    """What a claim makes of further models, wherever their answers are."""
+
+    def from_rows(self, table: Any) -> "Extension":
+        """For a table in memory, with a row for each of the study's."""
+
+    def from_columns(self, preview: Any) -> Sequence[str]:
+        """The newcomers' names, given some rows of a table that stays where it is."""
+
+    def extension(self, units: int, options: Mapping[str, Any], data: Data) -> "Extension":
+        """Given the options and the entries that the newcomers change."""
+
+    def claim_after(self, extension: "Extension") -> "Claim": ...
 
 
 class Source:
@@ -34,11 +50,16 @@ class Source:
         """What joins the shuffle's key, besides the seed and the known labels."""
         return claim.steering()
 
+    def fingerprint(self, stage: int, of_rows: Callable[[], str]) -> str:
+        """Of the whole table's answers at this stage. `of_rows` gives that of the rows at hand."""
+        return of_rows()
+
     def rows(self, at_hand: int) -> int:
         """Of the whole table."""
         return at_hand
 
-    def order(self, key: str, at_hand: int) -> Order:
+    def order(self, key: str, at_hand: int, stage: int = 0) -> Order:
+        """From stage 1 on, it is for the pairs that an addition of models brought."""
         return Order.shuffled(key, at_hand)
 
     def pair_counts(self, losses: Losses) -> PairCounts:
@@ -59,12 +80,16 @@ class Source:
         """The table's scores in rising order, as an array or as `Quantiles`."""
         return np.sort(scores)
 
+    def extended(self, table: Any, settings: Settings, addition: Addition) -> "Extension":
+        """The study with the further models that `table` holds."""
+        return addition.from_rows(table)
+
     @property
     def needs_rows(self) -> bool:
         """Whether a reader waits for rows that are not at hand."""
         return False
 
-    def more_rows(self, key: str, table: Any) -> Data:
+    def more_rows(self, keys: Sequence[str], table: Any) -> Data:
         """The entries that change with those rows, from `table` or, for None, from where the study began."""
         raise NotImplementedError
 
@@ -72,9 +97,9 @@ class Source:
         """What holds the table that a user gave as the study's source. Nothing is read yet."""
         raise TiebreakError("This study holds all of its rows, so it has no source. Leave that out.")
 
-    def check(self, key: str, record: "Record") -> None:
+    def check(self, keys: Sequence[str], record: "Record") -> None:
         """Raise a TiebreakError if what is stored of the table is not such as a study would keep."""
 
-    def check_against(self, key: str, table: Any) -> None:
+    def check_against(self, keys: Sequence[str], table: Any) -> None:
         """Raise a ChangedSourceError unless an opened table has the study's counts and rows."""
         raise NotImplementedError

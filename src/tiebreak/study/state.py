@@ -116,7 +116,7 @@ class State:
         self._in_flux = True
         self.store.extend(extension.data)
         self.store.set_settings(extension.settings)
-        self.settings = extension.settings
+        self.settings, self.source = extension.settings, extension.source or self.source
         self._assemble()
         self._outdate_learner()
 

@@ -78,7 +78,7 @@ def verify(store: Store, source: Any = None) -> Verification:
         return verified
     try:
         claim = verified.record.claim
-        claim.source.check_against(claim.key, claim.source.opened(source))
+        claim.source.check_against(claim.keys, claim.source.opened(source))
     except ChangedSourceError as error:
         raise VerificationError(str(error)) from None
     return replace(verified, matches_source=True)
@@ -94,7 +94,7 @@ def _from_file(store: Store) -> Verification:
         _check_settings(record)
         _check_known(record)
         record.claim.check(record)
-        record.claim.source.check(record.claim.key, record)
+        record.claim.source.check(record.claim.keys, record)
         if record.certificate is None:
             result = record.result_after(len(record.history), record.notes)
             # Today's test may finish an older study at once. That is stored only with the file's next change.

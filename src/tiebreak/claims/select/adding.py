@@ -1,8 +1,9 @@
 """Adding models to a `select` study."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -21,64 +22,94 @@ from tiebreak.inputs.item_columns import first_unrelated, is_question
 from tiebreak.labels import Label, plain
 from tiebreak.limits import check_models
 from tiebreak.phrases import counted, listed, quoted
-from tiebreak.study.claim import Extension
-from tiebreak.study.settings import Settings
+from tiebreak.study.claim import Claim, Extension
+from tiebreak.study.settings import Data, Settings
 from tiebreak.study.units import Units
 
 
-def with_models(
-    claim: SelectClaim,
-    settings: Settings,
-    labels: Mapping[int, Label],
-    answered: Sequence[int],
-    result: SelectResult,
-    *,
-    predictions: Any,
-    models: Any,
-    ids: Any,
-    guess: Any,
-) -> Extension:
-    scale = claim.scale
-    if not claim.source.holds_all:
-        raise TiebreakError(
-            "A study of a table in a database cannot take more models. Start another with all of them, and "
-            "bring these labels with --reuse (in Python, known=study)."
-        )
-    if claim.options["method"] not in BETTING_METHODS:
-        raise TiebreakError("Models can be added only with the method betting or random. Start a new study.")
-    items = Units(claim.data, scale.answers.shape[1])
-    table = columns.named_columns(predictions, "predictions")
-    roles = Roles(
-        table, "predictions", ids="id" if ids is None and "id" in table else ids, shown=None, known=None
-    )
-    names = _newcomers(roles, models, claim)
-    places = None if roles.ids is None else places_of(roles.ids, items, "The new table")
-    newcomers = {name: _in_order(table[name], name, places, items.count) for name in names}
-    others = (name for name in table if isinstance(name, str) and name not in [*names, *scale.models])
-    about = (name for name in others if name in _shown_names(claim) or is_question(name))
-    refuse_other_items(
-        {name: _in_order(table[name], name, places, items.count) for name in about}, claim, "The new table"
-    )
-    if guess is not None:
-        found = columns.named_columns(guess, "guess")
-        guess = {name: _in_order(values, name, places, items.count) for name, values in found.items()}
-    check_models(len(scale.models) + len(names), items.count)
+@dataclass
+class Newcomers:
+    """The `Addition` that `select` hands to its source. The fields are those of `Claim.extended`."""
 
-    units, options, data = scale.joined(newcomers, settings, guess)
-    options["models"] = [*scale.models, *map(plain, names)]
-    before = {name: claim.options[name] for name in options if name in claim.options}
-    addition = {"options": before, "units": settings.rows, "incumbent": scale.models.index(result.best)}
-    additions = [*claim.options.get("additions", []), addition]
-    reached = claim.reached(answered) if claim.population else np.empty(0, dtype=np.int64)
-    if len(reached) == items.count:
-        raise TiebreakError(
-            "In population scope a newcomer can be judged only on rows that the study never reached, and "
-            "there are none. Start a new study on fresh rows."
+    claim: SelectClaim
+    settings: Settings
+    labels: Mapping[int, Label]
+    answered: Sequence[int]
+    result: SelectResult
+    given: Mapping[str, Any]
+    warnings: list[TiebreakWarning] = field(default_factory=list)
+
+    def added(self) -> Extension:
+        claim = self.claim
+        if claim.options["method"] not in BETTING_METHODS:
+            raise TiebreakError(
+                "Models can be added only with the method betting or random. Start a new study."
+            )
+        self._reached = claim.reached(self.answered) if claim.population else np.empty(0, dtype=np.int64)
+        if len(self._reached) == claim.scale.answers.shape[1]:
+            raise TiebreakError(
+                "In population scope a newcomer can be judged only on rows that the study never reached, and "
+                "there are none. Start a new study on fresh rows."
+            )
+        return claim.source.extended(self.given["predictions"], self.settings, self)
+
+    def from_rows(self, table: Any) -> Extension:
+        claim, scale, ids, guess = self.claim, self.claim.scale, self.given["ids"], self.given["guess"]
+        items = Units(claim.data, scale.answers.shape[1])
+        table = columns.named_columns(table, "predictions")
+        roles = Roles(
+            table, "predictions", ids="id" if ids is None and "id" in table else ids, shown=None, known=None
         )
-    data[f"seen {len(additions)}"] = np.array(sorted(labels), dtype=np.int64)
-    data[f"reached {len(additions)}"] = reached
-    options = claim.options | options | {"additions": additions}
-    return Extension(replace(settings, rows=units, options=options), data, roles.warnings)
+        names, self.warnings = _newcomers(roles, self.given["models"], claim), roles.warnings
+        places = None if roles.ids is None else places_of(roles.ids, items, "The new table")
+        newcomers = {name: _in_order(table[name], name, places, items.count) for name in names}
+        others = (name for name in table if isinstance(name, str) and name not in [*names, *scale.models])
+        about = (name for name in others if name in _shown_names(claim) or is_question(name))
+        refuse_other_items(
+            {name: _in_order(table[name], name, places, items.count) for name in about},
+            claim,
+            "The new table",
+        )
+        if guess is not None:
+            found = columns.named_columns(guess, "guess")
+            guess = {name: _in_order(values, name, places, items.count) for name, values in found.items()}
+        check_models(len(scale.models) + len(names), items.count)
+        units, options, data = scale.joined(newcomers, self.settings, guess)
+        return self.extension(units, options | {"models": [*scale.models, *map(plain, names)]}, data)
+
+    def from_columns(self, preview: Any) -> list[str]:
+        ids, given = self.claim.options["source"]["ids"], self.given
+        other_ids = given["ids"] is not None and not (isinstance(given["ids"], str) and given["ids"] == ids)
+        # Its other columns, such as the known labels, would otherwise be taken for models.
+        if given["models"] is None or given["guess"] is not None or other_ids:
+            raise TiebreakError(
+                "For a table in a database, name the newcomers' columns with models=, and leave out ids and "
+                "guess: the study keeps its own."
+            )
+        roles = Roles(
+            columns.named_columns(preview, "the table"), "the table", ids=ids, shown=None, known=None
+        )
+        return _newcomers(roles, given["models"], self.claim)
+
+    def extension(self, units: int, options: Mapping[str, Any], data: Data) -> Extension:
+        old = self.claim.options
+        addition = {
+            "options": {name: old[name] for name in options if name in old},
+            "units": self.settings.rows,
+            "incumbent": self.claim.scale.models.index(self.result.best),
+        }
+        additions = [*old.get("additions", []), addition]
+        own = {
+            f"seen {len(additions)}": np.array(sorted(self.labels), dtype=np.int64),
+            f"reached {len(additions)}": self._reached,
+        }
+        settings = replace(self.settings, rows=units, options={**old, **options, "additions": additions})
+        return Extension(settings, {**data, **own}, self.warnings)
+
+    def claim_after(self, extension: Extension) -> Claim:
+        claim, settings = self.claim, extension.settings
+        data = ChainMap(dict(extension.data), cast(Any, claim.data))
+        return type(claim)(settings, data, type(claim.source)(settings, data, claim.strata))
 
 
 def _newcomers(roles: Roles, models: Any, claim: SelectClaim) -> list[Any]:

@@ -50,6 +50,10 @@ class SelectClaim(ModelsClaim, GapClaim):
         return stages(self.scale)
 
     @property
+    def keys(self) -> list[str]:
+        return [stage.key(self.key, population=self.population) for stage in self.stages]
+
+    @property
     def facts(self) -> Rows:
         return self.stages[-1].facts if self.stages[1:] else super().facts
 
@@ -94,7 +98,7 @@ class SelectClaim(ModelsClaim, GapClaim):
             favour, copies = np.zeros(models), self.copies(scale.counts)
             favour[np.unique(copies)] = self.prior(scale, np.unique(copies))
             shares = pair_shares(favour)
-        order = self.order(stage.key(self.key, population=self.population)).without(stage.reached)
+        order = stage.order(self.key, population=self.population)
         known = None if self.population else losses.known(stage.facts)
         return Comparisons(order, losses, scale.counts, shares, known=known, copies=copies), favour
 
@@ -129,9 +133,9 @@ class SelectClaim(ModelsClaim, GapClaim):
         result: SelectResult,
         given: Mapping[str, Any],
     ) -> Extension:
-        from tiebreak.claims.select.adding import with_models
+        from tiebreak.claims.select.adding import Newcomers
 
-        return with_models(self, settings, labels, answered, result, **given)
+        return Newcomers(self, settings, labels, answered, result, given).added()
 
     def check(self, record: Record) -> None:
         super().check(record)

@@ -7,6 +7,7 @@ import numpy as np
 from tiebreak.arrays import Rows
 from tiebreak.scales.base import Scale
 from tiebreak.stats.fingerprints import fingerprint
+from tiebreak.stats.order import Order
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Stage:
     """With the models that there were then."""
     facts: Rows
     """The known labels or, after an addition, all that was labelled before. Newcomers may be fitted to it."""
+    number: int = 0
     earlier: int = 0
     """How many of the models were there before."""
     incumbent: int = 0
@@ -26,7 +28,7 @@ class Stage:
         if population or not self.earlier:
             return first
         steering = (
-            self.scale.fingerprint(),
+            self.scale.source.fingerprint(self.number, self.scale.fingerprint),
             self.scale.counts.differing,
             self.facts,
             self.earlier,
@@ -34,17 +36,23 @@ class Stage:
         )
         return f"{first}/added/{fingerprint(*steering)}"
 
+    def order(self, first: str, *, population: bool) -> Order:
+        key, at_hand = self.key(first, population=population), self.scale.answers.shape[1]
+        return self.scale.source.order(key, at_hand, self.number).without(self.reached)
+
 
 def stages(now: Scale) -> list[Stage]:
     """`options["additions"]` has the options and the number of units before each, and who was reported."""
     additions = now.options.get("additions", [])
-    scales = [*(now.earlier(each["options"], each["units"]) for each in additions), now]
+    # Those count a whole table, of which only some rows may be at hand.
+    scales = [*(now.earlier(each["options"], min(each["units"], now.units.count)) for each in additions), now]
     return [
         Stage(scales[0], now.data["known_rows"]),
         *(
             Stage(
                 scales[number],
                 now.data[f"seen {number}"],
+                number,
                 len(scales[number - 1].models),
                 each["incumbent"],
                 now.data[f"reached {number}"],
