@@ -27,7 +27,7 @@ class Duck(Engine):
     md5_sql = "CAST('0x' || SUBSTRING(MD5(x), 1, 15) AS BIGINT)"
     # The inner one may end with an exclusive or, so values that traded rows would cancel out in a checksum.
     quick_hash_sql = "HASH(HASH(x))"
-    most_groups = 200_000_000
+    most_groups, most_cases = 200_000_000, 6
 
     _running: Any = None
 

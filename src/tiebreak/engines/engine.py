@@ -36,6 +36,8 @@ class Engine(ABC):
     """Any fast hash of the columns that take the place of x. Its values are never stored."""
     most_groups = MAX_TABLE_ROWS
     """That one query may make."""
+    most_cases = 0
+    """Up to this many values are coded by a CASE. An engine that repeats it at each use should join."""
 
     def __init__(self, name: str, relation: exp.Expr, address: dict[str, str] | None = None) -> None:
         self.name, self.relation = name, relation

@@ -62,8 +62,9 @@ def mixed(key: str, ids: Sequence[int]) -> Integers:
     """32 bits for each id, by arithmetic that costs an engine a fraction of what a digest does."""
     low = np.array([each & _MASK for each in ids], dtype=np.int64)
     high = np.array([each >> 32 for each in ids], dtype=np.int64)
-    state = np.zeros_like(low)
-    for (flips, factor), piece in zip(_round_keys(key), [low, high, low, 0, 0], strict=True):
+    state = nothing = np.zeros_like(low)
+    pieces = [low, high, low, nothing, nothing]
+    for (flips, factor), piece in zip(_round_keys(key), pieces, strict=True):
         state = np.fmod((state ^ flips ^ piece) * factor, _PRIME)  # SQL's remainder keeps the sign
     return state & _MASK
 

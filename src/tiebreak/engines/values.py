@@ -77,6 +77,10 @@ def with_codes(engine: Engine, query: exp.Select, alias: str, coding: Coding) ->
     ]
     if not pairs:
         return query.select(f"CAST({empty} AS INT) AS {alias}", copy=False)
+    if len(pairs) <= engine.most_cases:
+        cases = [exp.If(this=exp.convert(literal), true=exp.convert(code)) for literal, code in pairs]
+        found = exp.Case(this=comparable(engine, coding.column), ifs=cases, default=exp.convert(empty))
+        return query.select(found.as_(alias), copy=False)
     match = comparable(engine, coding.column).eq(exp.column("spelling", f"of_{alias}"))
     codes = exp.values(pairs, f"of_{alias}", ["spelling", "code"])
     query = query.join(codes, on=match, join_type="left", copy=False)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
 from tiebreak.arrays import Integers
 from tiebreak.engines.engine import Engine
@@ -107,7 +107,7 @@ class View:
         if self._whole_ids:
             # Each is a bit in a group of 32 neighbours, so ids that run on make few groups.
             bit = "(CAST(1 AS BIGINT) << CAST(id & 31 AS INT))"
-            group, crowded = exp.maybe_parse("id >> 5"), f"SUM({bit}) <> BIT_OR({bit})"
+            group, crowded = parse_one("id >> 5"), f"SUM({bit}) <> BIT_OR({bit})"
         else:
             # Hashes take less memory than texts. Ids that share one are then compared themselves.
             group, crowded = exp.case().when("id <> ''", engine.quick_hash(exp.column("id"))), "COUNT(*) > 1"
@@ -153,7 +153,7 @@ class View:
         return self._table(query.where(wanted.else_("FALSE"), copy=False), "Fetching rows")
 
     def _within(self, key: str, depth: str, tail: int) -> exp.Expr:
-        place, end = self._hashing.place(self.engine, key), exp.maybe_parse(depth)
+        place, end = self._hashing.place(self.engine, key), parse_one(depth)
         if tail == WHOLE:
             return place < end
         # Turned so that the tail comes just before the head, and one hash tests for both.
