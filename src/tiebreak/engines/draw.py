@@ -17,7 +17,7 @@ from tiebreak.study.settings import Data
 _GROWTH = 8
 
 
-class Draw:
+class TableDraw:
     """A study has one for its start, which is stage 0, and one for each addition of models."""
 
     def __init__(self, census: Any, data: Data, stage: int) -> None:

@@ -12,7 +12,7 @@ from tiebreak.arrays import Integers
 from tiebreak.columns import Ids
 from tiebreak.engines.answers import DissentCensus, PairsCensus
 from tiebreak.engines.census import STAY_PUT, Census, Survey
-from tiebreak.engines.draw import Draw
+from tiebreak.engines.draw import TableDraw
 from tiebreak.engines.engine import Engine
 from tiebreak.engines.newcomers import with_newcomers
 from tiebreak.engines.opening import engine_at, engine_for
@@ -59,7 +59,7 @@ class EngineSource(Source):
             for stage, each in enumerate(added)
         ]
         self.draws = [
-            Draw(CENSUSES[strata](self.options | {"source": each}, self.hashing), data, stage)
+            TableDraw(CENSUSES[strata](self.options | {"source": each}, self.hashing), data, stage)
             for stage, each in enumerate([*earlier, source])
         ]
         self.census, self._first = self.draws[-1].census, self.draws[0]
@@ -195,7 +195,7 @@ class EngineSource(Source):
             )
         return engine_at(**address)
 
-    def _surveyed(self, engine: Engine, draw: Draw) -> Survey:
+    def _surveyed(self, engine: Engine, draw: TableDraw) -> Survey:
         survey: Survey = draw.census.survey(engine)
         if not all(np.array_equal(survey.counts[name], kept) for name, kept in draw.counts.items()):
             rows = int(survey.counts["fingerprint"][0])
