@@ -24,8 +24,6 @@ _PLAIN_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
 
 def refuse_in_engine(engine: Engine, options: Mapping[str, Any], only_in_memory: Sequence[str] = ()) -> None:
     """All that a study can start with in memory, and not in an engine."""
-    if options["scope"] != "pool":
-        raise TiebreakError(f"The claim is about every row of {engine.name}, so leave out the scope.")
     method = options.get("method", "betting")
     if given := [*only_in_memory, *([] if method == "betting" else [f"The method {method}"])]:
         raise TiebreakError(
