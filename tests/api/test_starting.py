@@ -11,7 +11,7 @@ from commands import spam_rows, write_csv
 from warehouses import folder_of
 
 import tiebreak
-from tiebreak import TiebreakError, TiebreakWarning, registry
+from tiebreak import TiebreakWarning, registry
 from tiebreak.api.starting import draft_on_models, start_on_models
 from tiebreak.claims.gap import gap_options
 from tiebreak.cli.files.options import MODEL_OPTIONS, MODELS, read_models
@@ -86,8 +86,3 @@ def test_warnings_point_at_the_users_line():
     with pytest.warns(TiebreakWarning) as caught:
         tiebreak.select(TABLE.select([*NAMES, "truth"]), known=Path("earlier.csv"))
     assert [each.filename for each in caught] == [__file__] * 2
-
-
-def test_a_plan_is_refused_in_an_engine():
-    with pytest.raises(TiebreakError, match="needs the rows in memory"):
-        tiebreak.plan(in_engine(), models=NAMES, ids="id")

@@ -4,7 +4,8 @@ from graded import graded_outputs, grader
 from pools import noisy_models, noisy_scores
 
 import tiebreak
-from tiebreak.forecasts import select as plan
+from tiebreak import TiebreakError
+from tiebreak.forecasts import race
 
 
 def for_models(predictions, scope="pool"):
@@ -53,9 +54,10 @@ def test_forecasts_are_ordered_and_fit_the_pool(scope):
 def test_a_sample_of_a_large_pool_gives_about_the_same_plan(monkeypatch):
     predictions, _ = noisy_models(rows=20_000)
     whole = for_models(predictions)
-    monkeypatch.setattr(plan, "_MOST_PREDICTIONS", 15_000)
+    monkeypatch.setattr(race, "_MOST_PREDICTIONS", 15_000)
     part = for_models(predictions)
     assert (part.rows, part.rows_examined) == (20_000, 5_000)
+    assert "disagree on about" in str(part) and "disagree on about" not in str(whole)
     assert part.coefficient == pytest.approx(whole.coefficient, rel=0.1)
     assert part.forecasts[2].high == pytest.approx(whole.forecasts[2].high, rel=0.2)
 
@@ -83,7 +85,7 @@ def test_a_plan_for_grades_counts_each_distinct_output_once(scale):
 def test_a_plan_for_grades_may_sample_the_items(monkeypatch):
     outputs, _ = graded_outputs(items=8000)
     whole = tiebreak.plan(outputs, grades=[0, 1])
-    monkeypatch.setattr(plan, "_MOST_PREDICTIONS", 6000)
+    monkeypatch.setattr(race, "_MOST_PREDICTIONS", 6000)
     part = tiebreak.plan(outputs, grades=[0, 1])
     assert (part.rows, part.rows_examined, part.outputs) == (8000, 2000, whole.outputs)
     assert part.forecasts[2].high == pytest.approx(whole.forecasts[2].high, rel=0.1)
@@ -95,3 +97,32 @@ def test_a_forecast_says_that_it_leaves_a_guess_out():
         alone, helped = tiebreak.plan(data, **scale), tiebreak.plan(data, guess=guess, **scale)
         assert helped.forecasts == alone.forecasts
         assert "your guess may save" in str(helped) and "guess" not in str(alone)
+
+
+def test_a_rare_disagreement_that_the_sample_misses_is_still_counted(monkeypatch):
+    monkeypatch.setattr(race, "_MOST_PREDICTIONS", 20)
+    found = tiebreak.plan({"a": [0] * 10_000, "b": [1] + [0] * 9_999})
+    assert (found.candidates, found.disagreement) == (2, 0.0001)
+
+
+def test_a_plan_writes_no_file_even_given_a_path(tmp_path):
+    tiebreak.plan(noisy_models()[0], path=tmp_path / "study.tiebreak")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"prices": {"a": 1, "b": 2}}, "cannot forecast a study with prices"),
+        ({"method": "a2"}, "not method"),
+        ({"modles": ["a"]}, "not modles"),
+        ({"baseline": "a"}, "needs baseline and candidate"),
+        ({"baseline": "a", "candidate": "a"}, "Name two models"),
+        ({"model": "a", "epsilon": 0.02}, "Give --within"),
+        ({"score": "a", "recall": 0.9, "epsilon": 0.02}, "leave out epsilon"),
+        ({"budget": -1}, "budget"),
+    ],
+)
+def test_what_has_no_forecast_or_would_start_no_study_is_refused(arguments, cause):
+    with pytest.raises(TiebreakError, match=cause):
+        tiebreak.plan({"a": [0, 1, 1], "b": [1, 1, 0]}, **arguments)

@@ -62,6 +62,7 @@ def test_a_threshold_is_planned_with_its_costs(pool):
         (["--models", "nobody"], "nobody"),
         (["--epsilon", 1], "epsilon"),
         (["--delta", 0], "delta"),
+        (["--prices", "good=2,fair=1"], "cannot forecast a study with prices"),
     ],
 )
 def test_bad_input_names_its_cause(pool, words, cause):

@@ -179,7 +179,10 @@ class JobOptions:
         return self.study
 
 
-files_argument = click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
+files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True)
+table_option = click.option(
+    "--table", metavar="NAME", help="The table, if FILE is a postgresql:// URL or a DuckDB file."
+)
 
 _job_options = together(
     click.option("--study", type=PATH, help="The study file to create.  [default: FILE's name, .tiebreak]"),
@@ -212,32 +215,31 @@ def job_options_for_table(command: Command) -> Command:
 
 def job_options_for_files(command: Command) -> Command:
     """The same for a command that takes one FILE or more, or else a folder or a database."""
-    return click.argument("files", metavar="FILE...", nargs=-1, required=True)(
-        _gathering(_in_engine(command))
-    )
+    return files_argument(_gathering(_in_engine(command)))
 
 
 def _in_engine(command: Command) -> Command:
-    @click.option(
-        "--table", metavar="NAME", help="The table, if FILE is a postgresql:// URL or a DuckDB file."
-    )
+    @table_option
     @functools.wraps(command)
     def opened(options: JobOptions, table: str | None, **given: Any) -> Any:
-        names = [str(name) for name in options.files]
-        if table is None and not any(
-            URL.match(name) or Path(name).is_dir() or name.endswith(".duckdb") for name in names
-        ):
-            first, *more = map(Path, names)
-            return command(replace(options, file=first, more_files=tuple(more)), **given)
-        if names[1:]:
-            raise TiebreakError("A folder or a database is the one FILE. Give nothing else with it.")
-        # The ending keeps a dot in the name from being taken for one.
-        name = re.sub(r"[^\w.-]+", "-", table or Path(names[0]).resolve().name.removesuffix(".parquet"))
-        return command(
-            replace(options, engine=engine_at(names[0], table), file=Path(f"{name}.table")), **given
-        )
+        return command(located(options, table), **given)
 
     return opened
+
+
+def located(options: JobOptions, table: str | None) -> JobOptions:
+    """With the files as paths, or with the engine that FILE names."""
+    names = [str(name) for name in options.files]
+    if table is None and not any(
+        URL.match(name) or Path(name).is_dir() or name.endswith(".duckdb") for name in names
+    ):
+        first, *more = map(Path, names)
+        return replace(options, file=first, more_files=tuple(more))
+    if names[1:]:
+        raise TiebreakError("A folder or a database is the one FILE. Give nothing else with it.")
+    # The ending keeps a dot in the name from being taken for one.
+    name = re.sub(r"[^\w.-]+", "-", table or Path(names[0]).resolve().name.removesuffix(".parquet"))
+    return replace(options, engine=engine_at(names[0], table), file=Path(f"{name}.table"))
 
 
 def _gathering(command: Command) -> Command:

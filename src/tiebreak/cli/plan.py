@@ -1,6 +1,5 @@
 """`tiebreak plan`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -16,7 +15,9 @@ from tiebreak.cli.options import (
     files_argument,
     id_option,
     json_option,
+    located,
     scope_option,
+    table_option,
 )
 from tiebreak.cli.output import say, say_json, working
 from tiebreak.cli.wiring import flag, wirings
@@ -27,6 +28,7 @@ _PLANNERS = {job: wiring.planner for job, wiring in wirings().items() if wiring.
 
 @click.command(params=list(dict.fromkeys(each for planner in _PLANNERS.values() for each in planner.options)))
 @files_argument
+@table_option
 @click.option(
     "--epsilon", type=SHARE, default=0.01, help="The gap that you have in mind. Others are shown too."
 )
@@ -39,19 +41,20 @@ _PLANNERS = {job: wiring.planner for job, wiring in wirings().items() if wiring.
 @click.option("--truth", metavar="COLUMN", help="A column of true labels, to leave out.")
 @encoding_option
 @json_option
-def plan(epsilon: float, scope: str, files: tuple[Path, ...], **given: Any) -> None:
+def plan(epsilon: float, scope: str, files: tuple[Any, ...], table: str | None, **given: Any) -> None:
     """Forecast how many labels a study will need. Uses no labels.
 
-    Give it the FILE and the options that would start the study.
+    Give it the FILE, folder or database, and the options that would start the study.
     """
     job, own = _job_meant(given)
-    options = JobOptions.taken_from(given, files, starts_study=False)
+    options = located(JobOptions.taken_from(given, files, starts_study=False), table)
     source = _PLANNERS[job].read(options, scope=scope, **own)
     shown = [source.table.require(name, "--show") for name in options.show or ()]
+    arguments = {"delta": options.delta, "classes": options.classes, **source.arguments}
+    if options.engine is not None:
+        arguments["ids"] = source.id
     with working("Comparing the candidates"), source.noting_warnings():
-        found = tiebreak.plan(
-            source.data, epsilon, delta=options.delta, classes=options.classes, **source.arguments
-        )
+        found = tiebreak.plan(options.engine or source.data, epsilon, **arguments)
     source.announce(shown)
     if options.as_json:
         say_json(found.to_dict())

@@ -1,21 +1,24 @@
 """The labels that `threshold` needs with a rare class, a typical boundary and a gradual one."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from tiebreak.arrays import Floats
+from tiebreak.claims.threshold.claim import ThresholdClaim
 from tiebreak.claims.threshold.scored import are_probabilities
-from tiebreak.forecasts.reading import LUCKY, UNLUCKY, Aim, LabelsRange, labels_range, reading_depths
+from tiebreak.forecasts.gap import LUCKY, UNLUCKY, Outcomes
+from tiebreak.forecasts.reading import reading_depths
 
 # The rise in the chance of a positive from the lowest score to the highest, were it to keep its slope.
 _TYPICAL_SLOPE, _GRADUAL_SLOPE = 3.0, 0.5
 _CUTS = 4000
 
 
-def forecast_cuts(aim: Aim, ordered: Floats, costs: tuple[float, float]) -> LabelsRange:
-    """`ordered` is the scores, sorted. `costs` are those of a false positive and a false negative."""
-    rows, step = len(ordered), aim.epsilon / max(costs)
+def cut_outcomes(claim: ThresholdClaim, delta: float, epsilon: float) -> Outcomes:
+    ordered, rows, costs = claim.ordered_scores, claim.rows, claim.costs
+    step = epsilon / max(costs)
     # The cuts crowd towards the ends and the middle, where the scenarios put the best one.
     ladder = np.geomspace(1 / rows, 0.5, _CUTS // 8)
     places = np.concatenate((np.linspace(0, 1, _CUTS // 2), ladder, 0.5 - ladder, 0.5 + ladder, 1 - ladder))
@@ -29,31 +32,31 @@ def forecast_cuts(aim: Aim, ordered: Floats, costs: tuple[float, float]) -> Labe
 
     typical = ordered[middles.astype(np.intp)] if are_probabilities(ordered) else rising(_TYPICAL_SLOPE)
     # The leader is one of a grid of cuts, and the few near it share δ.
-    evidence = math.log(min(len(edges) - 1, 1 / step, 20) / aim.delta)
+    evidence = math.log(min(len(edges) - 1, 1 / step, 20) / delta)
     scenarios = (
         ((middles > rows * (1 - step)).astype(float), LUCKY * evidence),
         (typical, evidence),
         (rising(_GRADUAL_SLOPE), UNLUCKY * evidence),
     )
-    outcomes = [_cut_labels(aim, edges / rows, chances, needed, costs) for chances, needed in scenarios]
-    return labels_range(aim, [labels for labels, _ in outcomes], max(depth for _, depth in outcomes))
+    return [_outcome(claim, epsilon, edges / rows, chances, needed) for chances, needed in scenarios]
 
 
-def _cut_labels(
-    aim: Aim, edges: Floats, chances: Floats, evidence: float, costs: tuple[float, float]
+def _outcome(
+    claim: ThresholdClaim, epsilon: float, edges: Floats, chances: Floats, evidence: float
 ) -> tuple[float, float]:
     """The labels, and the deepest reading, if the rows between the edges are positive with these chances."""
-    masses = np.diff(edges)
+    masses, costs = np.diff(edges), claim.costs
     losses = np.concatenate(([0], np.cumsum(masses * (chances * costs[1] - (1 - chances) * costs[0]))))
     best = int(losses.argmin())
+    reading = partial(reading_depths, claim.rows, population=claim.population, fastest=epsilon)
     labels = deepest = 0.0
     # Each side is listed from its far end, since a row is read by every pair that reaches beyond it.
-    for cuts, between, losing, winning in (
-        (np.arange(best), masses[:best], costs[1], costs[0]),
-        (np.arange(len(masses), best, -1), masses[best:][::-1], costs[0], costs[1]),
+    for cuts, between, extremes in (
+        (np.arange(best), masses[:best], costs[::-1]),
+        (np.arange(len(masses), best, -1), masses[best:][::-1], costs),
     ):
         sizes, leads = np.abs(edges[cuts] - edges[best]), losses[cuts] - losses[best]
-        depths = np.maximum.accumulate(reading_depths(aim, sizes, leads, evidence, losing, winning))
-        labels += float(np.minimum(depths, 1) @ between) * aim.rows
+        depths = np.maximum.accumulate(reading(sizes, leads, epsilon, evidence, extremes=extremes))
+        labels += float(np.minimum(depths, 1) @ between) * claim.rows
         deepest = max(deepest, depths.max(initial=0))
     return labels, deepest

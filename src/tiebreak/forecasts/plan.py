@@ -1,24 +1,14 @@
-"""`plan`: what a `select` or `threshold` study is likely to cost, before any label."""
+"""What every plan has. A job's file in this folder makes one, with `plan(claim, settings)`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from tiebreak.forecasts.reading import Aim, LabelsRange
-from tiebreak.limits import share
-from tiebreak.papers import bridge
-from tiebreak.phrases import decimal, percent
-from tiebreak.study.settings import Draft
+from tiebreak.phrases import aligned, percent
+from tiebreak.study.settings import Settings
 
-_MULTIPLES = (5, 2, 1, 0.5, 0.2)
-HEURISTIC = "This is a heuristic forecast, made without labels. Nothing here is certified."
-
-
-@dataclass(frozen=True)
-class Forecast(LabelsRange):
-    coefficient: float
-    """The worst case over the candidates, above the floor ε."""
+_HEURISTIC = "This is a heuristic forecast, made without labels. Nothing here is certified."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,81 +16,47 @@ class Plan(ABC):
     job: str
     heuristic: bool = True
     rows: int
-    rows_examined: int
-    """Fewer than `rows` if the disagreement was measured on a sample."""
-    candidates: int
-    """Distinct models, or cuts."""
-    disagreement: float
-    """The share of rows on which any two candidates differ."""
-    coefficient: float
-    epsilon: float
+    """With grades, the items."""
     delta: float
     scope: str
-    forecasts: tuple[Forecast, ...]
+    graded: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:
-        return "\n".join([*self.lines(), "", HEURISTIC])
+        return "\n".join([*self.lines(), "", _HEURISTIC])
 
     @abstractmethod
     def lines(self) -> Iterator[str]: ...
 
-    def forecast_lines(self, in_errors: bool, labels: str = "Labels", rows: str = "rows") -> Iterator[str]:
-        yield (
-            f"The disagreement coefficient is {self.coefficient:.3g}. The further it is below 1/epsilon, "
-            "the faster the region in dispute shrinks as candidates drop out."
-        )
-        yield f"\n{labels} to expect with the default method, at {percent(1 - self.delta)} confidence:\n"
-        table: list[tuple[str, ...]] = [
-            ("epsilon", f"in {rows}" if in_errors else "in all", "coefficient", "low", "typical", "high", "")
-        ]
-        for row in self.forecasts:
-            remarks = ["<- yours"] * (row.epsilon == self.epsilon) + [
-                f"(the {rows} may run out)"
-            ] * row.may_run_out
-            gap = round(row.epsilon * self.rows, 6)
-            table.append(
-                (
-                    percent(row.epsilon) if in_errors else decimal(row.epsilon),
-                    f"{int(gap):,}" if in_errors else f"{gap:,.10g}",
-                    f"{row.coefficient:.3g}",
-                    *(f"{count:,}" for count in (row.low, row.typical, row.high)),
-                    " ".join(remarks),
-                )
-            )
-        widths = [max(map(len, column)) + 3 for column in zip(*table, strict=True)]
-        for *cells, remark in table:
-            yield f"{''.join(map(str.rjust, cells, widths))}  {remark}".rstrip()
+    @property
+    def nouns(self) -> tuple[str, str]:
+        return ("item", "grade") if self.graded else ("row", "label")
+
+    def table(self, title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+        """Each row has a cell under each heading, and then a remark."""
+        yield f"{title}, at {percent(1 - self.delta)} confidence:\n"
+        header, *lines = aligned([headings, *(row[:-1] for row in rows)])
+        yield header
+        yield from (f"{line}  {row[-1]}".rstrip() for line, row in zip(lines, rows, strict=True))
         yield ""
 
+    def remark(self, may_run_out: bool, *, yours: bool = False) -> str:
+        return " ".join(["<- yours"] * yours + [f"(the {self.nouns[0]}s may run out)"] * may_run_out)
 
-def plan_fields(
-    draft: Draft,
-    delta: Any,
-    largest_loss: float,
-    profiles: Sequence[bridge.Profile],
-    forecast: Callable[[Aim], LabelsRange],
-) -> dict[str, Any]:
-    delta, scope = share("delta", delta), draft.options["scope"]
-    epsilons = (draft.target if times == 1 else float(f"{times * draft.target:.12g}") for times in _MULTIPLES)
-    return {
-        "job": draft.job,
-        "rows": draft.rows,
-        "coefficient": bridge.coefficient(profiles, draft.target / largest_loss),
-        "epsilon": draft.target,
-        "delta": delta,
-        "scope": scope,
-        "forecasts": tuple(
-            Forecast(
-                **asdict(forecast(Aim(draft.rows, epsilon, delta, scope == "population"))),
-                coefficient=bridge.coefficient(profiles, epsilon / largest_loss),
-            )
-            for epsilon in epsilons
-            if 0 < epsilon < largest_loss
-        ),
-    }
+
+def plan_fields(settings: Settings, rows: int) -> dict[str, Any]:
+    scope, graded = settings.options["scope"], "grades" in settings.options
+    return {"job": settings.job, "rows": rows, "delta": settings.delta, "scope": scope, "graded": graded}
+
+
+def targets_near(target: float, multiples: Sequence[float]) -> list[float]:
+    return [target if times == 1 else float(f"{times * target:.12g}") for times in multiples]
+
+
+def rough_count(labels: float, most: int) -> int:
+    return min(round(float(f"{labels:.2g}")), most)
 
 
 def rough_percent(value: float) -> str:

@@ -2,17 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass
 
 from tiebreak.claims.threshold.price import USUAL_BUDGET, RecallPrice, recall_price, rough
-from tiebreak.claims.threshold.scored import are_probabilities
-from tiebreak.forecasts.plan import rough_percent
-from tiebreak.limits import share, whole_number
+from tiebreak.claims.threshold.promise import PromiseClaim
+from tiebreak.forecasts.plan import Plan, plan_fields, rough_percent
 from tiebreak.phrases import counted, percent
-from tiebreak.study.settings import Draft
+from tiebreak.study.settings import Settings
 
 _POSITIVE_SHARES = (0.5, 0.1, 0.01, 0.001)
 # A cut's share of negatives, as a part of what the target allows.
@@ -31,46 +27,32 @@ class PrecisionPrice:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PromisePlan:
-    job: str = "threshold"
-    heuristic: bool = True
-    rows: int
+class PromisePlan(Plan):
     promise: str
     promised: float
     budget: int
-    delta: float
-    scope: str
     expected_positives: int | None
     """The sum of the scores, if they look like probabilities and the promise is a recall."""
     forecasts: tuple[RecallPrice | PrecisionPrice, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def __str__(self) -> str:
-        return "\n".join(self._lines())
-
-    def _lines(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         case, price, remark = _WORDS[self.promise]
-        yield (
-            f"Estimated labels to prove {percent(self.promised)} {self.promise} "
-            f"on {counted(self.rows, 'row')}, at {percent(1 - self.delta)} confidence:\n"
+        yield from self.table(
+            f"Labels to prove {percent(self.promised)} {self.promise} on {counted(self.rows, 'row')}",
+            (case, price, f"{counted(self.budget, 'label')} may buy"),
+            [self._cells(each) for each in self.forecasts],
         )
-        table = [(case, price, f"{counted(self.budget, 'label')} may buy", "")]
-        for each in self.forecasts:
-            note = "(the rows would run out)" * (each.labels > self.rows)
-            if isinstance(each, RecallPrice):
-                first = f"{each.positives:,} ({rough_percent(each.positives / self.rows)})"
-                note += " <- if the scores are calibrated" * (each.positives == self.expected_positives)
-            else:
-                first = percent(each.precision)
-            buys = f"{percent(each.affordable)} {self.promise}" if each.affordable else "nothing"
-            table.append((first, f"{each.labels:,}", buys, note.strip()))
-        widths = [max(map(len, column)) + 3 for column in zip(*table, strict=True)]
-        for *cells, note in table:
-            yield f"{''.join(map(str.rjust, cells, widths))}  {note}".rstrip()
-        yield f"\n{remark} Showing that no cut is much better takes more, so set a budget."
-        yield "\nThese are estimates, made without labels. Nothing here is certified."
+        yield f"These are estimates. {remark} Showing that no cut is much better takes more, so set a budget."
+
+    def _cells(self, price: RecallPrice | PrecisionPrice) -> tuple[str, ...]:
+        remark = "(the rows would run out)" * (price.labels > self.rows)
+        if isinstance(price, RecallPrice):
+            case = f"{price.positives:,} ({rough_percent(price.positives / self.rows)})"
+            remark += " <- if the scores are calibrated" * (price.positives == self.expected_positives)
+        else:
+            case = percent(price.precision)
+        buys = f"{percent(price.affordable)} {self.promise}" if price.affordable else "nothing"
+        return case, f"{price.labels:,}", buys, remark.strip()
 
 
 _WORDS = {
@@ -89,28 +71,26 @@ _WORDS = {
 }
 
 
-def promise_plan(draft: Draft, delta: Any, budget: Any) -> PromisePlan:
-    delta = share("delta", delta)
-    budget = USUAL_BUDGET if budget is None else whole_number("budget", budget)
-    promise, target, scope = (draft.options[name] for name in ("promise", "promised", "scope"))
-    rows, scores, population, expected = draft.rows, draft.data["scores"], scope == "population", None
+def promise_plan(claim: PromiseClaim, settings: Settings, mean_chance: float | None) -> PromisePlan:
+    """`mean_chance` is the mean score, if the scores look like probabilities."""
+    rows, delta, population, expected = claim.rows, settings.delta, claim.population, None
+    promise, target = claim.options["promise"], claim.options["promised"]
+    budget = USUAL_BUDGET if settings.budget is None else settings.budget
     forecasts: list[RecallPrice | PrecisionPrice] = []
     if promise == "recall":
         counts = {max(round(part * rows), 1) for part in _POSITIVE_SHARES}
-        if are_probabilities(np.array([scores.min(), scores.max()])):
-            counts.add(expected := round(float(scores.sum())))
+        if mean_chance is not None:
+            counts.add(expected := round(mean_chance * rows))
         for count in sorted(counts, reverse=True):
             forecasts.append(recall_price(rows, count, target, budget, delta, population=population))
     else:
         most = math.inf if population else rows
         forecasts += [_precision_price(target, used, budget, delta, most) for used in _ALLOWANCE_USED]
     return PromisePlan(
-        rows=rows,
+        **plan_fields(settings, rows),
         promise=promise,
         promised=target,
         budget=budget,
-        delta=delta,
-        scope=scope,
         expected_positives=expected,
         forecasts=tuple(forecasts),
     )

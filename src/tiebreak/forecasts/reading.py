@@ -1,63 +1,54 @@
-"""A heuristic forecast of the labels that the betting test needs. It uses no label and proves nothing.
+"""How far a comparison must read, from the rate at which its bets gain. It uses no label and proves nothing.
 
-Given how far a challenger is behind the leader, the pair's wealth grows at a known rate, which says how
-far into the shuffle the pair must read. A row costs a label if any pair that differs on it reads that far.
-How far behind the challengers are is just what labels would show, so each forecast tries three scenarios.
+That rate depends on how far the challenger is behind, which is just what labels would show. So each forecast
+supposes several leads. A row costs a label if any comparison that needs it reads that far.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from tiebreak.arrays import Floats
 
-# Runs on the same labels differ by luck, which the ends of the range allow for by these factors on evidence.
-LUCKY, UNLUCKY = 0.6, 1.7
 # Bets are capped, so a leader that loses less than this share of a tie's rows is confirmed no faster.
 _SUREST = 0.2
 
 
-@dataclass(frozen=True)
-class LabelsRange:
-    epsilon: float
-    low: int
-    typical: int
-    high: int
-    may_run_out: bool
-    """In population scope, whether the pool is too small to certify in the hardest scenario."""
-
-
-@dataclass(frozen=True)
-class Aim:
-    rows: int
-    epsilon: float
-    delta: float
-    population: bool
-
-
 def reading_depths(
-    aim: Aim, sizes: Floats, leads: Floats, evidence: float, losing: float, winning: float
+    rows: int | Floats,
+    sizes: Floats,
+    leads: Floats,
+    limits: float | Floats,
+    evidence: float,
+    *,
+    population: bool,
+    variance: float = 1,
+    extremes: tuple[float, float] = (1, 1),
+    fastest: float = np.inf,
 ) -> Floats:
-    """The share of the shuffle that each pair reads before its log wealth reaches `evidence`.
+    """The share of the order that each comparison reads, to show that the leader's extra loss is in limits.
 
-    On a row where the two differ, the leader loses `losing` or wins `winning`.
+    Args:
+        sizes: The share of the rows on which the two differ.
+        leads: How much less the leader is supposed to lose, on average over all the rows.
+        evidence: The logarithm of the wealth that settles it.
+        variance: As in `Candidates`.
+        extremes: The most that the leader can lose on one row, and the most that it can win.
+        fastest: In a population, a cap on what an average row gains, in units of loss.
     """
-    sizes = np.maximum(sizes, 1e-300)
-    # The leader's chance of losing such a row: in truth, and if it were just ε behind.
-    true, null = (
-        np.clip((winning + behind / sizes) / (losing + winning), least, 1 - 1e-3)
-        for behind, least in ((-leads, _SUREST * winning / (losing + winning)), (aim.epsilon, 0))
-    )
-    rate = true * np.log(true / null) + (1 - true) * np.log((1 - true) / (1 - null))
-    depths = evidence / np.maximum(rate * sizes * aim.rows, 1e-300)
-    if aim.population:
-        # Even a pair that never differs must read enough rows to show that.
-        return np.maximum(depths * (sizes * losing > aim.epsilon), evidence * losing / aim.epsilon / aim.rows)
-    by_arithmetic = (sizes * losing - aim.epsilon) / (sizes * losing + leads)
-    return np.maximum(np.minimum(depths / (1 + depths), by_arithmetic), 0)
-
-
-def labels_range(aim: Aim, labels: list[float], deepest: float) -> LabelsRange:
-    rounded = [min(round(float(f"{count:.2g}")), aim.rows) for count in labels]
-    may_run_out = bool(aim.population and deepest > 1)
-    return LabelsRange(aim.epsilon, min(rounded), rounded[1], max(rounded), may_run_out)
+    (losing, winning), sizes = extremes, np.maximum(sizes, 1e-15)
+    # A row is taken to be lost or won by one standard deviation, so a mean is a chance of losing.
+    tie, span = winning / (losing + winning), (losing + winning) * variance**0.5
+    true = np.clip(tie - leads / sizes / span, _SUREST * tie, 0.998)
+    worst = tie + losing / span
+    null = np.clip(tie + limits / sizes / span, true * 1.000001, worst - 0.001)
+    # The best bet, unless the worst row would then take more than all of the wealth.
+    bets = (null - true) / np.maximum(null * (1 - null), (null - true) * (worst - null))
+    growth = sizes * (true * np.log1p(bets * (null - 1)) + (1 - true) * np.log1p(bets * null))
+    if population:
+        # Nothing is settled by counting, so even two that never differ must read enough rows to show that.
+        room = np.minimum(limits + leads, fastest) / losing
+        growth = np.where(sizes * losing > limits, np.minimum(growth, room), room)
+    depths = evidence / np.maximum(growth * rows, 1e-300)
+    if population:
+        return depths
+    by_counting = (sizes * losing - limits) / (sizes * losing + leads)
+    return np.clip(by_counting, 0, depths / (1 + depths))

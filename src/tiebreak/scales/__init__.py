@@ -7,15 +7,10 @@ from tiebreak.scales.base import Scale
 from tiebreak.scales.classes import ClassScale
 from tiebreak.scales.grades import GradeScale
 from tiebreak.scales.numbers import NumberScale
-from tiebreak.study.settings import Data, Draft, Settings
+from tiebreak.study.settings import Data
 from tiebreak.study.source import Source
 
 
 def scale_of(options: Mapping[str, Any], data: Data, source: Source) -> Scale:
     kind = GradeScale if "grades" in options else NumberScale if "loss" in options else ClassScale
     return kind(options, data, source, source.units)
-
-
-def drafted_scale(draft: Draft) -> Scale:
-    settings = Settings(draft.job, draft.rows, draft.target, 0, 0, None, draft.classes, False, draft.options)
-    return scale_of(draft.options, draft.data, Source(settings, draft.data, ""))

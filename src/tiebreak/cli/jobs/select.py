@@ -75,9 +75,11 @@ _ADD_OPTIONS = [
         )
     ),
 ]
+# Taken only so that `plan` can say why it has no forecast for them.
+_PLAN_PRICES = click.Option(["--prices"], hidden=True)
 WIRING = Wiring(
     (demo, select),
     EPSILON,
-    Planner([MODELS, *MODEL_OPTIONS], read_models),
+    Planner([MODELS, *MODEL_OPTIONS, _PLAN_PRICES], read_models),
     change=Amendment(_ADD_OPTIONS, _add),
 )
