@@ -18,7 +18,7 @@ PLANS = {
     "select": {"models": MODELS},
     "gate": {"baseline": "a", "candidate": "b", "segments": "region"},
     "estimate": {"model": "a", "models": ["b"]},
-    "threshold": {"score": "risk", "fn_cost": 3},
+    "threshold": {"score": "risk", "fn_cost": 3, "epsilon": 0.02},
     "recall": {"score": "risk", "recall": 0.9},
 }
 
@@ -36,6 +36,13 @@ def uneven_table():
 TABLE = uneven_table()
 
 
+def assert_close(found, expected, tolerance):
+    assert found.keys() == expected.keys()
+    for name, value in expected.items():
+        is_number = type(value) in (int, float)
+        assert found[name] == (pytest.approx(value, rel=tolerance) if is_number else value), name
+
+
 @pytest.mark.parametrize("kind", PLANS)
 def test_it_is_close_to_the_plan_in_memory(warehouse, monkeypatch, kind):
     count_coarsely(monkeypatch)
@@ -43,14 +50,13 @@ def test_it_is_close_to_the_plan_in_memory(warehouse, monkeypatch, kind):
         tiebreak.plan(data, ids="id", **PLANS[kind]).to_dict() for data in (warehouse.hold(TABLE), TABLE)
     )
     for own, other in zip(found.pop("forecasts"), expected.pop("forecasts"), strict=True):
-        assert own == pytest.approx(other, rel=0.15)
+        assert_close(own, other, 0.15)
     if "rows_examined" in found:
         assert found.pop("rows_examined") < expected.pop("rows_examined") == ROWS
         assert (found.pop("exact"), expected.pop("exact")) == (False, True)
     if kind == "threshold":
         assert found.pop("candidates") < expected.pop("candidates")
-    assert found.pop("pair_disagreement", None) == expected.pop("pair_disagreement", None)
-    assert found == pytest.approx(expected, rel=0.1)
+    assert_close(found, expected, 0.05)
 
 
 def test_it_examines_only_rows_that_were_fetched(folders):
@@ -74,7 +80,7 @@ def test_it_is_exact_once_every_disputed_row_is_fetched(folders):
     [
         ("select", ["--models", ",".join(MODELS)]),
         ("gate", ["--baseline", "a", "--candidate", "b", "--segment", "region"]),
-        ("threshold", ["--score", "risk", "--fn-cost", 3]),
+        ("threshold", ["--score", "risk", "--fn-cost", 3, "--epsilon", "2%"]),
         ("recall", ["--score", "risk", "--recall", "90%"]),
     ],
 )
