@@ -27,9 +27,8 @@ def table():
 def labelled(job, path, *arguments, **more):
     rows = table()
     with (
-        patch("tiebreak.engines.in_select._ROWS_PER_PAIR", 900),
-        patch("tiebreak.engines.in_gate._ROWS_PER_SEGMENT", (900, 900)),
-        patch("tiebreak.engines.in_estimate._ROWS", 2_500),
+        patch("tiebreak.engines.answers._ROWS_PER_PAIR", (900, 900)),
+        patch("tiebreak.engines.answers._ROWS", 2_500),
         patch("tiebreak.engines.scores._ROWS_PER_BAND", 1_200),
     ):
         study = job(ibis.memtable(rows), *arguments, ids="id", known="gold", seed=70, path=path, **more)

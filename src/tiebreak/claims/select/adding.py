@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from tiebreak import columns
 from tiebreak.cell_types import is_text
 from tiebreak.claims.gap import BETTING_METHODS
-from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.data.files.pivot import first_clash, is_filled
 from tiebreak.errors import TiebreakError, TiebreakWarning
@@ -26,12 +25,15 @@ from tiebreak.study.claim import Claim, Extension
 from tiebreak.study.settings import Data, Settings
 from tiebreak.study.units import Units
 
+if TYPE_CHECKING:
+    from tiebreak.claims.select.claim import SelectClaim
+
 
 @dataclass
 class Newcomers:
     """The `Addition` that `select` hands to its source. The fields are those of `Claim.extended`."""
 
-    claim: SelectClaim
+    claim: "SelectClaim"
     settings: Settings
     labels: Mapping[int, Label]
     answered: Sequence[int]
@@ -112,7 +114,7 @@ class Newcomers:
         return type(claim)(settings, data, type(claim.source)(settings, data, claim.strata))
 
 
-def _newcomers(roles: Roles, models: Any, claim: SelectClaim) -> list[Any]:
+def _newcomers(roles: Roles, models: Any, claim: "SelectClaim") -> list[Any]:
     """The study's own columns may come along, as in a table that has gained one."""
     old, shown = claim.scale.models, _shown_names(claim)
     names = list(roles.chosen(models, "models", but=[*old, *shown]))
@@ -130,11 +132,11 @@ def _newcomers(roles: Roles, models: Any, claim: SelectClaim) -> list[Any]:
     return names
 
 
-def _shown_names(claim: SelectClaim) -> list[str]:
+def _shown_names(claim: "SelectClaim") -> list[str]:
     return claim.data["shown"].column_names if "shown" in claim.data else []
 
 
-def refuse_other_items(about: Mapping[str, pa.ChunkedArray], claim: SelectClaim, table: str) -> None:
+def refuse_other_items(about: Mapping[str, pa.ChunkedArray], claim: "SelectClaim", table: str) -> None:
     """Ids and positions match whatever the items are. `about` has the table's texts, in the study's order."""
     names = _shown_names(claim)
     pairs = [(name, name) for name in names if name in about]

@@ -9,6 +9,7 @@ import numpy as np
 from tiebreak.arrays import Floats, Indices, Notes, Rows
 from tiebreak.claims.gap import BETTING_METHODS, GapClaim, gap_fields
 from tiebreak.claims.models import ModelsClaim
+from tiebreak.claims.select.adding import Newcomers
 from tiebreak.claims.select.ahead import rival_ahead
 from tiebreak.claims.select.favourite import UNSEEN_FAVOURITE, favourite_option
 from tiebreak.claims.select.result import SelectResult
@@ -144,8 +145,6 @@ class SelectClaim(ModelsClaim, GapClaim):
         result: SelectResult,
         given: Mapping[str, Any],
     ) -> Extension:
-        from tiebreak.claims.select.adding import Newcomers
-
         return Newcomers(self, settings, labels, answered, result, given).added()
 
     def check(self, record: Record) -> None:
