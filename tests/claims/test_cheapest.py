@@ -79,6 +79,19 @@ def test_many_skips_end_it_without_a_claim_to_the_target():
     assert "so far" in result.statement and "can't tell" in result.warnings[0]
 
 
+def test_one_skip_is_not_blamed_for_too_few_rows():
+    study = tiebreak.select(
+        {name: MODELS[name][:300] for name in NAMES}, prices=PRICES, scope="population", seed=0
+    )
+    study.tell(study.ask(), [SKIP])
+    assert study.run(TRUTH.take, 20).status == "exhausted"
+
+
+def test_the_report_says_what_ruled_out_each_cheaper_model(tmp_path):
+    finished().report(page := tmp_path / "page.html")
+    assert page.read_text(encoding="utf-8").count("ruled out by") == 2
+
+
 def test_a_forged_rival_does_not_verify(tmp_path):
     finished(path=(path := tmp_path / "prices.tiebreak"))
     alter(path, "claim", beaten_by={"tiny": "medium", "small": "tiny"})
@@ -91,7 +104,7 @@ def test_a_forged_rival_does_not_verify(tmp_path):
     [
         ({"tiny": 1}, "'small' has no price"),
         (PRICES | {"huge": 1}, "'huge' is no model"),
-        (PRICES | {"tiny": -1}, "below 0"),
+        (PRICES | {"tiny": -1}, "from 0 up"),
         (PRICES | {"tiny": float("nan")}, "price of 'tiny'"),
         ([1, 2, 3, 4], "give each model a number"),
     ],

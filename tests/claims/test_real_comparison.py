@@ -106,6 +106,16 @@ def test_classes_that_read_like_failures_are_answers(answers, declared):
     assert tiebreak.gate(table, "old", "new", classes=answers if declared else None).result()
 
 
+def test_a_known_grade_does_not_hide_the_items_that_neither_model_answered():
+    outputs = {
+        name: [None if item < 60 else f"{name} {item}" for item in range(400)] for name in ("old", "new")
+    }
+    known = {name: [None] * 399 + ["good"] for name in outputs}
+    study = tiebreak.gate(outputs, "old", "new", "10%", grades=["bad", "good"], known=known, seed=0)
+    result = study.run(lambda rows: ["good"] * len(rows), 40)
+    assert not result.certified and result.margin_bound >= 0.15
+
+
 def test_a_plan_says_what_the_baseline_lacks():
     plan = tiebreak.plan(outage(True), baseline="old", candidate="new", **SCALE)
     assert "no answer for 150 items" in str(plan)

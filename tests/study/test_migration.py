@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from commands import exit_for, refusal, run
@@ -12,6 +13,7 @@ from saved_studies import alter, fact, sql
 
 import tiebreak
 from tiebreak.study.loop import claim_of
+from tiebreak.study.state import State
 from tiebreak.study.store import FORMAT_VERSION
 
 SAVED = Path(__file__).with_name("saved")
@@ -124,6 +126,25 @@ def test_a_refused_or_repeated_label_does_not_migrate_it(copy):
         study.tell([spare_row(study)], ["no such class"])
     study.tell(*next(iter(study.labels.items())))
     assert path.read_bytes() == before
+
+
+def test_an_interrupted_correction_leaves_the_verdict_standing(copy, monkeypatch):
+    study = tiebreak.load(copy("2-select-favourite"))
+    before = study.result()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(State, "_note", Mock(side_effect=KeyboardInterrupt))
+        study.withdraw([study.history()[-1].row])
+    assert study.result() == before
+
+
+def test_a_certificate_that_an_earlier_release_issues_meanwhile_is_kept(copy):
+    certificate = fact(path := copy("2-select-favourite"), "claim")
+    sql(path, "UPDATE facts SET json = 'null' WHERE name = 'claim'")
+    study = tiebreak.load(path)
+    alter(path, "claim", **certificate)
+    study.tell([row := spare_row(study)], truth_of("2-select-favourite")([row]))
+    assert version(path) == FORMAT_VERSION
+    assert tiebreak.load(path).verify().claimed.gap_bound == certificate["gap_bound"]
 
 
 def test_an_unknown_test_is_refused_by_name_and_a_missing_one_is_damage(copy):

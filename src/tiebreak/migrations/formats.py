@@ -22,6 +22,14 @@ from tiebreak.study.store import OPINIONS_TABLE, Store
 class FromEarlierFormat:
     facts: dict[str, Any]
     sealed: bool
+    outside_changes: int
+
+    def follow(self, store: Store) -> None:
+        if store.outside_changes() != self.outside_changes:
+            store.migration = None
+            store.reread()
+            if store.is_older:
+                migrate(store)
 
     def apply(self, db: sqlite3.Connection) -> None:
         db.execute(OPINIONS_TABLE)
@@ -32,7 +40,7 @@ class FromEarlierFormat:
 
 def migrate(store: Store) -> None:
     """In memory. The store writes it out with its first change."""
-    store.migration = migration = FromEarlierFormat({}, sealed=store.version > 1)
+    store.migration = migration = FromEarlierFormat({}, store.version > 1, store.outside_changes())
     store.check_seals()
     settings = store.settings()
     if migration.sealed and "test" not in settings.options:
@@ -42,7 +50,10 @@ def migrate(store: Store) -> None:
             f"{store.path} weighs its evidence by the test {quoted(test)}, which this release of Tiebreak "
             "does not know. Upgrade Tiebreak to open it."
         )
-    migration.facts[EARLIER] = earlier = {"test": test, "issued": settings.job in ISSUING}
+    migration.facts[EARLIER] = earlier = {
+        "test": test,
+        "issued": settings.job in ISSUING and "promise" not in settings.options,
+    }
     if earlier["issued"] and store.fact("claim") is None:
         # A gate's failure is a verdict too, and is not stored.
         fails = settings.job == "gate" and Record(store, stored_claim(store)).result().status == "failed"

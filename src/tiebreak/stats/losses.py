@@ -37,6 +37,8 @@ class Known(NamedTuple):
 
     units: Mask
     items: Rows
+    """Those that have any. Another item stays in the sample, even if it needs no label."""
+    on_item: Mask
 
 
 class Losses(ABC):
@@ -80,7 +82,9 @@ class Losses(ABC):
     def known(self, units: Rows) -> Known:
         mask = np.zeros(len(self.answered), dtype=bool)
         mask[units] = mask[-1] = True
-        return Known(mask, np.unique(self.items(units)))
+        on_item = np.zeros(self.answers.shape[1], dtype=bool)
+        on_item[items := np.unique(self.items(units))] = True
+        return Known(mask, items, on_item)
 
     def limits(self, items: NDArray[Any], among: Mask | None = None, without: Rows | None = None) -> Limits:
         """By the labels so far: all of them, those `among` a mask over the units, or those `without` some."""

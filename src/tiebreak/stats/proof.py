@@ -26,7 +26,7 @@ class Terms(NamedTuple):
     """A pair's chance to be settled wrongly is at most this times its share."""
     stakes: Rule
     design: float
-    """The limit that the bets are sized for. It stays as it was when a study goes on to another."""
+    """The size of limit that the bets suit. It stays as it was when a study goes on to another."""
     strict: bool = False
     """Whether it must be less than the limit."""
     spent: float = 1.0
@@ -186,7 +186,7 @@ def _test(assertions: Assertions, terms: Terms, limits: list[float], members: An
         risks=terms.spent * risks,
         sizes=None if candidates.population else assertions.sizes[members].astype(float),
         highest=assertions.highest[members] / candidates.steps,
-        design=float(_in_steps(assertions, terms.design)) / candidates.steps,
+        design=float(_in_steps(assertions, abs(terms.design))) / candidates.steps,
         hurdle=-np.log(np.clip(risks, 1e-300, 1)),
         variance=candidates.variance,
         hints=assertions.hints,

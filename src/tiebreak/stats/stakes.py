@@ -122,7 +122,7 @@ class Steady:
     def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
         worst_loss, variance = self.spread(past, test, members)
         boldest = self.at_risk / worst_loss
-        timid = np.minimum(2 * past.design / variance, boldest / 8)
+        timid = np.minimum(np.maximum(2 * past.design / variance, 1e-9), boldest / 8)
         expected = past.total / (past.read + 25)
         return Bets(timid * (boldest / timid) ** self._boldness, self.at_risk, (), expected)
 

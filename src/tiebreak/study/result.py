@@ -79,8 +79,9 @@ class Result(ABC):
     @property
     def labels_to_go(self) -> float | None:
         """A rough estimate with no guarantee. None while there is nothing to base one on."""
-        used, times_target = self.labels_used, self.measure.bound / self.measure.target
-        return used * (times_target**_GROWTH - 1) if used >= _LABELS_TO_ESTIMATE else None
+        used, (_, bound, target, *_) = self.labels_used, self.measure
+        usable = used >= _LABELS_TO_ESTIMATE and target > 0 and bound >= 0
+        return used * ((bound / target) ** _GROWTH - 1) if usable else None
 
     @property
     def later_warnings(self) -> list[str]:

@@ -66,9 +66,10 @@ class State:
         self._in_flux = True
         with self.store.transaction():
             self.settings = self.store.settings()
-            # Another program may have added models or rows, or ended an earlier release's verdict.
-            ended = self.claim.issued and not self.store.fact(EARLIER)["issued"]
-            if ended or self.settings.options != self.claim.options:
+            # Models or rows may have been added, or an earlier release's verdict may have begun or ended.
+            issued = (self.store.fact(EARLIER) or {}).get("issued", False)
+            if issued != self.claim.issued or self.settings.options != self.claim.options:
+                self._learner = None
                 self.store.reread()
                 self._assemble()
             self.space = self.claim.label_space(self.settings)

@@ -48,6 +48,9 @@ class Migration(Protocol):
     facts: dict[str, Any]
     sealed: bool
 
+    def follow(self, store: "Store") -> None:
+        """Look again if another program has written to the file."""
+
     def apply(self, db: sqlite3.Connection) -> None:
         """Give it today's tables."""
 
@@ -144,6 +147,7 @@ class Store:
             self.put("data", name, value)
 
     def reread(self) -> None:
+        self.version = self._value("PRAGMA user_version")
         if self.path is not None:
             self.data = Shelf(self, "data")
 
@@ -160,7 +164,9 @@ class Store:
         with self._explained():
             try:
                 self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                migrating = write and self.migration is not None and self._migrate(self.migration)
+                if self.migration is not None:
+                    self.migration.follow(self)
+                migrating = write and self._migrate()
                 changes = self._db.total_changes
                 yield
                 if not migrating or self._db.total_changes > changes:
@@ -170,10 +176,9 @@ class Store:
             finally:
                 self.abandon()
 
-    def _migrate(self, migration: Migration) -> bool:
+    def _migrate(self) -> bool:
         """Within the transaction of a change, so that the file gets both or neither."""
-        if self._value("PRAGMA user_version") == FORMAT_VERSION:
-            self.version, self.migration = FORMAT_VERSION, None
+        if (migration := self.migration) is None:
             return False
         migration.apply(self._db)
         for name, value in migration.facts.items():

@@ -6,6 +6,7 @@ docs/prices.md has the argument.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.errors import TiebreakError
 from tiebreak.learner import Learner, Verdict
-from tiebreak.limits import between
 from tiebreak.phrases import decimal, listed, quoted
 from tiebreak.policies.proving import Decision, Proving
 from tiebreak.scales.base import Scale
@@ -43,17 +43,17 @@ def price_option(prices: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     if odd := [name for name in (*given, *names) if (name in given) != (name in names)]:
         fault = f"{quoted(odd[0])} {'is no model' if odd[0] in given else 'has no price'}"
         raise TiebreakError(f"{fault}. Give a price for each of {listed([quoted(name) for name in names])}.")
-    checked = {name: between(f"The price of {quoted(name)}", given[name], -np.inf) for name in names}
-    if min(checked.values()) < 0:
-        raise TiebreakError(f"A price cannot be below 0; got {decimal(min(checked.values()))}.")
-    return {"prices": checked}
+    for name, price in given.items():
+        if isinstance(price, bool) or not isinstance(price, Real) or not 0 <= float(price) < np.inf:
+            raise TiebreakError(f"The price of {quoted(name)} must be a number from 0 up; got {price!r}.")
+    return {"prices": {name: float(given[name]) for name in names}}
 
 
 @dataclass(frozen=True, kw_only=True)
 class CheapestResult(SelectResult):
     prices: dict[str, float]
     beaten_by: dict[str, str]
-    """For each model that is cheaper than `best`, one that is proved to be over `epsilon` / 2 ahead of it."""
+    """For each model that is cheaper than `best`, the rival that ruled it out."""
 
 
 class _Search:
@@ -88,6 +88,7 @@ class _Search:
             beaten_by[proof.candidate] = rival
 
         skips = self._within.candidates.any_unknown
+        out_of_rows = self._within.candidates.population and any(way.lost for way in ways)
         ways = [way for way in ways if not (way.complete or way.lost or (skips and way.hopeless))]
         kept = {"beaten_by": beaten_by} | ({"winner": np.array(proof.candidate)} if proof.complete else {})
         return Decision(
@@ -95,7 +96,7 @@ class _Search:
             proof.complete,
             ways[:1],
             lambda: self._within.gap(proof),
-            "conditional" if skips and not proof.complete else None,
+            "conditional" if skips and not (proof.complete or out_of_rows) else None,
             kept,
         )
 
@@ -147,7 +148,16 @@ class CheapestClaim(SelectClaim):
                 f"Its price is {decimal(price)}. With the same confidence, every cheaper model "
                 f"({listed([quoted(name) for name in beaten_by])}) is more than {behind} behind the best."
             )
+        if progress.status != "certified":
+            detail = f"It is only the cheapest model that is not yet ruled out. {detail}"
         fields = self.fields(replace(verdict, choice=best), progress, detail=detail)
+        if progress.status != "certified" and progress.settings.target != (
+            first := self.options["design_epsilon"]
+        ):
+            fields["warnings"] += (
+                "At another epsilon the cheaper models have to be ruled out again, to a stricter standard. "
+                f"What was proved at {decimal(first)} holds again if you go back to it.",
+            )
         return CheapestResult(**fields, prices=dict(prices), beaten_by=beaten_by)
 
     def hints(self, certificate: Mapping[str, Any], notes: Notes) -> list[Notes]:
