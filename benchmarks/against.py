@@ -72,7 +72,7 @@ def workloads(folder):
         "select, with a good guess": (8, models, guessed),
         "select, the best model added": (4, models, added),
         "select, population scope": (3, gates, lambda *run: choose(*run, scope="population")),
-        "select, grades": (40, list(SCALES), lambda *run: grade(*run, batch=30)[0]),
+        "select, grades": (150, list(SCALES), lambda *run: grade(*run, batch=30)[0]),
         "threshold": (6, names(folder, "threshold"), choose),
         "gate": (30, gates, gate),
         "gate, population scope": (6, gates, lambda *run: gate(*run, scope="population")),

@@ -80,13 +80,13 @@ def a_few_disputed_rows_skipped(seed):
 
 
 def a_few_scores_skipped(seed):
-    """Whether a cut is certified though the skipped rows could put it further behind than it says."""
+    """Whether a cut is certified though the skipped rows could put it more than epsilon behind."""
     scores, truth = noisy_scores(seed, rows=1500)
-    result = tiebreak.threshold(scores, 0.03, seed=seed).run(
-        lambda rows: [SKIP if row % 25 == 0 else truth[row] for row in rows], 25
-    )
-    wrong_on_skips = np.where(np.arange(1500) % 25 == 0, scores < result.cut, truth)
-    return result.certified and cut_gap(scores, wrong_on_skips, result.cut) > result.gap_bound
+    study = tiebreak.threshold(scores, 0.03, seed=seed)
+    result = study.run(lambda rows: [SKIP if row % 25 == 0 else truth[row] for row in rows], 25)
+    ties = study._state.learner().referees[0]
+    strict = type(ties)(ties.candidates, ties.terms, worst_case=True)
+    return result.certified and not strict.proof(ties.candidates.candidate(result.cut)).complete
 
 
 def cal_on_noisy_labels(seed):

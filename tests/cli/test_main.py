@@ -18,7 +18,7 @@ def test_every_command_has_help_and_is_in_the_guide(name):
     assert command.help
     assert f"tiebreak {name}" in guide
     assert "Usage:" in run(name, "--help").stdout
-    assert all(option.help for option in command.params if isinstance(option, click.Option))
+    assert all(option.help or option.hidden for option in command.params if isinstance(option, click.Option))
 
 
 def test_version():

@@ -11,6 +11,7 @@ from tiebreak.claims.select import claim as select_claim
 from tiebreak.stats import chain, order
 from tiebreak.stats.comparisons import Comparisons, ModelPairs
 from tiebreak.stats.cuts import CutPairs, Cuts
+from tiebreak.study.source import Source
 
 DELTA, EPSILON, ROWS, RUNS = 0.2, 0.02, 1000, 150
 PAST_EPSILON = int(EPSILON * ROWS) + 1
@@ -226,10 +227,10 @@ def reading_past_unlabelled_rows(monkeypatch):
 
 
 def dropping_known_rows(monkeypatch):
-    def without_known(self, key=None, real=select_claim.SelectClaim.order):
-        return real(self, key).without(self.data["known_rows"])
+    def without_known(self, *given, real=Source.order):
+        return real(self, *given).without(self.data["known_rows"])
 
-    monkeypatch.setattr(select_claim.SelectClaim, "order", without_known)
+    monkeypatch.setattr(Source, "order", without_known)
 
 
 def handing_on_more_than_a_share(monkeypatch):
@@ -241,6 +242,9 @@ def favourite_left_out_of_the_key(monkeypatch):
 
 
 def known_labels_adding_to_the_weights(monkeypatch):
+    monkeypatch.setattr(
+        select_claim, "pair_shares", lambda prior, _: np.minimum(prior[:, None], 1 - np.eye(20))
+    )
     monkeypatch.setattr(
         select_claim, "after_known", lambda prior, behind: prior * np.exp(behind.max() - behind)
     )

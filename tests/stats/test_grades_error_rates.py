@@ -8,11 +8,11 @@ from error_rates import after_creating, fails_too_often, most_failures
 
 import tiebreak
 from tiebreak.arrays import CANT_TELL
-from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.stats import order
 from tiebreak.stats.comparisons import Comparisons, ModelPairs
 from tiebreak.stats.losses import GradeLosses
 from tiebreak.stats.referee import Referee
+from tiebreak.study.source import Source
 
 DELTA, EPSILON, ITEMS, RUNS = 0.2, 0.04, 500, 100
 PAST_EPSILON = int(EPSILON * ITEMS) + 1
@@ -161,10 +161,12 @@ def counting_known_grades_twice(monkeypatch):
 
 
 def dropping_known_items(monkeypatch):
-    def without_known(self, key=None, real=SelectClaim.order):
-        return real(self, key).without(self.scale.losses().items(self.data["known_rows"]))
+    def without_known(self, *given, real=Source.order):
+        return real(self, *given).without(
+            np.nonzero(np.isin(self.data["predictions"], self.data["known_rows"]))[1]
+        )
 
-    monkeypatch.setattr(SelectClaim, "order", without_known)
+    monkeypatch.setattr(Source, "order", without_known)
 
 
 def uncentred_guess(monkeypatch):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from commands import refusal, run
-from saved_studies import finished, sql
+from saved_studies import finished
 
 import tiebreak
 from tiebreak import StudyFileError
@@ -72,11 +72,14 @@ def test_a_later_label_does_not_hide_damage(path):
         tiebreak.load(path)
 
 
-def test_a_study_of_format_1_keeps_its_schema(path):
+def test_a_study_of_format_1_is_sealed_from_its_first_change(path):
     shutil.copy(FORMAT_1, path)
-    schema, study = sql(path, "SELECT sql FROM sqlite_master"), tiebreak.load(path)
+    study = tiebreak.load(path)
     study.withdraw(study.history()[-1].row)
-    assert (sql(path, "SELECT sql FROM sqlite_master"), sql(path, "PRAGMA user_version")) == (schema, [(1,)])
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE answers SET by = 'someone else' WHERE number = 1")
+    with pytest.raises(StudyFileError, match="checksum of its 'answers'"):
+        tiebreak.load(path)
 
 
 @pytest.mark.parametrize("lock", ["BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN"])

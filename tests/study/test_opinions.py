@@ -137,9 +137,9 @@ def test_a_changed_or_lost_opinion_is_refused(study, statement):
         study.verify()
 
 
-def test_a_study_in_format_1_keeps_opinions_and_its_format(tmp_path):
+def test_a_study_in_format_1_keeps_opinions_and_its_certificate(tmp_path):
     study = tiebreak.load(shutil.copy(Path(__file__).with_name("saved") / "1-select.tiebreak", tmp_path))
     row, label = next(iter(study.labels.items()))
     study.tell([row], [label], by="Someone else")
     assert opinions(study) == [(row, label, "Someone else")]
-    assert study.verify().record.store.version == 1
+    assert study.verify()

@@ -103,10 +103,11 @@ def test_the_gap_bound_is_the_least_epsilon_that_is_certified(case, budget):
     result = study.run(lambda rows: labels[rows], 8, budget)
     gap = result.worst_gap_bound or result.gap_bound
     learner = study._state.learner().lenient
-    referees = learner.referee, learner.referee.harsh(learner.verdict().choice)
+    referees = learner.referee, learner.referee.worst_case()
+    leader = learner.referee.candidates.candidate(learner.verdict().choice)
 
     def wins_at(epsilon):
-        return all(each.new_contest(learner.contest.candidate, epsilon).advance().won for each in referees)
+        return all(each.new_proof(each.assertions(leader), epsilon).advance().complete for each in referees)
 
     assert wins_at(gap)
     assert gap < 1e-8 or not wins_at(gap * 0.998)
