@@ -1,7 +1,5 @@
 """A pair bets against the first whole total over ε. Checked exactly, on all orders of a pool."""
 
-from fractions import Fraction
-from functools import partialmethod
 from itertools import permutations
 
 import numpy as np
@@ -52,13 +50,6 @@ def test_to_be_strictly_under_a_limit_it_bets_against_the_limit_itself(epsilon):
 
 
 def test_one_step_more_would_be_unfair(monkeypatch):
-    monkeypatch.setattr(
-        proof, "_in_steps", lambda *given, real=proof._in_steps: real(*given) + Fraction(1, 1000)
-    )
-    monkeypatch.setattr(proof.Proof, "__init__", partialmethod(_never_by_counting, proof.Proof.__init__))
-    assert mean_wealth(0.19999, known=0) > 1.1
-
-
-def _never_by_counting(self, real, *given):
-    real(self, *given)
-    self._most = -1
+    monkeypatch.setattr(proof, "_most", lambda *given, real=proof._most: real(*given) + 1)
+    monkeypatch.setattr(proof, "_worst", lambda _, members: members + 100)  # or counting would settle it
+    assert mean_wealth(0.15, known=0) > 1.1

@@ -1,8 +1,8 @@
 """Assertions on trial: the reader feeds their rows to the test, until each is settled or has none left."""
 
-import math
 from collections.abc import Iterator
-from fractions import Fraction
+from decimal import Decimal
+from operator import truediv
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class Proof:
         self.assertions, self.candidate, self.terms = assertions, assertions.candidate, terms
         self.unsettled: Indices = np.flatnonzero(assertions.shares) if among is None else np.asarray(among)
         self.reader, self.test = reader_of(assertions), _test(assertions, terms, [terms.limit], slice(None))
-        self._most, self._count_at, self._read_at = _most(assertions, terms), -1, -1
+        self._most, self._count_at, self._read_at = _most(assertions, terms.limit, terms.strict), -1, -1
 
     @property
     def complete(self) -> bool:
@@ -134,7 +134,7 @@ class ReadRows:
             test.bet(own, block)
         if assertions.candidates.population:
             test.wait(slice(None), self.positions)
-        most = np.array([_most(assertions, terms._replace(limit=limit)) for limit in limits])
+        most = np.array([_most(assertions, limit, terms.strict) for limit in limits])
         return np.asarray(((test.peaks >= 1) | (_worst(assertions, members) <= most[:, None])).all(axis=1))
 
     def least_limit(self, low: float, high: float) -> float:
@@ -146,10 +146,10 @@ class ReadRows:
         return rounded(high, 4)
 
 
-def _most(assertions: Assertions, terms: Terms) -> int:
+def _most(assertions: Assertions, limit: float, strict: bool) -> int:
     """The largest whole number of steps that is within the limit."""
-    limit = _in_steps(assertions, terms.limit)
-    return math.ceil(limit) - 1 if terms.strict else math.floor(limit)
+    numerator, denominator = _in_steps(assertions, limit)
+    return (numerator - strict) // denominator
 
 
 def _worst(assertions: Assertions, members: Indices) -> Integers:
@@ -159,10 +159,11 @@ def _worst(assertions: Assertions, members: Indices) -> Integers:
     )
 
 
-def _in_steps(assertions: Assertions, limit: float) -> Fraction:
-    """A limit per row as one on the sum over a pool, or on the mean in a population."""
-    candidates = assertions.candidates
-    return Fraction(str(limit)) / candidates.unit * (1 if candidates.population else candidates.order.rows)
+def _in_steps(assertions: Assertions, limit: float) -> tuple[int, int]:
+    """A limit per row as an exact ratio: on the sum over a pool, or on the mean in a population."""
+    candidates, (numerator, denominator) = assertions.candidates, Decimal(str(limit)).as_integer_ratio()
+    rows = 1 if candidates.population else int(candidates.order.rows)
+    return numerator * rows * candidates.unit.denominator, denominator * candidates.unit.numerator
 
 
 def reader_of(assertions: Assertions) -> Reader:
@@ -173,12 +174,10 @@ def reader_of(assertions: Assertions) -> Reader:
 
 def _test(assertions: Assertions, terms: Terms, limits: list[float], members: Any) -> MeanTest:
     candidates = assertions.candidates
-    against = [
-        _most(assertions, terms._replace(limit=limit)) + 1
-        if terms.stakes.whole_steps
-        else _in_steps(assertions, limit)
-        for limit in limits
-    ]
+    if terms.stakes.whole_steps:
+        against = [_most(assertions, limit, terms.strict) + 1 for limit in limits]
+    else:
+        against = [truediv(*_in_steps(assertions, limit)) for limit in limits]
     risks = terms.delta * assertions.shares[members]
     return MeanTest(
         terms.stakes,
@@ -186,7 +185,7 @@ def _test(assertions: Assertions, terms: Terms, limits: list[float], members: An
         risks=terms.spent * risks,
         sizes=None if candidates.population else assertions.sizes[members].astype(float),
         highest=assertions.highest[members] / candidates.steps,
-        design=float(_in_steps(assertions, abs(terms.design))) / candidates.steps,
+        design=truediv(*_in_steps(assertions, abs(terms.design))) / candidates.steps,
         hurdle=-np.log(np.clip(risks, 1e-300, 1)),
         variance=candidates.variance,
         hints=assertions.hints,
