@@ -203,3 +203,38 @@ def count_coarsely(monkeypatch):
     monkeypatch.setattr("tiebreak.engines.scores._KNOTS", 1024)
     monkeypatch.setattr("tiebreak.engines.scores._STEPS_FROM_AN_END", 64)
     monkeypatch.setattr("tiebreak.engines.scores._BAND_REACHES", 50 * 4 ** np.arange(6))
+
+
+GRADES = ["fail", "partly", "pass"]
+
+
+def outputs(items=1_500, seed=0):
+    """Three models' texts, with each one's true grade and a judge's. Some are equal, and some empty."""
+    random, ids = np.random.default_rng(seed), np.arange(items)
+    table = {"id": ids, "question": [f"What is the answer to number {item}?" for item in ids]}
+    table["region"] = random.choice(["north", "south"], items, p=[0.7, 0.3])
+    for model, chances in {"a": [0.1, 0.1, 0.8], "b": [0.25, 0.15, 0.6], "c": [0.5, 0.2, 0.3]}.items():
+        grades, wordings = random.choice(3, items, p=chances), random.integers(2, size=items)
+        texts = np.array(
+            [f"Reply {3 * w + g} to {i}." for w, g, i in zip(wordings, grades, ids, strict=True)]
+        )
+        table[model] = pa.array(texts, mask=random.random(items) < 0.02)
+        table[f"truth_{model}"] = np.array(GRADES)[grades]
+        table[f"judge_{model}"] = np.array(GRADES)[np.where((ids + wordings) % 7, grades, 2 - grades)]
+    return pa.table(table)
+
+
+def true_grades(study):
+    return lambda rows: [GRADES[int(each["output"].split()[1]) % 3] for each in study.shown(rows)]
+
+
+_GRADED = {"grades": GRADES, "ids": "id", "shown": ["question"], "seed": 0}
+_ABC = {"models": ["a", "b", "c"]}
+GRADED_JOBS = {
+    "select": lambda data, **more: tiebreak.select(data, 0.05, **_GRADED | _ABC | more),
+    "prices": lambda data, **more: tiebreak.select(
+        data, 0.1, prices={"a": 3, "b": 2, "c": 1}, **_GRADED | _ABC | more
+    ),
+    "gate": lambda data, **more: tiebreak.gate(data, "b", "a", 0.05, segments="region", **_GRADED | more),
+    "estimate": lambda data, **more: tiebreak.estimate(data, "a", 0.06, **_GRADED | more),
+}

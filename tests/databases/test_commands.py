@@ -162,7 +162,7 @@ def test_models_that_always_agree_need_no_label():
     ("words", "cause"),
     [
         (["select", "preds.v2", "--method", "a2"], "The method a2 needs the rows in memory"),
-        (["select", "preds.v2", "--grades", "fail,pass"], "name the files themselves"),
+        (["select", "preds.v2", "--loss", "hinge"], "--loss needs the rows in memory"),
         (["select", "preds.v2", "preds.v2"], "the one FILE"),
         (["select", "preds.v2", "--table", "t"], "Leave out --table"),
         (["select", "preds.v2", "--known", "text"], "is not one of the classes"),

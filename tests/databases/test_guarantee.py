@@ -14,6 +14,7 @@ from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, pr
 import tiebreak
 from tiebreak.engines.census import Census
 from tiebreak.engines.duck import Duck
+from tiebreak.engines.outputs import GradedRowsCensus
 from tiebreak.engines.places import Hashing
 from tiebreak.engines.view import View
 from tiebreak.stats.order import WHOLE, Fetched
@@ -96,6 +97,12 @@ def by_id(study, truth):
     return lambda rows: truth[list(map(int, study.ids[rows]))]
 
 
+def in_the_order_of_ids(monkeypatch):
+    step = WHOLE // ROWS
+    monkeypatch.setattr(Hashing, "place", lambda *_: parse_one(f"id * {step}"))
+    monkeypatch.setattr(Hashing, "places", lambda self, key, ids: np.array(ids, dtype=np.int64) * step)
+
+
 def fails(claim, monkeypatch):
     columns, start, is_wrong = CASES[claim]
     source = quickly_read(monkeypatch)(columns)
@@ -114,9 +121,7 @@ def test_wrong_claims_are_rare(claim, monkeypatch):
 
 @pytest.mark.parametrize("claim", CASES)
 def test_they_would_be_common_if_rows_came_in_the_order_of_their_ids(claim, monkeypatch):
-    step = WHOLE // ROWS
-    monkeypatch.setattr(Hashing, "place", lambda *_: parse_one(f"id * {step}"))
-    monkeypatch.setattr(Hashing, "places", lambda self, key, ids: np.array(ids, dtype=np.int64) * step)
+    in_the_order_of_ids(monkeypatch)
     assert fails(claim, monkeypatch)
 
 
@@ -270,3 +275,42 @@ def test_a_recall_asks_for_the_same_rows_however_many_are_at_hand(folders, monke
         return asked(study)
 
     assert asked_with(400) == asked_with(len(table))
+
+
+# "bad" fails 131 more items than "good". An output is its own grade.
+WORDS = np.array(["fail", "pass"])
+GRADED = {name: np.char.add(WORDS[MODELS[name]], np.char.mod(" %d", IDS)) for name in ("bad", "good")}
+GRADED["patchy"] = np.where(IDS % 2, GRADED["good"], "")
+GRADED_CASES = {
+    "select": CASES["select"][1:],
+    "estimate": (
+        lambda data, **more: tiebreak.estimate(data, "patchy", 0.05, **more),
+        lambda result: misses(result, (MODELS["good"] * (IDS % 2)).mean()),
+    ),
+}
+
+
+def grades_fail(claim, monkeypatch):
+    source, (start, is_wrong) = quickly_read(monkeypatch)(GRADED), GRADED_CASES[claim]
+
+    def case(seed):
+        study = start(source, grades=WORDS.tolist(), ids="id", delta=DELTA, seed=seed, budget=200)
+        return is_wrong(study.run(lambda rows: [each["output"][:4] for each in study.shown(rows)], batch=100))
+
+    return fails_too_often(case, RUNS, DELTA)
+
+
+@pytest.mark.parametrize("claim", GRADED_CASES)
+def test_wrong_claims_about_grades_are_rare(claim, monkeypatch):
+    assert not grades_fail(claim, monkeypatch)
+
+
+def test_they_would_be_common_if_outputs_came_in_the_order_of_their_ids(monkeypatch):
+    in_the_order_of_ids(monkeypatch)
+    assert grades_fail("select", monkeypatch)
+
+
+def test_they_would_be_common_if_only_the_fetched_empty_outputs_were_counted(monkeypatch):
+    groups = GradedRowsCensus.groups
+    monkeypatch.setattr(GradedRowsCensus, "groups", lambda *given: groups(*given)._replace(lost=0))
+    assert grades_fail("estimate", monkeypatch)

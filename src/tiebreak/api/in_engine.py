@@ -5,17 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 from tiebreak.api.opening import counted_draft, refuse_in_engine, source_option
+from tiebreak.engines.answers import Values
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.outputs import failed_outputs
 from tiebreak.engines.values import distinct_values
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments
-from tiebreak.inputs.builder import model_columns
+from tiebreak.inputs.builder import ModelColumns, model_columns
 from tiebreak.inputs.roles import Preview, Roles, roles_of
 from tiebreak.inputs.segments import segment_names
 from tiebreak.labels import Classes, key
 from tiebreak.limits import MAX_TABLE_MODELS
 from tiebreak.scales.classes import described
+from tiebreak.scales.ends import grade_scale
 from tiebreak.scales.failures import refuse_stuck_predictions
+from tiebreak.scales.grades import names_and_ends
 from tiebreak.scales.predictions import check_guess, classes_of
 from tiebreak.scales.unanswered import unanswered_keys
 from tiebreak.study.settings import Draft
@@ -30,38 +34,58 @@ def draft_models_in(
     own_options: Callable[[dict[str, Any]], Mapping[str, Any]],
 ) -> tuple[Draft, Roles]:
     """As `read_predictions` does with the rows, this does with each column's distinct values."""
-    refuse_in_engine(engine, options, named.only_in_memory)
-    roles, models, guess, segments, measured = model_columns(Preview(engine.preview, engine.name), named)
+    refuse_in_engine(engine, options, list(named.given("loss", "loss_range")))
+    roles, models, guess, segments, _ = table = model_columns(Preview(engine.preview, engine.name), named)
     if not 0 < len(names := list(models)) <= MAX_TABLE_MODELS:
         raise TiebreakError(
             f"Name between 1 and {MAX_TABLE_MODELS} models, which is the limit for a table in a database; "
             f"got {len(names):,}."
         )
-    declared = None if named.classes is None else Classes(named.classes)
-    values = distinct_values(engine, [name for name in (*names, guess, segments) if name is not None])
+    coded = [*(guess or ()), segments] if named.graded else [*names, guess, segments]
+    values = distinct_values(engine, [name for name in coded if name is not None])
+    source = source_option(engine, roles) | {"models": names, "guess": guess}
+    options = options | {"models": names, "source": source}
+    if segments is not None:
+        options["segments"] = segment_names([value.meaning for value in values[segments]])
+        source["segments"] = segments
+    options |= (
+        _of_grades(engine, named, source) if named.graded else _of_classes(table, named, values, source)
+    )
+    options |= own_options(options)
+    return counted_draft(engine, Draft(job, 0, target, source["classes"], options, {}), roles, values), roles
+
+
+def _of_classes(
+    table: ModelColumns, named: ModelArguments, values: Values, source: dict[str, Any]
+) -> dict[str, Any]:
+    """The options that the classes bring. `source` gets those that the census needs."""
+    names, declared = list(table.models), None if named.classes is None else Classes(named.classes)
     tallies = [[(value.meaning, value.rows) for value in values[name]] for name in names]
     every = [each for tally in tallies for each in tally]
     refuse_stuck_predictions(names, every, declared)
     classes = classes_of(every, declared)
     invalid = [sum(count for value, count in tally if classes.code(value) is None) for tally in tallies]
-    source = source_option(engine, roles) | {"models": names, "guess": guess, "classes": classes.names}
-    options = options | described(roles, every, classes, invalid, declared=declared is not None)
-    options |= {"models": names, "source": source}
-    if guess is not None:
-        check_guess(any(classes.code(value.meaning) is not None for value in values[guess]), classes)
-    if segments is not None:
-        options["segments"] = segment_names([value.meaning for value in values[segments]])
-    if "segments" in options:
-        source["segments"] = segments
+    source["classes"] = classes.names
+    options = described(table.roles, every, classes, invalid, declared=declared is not None)
+    if table.guess is not None:
+        check_guess(any(classes.code(value.meaning) is not None for value in values[table.guess]), classes)
     listed = None if declared is None else classes.names
     if named.has_baseline and (failed := unanswered_keys(tallies[0], tallies[1], listed)):
         options["unanswered"] = sum(count for value, count in tallies[0] if key(value) in failed)
         source["failures"] = sorted(failed)
-    if measured is not None:
+    if (measured := table.measured) is not None:
         source["models"] = [names[measured], *names[:measured], *names[measured + 1 :]]
         options |= {"models": [names[measured]], "invalid": [invalid[measured]]}
-    options |= own_options(options)
-    return counted_draft(engine, Draft(job, 0, target, classes.names, options, {}), roles, values), roles
+    return options
+
+
+def _of_grades(engine: Engine, named: ModelArguments, source: dict[str, Any]) -> dict[str, Any]:
+    """The same for grades. The empty outputs are counted later, with the rows."""
+    source["classes"], ends = names_and_ends(grade_scale(named.grades, named.grade_range, named.best))
+    real = named.real_starts
+    if named.has_baseline:
+        source["failures"] = failed_outputs(engine, source["ids"], source["models"], real)
+    return {"grades": ends} | ({"real_answers": real} if real else {})
 
 
 def draft_scores_in(engine: Engine, blank: Draft, score: Any, **named: Any) -> tuple[Draft, Roles]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,16 +14,17 @@ from tiebreak.engines.census import STAY_PUT, Census, Counts, Part, Survey
 from tiebreak.engines.engine import Engine
 from tiebreak.engines.places import Hashing
 from tiebreak.engines.values import Coding, Value, distinct_values
-from tiebreak.engines.view import ONE_CELL
+from tiebreak.engines.view import ONE_CELL, View
 from tiebreak.errors import SourceError
 from tiebreak.inputs.segments import numbering
 from tiebreak.labels import Classes, Name, key
 from tiebreak.scales.predictions import NO_ANSWER
-from tiebreak.stats.accuracy import Signs
+from tiebreak.stats.accuracy import Groups, Signs
 from tiebreak.stats.counts import PairCounts
 from tiebreak.stats.losses import UNANSWERED
 from tiebreak.stats.order import WHOLE
 from tiebreak.stats.shuffle import random_words
+from tiebreak.study.settings import Data
 
 _ROWS, _ROWS_IN_ALL, _ROWS_PER_PAIR = 30_000, 50_000, (300, 5_000)
 # Where rows on which the models agree are fetched too, it takes this many times as many.
@@ -36,9 +37,11 @@ Values = Mapping[str, Sequence[Value]]
 class AnswersCensus(Census):
     """The view has m0, m1, ... for the models, and perhaps guess. Rows are counted in cells."""
 
-    counted = ("fingerprint", "cells", "sizes", "differing", "guessed wrong")
+    counted: ClassVar[tuple[str, ...]] = ("fingerprint", "cells", "sizes", "differing", "guessed wrong")
     cell = ONE_CELL
     """Which cell a row is in."""
+    guess_steps = 1
+    """The largest loss by the guess, as it is counted."""
 
     def __init__(self, options: Mapping[str, Any], hashing: type[Hashing] = Hashing) -> None:
         super().__init__(options, hashing)
@@ -61,17 +64,23 @@ class AnswersCensus(Census):
         codes = self.codes()
         values = values or distinct_values(engine, [name for name, _ in codes.values()])
         codings = {alias: Coding(name, values[name], code) for alias, (name, code) in codes.items()}
-        view = self.view(engine, codings)
-        guessed_wrong = [f"{model} <> guess OR guess < 0" for model in self.models if self.guesses]
-        sums = [" + ".join(codings), *map(one_if, [*self.pairs, *guessed_wrong])]
+        guessed_wrong = [one_if(f"{model} <> guess OR guess < 0") for model in self.models if self.guesses]
         weights = (random_words("columns", len(codes)) >> np.uint64(32)).tolist()
-        content = " + ".join(
-            f"CAST({name} AS BIGINT) * {weight}" for name, weight in zip(codes, weights, strict=True)
-        )
-        fingerprint, cells, still_holds = view.counted(content, self.among, self.cell, sums)
+        view = self.view(engine, codings)
+        return self._counted(view, codings, dict(zip(codes, weights, strict=True)), [guessed_wrong])
+
+    def _counted(
+        self, view: View, codings: Mapping[str, Coding], weights: Mapping[str, int], sums: list[list[str]]
+    ) -> Survey:
+        """`weights` are of the terms in a row's content. `sums` are for the counts after "differing"."""
+        sums = [list(map(one_if, self.pairs)), *sums]
+        content = " + ".join(f"CAST({term} AS BIGINT) * {weight}" for term, weight in weights.items())
+        every = [" + ".join(codings) or "0", *(each for group in sums for each in group)]
+        fingerprint, cells, still_holds = view.counted(content, self.among, self.cell, every)
         if cells[:, 2].sum() != sum(map(_total, codings.values())):
-            raise SourceError(f"Two scans of {engine.name} found different values. {STAY_PUT}")
-        counts = fingerprint, cells[:, 0], cells[:, 1], *np.hsplit(cells[:, 3:], [len(self.pairs)])
+            raise SourceError(f"Two scans of {view.engine.name} found different values. {STAY_PUT}")
+        ends = np.cumsum(list(map(len, sums)))[:-1]
+        counts = fingerprint, cells[:, 0], cells[:, 1], *np.hsplit(cells[:, 3:], ends)
         return Survey(
             view, dict(zip(self.counted, map(np.ascontiguousarray, counts), strict=True)), still_holds
         )
@@ -140,9 +149,8 @@ class PairsCensus(AnswersCensus):
         rows, differing, wrong = (
             counts[name][cells].sum(axis=0) for name in ("sizes", "differing", "guessed wrong")
         )
-        return PairCounts(
-            int(rows), self._square(differing, 0), wrong + 0.0 if self.guesses else np.zeros(len(self.models))
-        )
+        guessed = wrong / self.guess_steps if self.guesses else np.zeros(len(self.models))
+        return PairCounts(int(rows), self._square(differing, 0), guessed)
 
     def _square(self, of_pairs: Integers, own: int) -> Integers:
         """Values in the order of `pairs`, with `own` between a model and itself."""
@@ -175,10 +183,10 @@ class DissentCensus(AnswersCensus):
         dissent = {"dissent": self._dissent((others != own).sum(axis=0))} if len(others) else {}
         return data | {"predictions": own} | dissent
 
-    def signs(self, cells: NDArray[Any]) -> Signs:
-        return Signs(
-            self._dissent(cells // 2) if self.models[1:] else None, cells % 2.0 if self.guesses else None
-        )
+    def groups(self, counts: Counts, data: Data) -> Groups:
+        cells = counts["cells"]
+        dissent = self._dissent(cells // 2) if self.models[1:] else None
+        return Groups(Signs(dissent, cells % 2.0 if self.guesses else None), counts["sizes"])
 
     def _dissent(self, differing: NDArray[Any]) -> NDArray[Any]:
         return (differing / len(self.models[1:])).astype(np.float32)

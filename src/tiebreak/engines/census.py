@@ -1,7 +1,7 @@
 """What a job asks of an engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ from tiebreak.engines.engine import Engine
 from tiebreak.engines.places import Hashing
 from tiebreak.engines.view import View
 from tiebreak.stats.order import WHOLE
+from tiebreak.study.settings import Data
 
 STAY_PUT = "Use a table or a snapshot that stays as it is."
 
@@ -60,6 +61,18 @@ class Census(ABC):
     def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
         """As `Fetched.depths`, given how deep each of the parts was fetched."""
 
+    def numbered(self, arrays: Data, held: Data) -> dict[str, Any]:
+        """The data that go by unit, where that is no row. The units in `held` keep their numbers."""
+        return {}
+
+    def units(self, counts: Counts) -> int:
+        """How many things there are to label in the whole table."""
+        return int(counts["fingerprint"][0])
+
+    def findings(self, survey: Survey) -> dict[str, Any]:
+        """The options that only the counts can tell. Refuses a table that they show to be of no use."""
+        return {}
+
     def tail(self, counts: Counts) -> int:
         """As `Fetched.tail`."""
         return WHOLE
@@ -68,5 +81,5 @@ class Census(ABC):
         """Facts about those rows. They follow from the shuffle, so they are no part of its key."""
         return {}
 
-    def view(self, engine: Engine, own: Mapping[str, Any]) -> View:
-        return View(engine, self.source["ids"], self.source["shown"], own, self.hashing)
+    def view(self, engine: Engine, own: Mapping[str, Any], derived: Sequence[Mapping[str, Any]] = ()) -> View:
+        return View(engine, self.source["ids"], self.source["shown"], own, self.hashing, derived)

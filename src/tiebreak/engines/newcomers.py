@@ -23,6 +23,13 @@ def with_newcomers(engine: Engine, names: Sequence[str], settings: Settings) -> 
         raise TiebreakError(
             f"{len(models):,} models are over the limit of {MAX_TABLE_MODELS} for a table in a database."
         )
+    added = [*source.get("added", ()), {"after": len(old["models"]), "classes": classes.names}]
+    options = {
+        "models": models,
+        "source": source | {"address": engine.address, "models": models, "added": added},
+    }
+    if "grades" in old:
+        return options, {}
     values = distinct_values(engine, [*models, *([] if source["guess"] is None else [source["guess"]])])
     tallies = [[(value.meaning, value.rows) for value in values[name]] for name in names]
     answers = [each for tally in tallies for each in tally]
@@ -33,10 +40,5 @@ def with_newcomers(engine: Engine, names: Sequence[str], settings: Settings) -> 
             f"No prediction of {quoted(names[invalid.index(settings.rows)])} is one of the classes "
             f"({listed([quoted(name) for name in classes.names])}). Name the models."
         )
-    added = [*source.get("added", ()), {"after": len(old["models"]), "classes": classes.names}]
-    return {
-        "models": models,
-        "invalid": old["invalid"] + invalid,
-        "strays": old["strays"] + strays.outside(answers, classes),
-        "source": source | {"address": engine.address, "models": models, "added": added},
-    }, values
+    outside = strays.outside(answers, classes)
+    return options | {"invalid": old["invalid"] + invalid, "strays": old["strays"] + outside}, values

@@ -38,13 +38,13 @@ class Hashing:
             low, high = _halves("id")
             return parse_one(f"{_mix(key, [low, high, low])} * {STEP}")
         text = parse_one("CAST(id AS TEXT)")
-        return self._digest(engine, exp.DPipe(this=exp.Literal.string(_prefix(key)), expression=text))
+        return self.digest(engine, exp.DPipe(this=exp.Literal.string(_prefix(key)), expression=text))
 
     def checksum(self, engine: Engine) -> exp.Expr:
         """Of a row's id and content."""
         if self.mixes:
             return parse_one(_mix("checksum", [*_halves("content"), *_halves("id")]))
-        return self._digest(engine, parse_one("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)"))
+        return self.digest(engine, parse_one("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)"))
 
     def fingerprint(self, rows: int, checksum: int) -> Integers:
         """A third entry marks ids that are mixed."""
@@ -53,7 +53,7 @@ class Hashing:
     def digest_sql(self, engine: Engine) -> str:
         return engine.md5_sql
 
-    def _digest(self, engine: Engine, text: exp.Expr) -> exp.Expr:
+    def digest(self, engine: Engine, text: exp.Expr) -> exp.Expr:
         template = parse_one(self.digest_sql(engine), dialect=engine.dialect)
         return template.transform(lambda node: text if isinstance(node, exp.Column) else node)
 

@@ -1,6 +1,6 @@
 """A table that stays in an engine, as a source of rows: the counts of all, and those fetched so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, cast
 
@@ -16,6 +16,7 @@ from tiebreak.engines.draw import TableDraw
 from tiebreak.engines.engine import Engine
 from tiebreak.engines.newcomers import with_newcomers
 from tiebreak.engines.opening import engine_at, engine_for
+from tiebreak.engines.outputs import GradedPairsCensus, GradedRowsCensus
 from tiebreak.engines.places import Hashing
 from tiebreak.engines.scores import RANKS, ScoresCensus
 from tiebreak.engines.shown import first_change
@@ -38,12 +39,17 @@ _AFTER_A_CHANGE = (
 )
 
 
-CENSUSES: dict[str, type[Census]] = {"pairs": PairsCensus, "rows": DissentCensus, "scores": ScoresCensus}
-"""By the strata that a claim names."""
+_CENSUSES: dict[str, type[Census]] = {"pairs": PairsCensus, "rows": DissentCensus, "scores": ScoresCensus}
+_OF_GRADES: dict[str, type[Census]] = {"pairs": GradedPairsCensus, "rows": GradedRowsCensus}
+
+
+def census_for(strata: str, options: Mapping[str, Any], hashing: type[Hashing] = Hashing) -> Any:
+    """By the strata that a claim names, and its kind of label."""
+    return (_OF_GRADES if "grades" in options else _CENSUSES)[strata](options, hashing)
 
 
 class EngineSource(Source):
-    """The study's rows are numbered as they are fetched, known ones first."""
+    """The study's rows are numbered as they are fetched, known ones first, and so are their outputs."""
 
     holds_all = False
     on_trust = "The table's counts, and that these rows come first in its shuffle, were taken on trust."
@@ -51,7 +57,10 @@ class EngineSource(Source):
 
     def __init__(self, settings: Settings, data: Data, strata: str) -> None:
         super().__init__(settings, data, strata)
-        self._rows, self.units = settings.rows, len(data["ids"])
+        self._strata, self._units_in_all = strata, settings.rows
+        self._rows, self.units = int(data["count of fingerprint"][0]), len(data["ids"])
+        if "grades" in self.options:
+            self.units = int(data["predictions"].max(initial=-1)) + 1
         source = self.options["source"]
         added = source.get("added", [])
         earlier = [
@@ -59,17 +68,17 @@ class EngineSource(Source):
             for stage, each in enumerate(added)
         ]
         self.draws = [
-            TableDraw(CENSUSES[strata](self.options | {"source": each}, self.hashing), data, stage)
+            TableDraw(census_for(strata, self.options | {"source": each}, self.hashing), data, stage)
             for stage, each in enumerate([*earlier, source])
         ]
         self.census, self._first = self.draws[-1].census, self.draws[0]
 
     @cached_property
     def ids(self) -> Ids:
-        return Ids(self.units, self.data["ids"]["id"])
+        return Ids(len(self.data["ids"]), self.data["ids"]["id"])
 
     def steering(self, claim: Claim) -> list[Any]:
-        known = self.ids[self.data["known_rows"].tolist()]
+        known = claim.units.ids[self.data["known_rows"].tolist()]
         return [*self._first.counts.values(), known, [self.options.get(name) for name in claim.steered_by]]
 
     def fingerprint(self, stage: int, of_rows: Callable[[], str]) -> str:
@@ -91,7 +100,7 @@ class EngineSource(Source):
         return [self.census.pair_counts(counts, [cell]) for cell in cells]
 
     def groups(self) -> Groups:
-        return Groups(self.census.signs(self._first.counts["cells"]), self._first.counts["sizes"])
+        return self.census.groups(self._first.counts, self.data)
 
     def ranked(self, scores: Any) -> Quantiles:
         counts = self._first.counts
@@ -113,14 +122,15 @@ class EngineSource(Source):
     def extended(self, table: Any, settings: Settings, addition: Addition) -> Extension:
         engine, stage = self.opened(table), len(self.draws)
         options, values = with_newcomers(engine, addition.from_columns(engine.preview), settings)
-        census = PairsCensus(self.options | options, self.hashing)
+        census = census_for(self._strata, self.options | options, self.hashing)
         survey = census.survey(engine, values)
         # These scans lie between the survey and its closing check, so all of them see one table.
         self._surveyed(engine, self.draws[-1])
         survey.view.check_ids(self._rows)
         rows = self._as_held(survey.view.with_ids(list(self.ids)), engine)
         counts = {f"count of {name} {stage}": each for name, each in survey.counts.items()}
-        extension = addition.extension(self._rows, options, counts | census.arrays(rows))
+        data = counts | (arrays := census.arrays(rows)) | census.numbered(arrays, self.data)
+        extension = addition.extension(census.units(survey.counts), options | census.findings(survey), data)
         claim = addition.claim_after(extension)
         after = cast(EngineSource, claim.source)
         fetched = after._down_to(claim.keys, {stage: after.draws[stage].first_depths()}, survey)
@@ -150,6 +160,8 @@ class EngineSource(Source):
             counts = draw.counts
             if len(draw.depths) != len(draw.census.parts(counts)) or counts["fingerprint"][0] != self._rows:
                 raise VerificationError("The stored counts are not those that the settings call for.")
+        if self.census.units(self.draws[-1].counts) != self._units_in_all:
+            raise VerificationError("The stored counts are not those that the settings call for.")
 
     def check_against(self, keys: Sequence[str], table: Any) -> None:
         *_, survey = [self._surveyed(table, draw) for draw in self.draws]
@@ -166,7 +178,8 @@ class EngineSource(Source):
         if set(rows["id"].to_pylist()) != set(self.ids):
             raise ChangedSourceError(f"The study's rows are not the first of {engine.name} in its shuffle.")
         rows = rows.take(pc.index_in(self.ids.column(), value_set=rows["id"].cast(pa.large_string())))
-        if not all(np.array_equal(self.data[name], own) for name, own in self.census.arrays(rows).items()):
+        data = (arrays := self.census.arrays(rows)) | self.census.numbered(arrays, self.data)
+        if not all(_equal(self.data[name], own) for name, own in data.items()):
             raise ChangedSourceError(f"The study's rows do not hold what they hold in {engine.name}.")
         self._check_shown(rows, engine)
         return rows
@@ -224,7 +237,7 @@ class EngineSource(Source):
             data[name] = (
                 _stacked([old, more]) if isinstance(old, pa.Table) else np.concatenate((old, more), -1)
             )
-        return data
+        return data | self.census.numbered(data, self.data)
 
 
 def rows_as_data(census: Census, rows: pa.Table) -> dict[str, Any]:
@@ -232,6 +245,10 @@ def rows_as_data(census: Census, rows: pa.Table) -> dict[str, Any]:
     if names := census.source["shown"]:
         data["shown"] = pa.table({name: rows[f"s{place}"] for place, name in enumerate(names)})
     return data | census.arrays(rows)
+
+
+def _equal(one: Any, other: Any) -> bool:
+    return one.equals(other) if isinstance(one, pa.Table) else np.array_equal(one, other)
 
 
 def _stacked(tables: list[pa.Table]) -> pa.Table:

@@ -11,6 +11,9 @@ from tiebreak.labels import Name, plain
 from tiebreak.limits import MAX_TABLE_VALUES
 from tiebreak.phrases import listed, quoted
 
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""All that Python and Arrow take for white space."""
+
 
 class Value(NamedTuple):
     meaning: Name | None
@@ -39,7 +42,8 @@ def comparable(engine: Engine, name: str) -> exp.Expr:
 def distinct_values(engine: Engine, names: Sequence[str]) -> dict[str, list[Value]]:
     """In one scan, and in an order that is the same on every engine."""
     names = list(dict.fromkeys(names))
-    places = range(len(names))
+    if not (places := range(len(names))):
+        return {}
     inner = engine.select(
         *(engine.column(name).as_(f"v{n}") for n, name in enumerate(names)),
         *(comparable(engine, name).as_(f"k{n}") for n, name in enumerate(names)),

@@ -49,8 +49,12 @@ class View:
         shown: Mapping[str, bool],
         own: Mapping[str, Coding | exp.Expr],
         hashing: type[Hashing] = Hashing,
+        derived: Sequence[Mapping[str, Any]] = (),
     ) -> None:
-        """`shown` says of each column whether it is fetched as text."""
+        """`shown` says of each column whether it is fetched as text. `derived` has layers of further
+        columns, each made of those before it.
+        """
+        self._derived, self._names = derived, [*own, *(name for layer in derived for name in layer)]
         self.engine, self._ids, self._shown, self._own = engine, ids, shown, own
         self._whole_ids = engine.is_whole_number(ids)
         self._hashing = hashing(whole_ids=self._whole_ids)
@@ -74,6 +78,12 @@ class View:
             used = dict.fromkeys(each for each in inner.find_all(exp.Column) if each.table == "t")
             only = only.transform(lambda node: self._id() if isinstance(node, exp.Column) else node)
             inner.from_(engine.select(*(each.copy() for each in used)).where(only).subquery("t"), copy=False)
+        for layer in self._derived:
+            inner = exp.select("u.*", *(exp.alias_(sql, name) for name, sql in layer.items())).from_(
+                inner.subquery("u", copy=False), copy=False
+            )
+            if engine.dialect == "postgres":  # or it would work a column out again at each use
+                inner.offset(0, copy=False)
         return exp.select(*expressions).from_(inner.subquery("v", copy=False), copy=False)
 
     def counted(self, content: str, among: str, cell: str = ONE_CELL, sums: Sequence[str] = ()) -> Tally:
@@ -163,19 +173,15 @@ class View:
         """Whether a row's place is at least this."""
         return self._hashing.place(self.engine, key) >= start
 
-    def with_ids(self, ids: Sequence[str], column: str | None = None) -> pa.Table:
-        """The rows that have these ids, with `column` as extra."""
+    def with_ids(self, ids: Sequence[str]) -> pa.Table:
         wanted: list[Any] = list(ids)
         if self._whole_ids:
             wanted = [int(text) for text in ids if text.isascii() and text.removeprefix("-").isdecimal()]
         if not wanted:
-            names = ["id", *(f"s{place}" for place in range(len(self._shown))), *self._own, "extra"]
-            return pa.table({name: [] for name in names[: None if column else -1]})
+            names = ["id", *(f"s{place}" for place in range(len(self._shown))), *self._names]
+            return pa.table({name: [] for name in names})
         found = exp.column("id").isin(*wanted, copy=False)
-        return self._table(
-            self._with(self.engine.column(column) if column else None).where(found, copy=False),
-            "Looking up rows",
-        )
+        return self._table(self._with(None).where(found, copy=False), "Looking up rows")
 
     def filled(self, column: exp.Expr) -> pa.Table:
         """The rows that have something in `column`, which comes as extra."""
@@ -191,19 +197,13 @@ class View:
         return self.select(*self._fetched(), "extra", also=column)
 
     def _id(self) -> exp.Expr:
-        ids = comparable(self.engine, self._ids)
-        if self._whole_ids:
-            return ids
-        # DuckDB's TRIM is slower than a digest, so only ids that need it get it.
-        padded = exp.or_(*(ids.like(end) for blank in _BLANKS for end in (f"{blank}%", f"%{blank}")))
-        trimmed = exp.Trim(this=ids.copy(), expression=exp.Literal.string(_BLANKS))
-        return exp.case().when(padded, trimmed).else_(ids)
+        return as_id(self.engine, self._ids)
 
     def _fetched(self) -> list[Any]:
         return [
             as_text(exp.column("id")).as_("id"),
             *(f"s{place}" for place in range(len(self._shown))),
-            *self._own,
+            *self._names,
         ]
 
     def _table(self, query: exp.Select, doing: str) -> pa.Table:
@@ -213,6 +213,16 @@ class View:
                 f"{doing}: more rows of {self.engine.name} are needed than the limit of {MAX_FETCHED_ROWS:,}."
             )
         return found
+
+
+def as_id(engine: Engine, name: str) -> exp.Expr:
+    ids = comparable(engine, name)
+    if engine.is_whole_number(name):
+        return ids
+    # DuckDB's TRIM is slower than a digest, so only ids that need it get it.
+    padded = exp.or_(*(ids.like(end) for blank in _BLANKS for end in (f"{blank}%", f"%{blank}")))
+    trimmed = exp.Trim(this=ids.copy(), expression=exp.Literal.string(_BLANKS))
+    return exp.case().when(padded, trimmed).else_(ids)
 
 
 def _xor(hashes: exp.Expr) -> exp.Expr:

@@ -5,11 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from tiebreak.errors import TiebreakError
-
-_ONLY_IN_MEMORY = (
-    *("grades", "grade_range", "best", "real_answers", "loss", "loss_range"),
-    *("model_column", "output_column"),
-)
+from tiebreak.study.answers import as_list
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,9 +46,9 @@ class ModelArguments:
         return self.model_column is not None or self.output_column is not None
 
     @property
-    def only_in_memory(self) -> list[str]:
-        """Those of the given arguments that no engine takes. Python and the commands both refuse by it."""
-        return list(self.given(*_ONLY_IN_MEMORY))
+    def real_starts(self) -> list[str]:
+        given = [] if self.real_answers is None else as_list(self.real_answers, "real_answers")
+        return list(map(str, given))
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name)) is not None}

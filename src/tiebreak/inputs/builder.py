@@ -9,15 +9,19 @@ from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.known import looks_like_truth, with_earlier
 from tiebreak.inputs.long import is_long, widened
-from tiebreak.inputs.output_columns import describes_item
+from tiebreak.inputs.output_columns import describes_item, family, of_each_model
 from tiebreak.inputs.roles import Preview, Roles, roles_of
 from tiebreak.labels import key, plain
 from tiebreak.phrases import listed, quoted
 from tiebreak.study.answers import as_list
+from tiebreak.study.creation import LateKnown
 
 
 class ModelColumns(NamedTuple):
-    """Each role's values. For a table in an engine, which has none at hand, its column's name."""
+    """Each role's values. For a table in an engine, which has none at hand, its column's name.
+
+    With grades, the guess and the known labels then have a name for each model.
+    """
 
     roles: Roles
     """With the ids, the shown columns, the known labels and the warnings."""
@@ -35,7 +39,8 @@ def model_columns(table: Any, named: ModelArguments) -> ModelColumns:
     """
     named.check()
     named, lacking = replace(named, models=wanted_models(named), known=with_earlier(named.known)), ""
-    if is_long(table, named):
+    in_engine = isinstance(table, Preview)
+    if not in_engine and is_long(table, named):
         table, named, lacking = widened(table, named)
     roles = roles_of(
         table, "predictions", ids=named.ids, shown=named.shown, known=None if named.graded else named.known
@@ -44,16 +49,47 @@ def model_columns(table: Any, named: ModelArguments) -> ModelColumns:
     guess = (roles.by_position if named.graded else roles.values)(named.guess, "guess")
     # In memory, a named model's predictions may serve as the segments too.
     texts = [name for name in named.models or () if isinstance(name, str)]
-    if isinstance(named.segments, str) and named.segments in texts and not isinstance(table, Preview):
+    if isinstance(named.segments, str) and named.segments in texts and not in_engine:
         segments = roles.column(named.segments, "segments")
     else:
         segments = roles.values(named.segments, "segments")
+    per_output = named.given("guess", "known") if in_engine and named.graded else {}
+    families = {
+        role: _family(roles, each, role)
+        for role, each in per_output.items()
+        if not isinstance(each, LateKnown)
+    }
     models = columns.named_columns(roles.chosen(named.models, "models", but=roles.shown_names), "predictions")
+    found = {
+        role: _by_model(each, per_output[role], role, list(models), table.name)
+        for role, each in families.items()
+    }
     if named.graded:
-        roles.known = named.known  # by output, and those have no numbers yet
+        guess = found.get("guess", guess)
+        roles.known = found.get("known", named.known)  # by output, and those have no numbers yet
         roles.warnings += _unlikely_models(models) if named.models is None else []
     measured = place_of(named.model, list(map(plain, models))) if named.measures_one and models else None
     return ModelColumns(roles, models, guess, segments, measured)
+
+
+def _family(roles: Roles, given: Any, role: str) -> dict[Any, str]:
+    """The columns that an argument stands for, which then have its role."""
+    if isinstance(given, str):
+        given = family(roles.free, given) or {(): given}
+    if not isinstance(given, Mapping):
+        raise TiebreakError(
+            f"With grades on a table in a database, {role} must be a name such as 'judge', for the columns "
+            f"judge_MODEL, or a dict from each model to its column; got {type(given).__name__}."
+        )
+    return {part: roles.single(name, role) for part, name in given.items()}
+
+
+def _by_model(found: dict[Any, str], given: Any, role: str, models: list[str], table: str) -> list[str]:
+    if isinstance(given, str):
+        found = of_each_model(found, given, models, table=table, named_by="models")
+    if missing := [quoted(name) for name in models if name not in found]:
+        raise TiebreakError(f"{role} needs a column for each model, and has none for {listed(missing)}.")
+    return [found[name] for name in models]
 
 
 def wanted_models(named: ModelArguments) -> list[Any] | None:

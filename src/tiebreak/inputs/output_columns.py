@@ -1,7 +1,7 @@
 """Telling a wide table's free-text outputs from its other columns. Where that is unclear, the user says."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from tiebreak import columns
 from tiebreak.data.files.table import Table
@@ -51,6 +51,23 @@ def spellings(models: Sequence[str]) -> dict[str, list[Words]]:
         if all(len(name) > 1 for name in short) and len({name[end] for name in short}) == 1:
             short = [name[rest] for name in short]
     return {model: [one, other] for model, one, other in zip(models, full, short, strict=True)}
+
+
+def of_each_model(
+    columns: Mapping[Words, str], name: str, models: Sequence[str], *, table: object, named_by: str
+) -> dict[str, str]:
+    """Each model's column in the family called `name`."""
+    found = {}
+    for model, parts in spellings(models).items():
+        parts += [()] if len(models) == 1 else []
+        if (column := next((columns[part] for part in parts if part in columns), None)) is None:
+            raise TiebreakError(
+                f"{table} has no column {quoted(f'{name}_{model}')} or {quoted(f'{model}_{name}')}. Each "
+                f"model's outputs need their own {quoted(name)}: add it, or leave the model out of "
+                f"{named_by}."
+            )
+        found[model] = column
+    return found
 
 
 def about_models(names: Iterable[str], models: Sequence[str]) -> list[str]:

@@ -130,6 +130,7 @@ class Scale(ABC):
     def earlier(self, options: Mapping[str, Any], units: int) -> "Scale":
         """As it was before models were added, when these options differed."""
         own = {"predictions": self.answers[: len(options["models"])]}
+        units = units if self.source.holds_all else self._units  # rows fetched since have later numbers
         own |= {"guess": self.data["guess"][:units]} if "guess" in self.data else {}
         return type(self)(
             {**self.options, **options}, ChainMap(own, cast(Any, self.data)), self.source, units

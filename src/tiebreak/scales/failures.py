@@ -36,6 +36,8 @@ _LIKELY = (
     r"|overloaded|unauthori[sz]ed|too many requests|went wrong|try again later|no response)\b)"
 )
 _SUSPECT = rf"^((?is:{_SURE}|{_LIKELY})|\s*({_MISSING})\s*$)"
+ROUGHLY_SUSPECT = "(?is)" + _SUSPECT.replace("(?is:", "(").replace(r"\b", "")
+"""Matches those texts and a few more, in the syntax that all the engines share."""
 
 HOW_TO_DECLARE = {
     False: "list it in --classes (in Python, classes=)",
@@ -88,8 +90,18 @@ def refuse_stuck_outputs(
         sample = (own[row].as_py() for row in np.unique(np.linspace(0, len(own) - 1, _SAMPLE, dtype=int)))
         for usual, _ in Counter(filter(str.strip, sample)).most_common(1):
             count, empty = (pc.sum(pc.equal(own, text)).as_py() for text in (usual, ""))
-            if not is_declared(usual, real_answers):
-                _refuse_stuck(model, usual, count, len(own) - empty, graded=True, any_text=any_text)
+            refuse_stuck_output(model, usual, count, len(own) - empty, real_answers, any_text=any_text)
+
+
+def refuse_stuck_output(
+    model: Any, text: str, count: int, answers: int, real_answers: Sequence[str], *, any_text: bool
+) -> None:
+    if not is_declared(text, real_answers):
+        _refuse_stuck(model, text, count, answers, graded=True, any_text=any_text)
+
+
+def may_be_stuck(count: int, answers: int) -> bool:
+    return count >= max(_FEWEST, _NEARLY_ALL_ERRORS * answers)
 
 
 def refuse_stuck_predictions(
@@ -105,7 +117,7 @@ def refuse_stuck_predictions(
 
 def _refuse_stuck(model: Any, answer: Any, count: int, answers: int, *, graded: bool, any_text: bool) -> None:
     """`model` gives `answer` in `count` of its `answers`. A plain word may well be right that often."""
-    if count < max(_FEWEST, _NEARLY_ALL_ERRORS * answers) or not key(answer):
+    if not may_be_stuck(count, answers) or not key(answer):
         return
     is_telling = any_text or is_sentence(key(answer))
     if _is_suspect(str(answer)) or (is_telling and count >= _NEARLY_ALL * answers):

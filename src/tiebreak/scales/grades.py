@@ -24,6 +24,15 @@ from tiebreak.stats.fingerprints import fingerprint
 from tiebreak.stats.losses import GradeLosses, Losses
 from tiebreak.study.settings import Progress, Settings
 
+ALL_EMPTY = "Every output is empty, so there is nothing to grade. Check the models' columns."
+
+
+def names_and_ends(space: Classes | Numbers) -> tuple[list[Name] | None, list[float]]:
+    """A study's classes, and its option called grades."""
+    if isinstance(space, Classes):
+        return space.names, [0, len(space.names) - 1]
+    return None, [space.low, space.high]
+
 
 def read_grades(
     roles: Roles, models: Mapping[Any, Any], space: Classes | Numbers, guess: Any
@@ -33,20 +42,16 @@ def read_grades(
     digest = outputs.texts_fingerprint(texts)
     numbers = outputs.numbered(texts, digest)
     if (count := int(numbers.max()) + 1) == 0:
-        raise TiebreakError("Every output is empty, so there is nothing to grade. Check the models' columns.")
+        raise TiebreakError(ALL_EMPTY)
     check_rows(count)
-    names, ends = (
-        (space.names, [0, len(space.names) - 1])
-        if isinstance(space, Classes)
-        else (None, [space.low, space.high])
-    )
+    names, ends = names_and_ends(space)
     options = {"grades": ends, "texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}
     data = {"predictions": numbers, **outputs.stored_texts(texts)}
     if guess is not None:
         data["guess"] = _guessed(_by_model(guess, "guess", list(models), numbers), numbers, space)
     if (known := roles.known) is not None and not _by_number(known):
         table = {name: roles.in_order(each) for name, each in columns.named_columns(known, "known").items()}
-        roles.known = _by_output(table, "known", list(models), numbers)
+        roles.known = by_output(table, "known", list(models), numbers)
     return EncodedOutputs(roles, count, names, options, data)
 
 
@@ -70,41 +75,53 @@ def _by_model(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -
     return factors
 
 
-def _by_output(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> dict[int, Any]:
+def by_output(
+    table: Any, what: str, models: list[Any], numbers: NDArray[Any], ids: Any = None
+) -> dict[int, Any]:
     """Grades given for each model, by their output's number. Equal outputs must have equal grades."""
     grades: dict[int, Any] = {}
     for model, factors, own in zip(models, _by_model(table, what, models, numbers), numbers, strict=True):
         for item in np.flatnonzero(factors.where(bool) & (own >= 0)).tolist():
             grade = factors.values[factors.places[item]]
             if (other := grades.setdefault(int(own[item]), grade)) != grade and key(other) != key(grade):
+                where = f"item {item} (counting from 0)" if ids is None else f"the id {quoted(ids[item])}"
                 raise TiebreakError(
                     f"{what} gives one output two grades, {quoted(other)} and {quoted(grade)}: that of "
-                    f"{quoted(model)} for item {item} (counting from 0), which another model wrote too. "
-                    "Keep one."
+                    f"{quoted(model)} for {where}, which another model wrote too. Keep one."
                 )
     return grades
 
 
-def _guessed(guesses: list[Factors], numbers: NDArray[Any], space: Classes | Numbers) -> NDArray[np.float32]:
-    """From 0 (worst) to 1, by output. Numbers on another scale are stretched to fit; higher is better."""
+def guessed_shares(read: Callable[[Callable[[Any], float]], Floats], space: Classes | Numbers) -> Floats:
+    """From 0 (worst) to 1, or NaN. Numbers on another scale are stretched to fit; higher is better.
+
+    `read` applies a function to every guess.
+    """
 
     def on_scale(value: Any) -> float:
         if isinstance(space, Numbers):
             return (number(value) - space.low) / (space.high - space.low)
         return math.nan if (code := space.code(value)) is None else code / (len(space.names) - 1)
 
-    def read(meaning: Callable[[Any], float]) -> Floats:
-        values = np.array(
-            [np.array([meaning(value) for value in each.values])[each.places] for each in guesses]
-        )
-        return np.where(np.isfinite(values) & (numbers >= 0), values, np.nan)
-
-    values, plain_numbers = read(on_scale), read(number)
+    values, plain_numbers = (
+        np.where(np.isfinite(each), each, np.nan) for each in map(read, (on_scale, number))
+    )
     if (~np.isnan(plain_numbers) & ~((values >= 0) & (values <= 1))).any():
         low, high = np.nanmin(plain_numbers), np.nanmax(plain_numbers)
         values = (plain_numbers - low) / ((high - low) or 1)
-    if not (given := ~np.isnan(values)).any():
+    if np.isnan(values).all():
         raise TiebreakError("No guess is a grade or a number. Give one of those for each output.")
+    return values
+
+
+def _guessed(guesses: list[Factors], numbers: NDArray[Any], space: Classes | Numbers) -> NDArray[np.float32]:
+    """By output."""
+
+    def read(meaning: Callable[[Any], float]) -> Floats:
+        values = [np.array([meaning(value) for value in each.values])[each.places] for each in guesses]
+        return np.where(numbers >= 0, values, np.nan)
+
+    given = ~np.isnan(values := guessed_shares(read, space))
     sums, counts = (np.bincount(numbers[given], each, numbers.max() + 1) for each in (values[given], None))
     return np.where(counts > 0, sums / np.maximum(counts, 1), values[given].mean()).astype(np.float32)
 
@@ -122,9 +139,14 @@ class GradeScale(Scale):
     def units(self) -> outputs.Outputs:
         return outputs.Outputs(self.data, self._units, self.models)
 
+    @property
+    def _numbers(self) -> NDArray[Any]:
+        """Of all its units. In fetched rows, those of added models lie among the others."""
+        return self.answers if self.source.holds_all else self.source.data["predictions"]
+
     def losses(self) -> Losses:
-        worst, best = self.options["grades"]
-        return GradeLosses(self.answers, worst, best, self.data.get("guess"), whole=self._named)
+        (worst, best), guess = self.options["grades"], self.data.get("guess")
+        return GradeLosses(self._numbers, worst, best, guess, whole=self._named, models=len(self.models))
 
     def label_space(self, settings: Settings) -> Classes | Numbers:
         return (
@@ -151,12 +173,8 @@ class GradeScale(Scale):
         texts, count = [*self.units.texts(), *outputs.output_texts(models)], len(self.models)
         refuse_stuck_outputs(models, texts[count:], self.options.get("real_answers", ()), any_text=False)
         digest = outputs.texts_fingerprint(texts)
-        fresh = outputs.numbered(texts, digest)
-        renumbered = np.full(fresh.max() + 2, -1, dtype=np.int32)
-        renumbered[fresh[:count]] = self.answers
-        new = np.flatnonzero(renumbered[:-1] < 0)
-        renumbered[new] = settings.rows + np.arange(len(new))
-        numbers, units = renumbered[fresh], settings.rows + len(new)
+        numbers = outputs.keeping(self.answers, outputs.numbered(texts, digest))
+        units = int(numbers.max()) + 1
         data = {"predictions": numbers, **outputs.stored_texts(texts, self.units.items_per_block)}
         if "guess" in self.data:
             more = np.full(units, self.data["guess"].mean())
@@ -169,14 +187,15 @@ class GradeScale(Scale):
         return Joined(units, {"texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}, data)
 
     def check(self) -> None:
-        texts = self.units.texts()[: len(self.models)]
+        texts = self.units.texts()[: len(self._numbers)]
         # Added models' outputs are numbered last, so only which are equal or empty can be compared.
         fresh = outputs.numbered(texts, "")
         stored = np.full(fresh.max() + 2, -1)
-        stored[fresh] = self.answers
-        alike = np.array_equal(stored[fresh], self.answers) and stored[-1] == -1
+        stored[fresh] = self._numbers
+        alike = np.array_equal(stored[fresh], self._numbers) and stored[-1] == -1
         complete = np.array_equal(np.sort(stored[:-1]), np.arange(self._units))
-        if not (alike and complete and outputs.texts_fingerprint(texts) == self.options["texts"]):
+        same = not self.source.holds_all or outputs.texts_fingerprint(texts) == self.options["texts"]
+        if not (alike and complete and same):
             raise VerificationError("The stored outputs are not those that the study was shuffled for.")
 
     def score(self, share: Fraction) -> float:
@@ -196,8 +215,8 @@ class GradeScale(Scale):
         return f"{percent(gap)}{points}"
 
     def cost(self, progress: Progress) -> str:
-        items = counted(self.answers.shape[1], "item")
-        distinct = counted(self._units, "distinct output")
+        items = counted(self.item_count, "item")
+        distinct = counted(progress.settings.rows, "distinct output")
         return f"Used {counted(progress.labels_used, 'grade')} for {distinct} of {items}."
 
     def warnings(self, progress: Progress) -> list[str]:

@@ -31,9 +31,13 @@ def output_texts(models: Mapping[Any, Any]) -> list[pa.ChunkedArray]:
     return [_as_text(name, values) for name, values in checked_columns(models)]
 
 
-def _as_text(name: Any, values: pa.ChunkedArray) -> pa.ChunkedArray:
+def refuse_nested(name: Any, values: pa.ChunkedArray) -> None:
     if pa.types.is_nested(values.type):
         raise TiebreakError(f"Model {quoted(name)} holds lists or records. Give one text for each item.")
+
+
+def _as_text(name: Any, values: pa.ChunkedArray) -> pa.ChunkedArray:
+    refuse_nested(name, values)
     values = values.cast(pa.large_string())
     return values.fill_null("") if values.null_count else values
 
@@ -64,6 +68,15 @@ def numbered(texts: Sequence[pa.ChunkedArray], key: str) -> NDArray[np.int32]:
     counts = distinct.sum(axis=0)
     numbers = counts.cumsum() - counts + words.argsort(axis=0).argsort(axis=0)
     return np.where(empty, -1, np.take_along_axis(numbers, first, axis=0)).astype(np.int32)
+
+
+def keeping(old: NDArray[Any], fresh: NDArray[np.int32]) -> NDArray[np.int32]:
+    """`fresh` with the `old` numbers of its first models and items. The other outputs come after those."""
+    renumbered = np.full(fresh.max() + 2, -1, dtype=np.int32)
+    renumbered[fresh[: old.shape[0], : old.shape[1]]] = old
+    new = np.flatnonzero(renumbered[:-1] < 0)
+    renumbered[new] = old.max(initial=-1) + 1 + np.arange(len(new))
+    return renumbered[fresh]
 
 
 def _first_writers(texts: Sequence[pa.ChunkedArray]) -> NDArray[np.intp]:
@@ -136,7 +149,7 @@ class Outputs(Units):
         return self.of_items.ids
 
     def item_id(self, unit_id: str) -> str:
-        return unit_id.rpartition("#")[0]
+        return item_of(unit_id)
 
     def withheld(self, rows: Sequence[int]) -> dict[str, list[Any]]:
         writers = (np.flatnonzero(self._numbers[:, self.item(row)] == row).tolist() for row in rows)
@@ -164,6 +177,11 @@ class Outputs(Units):
 def output_id(item_id: str, text: str) -> str:
     """The same in every study that has this output for this item, whichever model wrote it."""
     return f"{item_id}#{hashlib.blake2b(text.encode(), digest_size=5).hexdigest()}"
+
+
+def item_of(output: str) -> str:
+    """The id of an output's item, given its own."""
+    return output.rpartition("#")[0]
 
 
 class _OutputIds(Ids):

@@ -12,7 +12,6 @@ from tiebreak.scales.grades import read_grades
 from tiebreak.scales.numbers import read_numbers_by_loss
 from tiebreak.scales.outputs import output_texts
 from tiebreak.scales.unanswered import unanswered_rows
-from tiebreak.study.answers import as_list
 
 
 def read_predictions(table: ModelColumns, named: ModelArguments) -> EncodedOutputs:
@@ -20,8 +19,7 @@ def read_predictions(table: ModelColumns, named: ModelArguments) -> EncodedOutpu
     if named.graded:
         scale = grade_scale(named.grades, named.grade_range, named.best)
         found = read_grades(roles, models, scale, table.guess)
-        given = [] if named.real_answers is None else as_list(named.real_answers, "real_answers")
-        real = list(map(str, given))
+        real = named.real_starts
         refuse_stuck_outputs(models, output_texts(models), real, any_text=named.has_baseline)
         found.options.update({"real_answers": real} if real else {})
     elif named.by_loss:

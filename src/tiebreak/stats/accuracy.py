@@ -45,6 +45,8 @@ class Groups(NamedTuple):
 
     signs: Signs
     sizes: Integers
+    lost: Any = 0
+    """Those of each group that are not at hand, and have the largest loss with no label."""
 
 
 class Accuracy:
@@ -76,7 +78,8 @@ class Accuracy:
             in_bands = np.bincount(self._bands, minlength=len(priors))
             if groups is not None:
                 bands, priors = groups.signs.bands(groups.sizes)
-                in_bands = np.bincount(bands, groups.sizes).astype(np.int64)
+                in_bands = np.bincount(bands, groups.sizes - groups.lost).astype(np.int64)
+                facts = (facts[0] + np.sum(groups.lost), facts[1] + np.sum(groups.lost))
             sizes = in_bands - np.bincount(self._bands[decided], minlength=len(priors))
             weights = 1 + _WEIGHT_EDGES.searchsorted(priors)
             order = order.weighted(weights[self._bands[order.items]], weights[sizes > 0].max(initial=1))

@@ -154,12 +154,25 @@ class GradeLosses(Losses):
     """One label for each distinct output. `answers` holds their numbers, and -1 for an empty one."""
 
     def __init__(
-        self, outputs: NDArray[Any], worst: float, best: float, guess: NDArray[Any] | None, *, whole: bool
+        self,
+        outputs: NDArray[Any],
+        worst: float,
+        best: float,
+        guess: NDArray[Any] | None,
+        *,
+        whole: bool,
+        models: int | None = None,
     ) -> None:
-        """With `whole`, the grades are class codes. `guess` is from 0 (worst) to 1, by output."""
+        """With `whole`, the grades are class codes. `guess` is from 0 (worst) to 1, by output.
+
+        With `models`, only that many are compared, though the later ones' outputs may be told too.
+        """
         count = int(outputs.max()) + 1
         super().__init__(
-            outputs, count, np.int32 if whole else np.float64, None if guess is None else np.append(guess, 0)
+            outputs[:models],
+            count,
+            np.int32 if whole else np.float64,
+            None if guess is None else np.append(guess, 0),
         )
         self._worst, self._best, self._whole = worst, best, whole
         self.steps = int(best - worst) if whole else _STEPS

@@ -31,9 +31,6 @@ class ClassFile(ModelsFile):
             )
         return super()._labels_column(name, option)
 
-    def _guess_values(self, name: str) -> Any:
-        return self.argument(name)
-
     def _long_models(self, long: LongTable) -> Mapping[str, Any]:
         long.table.refuse_errors(long.output, self.options.classes or ())
         return super()._long_models(long)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tiebreak.api.study import Study
 from tiebreak.arrays import Floats
 from tiebreak.cli.files.models_file import ModelsFile
-from tiebreak.cli.files.truth import Oracle
+from tiebreak.cli.files.truth import Oracle, looked_up
 from tiebreak.data.files.table import Table
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.inputs import output_columns
@@ -20,6 +20,13 @@ from tiebreak.labels import SKIP, Classes, Label, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.scales import outputs
 from tiebreak.scales.ends import grade_scale
+from tiebreak.study.loop import claim_of
+
+if TYPE_CHECKING:
+    from tiebreak.engines.engine import Engine
+
+Cells = dict[str, tuple[Table, str]]
+"""For each model, a table with a row for each item, and one of its columns."""
 
 
 class GradeFile(ModelsFile):
@@ -73,23 +80,20 @@ class GradeFile(ModelsFile):
             least=self.least,
         )
 
-    def _cells(self, name: str) -> dict[str, tuple[Table, str]]:
+    def _cells(self, name: str) -> Cells:
         """Where each model's part of --truth, --known or --guess is."""
         if self.long:
             return {model: (self.long.of_model(model), name) for model in self.data}
-        family, found = self._families[name], {}
-        for model, parts in output_columns.spellings(list(self.data)).items():
-            parts += [()] if len(self.data) == 1 else []
-            if (column := next((family[part] for part in parts if part in family), None)) is None:
-                raise TiebreakError(
-                    f"{self.table.path} has no column {quoted(f'{name}_{model}')} or "
-                    f"{quoted(f'{model}_{name}')}. Each model's outputs need their own {quoted(name)}: "
-                    f"add it, or leave the model out of {self.named_by}."
-                )
-            found[model] = self.table, column
-        return found
+        return {model: (self.table, column) for model, column in self._columns(name).items()}
 
-    def _guess_values(self, name: str) -> Any:
+    def _columns(self, name: str) -> dict[str, str]:
+        return output_columns.of_each_model(
+            self._families[name], name, list(self.data), table=self.table.path, named_by=self.named_by
+        )
+
+    def argument(self, name: str) -> Any:
+        if self.options.engine is not None:
+            return name if self.long else self._columns(name)
         return {model: table[column] for model, (table, column) in self._cells(name).items()}
 
     def blind(self, names: Sequence[str], more_sources: Sequence[str] = ()) -> list[str]:
@@ -133,12 +137,12 @@ class GradeFile(ModelsFile):
         texts = outputs.output_texts(self.data)
         return outputs.numbered(texts, outputs.texts_fingerprint(texts))
 
-    def _grades(self, name: str, role: str) -> Floats:
+    def _grades(self, cells: Cells, role: str, numbers: NDArray[Any]) -> Floats:
         """Models by items: each grade's place or number. NaN where there is none, or no output to grade."""
-        found = np.full(self._numbers.shape, np.nan)
-        for model, (table, column) in enumerate(self._cells(name).values()):
+        found = np.full(numbers.shape, np.nan)
+        for model, (table, column) in enumerate(cells.values()):
             factors = Factors(self.label_cells(table, column, self.named.grades), column)
-            graded, meanings = self._numbers[model] >= 0, np.full(len(factors.values), np.nan)
+            graded, meanings = numbers[model] >= 0, np.full(len(factors.values), np.nan)
             for place in np.unique(factors.places[graded]).tolist():
                 try:
                     meanings[place] = self._meaning(factors.values[place])
@@ -164,19 +168,12 @@ class GradeFile(ModelsFile):
             return SKIP
         return self.scale.names[int(grade)] if isinstance(self.scale, Classes) else float(grade)
 
-    def _by_output(self, grades: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        """Each output's middle grade, and the cells that give it another."""
-        given, count = ~np.isnan(grades), int(self._numbers.max()) + 1
-        numbers, values = self._numbers[given], grades[given]
-        sizes, ordered = np.bincount(numbers, minlength=count), values[np.lexsort((values, numbers))]
-        middle = np.full(count + 1, np.nan)
-        middle[:-1][sizes > 0] = ordered[(sizes.cumsum() - 1 - sizes // 2)[sizes > 0]]
-        return middle[:-1], given & (grades != middle[self._numbers])
-
     def known_labels(self) -> dict[int, Any] | None:
         if self.known is None:
             return None
-        grades, clashes = self._by_output(self._grades(self.known, "known grade"))
+        grades, clashes = _by_output(
+            self._grades(self._cells(self.known), "known grade", self._numbers), self._numbers
+        )
         if clashes.any():
             model, item = np.argwhere(clashes)[0].tolist()
             table, column = list(self._cells(self.known).values())[model]
@@ -191,7 +188,9 @@ class GradeFile(ModelsFile):
     def true_grades(self) -> Floats:
         """By output."""
         assert self.truth is not None
-        grades, clashes = self._by_output(self._grades(self.truth, "truth"))
+        grades, clashes = _by_output(
+            self._grades(self._cells(self.truth), "truth", self._numbers), self._numbers
+        )
         if len(grades) and np.isnan(grades).all():
             raise TiebreakError(f"{self.table.path}: the --truth column {quoted(self.truth)} has no grades.")
         if count := len(np.unique(self._numbers[clashes])):
@@ -202,8 +201,29 @@ class GradeFile(ModelsFile):
         return grades
 
     def oracle(self) -> Oracle:
+        if self.options.engine is not None:
+            return self._engine_oracle(self.options.engine, str(self.truth))
         grades = self.true_grades
         return lambda study, rows: [self._label(grade) for grade in grades[rows]]
+
+    def _engine_oracle(self, engine: "Engine", truth: str) -> Oracle:
+        """A bad truth is refused at once if it is in the first rows, and otherwise once it is fetched."""
+        self._grades(self._cells(truth), "truth", self._numbers)
+        names, grades = self._columns(truth), np.empty(0)
+
+        def answer(study: Study[Any], rows: list[int]) -> list[Label]:
+            nonlocal grades
+            if max(rows) >= len(grades):  # one scan for all that the study has fetched
+                claim = claim_of(study)
+                ids, numbers = list(claim.units.item_ids), claim.data["predictions"]
+                found = looked_up(engine, str(self.id), dict.fromkeys(names.values(), True), ids)
+                places: Any = [quoted(each) for each in ids]
+                table = Table(self.table.path, found.column_names, len(ids), found.column, places, "the id")
+                cells = {model: (table, column) for model, column in names.items()}
+                grades = _by_output(self._grades(cells, "truth", numbers), numbers)[0]
+            return [self._label(grade) for grade in grades[rows]]
+
+        return answer
 
     def true_means(self, study: Study[Any]) -> dict[str, float]:
         """As a share of the scale. An output with no true grade counts as the worst, like a failed one."""
@@ -211,3 +231,13 @@ class GradeFile(ModelsFile):
         low, high = (scale.low, scale.high) if isinstance(scale, Numbers) else (0, len(scale.names) - 1)
         shares = np.append(np.nan_to_num((self.true_grades - low) / (high - low)), 0)
         return dict(zip(self.data, shares[self._numbers].mean(axis=1).tolist(), strict=True))
+
+
+def _by_output(grades: Floats, numbers: NDArray[Any]) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each output's middle grade, and the cells that give it another."""
+    given, count = ~np.isnan(grades), int(numbers.max()) + 1
+    units, values = numbers[given], grades[given]
+    sizes, ordered = np.bincount(units, minlength=count), values[np.lexsort((values, units))]
+    middle = np.full(count + 1, np.nan)
+    middle[:-1][sizes > 0] = ordered[(sizes.cumsum() - 1 - sizes // 2)[sizes > 0]]
+    return middle[:-1], given & (grades != middle[numbers])

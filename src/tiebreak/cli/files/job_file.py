@@ -193,7 +193,7 @@ class JobFile:
             return {"known": self.known_labels(), "ids": ids, "shown": self.table.only(self.shown).to_arrow()}
         if self.known is not None and self.options.reuse is not None:
             raise TiebreakError("For a folder or a database, give either --known or --reuse.")
-        return {"known": self.known, "ids": self.id, "shown": self.shown}
+        return {"known": self.known and self.argument(self.known), "ids": self.id, "shown": self.shown}
 
     def known_labels(self) -> dict[int, Any] | None:
         if self.known is None:

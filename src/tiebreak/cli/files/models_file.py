@@ -60,16 +60,13 @@ class ModelsFile(JobFile, ABC):
             self.arguments["model"] = model = self._measured()
             self.announced = {"model": [model], "other models": [n for n in self.data if n != model]}
         if self.guess is not None:
-            self.arguments["guess"], self.announced["guess"] = self._guess_values(self.guess), [self.guess]
+            self.arguments["guess"], self.announced["guess"] = self.argument(self.guess), [self.guess]
         if named.segments is not None:
             self.announced["segments"] = [column := self._segments_column(named.segments)]
-            self.arguments["segments"] = self.argument(column)
+            self.arguments["segments"] = JobFile.argument(self, column)
 
     @abstractmethod
     def _wide_models(self) -> Mapping[str, Any]: ...
-
-    @abstractmethod
-    def _guess_values(self, name: str) -> Any: ...
 
     @abstractmethod
     def true_means(self, study: Study[Any]) -> dict[str, float]:

@@ -42,10 +42,9 @@ def read_models(options: JobOptions, *, joins: "Incumbents | None" = None, **giv
     if named.given("best", "real_answers") and not named.graded:
         name = "--real-answer" if named.best is None else "--best"
         raise TiebreakError(f"{name} goes with --grades. Give that too, or leave it out.")
-    if options.engine is not None and named.only_in_memory:
+    if options.engine is not None and named.by_loss:
         raise TiebreakError(
-            "A folder or a database needs a column of classes for each model. For grades, a loss or a "
-            "long table, name the files themselves, which are then read into memory."
+            "--loss needs the rows in memory. In place of a folder or a database, name a file."
         )
     kind = GradeFile if named.graded else ClassFile if named.loss is None else NumberFile
     source = kind(options, named, population=given.get("scope") == "population", joins=joins)

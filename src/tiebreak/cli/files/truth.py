@@ -1,9 +1,11 @@
 """A rehearsal's column of true labels, in a file or in an engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tiebreak.api.study import Study
@@ -58,19 +60,26 @@ class EngineTruth(Truth):
         self._engine, self._name, self._ids = engine, name, ids
 
     def oracle(self, classes: Sequence[Any] | None) -> Oracle:
-        from tiebreak.engines.view import View
-
         self.matched(classes)
-        space, truth = Classes(classes or ()), dict[str, Any]()
+        space, truth = Classes(classes or ()), list[Any]()
 
         def answer(study: Study[Any], rows: list[int]) -> list[Label]:
-            ids = study.ids[rows]
-            if not truth.keys() >= set(ids):  # one scan for all that the study has fetched
-                wanted = [name for name in study.ids if name not in truth]
-                found = View(self._engine, self._ids, {}, {}).with_ids(wanted, self._name)
-                truth.update(zip(found["id"].to_pylist(), found["extra"].to_pylist(), strict=True))
-            if missing := [name for name in ids if name not in truth]:
-                raise SourceError(f"The id {quoted(missing[0])} is no longer in {self._engine.name}.")
-            return [space.match(truth[name]) if key(truth[name]) else SKIP for name in ids]
+            if max(rows) >= len(truth):  # one scan for all that the study has fetched
+                found = looked_up(self._engine, self._ids, {self._name: False}, list(study.ids)[len(truth) :])
+                truth.extend(found[self._name].to_pylist())
+            return [space.match(truth[row]) if key(truth[row]) else SKIP for row in rows]
 
         return answer
+
+
+def looked_up(engine: "Engine", id_name: str, names: Mapping[str, bool], ids: list[str]) -> pa.Table:
+    """These columns for these ids, in their order. `names` says of each whether it is wanted as text."""
+    from tiebreak.engines.view import View
+
+    found = View(engine, id_name, names, {}).with_ids(ids)
+    places = pc.index_in(pa.array(ids, pa.large_string()), value_set=found["id"].cast(pa.large_string()))
+    if places.null_count:
+        raise SourceError(
+            f"The id {quoted(ids[places.to_pylist().index(None)])} is no longer in {engine.name}."
+        )
+    return found.drop_columns("id").take(places).rename_columns(list(names))
