@@ -129,6 +129,16 @@ def test_a_baselines_failed_calls_are_counted_as_in_memory(warehouse):
         assert found.unanswered == expected.unanswered == more + table["b"].null_count
 
 
+@pytest.mark.parametrize("in_memory", [True, False])
+def test_a_known_grade_does_not_hide_the_items_that_neither_model_answered(folders, in_memory):
+    texts = {name: [f"{name} {item}" if item % 3 else "" for item in range(600)] for name in "ab"}
+    gold = {name: [None] * 599 + ["pass"] for name in "ab"}
+    table = pa.table({"id": range(600), **texts, **{f"gold_{name}": gold[name] for name in gold}})
+    data, known = (table, gold) if in_memory else (folders.hold(table), "gold")
+    study = tiebreak.gate(data, "b", "a", 0.05, grades=GRADES, ids="id", known=known, seed=0, budget=300)
+    assert not study.run(lambda rows: ["pass"] * len(rows), batch=100).certified
+
+
 def test_a_stuck_model_is_refused_wherever_its_rows_lie(warehouse):
     stuck = "I am sorry, but I cannot help with that."
     source = warehouse.hold(replaced("c", [None] * 1_000 + ["Yes"] * 10 + [stuck] * 490))

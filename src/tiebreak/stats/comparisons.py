@@ -39,7 +39,7 @@ class Comparisons(Candidates):
         self.population = known is None
         self.steps, self.unit, self.variance = losses.steps, Fraction(1, losses.steps), losses.variance
         self.covered = (lambda items: items[covers(items)]) if covers else (lambda items: items)
-        self.known = known and Known(known.units, self.covered(known.items))
+        self.known = known and known._replace(items=self.covered(known.items))
         self.head = Head(order, lambda items: losses.answers.take(items, axis=1))
         self._copies = np.arange(len(shares)) if copies is None else copies
         self.voters = np.unique(self._copies)
@@ -144,9 +144,10 @@ class ModelPairs(Assertions):
         differs = answers[members] != answers[self.candidate]
         if self._known is None:
             return differs
-        return differs & ~self._losses.have(
-            self._known.units, self.candidate, members, self._items[positions]
-        )
+        items = self._items[positions]
+        # Two missing answers need no label either, but only an item with a known one is among the facts.
+        is_fact = self._losses.have(self._known.units, self.candidate, members, items)
+        return differs & ~(is_fact & self._known.has[items])
 
     def ready(self, members: Indices, positions: Indices) -> Mask:
         return self._losses.have(self._losses.answered, self.candidate, members, self._items[positions])

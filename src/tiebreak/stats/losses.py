@@ -37,6 +37,8 @@ class Known(NamedTuple):
 
     units: Mask
     items: Rows
+    has: Mask
+    """Whether each item has any."""
 
 
 class Losses(ABC):
@@ -80,7 +82,9 @@ class Losses(ABC):
     def known(self, units: Rows) -> Known:
         mask = np.zeros(len(self.answered), dtype=bool)
         mask[units] = mask[-1] = True
-        return Known(mask, np.unique(self.items(units)))
+        items, has = np.unique(self.items(units)), np.zeros(self.answers.shape[1], dtype=bool)
+        has[items] = True
+        return Known(mask, items, has)
 
     def limits(self, items: NDArray[Any], among: Mask | None = None, without: Rows | None = None) -> Limits:
         """By the labels so far: all of them, those `among` a mask over the units, or those `without` some."""
