@@ -18,6 +18,7 @@ MIN_WITHIN = 0.001
 MAX_SEGMENTS = 1_000
 MAX_CLASSES = 1_000_000
 MAX_TABLE_ROWS = 5_000_000_000
+MAX_LONG_TABLE_MODELS = 200
 MAX_TABLE_MODELS = 50
 MAX_TABLE_VALUES = 200_000
 MAX_FETCHED_ROWS = 2_000_000
@@ -42,6 +43,14 @@ def check_rows(count: int) -> None:
 def check_classes(count: int) -> None:
     if count > MAX_CLASSES:
         raise TiebreakError(f"There are more classes than the limit of {MAX_CLASSES:,}.")
+
+
+def check_table_models(count: int) -> None:
+    if not 0 < count <= MAX_TABLE_MODELS:
+        raise TiebreakError(
+            f"Name between 1 and {MAX_TABLE_MODELS} models, which is the limit for a table in a database; "
+            f"got {count:,}."
+        )
 
 
 def check_models(count: int, rows: int) -> None:

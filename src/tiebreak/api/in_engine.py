@@ -7,15 +7,17 @@ from typing import Any
 from tiebreak.api.opening import counted_draft, refuse_in_engine, source_option
 from tiebreak.engines.answers import Values
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.long import Pivoted, pivoted
 from tiebreak.engines.outputs import failed_outputs
 from tiebreak.engines.values import distinct_values
-from tiebreak.errors import TiebreakError
+from tiebreak.errors import TiebreakWarning
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import ModelColumns, model_columns
+from tiebreak.inputs.long import is_long
 from tiebreak.inputs.roles import Preview, Roles, roles_of
 from tiebreak.inputs.segments import segment_names
 from tiebreak.labels import Classes, key
-from tiebreak.limits import MAX_TABLE_MODELS
+from tiebreak.limits import check_table_models
 from tiebreak.scales.classes import described
 from tiebreak.scales.ends import grade_scale
 from tiebreak.scales.failures import refuse_stuck_predictions
@@ -35,16 +37,20 @@ def draft_models_in(
 ) -> tuple[Draft, Roles]:
     """As `read_predictions` does with the rows, this does with each column's distinct values."""
     refuse_in_engine(engine, options, list(named.given("loss", "loss_range")))
+    named.check()
+    lacking = ""
+    if is_long(engine.preview, named):
+        engine, named, sample = pivoted(engine, named)
+        lacking = sample.lacking(named.models)
     roles, models, guess, segments, _ = table = model_columns(Preview(engine.preview, engine.name), named)
-    if not 0 < len(names := list(models)) <= MAX_TABLE_MODELS:
-        raise TiebreakError(
-            f"Name between 1 and {MAX_TABLE_MODELS} models, which is the limit for a table in a database; "
-            f"got {len(names):,}."
-        )
+    roles.warnings += [TiebreakWarning(lacking)] if lacking else []
+    check_table_models(len(names := list(models)))
     coded = [*(guess or ()), segments] if named.graded else [*names, guess, segments]
     values = distinct_values(engine, [name for name in coded if name is not None])
     source = source_option(engine, roles) | {"models": names, "guess": guess}
     options = options | {"models": names, "source": source}
+    if isinstance(engine, Pivoted):
+        source["long"] = engine.lasting(named)._asdict()
     if segments is not None:
         options["segments"] = segment_names([value.meaning for value in values[segments]])
         source["segments"] = segments

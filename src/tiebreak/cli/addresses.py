@@ -35,4 +35,4 @@ def _belongs(flag: str, value: str) -> bool:
     if flag == "--oracle":  # a program may be given an address
         return not _STARTS_AS_AN_ADDRESS.match(value)
     # Where a URL is not wanted, or is of another kind, that is said without repeating it.
-    return bool(flag in ("", "--source") and URL.match(value)) or os.path.exists(value)  # noqa: PTH110
+    return bool(flag in ("", "--source", "--add") and URL.match(value)) or os.path.exists(value)  # noqa: PTH110

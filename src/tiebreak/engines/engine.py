@@ -99,7 +99,8 @@ class Engine(ABC):
         return named_column(name)
 
     def is_whole_number(self, name: str) -> bool:
-        return pa.types.is_integer(self.preview.schema.field(self.column(name).name).type)
+        self.column(name)
+        return pa.types.is_integer(self.preview[name].type)
 
     def _run(self, query: exp.Query, doing: str) -> Answer:
         try:

@@ -8,7 +8,7 @@ from tiebreak.engines.engine import Engine
 from tiebreak.engines.values import distinct_values
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Classes
-from tiebreak.limits import MAX_TABLE_MODELS
+from tiebreak.limits import check_table_models
 from tiebreak.phrases import listed, quoted
 from tiebreak.scales import strays
 from tiebreak.scales.failures import refuse_stuck_predictions
@@ -19,10 +19,7 @@ def with_newcomers(engine: Engine, names: Sequence[str], settings: Settings) -> 
     """The options that change, and the values of all the columns that the study will then use."""
     old, classes = settings.options, Classes(settings.classes or ())
     source, models = old["source"], [*old["models"], *names]
-    if len(models) > MAX_TABLE_MODELS:
-        raise TiebreakError(
-            f"{len(models):,} models are over the limit of {MAX_TABLE_MODELS} for a table in a database."
-        )
+    check_table_models(len(models))
     added = [*source.get("added", ()), {"after": len(old["models"]), "classes": classes.names}]
     options = {
         "models": models,

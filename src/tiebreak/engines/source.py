@@ -14,13 +14,14 @@ from tiebreak.engines.answers import DissentCensus, PairsCensus
 from tiebreak.engines.census import STAY_PUT, Census, Survey
 from tiebreak.engines.draw import TableDraw
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.long import Layout, Pivoted, model_names
 from tiebreak.engines.newcomers import with_newcomers
 from tiebreak.engines.opening import engine_at, engine_for
 from tiebreak.engines.outputs import GradedPairsCensus, GradedRowsCensus
 from tiebreak.engines.places import Hashing
 from tiebreak.engines.scores import RANKS, ScoresCensus
 from tiebreak.engines.shown import first_change
-from tiebreak.errors import ChangedSourceError, SourceError, VerificationError
+from tiebreak.errors import ChangedSourceError, SourceError, TiebreakWarning, VerificationError
 from tiebreak.phrases import quoted
 from tiebreak.stats.accuracy import Groups
 from tiebreak.stats.counts import PairCounts
@@ -121,7 +122,12 @@ class EngineSource(Source):
 
     def extended(self, table: Any, settings: Settings, addition: Addition) -> Extension:
         engine, stage = self.opened(table), len(self.draws)
-        options, values = with_newcomers(engine, addition.from_columns(engine.preview), settings)
+        if isinstance(engine, Pivoted):
+            names = addition.from_columns(model_names(engine.long, engine.layout))
+            engine, lacking = engine.with_newcomers(names)
+        else:
+            names, lacking = addition.from_columns(engine.preview.column_names), ""
+        options, values = with_newcomers(engine, names, settings)
         census = census_for(self._strata, self.options | options, self.hashing)
         survey = census.survey(engine, values)
         # These scans lie between the survey and its closing check, so all of them see one table.
@@ -134,7 +140,8 @@ class EngineSource(Source):
         claim = addition.claim_after(extension)
         after = cast(EngineSource, claim.source)
         fetched = after._down_to(claim.keys, {stage: after.draws[stage].first_depths()}, survey)
-        return extension._replace(data={**extension.data, **fetched}, source=engine)
+        warnings = [TiebreakWarning(lacking)] if lacking else []
+        return extension._replace(data={**extension.data, **fetched}, warnings=warnings, source=engine)
 
     def _down_to(self, keys: Sequence[str], depths: dict[int, Integers], survey: Survey) -> Data:
         """`depths` are by stage, for the draws that are to go deeper."""
@@ -199,14 +206,19 @@ class EngineSource(Source):
                 )
 
     def opened(self, table: Any) -> Engine:
-        address = self.options["source"]["address"]
+        source = self.options["source"]
         if table is not None:
-            return engine_for(table, (address or {}).get("table"))
-        if address is None:
+            engine = engine_for(table, (source["address"] or {}).get("table"))
+        elif source["address"] is not None:
+            engine = engine_at(**source["address"])
+        else:
             raise SourceError(
                 "A study cannot keep its Ibis table or Spark DataFrame, so that has to be given again."
             )
-        return engine_at(**address)
+        if "long" not in source:
+            return engine
+        long = engine.long if isinstance(engine, Pivoted) else engine
+        return Pivoted(long, Layout(**source["long"]), source["models"])
 
     def _surveyed(self, engine: Engine, draw: TableDraw) -> Survey:
         survey: Survey = draw.census.survey(engine)

@@ -75,7 +75,10 @@ class View:
             else:
                 inner.select(column.as_(alias), copy=False)
         if only is not None:  # DuckDB would test it only after looking up every row's classes
-            used = dict.fromkeys(each for each in inner.find_all(exp.Column) if each.table == "t")
+            parts = [*inner.expressions, *inner.args.get("joins", ())]
+            used = dict.fromkeys(
+                each for part in parts for each in part.find_all(exp.Column) if each.table == "t"
+            )
             only = only.transform(lambda node: self._id() if isinstance(node, exp.Column) else node)
             inner.from_(engine.select(*(each.copy() for each in used)).where(only).subquery("t"), copy=False)
         for layer in self._derived:

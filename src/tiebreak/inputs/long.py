@@ -71,7 +71,7 @@ def is_long(data: Any, named: ModelArguments) -> bool:
 
 def widened(data: Any, named: ModelArguments) -> tuple[dict[str, Any], ModelArguments, str]:
     """Each model's outputs, the arguments with values in place of names, and a remark on lacking items."""
-    table, names, shown = _named_columns(data, named)
+    table, names, shown = long_columns(data, named)
     ids, model, output = (names[argument] for argument in ("ids", "model_column", "output_column"))
     long = LongTable(table, ids, model, output, advice="Keep one, or give repeated runs different ids.")
     models, guess = long.chosen(named.models), names.get("guess")
@@ -107,7 +107,7 @@ def _not_repeated(argument: str) -> str:
     return f"{fault}, and an item has one class. {advice}"
 
 
-def _named_columns(data: Any, named: ModelArguments) -> tuple[Table, dict[str, str], list[str]]:
+def long_columns(data: Any, named: ModelArguments) -> tuple[Table, dict[str, str], list[str]]:
     """The data as a table, its column for each argument that names one, and the shown ones."""
     names = {"ids": "id", "model_column": "model", "output_column": "output"}
     names |= named.given("ids", "guess", "model_column", "output_column")
@@ -130,6 +130,8 @@ def _named_columns(data: Any, named: ModelArguments) -> tuple[Table, dict[str, s
 
 
 def _table(data: Any) -> Table:
+    if isinstance(data, Table):
+        return data
     found = {str(name): values for name, values in columns.named_columns(data, "predictions").items()}
     if len(lengths := set(map(len, found.values()))) != 1 or not (rows := lengths.pop()):
         raise TiebreakError("A long table needs at least one row, and columns of equal length.")

@@ -24,8 +24,8 @@ class Addition(Protocol):
     def from_rows(self, table: Any) -> "Extension":
         """For a table in memory, with a row for each of the study's."""
 
-    def from_columns(self, preview: Any) -> Sequence[str]:
-        """The newcomers' names, given some rows of a table that stays where it is."""
+    def from_columns(self, names: Sequence[str]) -> Sequence[str]:
+        """The newcomers' names, given those of the columns or models of a table that stays where it is."""
 
     def extension(self, units: int, options: Mapping[str, Any], data: Data) -> "Extension":
         """Given the options and the entries that the newcomers change."""

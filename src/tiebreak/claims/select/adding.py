@@ -21,6 +21,7 @@ from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Label, plain
 from tiebreak.limits import check_models
 from tiebreak.phrases import counted, listed, quoted
+from tiebreak.study.answers import as_list
 from tiebreak.study.claim import Claim, Extension
 from tiebreak.study.settings import Data, Settings
 from tiebreak.study.units import Units
@@ -79,19 +80,23 @@ class Newcomers:
         units, options, data = scale.joined(newcomers, self.settings, guess)
         return self.extension(units, options | {"models": [*scale.models, *map(plain, names)]}, data)
 
-    def from_columns(self, preview: Any) -> list[str]:
+    def from_columns(self, names: Sequence[str]) -> list[str]:
         ids, given = self.claim.options["source"]["ids"], self.given
         other_ids = given["ids"] is not None and not (isinstance(given["ids"], str) and given["ids"] == ids)
         # Its other columns, such as the known labels, would otherwise be taken for models.
         if given["models"] is None or given["guess"] is not None or other_ids:
             raise TiebreakError(
-                "For a table in a database, name the newcomers' columns with models=, and leave out ids and "
-                "guess: the study keeps its own."
+                "For a table in a database, name the newcomers with --models (in Python, models=), and leave "
+                "out ids and guess: the study keeps its own."
             )
-        roles = Roles(
-            columns.named_columns(preview, "the table"), "the table", ids=ids, shown=None, known=None
-        )
-        return _newcomers(roles, given["models"], self.claim)
+        models = as_list(given["models"], "models")
+        if unknown := [name for name in models if name not in names]:
+            found = listed([quoted(name) for name in names], 30)
+            raise TiebreakError(f"The table has no model {quoted(unknown[0])}. Choose from {found}.")
+        roles = Roles(dict.fromkeys(names, ()), "the table")
+        if ids in names:
+            roles.assign(ids, "ids")
+        return _newcomers(roles, models, self.claim)
 
     def extension(self, units: int, options: Mapping[str, Any], data: Data) -> Extension:
         old = self.claim.options

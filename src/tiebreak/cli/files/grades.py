@@ -209,7 +209,14 @@ class GradeFile(ModelsFile):
     def _engine_oracle(self, engine: "Engine", truth: str) -> Oracle:
         """A bad truth is refused at once if it is in the first rows, and otherwise once it is fetched."""
         self._grades(self._cells(truth), "truth", self._numbers)
-        names, grades = self._columns(truth), np.empty(0)
+        if self.long:
+            from tiebreak.engines.long import Pivoted
+
+            engine = Pivoted(engine, self.layout._replace(of_outputs=[truth]), list(self.data))
+            names = engine.by_model(truth)
+        else:
+            names = self._columns(truth)
+        grades = np.empty(0)
 
         def answer(study: Study[Any], rows: list[int]) -> list[Label]:
             nonlocal grades

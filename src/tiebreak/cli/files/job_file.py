@@ -72,8 +72,9 @@ class JobFile:
 
     def _read(self, expected: Sequence[str]) -> Table:
         if (engine := self.options.engine) is not None:
-            rows = engine.preview
-            return Table(Path(engine.name), rows.column_names, len(rows), rows.column)
+            from tiebreak.engines.long import first_rows
+
+            return first_rows(engine)
         if self.options.more_files:
             raise TiebreakError("With these options, give one FILE.")
         return read_table(self.options.file, expected, encoding=self.options.encoding)

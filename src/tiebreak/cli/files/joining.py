@@ -18,13 +18,18 @@ from tiebreak.inputs.long import LongTable
 from tiebreak.inputs.questions import as_questions, check_asked, no_outputs
 
 _BY_FILE = "file"
+THREE_COLUMNS = "--id, --model-column and --output-column must name three different columns."
 
 
 class GivenFiles:
-    def __init__(self, options: JobOptions, named: ModelArguments, expected: Sequence[str]) -> None:
+    def __init__(
+        self, options: JobOptions, named: ModelArguments, expected: Sequence[str], sample: Table | None = None
+    ) -> None:
+        """`sample` has some items of a long table in an engine, and stands in for the files."""
         self._options, self._named = options, named
         self._expected = expected = [*expected, *(["output"] if options.more_files else [])]
-        logs = {path: log for path in options.files if (log := read_log(path, options.encoding, options.id))}
+        files = options.files if sample is None else ()
+        logs = {path: log for path in files if (log := read_log(path, options.encoding, options.id))}
         self.logs = list(logs.values())
         check_runs(self.logs)
         self._by_task = named.model_column != _BY_FILE and has_several_tasks(self.logs)
@@ -35,7 +40,7 @@ class GivenFiles:
             questions = read_questions(path, options.encoding, options.id) if options.more_files else None
             return questions or read_table(path, expected, encoding=options.encoding)
 
-        self.tables = list(map(table, options.files))
+        self.tables = list(map(table, files)) if sample is None else [sample]
 
     def joined(self, *, population: bool) -> tuple[LongTable, Table, str | None]:
         """All as one long table, the items' own columns, and the guess's column."""
@@ -87,7 +92,7 @@ class GivenFiles:
         whole = stacked([*(t if t.find(model) else with_constant(t, model, n) for t, n in named), *questions])
         ids, model, output = (str(whole.find(name)) for name in (ids, model, output))
         if len({ids, model, output}) < 3:
-            raise TiebreakError("--id, --model-column and --output-column must name three different columns.")
+            raise TiebreakError(THREE_COLUMNS)
         advice = "Keep one, or give repeated runs different ids or model names."
         advice += f" To take each file for a model, give --model-column {_BY_FILE}." if answered[1:] else ""
         long = LongTable(whole, ids, model, output, advice=advice, questions=[t.rows for t in questions])

@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow.compute as pc
 
 from tiebreak.api.study import Study
 from tiebreak.cli.files.job_file import JobFile
-from tiebreak.cli.files.joining import GivenFiles
+from tiebreak.cli.files.joining import THREE_COLUMNS, GivenFiles
 from tiebreak.cli.options import JobOptions
 from tiebreak.data.files.table import Table, heading_key
 from tiebreak.data.logs.log import Log
@@ -18,6 +18,10 @@ from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import wanted_models
 from tiebreak.inputs.long import LongTable
 from tiebreak.phrases import counted, listed, quoted
+
+if TYPE_CHECKING:
+    from tiebreak.engines.engine import Engine
+    from tiebreak.engines.long import Sample
 
 _OF_THE_SCALE = ("grades", "grade_range", "best", "real_answers", "loss", "loss_range")
 
@@ -43,6 +47,7 @@ class ModelsFile(JobFile, ABC):
         self.least = 1 if named.measures_one or joins else 2
         self.named_by = "--baseline or --candidate" if named.has_baseline else "--models"
         self.long: LongTable | None = None
+        self._sample: Sample | None = None
         self.logs: list[Log] = []
         self.guess = named.guess or None
         expected = [named.guess, named.model_column, named.output_column, *(self.wanted or ())]
@@ -55,6 +60,8 @@ class ModelsFile(JobFile, ABC):
                 self.table.require(named.model, "--model")
         self.data = self._wide_models() if self.long is None else self._long_models(self.long)
         self.arguments = {"models": list(self.data), **named.given(*_OF_THE_SCALE)}
+        if self._sample:
+            self.arguments |= {"model_column": self.layout.model, "output_column": self.layout.output}
         self.announced = {"models": list(self.data)}
         if named.measures_one:
             self.arguments["model"] = model = self._measured()
@@ -89,14 +96,30 @@ class ModelsFile(JobFile, ABC):
         return names
 
     def _read(self, expected: Sequence[str]) -> Table:
-        if self.options.engine is not None:
-            return super()._read(expected)
-        files = GivenFiles(self.options, self.named, expected)
-        if not (files.logs or files.tables[1:] or self._is_long(files.tables[0])):
-            return files.tables[0]
+        if (engine := self.options.engine) is not None:
+            if not self._is_long(table := super()._read(expected)):
+                return table
+            files = GivenFiles(self.options, self.named, expected, self._sampled(engine, table))
+        else:
+            files = GivenFiles(self.options, self.named, expected)
+            if not (files.logs or files.tables[1:] or self._is_long(files.tables[0])):
+                return files.tables[0]
         self.logs = files.logs
         self.long, items, self.guess = files.joined(population=self._population)
         return items
+
+    def _sampled(self, engine: "Engine", first: Table) -> Table:
+        from tiebreak.engines.long import Layout, Sample
+
+        self.layout = Layout(
+            first.require(self.options.id or "id", "--id"),
+            first.require(self.named.model_column or "model", "--model-column"),
+            first.require(self.named.output_column or "output", "--output-column"),
+        )
+        if len(set(self.layout[:3])) < 3:
+            raise TiebreakError(THREE_COLUMNS)
+        self._sample = Sample(engine, self.layout, first)
+        return self._sample.table
 
     def _is_long(self, table: Table) -> bool:
         named = self.named
@@ -127,7 +150,7 @@ class ModelsFile(JobFile, ABC):
         ]
         if hidden := [quoted(name) for name in long.differing if name not in used]:
             self.notes.append(f"Never shown, as they differ between an item's outputs: {listed(hidden)}.")
-        if lacking := long.lacking(models):
+        if lacking := (self._sample or long).lacking(models):
             self.warn(lacking)
         data = long.by_model(long.output, models)
         long.column.cache_clear()
@@ -160,4 +183,4 @@ class ModelsFile(JobFile, ABC):
 
     @property
     def _size(self) -> str:
-        return super()._size if self.long is None else counted(self.table.rows, "item")
+        return super()._size if self.long is None or self._sample else counted(self.table.rows, "item")

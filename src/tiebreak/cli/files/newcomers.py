@@ -1,5 +1,6 @@
 """`tiebreak continue STUDY --add FILE`: the newcomers' files, read in the light of the study."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from tiebreak.cli.options import JobOptions
 from tiebreak.cli.output import note, working
 from tiebreak.data.files.reading import read_table
 from tiebreak.data.logs import read_log
-from tiebreak.errors import TiebreakError
+from tiebreak.engines.opening import URL
+from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.inputs.item_columns import is_question
 from tiebreak.labels import Classes
 from tiebreak.phrases import counted, listed, percent, quoted
@@ -73,10 +75,51 @@ class _Newcomers:
         return bool(is_guess or is_known)
 
 
-def add_files(study: Study[Any], add: Sequence[Path], models: list[str] | None = None, **given: Any) -> None:
-    """All the files are read before the study changes, and their models join in one step."""
+def add_models(study: Study[Any], add: Sequence[str], models: list[str] | None = None, **given: Any) -> None:
     claim = claim_of(study)
     assert isinstance(claim, SelectClaim)
+    if claim.source.holds_all:
+        if any(map(URL.match, add)):
+            raise TiebreakError("This study holds all of its rows, so --add takes a file, and no address.")
+        names, remarks = _add_files(study, claim, list(map(Path, add)), models, given)
+    else:
+        names, remarks = _add_in_engine(study, claim, add, models, given)
+    kept = counted(len(study.labels), claim.units.words.label)
+    delta = percent(study.result().delta)
+    note(
+        *dict.fromkeys(remarks),
+        f"Added {listed([quoted(name) for name in names])} to {study.path}, which keeps its {kept}.",
+        f"This starts a new claim, with a risk of {delta}. The risks of successive claims add up.",
+    )
+
+
+def _add_in_engine(
+    study: Study[Any], claim: SelectClaim, add: Sequence[str], models: list[str] | None, given: dict[str, Any]
+) -> tuple[list[str], list[str]]:
+    from tiebreak.engines.long import Pivoted, model_names
+
+    if add[1:] or given:
+        raise TiebreakError(
+            "This study is of a folder or a database, and keeps its own columns. Give --add once, with the "
+            "whole table, and beside it only --models."
+        )
+    if "table" not in (claim.options["source"]["address"] or {}) and Path(add[0]).is_file():
+        raise TiebreakError(f"This study needs its whole table, as a folder, and {add[0]} is a file.")
+    engine = claim.source.opened(add[0])
+    if models is None and isinstance(engine, Pivoted):
+        models = [name for name in model_names(engine.long, engine.layout) if name not in claim.scale.models]
+    with (
+        working("Adding the models"),
+        warnings.catch_warnings(record=True, action="always", category=TiebreakWarning) as caught,
+    ):
+        study.add_models(engine, models=models)
+    return models or [], [f"Warning: {each.message}" for each in caught or ()]
+
+
+def _add_files(
+    study: Study[Any], claim: SelectClaim, add: list[Path], models: list[str] | None, given: dict[str, Any]
+) -> tuple[list[str], list[str]]:
+    """All the files are read before the study changes, and their models join in one step."""
     old = list(map(str, claim.scale.models))
     if taken := [quoted(name) for name in models or () if name in old]:
         raise TiebreakError(f"The study already has {listed(taken)}. Give each newcomer a new name.")
@@ -93,14 +136,7 @@ def add_files(study: Study[Any], add: Sequence[Path], models: list[str] | None =
         }
     with working("Adding the models"), sources[0].file.noting_warnings():
         study.add_models(outputs, models=list(outputs), guess=guess)
-
-    kept = counted(len(study.labels), claim.units.words.label)
-    delta = percent(study.result().delta)
-    note(
-        *dict.fromkeys(remark for source in sources for remark in source.file.notes),
-        f"Added {listed([quoted(name) for name in found])} to {study.path}, which keeps its {kept}.",
-        f"This starts a new claim, with a risk of {delta}. The risks of successive claims add up.",
-    )
+    return list(found), [remark for source in sources for remark in source.file.notes]
 
 
 def _groups(files: Sequence[Path], given: Mapping[str, Any]) -> list[list[Path]]:

@@ -8,7 +8,7 @@ import tiebreak
 from tiebreak.cli.demos.command import demo
 from tiebreak.cli.files.options import MODEL_OPTIONS, MODELS, read_models
 from tiebreak.cli.jobs.options import EPSILON, with_gap_options
-from tiebreak.cli.options import NAMES, PATH, JobOptions, job_options_for_files
+from tiebreak.cli.options import NAMES, JobOptions, job_options_for_files
 from tiebreak.cli.wiring import Amendment, Planner, Wiring
 
 
@@ -54,14 +54,14 @@ def _prices(pairs: list[str]) -> dict[str, float]:
 
 
 def _add(study: Any, **given: Any) -> None:
-    from tiebreak.cli.files.newcomers import add_files
+    from tiebreak.cli.files.newcomers import add_models
 
-    add_files(study, **given)
+    add_models(study, **given)
 
 
 _ADD_OPTIONS = [
     click.Option(
-        ["--add"], type=PATH, multiple=True, metavar="FILE", help="More models for select; may be repeated."
+        ["--add"], multiple=True, metavar="FILE|FOLDER|URL", help="More models for select; may be repeated."
     ),
     click.Option(["--models"], type=NAMES, help="With --add: which ones.  [default: all that are new]"),
     *(

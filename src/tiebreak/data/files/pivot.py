@@ -18,7 +18,7 @@ from tiebreak.limits import check_models
 from tiebreak.phrases import counted, listed, quoted
 
 _LACKING = -1
-_IDS_TO_NAME = 5
+IDS_TO_NAME = 5
 _CELLS_AT_ONCE = 10_000
 
 
@@ -183,13 +183,22 @@ class Pivot:
 
     def lacking(self, models: Iterable[str]) -> str:
         """A sentence on the items that these models lack, or nothing."""
-        parts = []
+        found = []
         for model in models:
             if len(items := np.flatnonzero(self._rows[self.models.index(model)] == _LACKING)):
-                ids = [quoted(name) for name in self.ids.take(items[:_IDS_TO_NAME]).to_pylist()]
-                more = f" and {len(items) - len(ids):,} more" if len(items) > len(ids) else ""
-                parts.append(f"{quoted(model)} lacks {counted(len(items), 'item')} ({listed(ids)}{more})")
-        return f"An item that a model lacks counts as its failed output: {listed(parts)}." if parts else ""
+                found.append((model, len(items), self.ids.take(items[:IDS_TO_NAME]).to_pylist()))
+        return lacking_sentence(found)
+
+
+def lacking_sentence(found: Iterable[tuple[str, int, Sequence[Any]]]) -> str:
+    """Given each model that lacks items, their number, and the first of their ids."""
+    parts = []
+    for model, count, ids in found:
+        more = f" and {count - len(ids):,} more" if count > len(ids) else ""
+        parts.append(
+            f"{quoted(model)} lacks {counted(count, 'item')} ({listed(list(map(quoted, ids)))}{more})"
+        )
+    return f"An item that a model lacks counts as its failed output: {listed(parts)}." if parts else ""
 
 
 def is_filled(values: pa.ChunkedArray) -> NDArray[np.bool_]:
