@@ -75,7 +75,7 @@ def test_only_a_newcomer_is_credited_with_a_late_class(folders):
 @pytest.mark.parametrize(
     ("table", "given", "cause"),
     [
-        (WIDER, {}, "name the newcomers' columns"),
+        (WIDER, {}, "name the newcomers with"),
         (WIDER, {"models": ["new"], "ids": "text"}, "leave out ids"),
         (WIDER, {"models": ["a"]}, "already has 'a'"),
         (WIDER, {"models": ["region"]}, "No prediction of 'region'"),

@@ -1,17 +1,23 @@
 """Grades for free-text outputs that stay in an engine."""
 
+import re
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
 from commands import read_csv, refusal, result_of, run, write_csv
+from starlette.testclient import TestClient
 from warehouses import GRADED_JOBS, GRADES, asked, fetch_little, folder_of, outputs, true_grades
 
 import tiebreak
 from tiebreak.engines.opening import engine_at
 from tiebreak.engines.places import Hashing
 from tiebreak.errors import TiebreakError, VerificationError
+from tiebreak.labelling.session import Session
+from tiebreak.labelling.web.app import make_app
+from tiebreak.labelling.web.guard import Access
 from tiebreak.stats.order import WHOLE, Fetched, Order
 from tiebreak.study.loop import claim_of
 from tiebreak.study.source import Source
@@ -106,6 +112,13 @@ def test_outputs_are_equal_or_empty_just_as_in_memory(warehouse):
     studies[0].verify()
 
 
+def test_a_collation_makes_no_outputs_equal():
+    with duckdb.connect("house.duckdb") as house:
+        house.execute("CREATE TABLE t (id INT, a TEXT COLLATE NOCASE, b TEXT COLLATE NOCASE)")
+        house.execute("INSERT INTO t VALUES (1, 'yes', 'YES'), (2, 'no', 'no')")
+    assert tiebreak.select(engine_at("house.duckdb", "t"), grades=GRADES, ids="id").result().rows == 3
+
+
 def test_a_guess_has_the_total_of_the_hints_that_are_read(warehouse, monkeypatch):
     fetch_little(monkeypatch, len(TABLE))
     table, random = TABLE[:200], np.random.default_rng(0)
@@ -154,6 +167,18 @@ def test_outputs_keep_their_numbers_and_come_in_no_models_order(folders):
     assert len(study.ids) > len(before) and list(study.ids)[: len(before)] == before
     first, second, _ = claim_of(study).scale.answers
     assert 0.4 < (first < second)[first != second].mean() < 0.6
+
+
+def test_the_page_goes_on_across_a_refill(folders):
+    study = GRADED_JOBS["select"](folders.hold(TABLE), path="s")
+    app = make_app(Session(study), Access("127.0.0.1"), images=None, by="Ann", next_steps=lambda _: [])
+    client = TestClient(app, base_url="http://127.0.0.1:8437")
+    seat = {"study": re.search(r'data-study="(\w+)"', client.get("/").text)[1], "seat": "a"}
+    while "refills" not in claim_of(study).options or study.labels_used % 10:
+        card = client.post("/api/deal", json=seat).json()["hand"][0]
+        grade = int(re.search(r"Reply (\d)", str(card))[1]) % 3
+        assert client.post("/api/answer", json=seat | {"row": card["row"], "label": grade}).status_code == 200
+    assert list(study.labels.values()) == true_grades(study)(list(study.labels))
 
 
 def test_a_changed_output_changes_the_shuffle_and_fails_the_check(folders):

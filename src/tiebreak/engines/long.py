@@ -27,7 +27,7 @@ from tiebreak.phrases import quoted
 _SAMPLE_ITEMS = 500
 
 
-class Layout(NamedTuple):
+class LongLayout(NamedTuple):
     """A long table's columns."""
 
     ids: str
@@ -40,7 +40,7 @@ class Layout(NamedTuple):
 class Pivoted(Engine):
     """A row for each id. It has a column for each model, and for each model one for each of `of_outputs`."""
 
-    def __init__(self, long: Engine, layout: Layout, models: Sequence[str]) -> None:
+    def __init__(self, long: Engine, layout: LongLayout, models: Sequence[str]) -> None:
         self.long, self.layout, self._models = long, layout, models
         self.dialect, self.md5_sql, self.quick_hash_sql = long.dialect, long.md5_sql, long.quick_hash_sql
         self.most_groups, self.most_cases = long.most_groups, long.most_cases
@@ -73,7 +73,7 @@ class Pivoted(Engine):
             model: model if name == self.layout.output else f"{name} of {model}" for model in self._models
         }
 
-    def lasting(self, named: ModelArguments) -> Layout:
+    def lasting(self, named: ModelArguments) -> LongLayout:
         """Without the column of known labels, which a study needs only at its start."""
         of_items = [name for name in self.layout.of_items if name != named.known or name in named.shown]
         of_outputs = [name for name in self.layout.of_outputs if self.by_model(name) == named.guess]
@@ -97,13 +97,13 @@ class Pivoted(Engine):
         return self.long.share_done()
 
 
-class Sample:
+class LongSample:
     """All the rows of some ids, as text, for the rules of a long table in memory to judge.
 
     Besides the first ids, it has one for each fault that those rules look for, if the table has any.
     """
 
-    def __init__(self, engine: Engine, layout: Layout, names: Iterable[str]) -> None:
+    def __init__(self, engine: Engine, layout: LongLayout, names: Iterable[str]) -> None:
         """`names` are the further columns to compare between an item's rows."""
         self._engine, names = engine, [name for name in dict.fromkeys(names) if name not in layout[:3]]
         self._models = models = model_names(engine, layout)
@@ -146,13 +146,13 @@ class Sample:
         return lacking_sentence(found)
 
 
-def pivoted(engine: Engine, named: ModelArguments) -> tuple[Pivoted, ModelArguments, Sample]:
+def pivoted(engine: Engine, named: ModelArguments) -> tuple[Pivoted, ModelArguments, LongSample]:
     """As `widened`: the wide table, and the arguments with the names of its columns."""
     named = replace(named, models=wanted_models(named), known=with_earlier(named.known))
     _, names, shown = long_columns(first_rows(engine), named)
-    layout = Layout(*(names.pop(argument) for argument in ("ids", "model_column", "output_column")))
+    layout = LongLayout(*(names.pop(argument) for argument in ("ids", "model_column", "output_column")))
     asking = [name for name in engine.preview.column_names if question_rank(name) is not None]
-    sample = Sample(engine, layout, [*shown, *names.values(), *asking])
+    sample = LongSample(engine, layout, [*shown, *names.values(), *asking])
     models = list(widened(sample.table, named)[0])
     check_table_models(len(models))
     per_output = {
@@ -169,7 +169,7 @@ def first_rows(engine: Engine) -> Table:
     return Table(Path(engine.name), rows.column_names, len(rows), rows.column)
 
 
-def model_names(engine: Engine, layout: Layout) -> list[str]:
+def model_names(engine: Engine, layout: LongLayout) -> list[str]:
     query = engine.select(_model(engine, layout)).distinct().limit(MAX_LONG_TABLE_MODELS + 1)
     names = [name for (name,) in engine.rows(query, "Listing the models")]
     where = f"The column {quoted(layout.model)} of {engine.name}"
@@ -182,7 +182,7 @@ def model_names(engine: Engine, layout: Layout) -> list[str]:
     return sorted(names)
 
 
-def _by_item(engine: Engine, layout: Layout, models: Sequence[str], names: Sequence[str]) -> exp.Select:
+def _by_item(engine: Engine, layout: LongLayout, models: Sequence[str], names: Sequence[str]) -> exp.Select:
     """For each id: its rows, each model's, and each column's least and greatest hash and filled cells."""
     rows = engine.select(as_id(engine, layout.ids).as_("id"))
     items = exp.select("id", "COUNT(*) AS n").group_by("id")
@@ -199,11 +199,11 @@ def _by_item(engine: Engine, layout: Layout, models: Sequence[str], names: Seque
     return items.from_(rows.subquery("r", copy=False), copy=False)
 
 
-def _model(engine: Engine, layout: Layout) -> exp.Expr:
+def _model(engine: Engine, layout: LongLayout) -> exp.Expr:
     return as_text(as_id(engine, layout.model))
 
 
-def _is(engine: Engine, layout: Layout, model: str) -> exp.Expr:
+def _is(engine: Engine, layout: LongLayout, model: str) -> exp.Expr:
     return _model(engine, layout).eq(exp.Literal.string(model))
 
 

@@ -14,7 +14,7 @@ from tiebreak.engines.answers import DissentCensus, PairsCensus
 from tiebreak.engines.census import STAY_PUT, Census, Survey
 from tiebreak.engines.draw import TableDraw
 from tiebreak.engines.engine import Engine
-from tiebreak.engines.long import Layout, Pivoted, model_names
+from tiebreak.engines.long import LongLayout, Pivoted, model_names
 from tiebreak.engines.newcomers import with_newcomers
 from tiebreak.engines.opening import engine_at, engine_for
 from tiebreak.engines.outputs import GradedPairsCensus, GradedRowsCensus
@@ -218,7 +218,7 @@ class EngineSource(Source):
         if "long" not in source:
             return engine
         long = engine.long if isinstance(engine, Pivoted) else engine
-        return Pivoted(long, Layout(**source["long"]), source["models"])
+        return Pivoted(long, LongLayout(**source["long"]), source["models"])
 
     def _surveyed(self, engine: Engine, draw: TableDraw) -> Survey:
         survey: Survey = draw.census.survey(engine)

@@ -94,7 +94,7 @@ class Source:
         raise NotImplementedError
 
     def opened(self, table: Any) -> Any:
-        """What holds the table that a user gave as the study's source. Nothing is read yet."""
+        """What holds the table that a user gave as the study's source. It is not counted yet."""
         raise TiebreakError("This study holds all of its rows, so it has no source. Leave that out.")
 
     def check(self, keys: Sequence[str], record: "Record") -> None:

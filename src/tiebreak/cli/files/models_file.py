@@ -21,7 +21,7 @@ from tiebreak.phrases import counted, listed, quoted
 
 if TYPE_CHECKING:
     from tiebreak.engines.engine import Engine
-    from tiebreak.engines.long import Sample
+    from tiebreak.engines.long import LongSample
 
 _OF_THE_SCALE = ("grades", "grade_range", "best", "real_answers", "loss", "loss_range")
 
@@ -47,7 +47,7 @@ class ModelsFile(JobFile, ABC):
         self.least = 1 if named.measures_one or joins else 2
         self.named_by = "--baseline or --candidate" if named.has_baseline else "--models"
         self.long: LongTable | None = None
-        self._sample: Sample | None = None
+        self._sample: LongSample | None = None
         self.logs: list[Log] = []
         self.guess = named.guess or None
         expected = [named.guess, named.model_column, named.output_column, *(self.wanted or ())]
@@ -109,16 +109,16 @@ class ModelsFile(JobFile, ABC):
         return items
 
     def _sampled(self, engine: "Engine", first: Table) -> Table:
-        from tiebreak.engines.long import Layout, Sample
+        from tiebreak.engines.long import LongLayout, LongSample
 
-        self.layout = Layout(
+        self.layout = LongLayout(
             first.require(self.options.id or "id", "--id"),
             first.require(self.named.model_column or "model", "--model-column"),
             first.require(self.named.output_column or "output", "--output-column"),
         )
         if len(set(self.layout[:3])) < 3:
             raise TiebreakError(THREE_COLUMNS)
-        self._sample = Sample(engine, self.layout, first)
+        self._sample = LongSample(engine, self.layout, first)
         return self._sample.table
 
     def _is_long(self, table: Table) -> bool:
