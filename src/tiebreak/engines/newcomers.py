@@ -8,7 +8,7 @@ from tiebreak.engines.engine import Engine
 from tiebreak.engines.values import distinct_values
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Classes
-from tiebreak.limits import MAX_TABLE_MODELS
+from tiebreak.limits import check_table_models
 from tiebreak.phrases import listed, quoted
 from tiebreak.scales import strays
 from tiebreak.scales.failures import refuse_stuck_predictions
@@ -19,10 +19,14 @@ def with_newcomers(engine: Engine, names: Sequence[str], settings: Settings) -> 
     """The options that change, and the values of all the columns that the study will then use."""
     old, classes = settings.options, Classes(settings.classes or ())
     source, models = old["source"], [*old["models"], *names]
-    if len(models) > MAX_TABLE_MODELS:
-        raise TiebreakError(
-            f"{len(models):,} models are over the limit of {MAX_TABLE_MODELS} for a table in a database."
-        )
+    check_table_models(len(models))
+    added = [*source.get("added", ()), {"after": len(old["models"]), "classes": classes.names}]
+    options = {
+        "models": models,
+        "source": source | {"address": engine.address, "models": models, "added": added},
+    }
+    if "grades" in old:
+        return options, {}
     values = distinct_values(engine, [*models, *([] if source["guess"] is None else [source["guess"]])])
     tallies = [[(value.meaning, value.rows) for value in values[name]] for name in names]
     answers = [each for tally in tallies for each in tally]
@@ -33,10 +37,5 @@ def with_newcomers(engine: Engine, names: Sequence[str], settings: Settings) -> 
             f"No prediction of {quoted(names[invalid.index(settings.rows)])} is one of the classes "
             f"({listed([quoted(name) for name in classes.names])}). Name the models."
         )
-    added = [*source.get("added", ()), {"after": len(old["models"]), "classes": classes.names}]
-    return {
-        "models": models,
-        "invalid": old["invalid"] + invalid,
-        "strays": old["strays"] + strays.outside(answers, classes),
-        "source": source | {"address": engine.address, "models": models, "added": added},
-    }, values
+    outside = strays.outside(answers, classes)
+    return options | {"invalid": old["invalid"] + invalid, "strays": old["strays"] + outside}, values

@@ -24,8 +24,8 @@ class Addition(Protocol):
     def from_rows(self, table: Any) -> "Extension":
         """For a table in memory, with a row for each of the study's."""
 
-    def from_columns(self, preview: Any) -> Sequence[str]:
-        """The newcomers' names, given some rows of a table that stays where it is."""
+    def from_columns(self, names: Sequence[str]) -> Sequence[str]:
+        """The newcomers' names, given those of the columns or models of a table that stays where it is."""
 
     def extension(self, units: int, options: Mapping[str, Any], data: Data) -> "Extension":
         """Given the options and the entries that the newcomers change."""
@@ -94,7 +94,7 @@ class Source:
         raise NotImplementedError
 
     def opened(self, table: Any) -> Any:
-        """What holds the table that a user gave as the study's source. Nothing is read yet."""
+        """What holds the table that a user gave as the study's source. It is not counted yet."""
         raise TiebreakError("This study holds all of its rows, so it has no source. Leave that out.")
 
     def check(self, keys: Sequence[str], record: "Record") -> None:

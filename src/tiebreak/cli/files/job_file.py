@@ -72,8 +72,9 @@ class JobFile:
 
     def _read(self, expected: Sequence[str]) -> Table:
         if (engine := self.options.engine) is not None:
-            rows = engine.preview
-            return Table(Path(engine.name), rows.column_names, len(rows), rows.column)
+            from tiebreak.engines.long import first_rows
+
+            return first_rows(engine)
         if self.options.more_files:
             raise TiebreakError("With these options, give one FILE.")
         return read_table(self.options.file, expected, encoding=self.options.encoding)
@@ -193,7 +194,7 @@ class JobFile:
             return {"known": self.known_labels(), "ids": ids, "shown": self.table.only(self.shown).to_arrow()}
         if self.known is not None and self.options.reuse is not None:
             raise TiebreakError("For a folder or a database, give either --known or --reuse.")
-        return {"known": self.known, "ids": self.id, "shown": self.shown}
+        return {"known": self.known and self.argument(self.known), "ids": self.id, "shown": self.shown}
 
     def known_labels(self) -> dict[int, Any] | None:
         if self.known is None:
