@@ -45,13 +45,14 @@ def gate(folder, name, seed, **arguments):
 
 
 def added(folder, name, seed):
-    """All the labels of a study to which the best model comes last."""
+    """The further labels when a model joins a finished study: the best and the fifth best, in turn."""
     pool = read(folder, name)
-    best = pool.mistakes(pool.candidates()).argmin()
-    study = tiebreak.select(np.delete(pool.inputs, best, 1), classes=np.unique(pool.truth), seed=seed)
-    labels(study, pool)
-    study.add_models({"best": pool.inputs[:, best]})
-    return labels(study, pool)
+    ranked = pool.mistakes(pool.candidates()).argsort(kind="stable")
+    model = ranked[min(4 * (seed % 2), len(ranked) - 1)]
+    study = tiebreak.select(np.delete(pool.inputs, model, 1), classes=np.unique(pool.truth), seed=seed)
+    before = labels(study, pool)
+    study.add_models({"new": pool.inputs[:, model]})
+    return labels(study, pool) - before
 
 
 def estimate(folder, name, seed):
@@ -70,7 +71,7 @@ def workloads(folder):
     return {
         "select": (40, models, choose),
         "select, with a good guess": (8, models, guessed),
-        "select, the best model added": (4, models, added),
+        "select, an added model": (30, models, added),
         "select, population scope": (3, gates, lambda *run: choose(*run, scope="population")),
         "select, grades": (150, list(SCALES), lambda *run: grade(*run, batch=30)[0]),
         "threshold": (6, names(folder, "threshold"), choose),

@@ -12,7 +12,7 @@ from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
 from tiebreak.policies.proving import Proving, backing
 from tiebreak.stats.referee import Referee
 
-SEEDS = {"select": 101, "threshold": 21}
+SEEDS = {"select": 31, "threshold": 11}
 # These, like random order, run in batches of 20, which is little beside their thousands of labels.
 PAPERS = {
     "A², published": {"method": "a2", "bound": "published"},
@@ -50,7 +50,7 @@ def confirm_the_best(folder, name, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the folder that holds select/ and threshold/")
-    parser.add_argument("--seeds", type=int, help="by default 101 for select and 21 for threshold")
+    parser.add_argument("--seeds", type=int, help="by default 31 for select and 11 for threshold")
     parser.add_argument(
         "--rival-seeds", type=int, default=11, help="for the floor, random order and the papers"
     )

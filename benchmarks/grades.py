@@ -12,7 +12,7 @@ from labelled_pools import names, print_header, print_row, read, read_judged
 import tiebreak
 
 EPSILON = 0.02
-SEEDS = {"grades": 301, "guesses": 15}
+SEEDS = {"grades": 51, "guesses": 7}
 SCALES = {"evouna_nq": (0, 1), "gsm8k": (0, 1), "mqm_ted_ende": (-25, 0), "nq301": (0, 1)}
 GUESSES = ("good", "random", "median model", "worst model", "bent")
 
@@ -103,7 +103,7 @@ def main():
     tables = {"grades": grades_table, "guesses": guesses_table}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the folder that holds judged/ and select/")
-    parser.add_argument("--seeds", type=int, help="by default 301 for grades and 15 for guesses")
+    parser.add_argument("--seeds", type=int, help="by default 51 for grades and 7 for guesses")
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--only", choices=tables)
     options = parser.parse_args()

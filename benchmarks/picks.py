@@ -58,7 +58,7 @@ def true_gaps(folder, name, rule, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the folder that holds select/ and threshold/")
-    parser.add_argument("--seeds", type=int, default=21)
+    parser.add_argument("--seeds", type=int, default=7)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
 

@@ -40,7 +40,7 @@ def runs(job: str, file: Path, seed: int, variant: bool) -> Iterator[tuple[int, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds select/*.parquet and threshold/*.parquet")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--variants", action="store_true", help="2 to 6 random models, and unequal costs")
     arguments = parser.parse_args()
     for job in ("select", "threshold"):

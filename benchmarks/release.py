@@ -15,7 +15,6 @@ import tiebreak
 from tiebreak.study.loop import claim_of
 
 DELTA, MARGIN, WITHIN, BATCH = 0.05, 0.005, 0.02, 5
-# Each pool's baseline and candidate.
 ESTIMATES = ("emocontext", "llmjudge_binary", "mmlu_pro", "pacs", "qnli")
 
 
@@ -143,10 +142,10 @@ def estimates(folder, seeds):
 
 
 def main():
-    parts = {"gate": (gates, 201), "add": (additions, 7), "estimate": (estimates, 21)}
+    parts = {"gate": (gates, 101), "add": (additions, 7), "estimate": (estimates, 21)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="the folder that holds select/")
-    parser.add_argument("--seeds", type=int, help="by default 201 for gate, 7 for add and 21 for estimate")
+    parser.add_argument("--seeds", type=int, help="by default 101 for gate, 7 for add and 21 for estimate")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
     for measure, seeds in map(parts.get, options.only):

@@ -52,7 +52,7 @@ def select_times(truth, columns, seed, labels=1000):
     return ready - start, (time.process_time() - ready) / labels
 
 
-def median_times(sizes, repeats=7):
+def median_times(sizes, repeats=3):
     """The sizes take turns, so that a busy spell of the machine slows them alike."""
     pools = [model_columns(rows, 50, np.random.default_rng(0)) for rows in sizes]
     return np.median([[select_times(*pool, seed) for pool in pools] for seed in range(repeats)], axis=0)

@@ -19,7 +19,7 @@ ADVICE = {"advice": True}
 _LABELS_TO_ESTIMATE = 10
 # Between tied candidates, halving the gap takes up to four times the labels. Real leaders are ahead, so
 # it takes fewer; benchmarks/labels_left.py measures how well this one power does.
-_GROWTH = 2 / 3
+_GROWTH = 0.58
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -78,9 +78,8 @@ class SelectClaim(ModelsClaim, GapClaim):
         stages, referees = range(len(self.stages)), []
         for stage, part in zip(stages, stage_shares(stages[-1]), strict=True):
             comparisons, favour = self.compared(stage)
-            terms = Terms(
-                settings.target, settings.delta * part, self.stakes(stage), self.options["design_epsilon"]
-            )
+            design = self.options["design_epsilon"]
+            terms = Terms(settings.target, settings.delta, self.stakes(stage), design, spent=part)
             referees.append(Referee(comparisons, terms))
         referee: AnyReferee = referees[0]
         if referees[1:]:
