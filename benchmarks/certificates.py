@@ -52,7 +52,7 @@ def main():
     parser.add_argument("data", help="the folder that holds select/ and threshold/")
     parser.add_argument("--seeds", type=int, help="by default 31 for select and 11 for threshold")
     parser.add_argument(
-        "--rival-seeds", type=int, default=11, help="for the floor, random order and the papers"
+        "--rival-seeds", type=int, default=5, help="for the floor, random order and the papers"
     )
     parser.add_argument("--no-papers", action="store_true", help="leave out A² and DHM")
     parser.add_argument("--jobs", type=int, default=-1)

@@ -45,7 +45,7 @@ def labels_used(start, data, truth, seed, batch, arguments):
 
 def compare_labels(data, fewest_seeds):
     print("## Median labels on flights_late\n")
-    print_header("Claim", "Seeds", "In memory", "In DuckDB", "Ratio")
+    print_header("Job", "Seeds", "In memory", "In DuckDB", "Ratio")
     for name, (kind, start, arguments) in CASES.items():
         # This gate's labels vary thirtyfold between seeds, so its median takes far more of them.
         seeds = fewest_seeds * (20 if start is tiebreak.gate else 1)

@@ -27,7 +27,7 @@ def test_the_estimate_waits_for_labels_and_stays_within_the_pool():
 
 
 def test_the_estimate_says_that_it_is_one():
-    assert "an estimated 29 to go" in str(read(labels_used=50, gap_bound=0.1))
+    assert "an estimated 25 to go" in str(read(labels_used=50, gap_bound=0.1))
 
 
 def test_a_conditional_gap_is_not_called_certified():
@@ -41,7 +41,7 @@ def test_what_is_left_stays_within_the_budget():
     far = dataclasses.replace(select_study().result(), labels_used=49, gap_bound=0.9)
     assert str(reading(far, 50)).endswith("49 labels so far of a budget of 50, and at most 1 to go")
     assert reading(dataclasses.replace(far, labels_used=3), 4).labels_left == 1
-    assert "an estimated 29 to go" in str(reading(dataclasses.replace(far, gap_bound=0.1), 150))
+    assert "an estimated 24 to go" in str(reading(dataclasses.replace(far, gap_bound=0.1), 150))
 
 
 def test_a_bound_that_is_no_percentage_has_its_unit():

@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from tiebreak.errors import TiebreakError
-from tiebreak.study.answers import as_list
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,6 +46,8 @@ class ModelArguments:
 
     @property
     def real_starts(self) -> list[str]:
+        from tiebreak.study.answers import as_list  # or `--help` would have to load Arrow
+
         given = [] if self.real_answers is None else as_list(self.real_answers, "real_answers")
         return list(map(str, given))
 

@@ -32,8 +32,7 @@ _SURE = "|".join(
 )
 # A real answer may start like this too, but is seldom repeated word for word.
 _LIKELY = (
-    r".{0,50}(\b((?!terror)[a-z]*error|[a-z]*exception|failed|traceback|time[d ]*out|rate.?limit|quota"
-    r"|unavailable"
+    r".{0,50}(\b([a-z]*error|[a-z]*exception|failed|traceback|time[d ]*out|rate.?limit|quota|unavailable"
     r"|overloaded|unauthori[sz]ed|too many requests|went wrong|try again later|no response)\b)"
 )
 _SUSPECT = rf"^((?is:{_SURE}|{_LIKELY})|\s*({_MISSING})\s*$)"
