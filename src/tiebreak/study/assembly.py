@@ -7,7 +7,7 @@ from tiebreak.study.source import Source
 from tiebreak.study.store import Store
 
 EARLIER = "earlier"
-"""The fact that a study has if an earlier release began it. Only the migrations read what it says."""
+"""The fact that a study has if an earlier release began it."""
 
 
 def claim_for(settings: Settings, data: Data, earlier: object = None) -> Claim:

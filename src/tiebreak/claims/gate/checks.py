@@ -110,14 +110,13 @@ class Checks:
         own = 1 if segments is None else _OVERALL_SHARE
         self.overall = Check(whole, Terms(margins.overall, delta, stakes, design.overall), own)
         self.by_segment: list[Check] = []
-        for part in () if segments is None else order.split(segments, [each.rows for each in counts[1:]]):
+        parts = () if segments is None else order.split(segments, [each.rows for each in counts[1:]])
+        for part, its_counts in zip(parts, counts[1:], strict=True):
 
             def covers(items: Rows, segments: Any = segments, segment: Any = part.segment) -> Mask:
                 return segments[items] == segment
 
-            rows = Comparisons(
-                part, losses, counts[len(self.by_segment) + 1], shares, known=facts, covers=covers
-            )
+            rows = Comparisons(part, losses, its_counts, shares, known=facts, covers=covers)
             terms = Terms(margins.segment, delta, stakes, design.segment)
             self.by_segment.append(Check(rows, terms, (1 - own) / len(counts[1:])))
         self.all = [self.overall, *self.by_segment]

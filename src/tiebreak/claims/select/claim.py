@@ -75,11 +75,10 @@ class SelectClaim(ModelsClaim, GapClaim):
     def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[AnyReferee]]:
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_models(self.scale.answers, settings, self.key, self.data["known_rows"]), []
-        stages, referees = range(len(self.stages)), []
-        for stage, part in zip(stages, stage_shares(stages[-1]), strict=True):
-            comparisons, favour = self.compared(stage)
-            design = self.options["design_epsilon"]
-            terms = Terms(settings.target, settings.delta, self.stakes(stage), design, spent=part)
+        design, referees = self.options["design_epsilon"], []
+        for number, part in enumerate(stage_shares(len(self.stages) - 1)):
+            comparisons, favour = self.compared(number)
+            terms = Terms(settings.target, settings.delta, self.stakes(number), design, spent=part)
             referees.append(Referee(comparisons, terms))
         referee: AnyReferee = referees[0]
         if referees[1:]:
@@ -96,7 +95,8 @@ class SelectClaim(ModelsClaim, GapClaim):
             shares = newcomers_shares(models, stage.earlier, stage.incumbent)
         else:
             favour, copies = np.zeros(models), self.copies(scale.counts)
-            favour[np.unique(copies)] = self.prior(scale, np.unique(copies))
+            distinct = np.unique(copies)
+            favour[distinct] = self.prior(scale, distinct)
             shares = pair_shares(favour, self.distances(scale.counts))
         order = stage.order(self.key, population=self.population)
         known = None if self.population else losses.known(stage.facts)
