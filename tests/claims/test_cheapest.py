@@ -132,26 +132,51 @@ def behind_the_last(gaps, disputed=200):
     return predictions
 
 
-def is_wrong(predictions, seed):
-    prices = dict(enumerate(range(predictions.shape[1])))
-    study = tiebreak.select(predictions, EPSILON, prices=prices, delta=DELTA, seed=seed)
+def is_wrong(predictions, seed, scope="pool", first=EPSILON):
+    """In population scope the study sees a sample of the rows. `first` is the ε that it starts with."""
+    prices, sample = dict(enumerate(range(predictions.shape[1]))), predictions
+    if scope == "population":
+        sample = predictions[np.random.default_rng(seed).integers(ROWS, size=3 * ROWS)]
+    study = tiebreak.select(sample, first, prices=prices, delta=DELTA, scope=scope, seed=seed)
+    if first != EPSILON:
+        study.retarget(EPSILON)
     learner, gaps = study._state.learner(), model_gaps(predictions, np.zeros(ROWS, dtype=int))
     assert type(claim_of(study)) is cheapest.CheapestClaim
     while len(rows := learner.ask(60)):
         learner.tell(rows, np.zeros(len(rows), dtype=np.int32))
     best = learner.decision.choice[0]
-    return gaps[best] > EPSILON + 1e-9 or (gaps[:best] <= EPSILON / 2 + 1e-9).any()
+    claims_gap = scope == "pool" or learner.decision.certified  # a sample may run out first
+    return (claims_gap and gaps[best] > EPSILON + 1e-9) or (gaps[:best] <= EPSILON / 2 + 1e-9).any()
 
 
-def cheap_models_just_past_epsilon(seed):
-    return is_wrong(behind_the_last([41, 41, 41]), seed)
+def cheap_models_just_past_epsilon(seed, **options):
+    return is_wrong(behind_the_last([41, 41, 41]), seed, **options)
 
 
-def a_cheap_model_at_exactly_half_with_many_rivals(seed):
-    return is_wrong(behind_the_last([20, 0, 0, 0, 0]), seed)
+def a_cheap_model_at_exactly_half_with_many_rivals(seed, **options):
+    return is_wrong(behind_the_last([20, 0, 0, 0, 0]), seed, **options)
 
 
-CASES = {cheap_models_just_past_epsilon: "_GAP", a_cheap_model_at_exactly_half_with_many_rivals: "_FIRST"}
+def just_past_epsilon_in_a_population(seed):
+    return cheap_models_just_past_epsilon(seed, scope="population")
+
+
+def at_exactly_half_in_a_population(seed):
+    return a_cheap_model_at_exactly_half_with_many_rivals(seed, scope="population")
+
+
+def at_exactly_half_of_a_later_epsilon(seed):
+    return a_cheap_model_at_exactly_half_with_many_rivals(seed, first=2 * EPSILON)
+
+
+# Each case, with the share of δ that guards it and a value that overspends it.
+CASES = {
+    cheap_models_just_past_epsilon: ("_GAP", 12),
+    a_cheap_model_at_exactly_half_with_many_rivals: ("_FIRST", 12),
+    just_past_epsilon_in_a_population: ("_GAP", 12),
+    at_exactly_half_in_a_population: ("_FIRST", 12),
+    at_exactly_half_of_a_later_epsilon: ("_LATER", 12 * 6),  # it is split between the six models
+}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -161,5 +186,5 @@ def test_wrong_certificates_are_as_rare_as_promised(case):
 
 @pytest.mark.parametrize("case", CASES)
 def test_they_are_not_if_delta_is_overspent(case, monkeypatch):
-    monkeypatch.setattr(cheapest, CASES[case], 12)
+    monkeypatch.setattr(cheapest, *CASES[case])
     assert fails_too_often(case, RUNS, DELTA)
