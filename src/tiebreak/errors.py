@@ -62,3 +62,7 @@ class TiebreakWarning(UserWarning):
         text = without_passwords(text)
         super().__init__(" ".join([text, *(f"{name}={values!r}" for name, values in remedy.items())]))
         self.text, self.remedy = text, remedy
+
+
+class ExistingStudyError(StudyFileError):
+    """There is a file where a new study was to go."""

@@ -20,6 +20,7 @@ MAX_CLASSES = 1_000_000
 MAX_TABLE_ROWS = 5_000_000_000
 MAX_LONG_TABLE_MODELS = 200
 MAX_TABLE_MODELS = 50
+MAX_TABLE_CLASS_CHECKS = 500
 MAX_TABLE_VALUES = 200_000
 MAX_FETCHED_ROWS = 2_000_000
 MAX_ORACLE_BYTES = 20_000_000
@@ -50,6 +51,15 @@ def check_table_models(count: int) -> None:
         raise TiebreakError(
             f"Name between 1 and {MAX_TABLE_MODELS} models, which is the limit for a table in a database; "
             f"got {count:,}."
+        )
+
+
+def check_table_classes(count: int) -> None:
+    if count > MAX_TABLE_CLASS_CHECKS:
+        raise TiebreakError(
+            f"The candidate predicts {count:,} classes less often than the baseline, and the limit for a "
+            f"table in a database is {MAX_TABLE_CLASS_CHECKS}. Give a larger --class-margin (in Python, "
+            "class_margin=)."
         )
 
 

@@ -30,6 +30,11 @@ def listed(items: Sequence[str], most: int = 12) -> str:
     return ", ".join(items[:most]) + more
 
 
+def sentences(*parts: str) -> str:
+    """Those that are not empty, as one text."""
+    return " ".join(filter(None, parts))
+
+
 def aligned(table: Sequence[Sequence[str]]) -> list[str]:
     """Indented lines of text, with the first column set left and the others right."""
     first, *others = (max(map(len, column)) for column in zip(*table, strict=True))

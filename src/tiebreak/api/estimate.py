@@ -4,12 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from tiebreak.api.from_study import estimate_from_study
-from tiebreak.api.starting import shared_arguments, start_on_models
+from tiebreak.api.starting import scope_options, shared_arguments, start_on_models
 from tiebreak.api.study import Study
 from tiebreak.claims.estimate.claim import checked_within
 from tiebreak.claims.estimate.result import EstimateResult
-from tiebreak.claims.gap import SCOPES
-from tiebreak.limits import one_of
 from tiebreak.study.creation import PathLike
 
 
@@ -27,7 +25,9 @@ def estimate(
     model_column: str | None = None,
     output_column: str | None = None,
     delta: float | str = 0.05,
-    scope: str | None = None,
+    scope: str | None = "population",
+    cluster: Any = None,
+    untuned: bool = False,
     classes: Iterable[Any] | None = None,
     known: Any = None,
     ids: Any = None,
@@ -44,13 +44,12 @@ def estimate(
         within: Half the width of the interval, as a share of the scale.
         models: The columns that hold predictions. Where the others disagree with `model`, it is likelier
             to be wrong, and knowing that saves labels.
-        scope: "pool" unless given. From a study, it is that study's.
 
-    The other arguments are those of `select`.
+    The other arguments are those of `select`, but it stops on new rows unless `scope` is "pool".
     """
     shared = shared_arguments(locals())
     within = checked_within("within", within)
+    options = scope_options("population" if scope is None else scope, untuned) | {"design_within": within}
     if isinstance(predictions, Study):
-        return estimate_from_study(predictions, within, scope, **shared)
-    options = {"scope": one_of("scope", "pool" if scope is None else scope, SCOPES), "design_within": within}
+        return estimate_from_study(predictions, options, **shared)
     return start_on_models("estimate", within, options, predictions, measures_one=True, **shared)

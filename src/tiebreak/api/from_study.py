@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from tiebreak.api.starting import begin, take_common
 from tiebreak.api.study import Study
 from tiebreak.claims.models import ModelsClaim
@@ -12,7 +14,7 @@ from tiebreak.study.loop import claim_of, programs_of
 from tiebreak.study.programs import Inherited
 
 
-def estimate_from_study(study: Study[Any], within: float, scope: Any, model: Any, **given: Any) -> Study[Any]:
+def estimate_from_study(study: Study[Any], options: dict[str, Any], model: Any, **given: Any) -> Study[Any]:
     common = take_common(given)
     if named := [name for name, value in given.items() if value is not None]:
         raise TiebreakError(f"An estimate from a study takes {named[0]} from that study. Leave it out.")
@@ -27,20 +29,14 @@ def estimate_from_study(study: Study[Any], within: float, scope: Any, model: Any
     names, result = claim.scale.models, study.result()
     model = claim.favourite(result) if model is None else plain(model)
     model = next((name for name in names if str(name) == str(model)), model)
-    found = claim.scale.again(place_of(model, names), study.classes, {} if claim.population else study.labels)
+    found = claim.scale.again(place_of(model, names), study.classes, study.labels)
     if found.roles.known:
         found.roles.known = Inherited(found.roles.known, set().union(*programs_of(study).values()))
-    if claim.population:
-        found.data["set_aside"] = claim.reached([answer.row for answer in study.history()])
-        if len(found.data["set_aside"]) == found.items:
-            raise TiebreakError(
-                "In population scope an estimate can use only rows that the study never reached, and there "
-                "are none. Start from a table of fresh rows."
-            )
-    if scope not in (None, fixed := claim.options["scope"]):
-        raise TiebreakError(
-            f"An estimate from a study takes scope from that study, where it is {fixed}. Leave it out."
-        )
-    return begin(
-        found.draft("estimate", within, {"scope": fixed, "design_within": within}), found.roles, common
-    )
+    reached = claim.reached([answer.row for answer in study.history()])
+    found.data["set_aside"] = np.arange(found.items) if reached is None else reached
+    found.data.update({name: claim.data[name] for name in ("seen", "clusters") if name in claim.data})
+    found.options.update({name: claim.options[name] for name in ("cluster",) if name in claim.options})
+    found.options["chosen_from"] = claim.options.get("chosen_from", len(names))
+    if options.get("untuned") and options["scope"] == "population":
+        found.options["order"] = claim.key
+    return begin(found.draft("estimate", options["design_within"], options), found.roles, common)

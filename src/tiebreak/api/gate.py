@@ -1,17 +1,24 @@
 """Starting a `gate` study."""
 
+import os
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from tiebreak.api.starting import shared_arguments, start_on_models
+from tiebreak.api.resuming import next_file, resumed
+from tiebreak.api.starting import begin, draft_on_models, scope_options, shared_arguments, take_common
 from tiebreak.api.study import Study
-from tiebreak.claims.gap import SCOPES
 from tiebreak.claims.gate.claim import checked_margin
 from tiebreak.claims.gate.result import GateResult
 from tiebreak.errors import TiebreakError
-from tiebreak.limits import one_of
+from tiebreak.inputs.arguments import model_arguments
+from tiebreak.inputs.known import warn_of_losses
+from tiebreak.inputs.reuse import Earlier
+from tiebreak.limits import file_path, share
 from tiebreak.phrases import quoted
 from tiebreak.study.creation import PathLike
+from tiebreak.study.loop import Loop
+
+_CLASS_MARGIN = 0.1
 
 
 def gate(
@@ -22,6 +29,7 @@ def gate(
     *,
     segments: Any = None,
     segment_margin: float | str | None = None,
+    class_margin: float | str | None = None,
     grades: Iterable[Any] | None = None,
     grade_range: tuple[float, float] | None = None,
     best: Any = None,
@@ -30,7 +38,9 @@ def gate(
     model_column: str | None = None,
     output_column: str | None = None,
     delta: float | str = 0.05,
-    scope: str = "pool",
+    scope: str = "population",
+    cluster: Any = None,
+    untuned: bool = False,
     classes: Iterable[Any] | None = None,
     known: Any = None,
     ids: Any = None,
@@ -38,6 +48,7 @@ def gate(
     budget: int | None = None,
     seed: int | None = None,
     path: PathLike | None = None,
+    keep: PathLike | None = None,
 ) -> Study[GateResult]:
     """Start a study that decides whether `candidate` is no worse than `baseline` by more than `margin`.
 
@@ -47,16 +58,52 @@ def gate(
         margin: The extra error that you can accept. 0 means no worse, and -0.01 asks for 1% better.
         segments: A value for each row, such as its region, or their column's name. Each must pass too.
         segment_margin: The margin in each segment. By default it is `margin`, or 0 if that is negative.
+        class_margin: Where the candidate predicts a class clearly less often, how many fewer of its true rows
+            it may find: 10% if not given. 100% turns that check off.
+        keep: In place of `path`, a folder that keeps every gate. Each reuses the labels of those before it.
 
-    The other arguments are those of `select`.
+    The other arguments are those of `select`, but it stops on new rows unless `scope` is "pool". The same
+    gate on the same predictions reads the same rows, and resumes an earlier one in `path`, `known` or `keep`.
     """
     shared = shared_arguments(locals()) | {"models": [baseline, candidate], "has_baseline": True}
-    options = gate_options(baseline, candidate, margin, segments, segment_margin, scope)
-    return start_on_models("gate", options["design_margin"], options, predictions, **shared)
+    options = gate_options(baseline, candidate, margin, segments, segment_margin) | scope_options(
+        scope, untuned
+    )
+    shared["class_margin"] = _class_margin(class_margin, graded=grades is not None or grade_range is not None)
+    folder = None if keep is None else file_path("keep", keep)
+    if folder is not None:
+        if path is not None or isinstance(known, Loop | os.PathLike):
+            raise TiebreakError(
+                "keep names the study's file, and has the earlier ones. Give no other beside it."
+            )
+        shared["path"] = next_file(folder, "gate")
+        shared["known"] = Earlier(folder, warn_of_losses) if known is None else known
+    common = take_common(shared | {"seed": 0 if seed is None else seed}, may_resume=True)
+    arguments = model_arguments(shared)
+    draft, roles = draft_on_models("gate", options["design_margin"], options, predictions, **arguments)
+    if folder is not None and not isinstance(roles.known, Earlier):
+        if draft.source is not None:
+            raise TiebreakError("For a table in a database, give either known or keep.")
+        roles.known = Earlier(folder, warn_of_losses, roles.known)
+    return resumed(draft, roles, common, in_place=folder is not None) or begin(draft, roles, common)
+
+
+def _class_margin(margin: Any, *, graded: bool) -> float | None:
+    if graded and margin is not None:
+        raise TiebreakError("class_margin is for predictions of classes. With grades, leave it out.")
+    if graded or margin in (1, "100%"):
+        return None
+    return (
+        _CLASS_MARGIN
+        if margin is None
+        else 0.0
+        if margin in (0, "0", "0%")
+        else share("class_margin", margin)
+    )
 
 
 def gate_options(
-    baseline: Any, candidate: Any, margin: Any, segments: Any, segment_margin: Any, scope: str
+    baseline: Any, candidate: Any, margin: Any, segments: Any, segment_margin: Any
 ) -> dict[str, Any]:
     margin = checked_margin("margin", margin)
     if segment_margin is not None and segments is None:
@@ -64,7 +111,6 @@ def gate_options(
     if isinstance(baseline, Hashable) and isinstance(candidate, Hashable) and baseline == candidate:
         raise TiebreakError(f"The baseline and the candidate are both {quoted(baseline)}. Name two models.")
     return {
-        "scope": one_of("scope", scope, SCOPES),
         "design_margin": margin,
         "segment_margin": None
         if segment_margin is None

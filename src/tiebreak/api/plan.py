@@ -12,7 +12,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.study.loop import claim_of, settings_of
 
 _USUAL_EPSILON = 0.01
-_NOT_FORECAST = ("prices", "favourite", "method", "bound", "loss", "loss_range")
+_NOT_FORECAST = ("prices", "favourite", "method", "bound", "loss", "loss_range", "keep")
 
 
 def plan(data: Any, epsilon: float | str = _USUAL_EPSILON, **arguments: Any) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tiebreak.api.starting import shared_arguments, start_on_models
+from tiebreak.api.starting import scope_options, shared_arguments, start_on_models
 from tiebreak.api.study import Study
 from tiebreak.claims.gap import BETTING_METHODS, gap_options
 from tiebreak.claims.select.cheapest import price_option
@@ -30,6 +30,8 @@ def select(
     output_column: str | None = None,
     delta: float | str = 0.05,
     scope: str = "pool",
+    cluster: Any = None,
+    untuned: bool = False,
     method: str = "betting",
     bound: str | None = None,
     loss: str | None = None,
@@ -64,7 +66,12 @@ def select(
             id, model and output is taken for a long one.
         output_column: The column of a long table that holds the outputs.
         delta: The largest chance of a wrong certificate.
-        scope: "pool" certifies for these rows; "population", for a source they were drawn from i.i.d.
+        scope: What to stop on: "pool" for these rows, or "population" for new rows like them. The result
+            says what is proved for both.
+        cluster: A value for each row, or their column's name, if rows were sampled in groups such as
+            conversations. By default, a column that plainly is one. "none" for no such groups.
+        untuned: Declares that the models were made and chosen without a look at the `known` labels, which
+            then count in full for new rows.
         method: "betting"; "random", the same test on every row in turn; or "a2", "dhm", "cal", "passive".
         bound: The confidence bound for one of the papers' methods.
         loss: "hinge" or "squared", for predictions and labels that are real numbers.
@@ -80,7 +87,7 @@ def select(
     """
     shared = shared_arguments(locals())
     epsilon = share("epsilon", epsilon)
-    options = gap_options(epsilon, scope, method, bound)
+    options = gap_options(epsilon, scope, method, bound) | scope_options(scope, untuned)
     if method not in BETTING_METHODS and any(each is not None for each in (loss, grades, grade_range, guess)):
         raise TiebreakError("With a loss, grades or a guess, the method must be betting or random.")
 

@@ -6,16 +6,19 @@ from typing import Any
 
 from tiebreak import columns
 from tiebreak.api.study import Study, start
+from tiebreak.claims.gate.lost_classes import class_counts, class_options
 from tiebreak.engines.opening import engine_of
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.inputs.arguments import ModelArguments, model_arguments
 from tiebreak.inputs.builder import model_columns
+from tiebreak.inputs.clusters import cluster_in, read_clusters
 from tiebreak.inputs.frames import headings
 from tiebreak.inputs.roles import Roles
 from tiebreak.inputs.warning import warn_caller
-from tiebreak.limits import check_rows
+from tiebreak.limits import check_rows, one_of
 from tiebreak.scales.reading import read_predictions
 from tiebreak.study.creation import Common
+from tiebreak.study.sample import SCOPES
 from tiebreak.study.settings import Draft
 
 Options = dict[str, Any]
@@ -63,28 +66,45 @@ def draft_on_models(
         return draft_models_in(engine, job, target, options, named, own_options)
     found = read_predictions(model_columns(predictions, named), named)
     found.options.update(own_options(options | found.options))
+    if named.class_margin is not None:
+        answers = found.data["predictions"].copy()
+        answers[0, found.data.get("unanswered", [])] = -1
+        found.options.update(
+            class_options(class_counts(answers, len(found.classes or ())), named.class_margin)
+        )
     return found.draft(job, target, options), found.roles
 
 
-def draft_on_scores(blank: Draft, scores: Any, score: Any, **named: Any) -> tuple[Draft, Roles]:
+def draft_on_scores(
+    blank: Draft, scores: Any, score: Any, cluster: Any = None, **named: Any
+) -> tuple[Draft, Roles]:
     """`blank` is a draft with no rows yet. `named` has `ids`, `shown` and `known`."""
     if (engine := engine_of(scores)) is not None:
         from tiebreak.api.in_engine import draft_scores_in
 
-        return draft_scores_in(engine, blank, score, **named)
+        return draft_scores_in(engine, blank, score, cluster, **named)
     roles = Roles(scores, "scores", **named)
     values = columns.column(roles.single(score, "score"), "scores")
     check_rows(len(values))
     data = {"scores": columns.numbers(values, "the score", roles.ids)}
+    clusters, codes = read_clusters(cluster_in(roles, cluster), len(values))
     name = score if score is not None else next(iter(headings(scores)), getattr(scores, "name", None))
     options = blank.options | ({"score": name} if isinstance(name, str) and name else {})
-    return replace(blank, rows=len(values), options=options, data=data, warnings=roles.warnings), roles
+    return replace(
+        blank, rows=len(values), options=options | clusters, data=data | codes, warnings=roles.warnings
+    ), roles
 
 
-def take_common(given: dict[str, Any]) -> Common:
+def scope_options(scope: Any, untuned: Any) -> Options:
+    if not isinstance(untuned, bool):
+        raise TiebreakError(f"untuned must be True or False; got {untuned!r}.")
+    return {"scope": one_of("scope", scope, SCOPES)} | ({"untuned": True} if untuned else {})
+
+
+def take_common(given: dict[str, Any], *, may_resume: bool = False) -> Common:
     """Takes them out of `given`, and checks them before any row is read, so that a slip costs no time."""
     own: dict[str, Any] = {name: given.pop(name, default) for name, default in _OF_EVERY_STUDY.items()}
-    return Common(ids=None, known=None, shown=None, **own)
+    return Common(ids=None, known=None, shown=None, may_resume=may_resume, **own)
 
 
 def begin(draft: Draft, roles: Roles, common: Common) -> Study[Any]:

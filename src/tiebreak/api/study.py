@@ -24,7 +24,15 @@ class Study(Loop[ResultType]):
     Threads may share a study, and programs may share its file.
     """
 
-    def add_models(self, predictions: Any, *, models: Any = None, ids: Any = None, guess: Any = None) -> None:
+    def add_models(
+        self,
+        predictions: Any,
+        *,
+        models: Any = None,
+        ids: Any = None,
+        guess: Any = None,
+        untuned: bool = False,
+    ) -> None:
         """Let further models compete, keeping every label. They may have been tuned on those labels.
 
         Args:
@@ -35,8 +43,10 @@ class Study(Loop[ResultType]):
             ids: The rows' ids, or their column's name; by default the column id. Without any, rows go by
                 position.
             guess: With grades, a table with a guess for each new output.
+            untuned: Declares that the newcomers were made without a look at the labels, which then count
+                for them in full.
         """
-        given = {"predictions": predictions, "models": models, "ids": ids, "guess": guess}
+        given = {"predictions": predictions, "models": models, "ids": ids, "guess": guess, "untuned": untuned}
         with self._lock:
             state = self._state
             with state.changing():

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
-from tiebreak.api.starting import start_on_scores
+from tiebreak.api.starting import scope_options, start_on_scores
 from tiebreak.api.study import Study
 from tiebreak.claims.gap import gap_options
 from tiebreak.claims.threshold.promise import checked_tolerance
@@ -12,6 +12,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.labels import Classes
 from tiebreak.limits import between, share
 from tiebreak.study.creation import PathLike
+from tiebreak.study.sample import SCOPES
 from tiebreak.study.settings import Draft
 
 
@@ -34,7 +35,9 @@ def threshold(
     fp_cost: float = 1,
     fn_cost: float = 1,
     delta: float | str = 0.05,
-    scope: str = "pool",
+    scope: str | None = None,
+    cluster: Any = None,
+    untuned: bool = False,
     method: str = "betting",
     bound: str | None = None,
     classes: Iterable[Any] | None = None,
@@ -57,20 +60,24 @@ def threshold(
         fp_cost: The cost of flagging a negative row.
         fn_cost: The cost of missing a positive row.
         classes: The negative label and then the positive one; 0 and 1 by default.
+        scope: By default "population" with a precision or a recall, and otherwise "pool".
 
     The other arguments are those of `select`.
     """
+    promises = (precision, recall, tolerance) != (None, None, None)
+    scope = SCOPES[promises] if scope is None else scope
     draft = blank_draft(epsilon, (fp_cost, fn_cost), scope, classes, method, bound)
-    if (precision, recall, tolerance) != (None, None, None):
+    if promises:
         draft = with_promise(draft, {"precision": precision, "recall": recall}, tolerance)
         if epsilon is not DEFAULT_EPSILON:
             raise TiebreakError(_LEAVE_OUT)
     elif epsilon is DEFAULT_EPSILON:
         draft = replace(draft, options=draft.options | {"default_epsilon": True})
     return start_on_scores(
-        draft,
+        replace(draft, options=draft.options | scope_options(scope, untuned)),
         scores,
         score,
+        cluster=cluster,
         ids=ids,
         shown=shown,
         known=known,

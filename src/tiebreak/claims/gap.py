@@ -1,34 +1,33 @@
 """What `select` and `threshold` share: each certifies a gap to the best candidate."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Any
 
 from tiebreak.arrays import Notes
 from tiebreak.claims.conditions import CANT_TELL_TIES, Conditional, SkipsAgainst
+from tiebreak.claims.scopes import ScopedClaim
 from tiebreak.errors import TiebreakError
+from tiebreak.labels import Label
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between, one_of, share
 from tiebreak.papers import bridge
-from tiebreak.phrases import counted
+from tiebreak.phrases import counted, decimal, rounded, sentences
 from tiebreak.policies.next_rows import EveryRowInTurn, NextRows
 from tiebreak.policies.proving import Proving, backing
+from tiebreak.stats.draws import Draws
 from tiebreak.stats.stages import AnyReferee
-from tiebreak.study.claim import Claim
 from tiebreak.study.record import Record
-from tiebreak.study.result import ADVICE, Result, confidence, opening
+from tiebreak.study.result import ADVICE, Result, later, opening
+from tiebreak.study.sample import SCOPES
 from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.summary import Measure, shown_bound
 
-SCOPES = ("pool", "population")
 BETTING_METHODS = ("betting", "random")
 METHODS = (*BETTING_METHODS, *bridge.METHODS)
-UNSEEN_ROWS = (
-    "This holds for the source only if no candidate was fitted or tuned on these rows, as after an earlier "
-    "study of them. No shuffle can guard against that: use fresh rows."
-)
+_NONE_TUNED = "no candidate was"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +38,9 @@ class GapResult(Result):
     """The same if every "can't tell" went against it. None if there is no such answer."""
     condition: str = field(metadata=ADVICE)
     """What `gap_bound` assumes without proof, if anything."""
+    pool_bound: float = field(metadata=ADVICE)
+    new_rows_bound: float = field(metadata=ADVICE)
+    """How far behind it can be on these rows, and on new ones, whichever the study stops on."""
     epsilon: float
     scope: str
     method: str
@@ -66,8 +68,10 @@ class GapResult(Result):
         """Whether the gap is a share of the rows, and not a cost or a loss per row."""
 
 
-class GapClaim(Claim):
+class GapClaim(ScopedClaim):
     target_field, bound_field = "epsilon", "gap_bound"
+    proved: float | None = None
+    """For a second claim, about new rows: the gap that the study has proved on the table."""
 
     @property
     def largest_target(self) -> float:
@@ -103,10 +107,145 @@ class GapClaim(Claim):
             referee, partial(backing, referee, leaders), notes, EveryRowInTurn() if in_turn else next_rows
         )
 
+    def check_start(self) -> None:
+        sample = self.sample
+        if (
+            self.population
+            and self.options["method"] not in BETTING_METHODS
+            and (sample.is_clustered or not sample.is_whole)
+        ):
+            raise self.refuse_for_new_rows(
+                "For new rows, the papers' methods need rows that were drawn one by one, and have no earlier "
+                "labels unless you give --untuned."
+            )
+
     def check(self, record: Record) -> None:
+        super().check(record)
         options = self.options
         first_epsilon = between("The stored first epsilon", options["design_epsilon"], 0, self.largest_target)
         gap_options(first_epsilon, options["scope"], options["method"], options["bound"])
+
+    def gap_of(self, choice: Any, settings: Settings, labels: Mapping[int, Label]) -> float:
+        """What these labels prove of a given candidate, with every "can't tell" against it."""
+        referees = [each.worst_case() for each in self.referees(settings)]
+        found = [self.largest_target]
+        for referee in referees:
+            if (near := self.nearest(referee, choice)) is not None:
+                referee.record(*self.coded(settings, labels))
+                found.append(rounded(referee.gap(referee.proof(near[0])) + near[1], 4))
+        return min(found)
+
+    @abstractmethod
+    def referees(self, settings: Settings) -> list[AnyReferee]:
+        """Those of the method betting, with no label yet."""
+
+    def nearest(self, referee: AnyReferee, choice: Any) -> tuple[int, float] | None:
+        """A candidate that this referee knows, and the most that `choice` can be behind it."""
+        return None if (found := referee.candidates.candidate(choice)) is None else (found, 0.0)
+
+    def _gap_in_other_scope(
+        self, choice: Any, verdict: Verdict, progress: Progress
+    ) -> tuple["GapClaim", float]:
+        other, settings = self.in_other_scope(progress.settings)
+        proved = float(verdict.bound if verdict.worst_bound is None else verdict.worst_bound)
+        if self.population or self.options["method"] in BETTING_METHODS:
+            other.proved = proved if other.population else None
+            return other, other.gap_of(choice, settings, progress.labels)
+        # The papers' methods read an order of their own, so only their gap can be carried over.
+        if (
+            (step := other.step(part=other.winners_share)) is None
+            or verdict.condition
+            or not self.sample.is_whole
+        ):
+            return other, self.largest_target
+        rows, step = (
+            self.source.rows(len(self.units.item_ids)),
+            step._replace(risk=step.risk * settings.delta),
+        )
+        gap = step.least_limit(
+            Draws.packed(step.clusters.largest, rows, rows, -1), proved / self.largest_target * rows
+        )
+        return other, rounded(gap * self.largest_target, 4)
+
+    @property
+    @abstractmethod
+    def winners_share(self) -> float:
+        """Of a step's risk, for each candidate that might be reported."""
+
+    def gap_fields(
+        self,
+        verdict: Verdict,
+        progress: Progress,
+        *,
+        subject: str,
+        rival: str,
+        measure: str,
+        amount: Callable[[Settings, float], str],
+        price: str,
+        undecided: str,
+        detail: Callable[[], str],
+        warnings: list[str],
+    ) -> dict[str, Any]:
+        """A GapResult's fields. Its statement says that `subject` is close to `rival` in `measure`.
+
+        Before any label it says what is `undecided` instead.
+        """
+        settings, status = progress.settings, progress.status
+        other = cache(partial(self._gap_in_other_scope, verdict.choice, verdict, progress))
+        met = status == "certified" or (status == "conditional" and bool(verdict.condition))
+        gap = settings.target if met else shown_bound(float(verdict.bound), settings.target)
+        condition = f", if {verdict.condition}" if verdict.condition else ""
+
+        def beside() -> str:
+            claim, bound = other()
+            where = f"For new {self.items}" if claim.population else f"On these {self.items}"
+            if bound >= self.largest_target:
+                return "" if claim.population and self.sample.spent else f"{where} nothing is proved yet."
+            sure = f", {claim.sure(settings.delta, _NONE_TUNED)}" * claim.population
+            size = amount(replace(settings, options=claim.options), rounded(bound, 2))
+            return f"{where} it is within {size}{sure}."
+
+        def statement() -> str:
+            skips, target = (
+                _skips(verdict, progress, amount),
+                f"The target is {amount(settings, settings.target)}.",
+            )
+            if progress.blank:
+                return sentences(
+                    f"{opening(status)}: nothing has been judged, so {undecided}.", target, price
+                )
+            sure = self.sure(settings.delta, _NONE_TUNED) + condition.replace(
+                ", if", " and" if self.population else ", if", 1
+            )
+            wider = f"--epsilon {decimal(rounded(gap, 1))}" * (rounded(gap, 1) < self.largest_target / 2)
+            return sentences(
+                f"{self.opening(status, condition)}: {'' if met else 'so far, '}{subject} is within "
+                f"{amount(settings, gap)} of {rival} in {measure} {self.where}, {sure}.",
+                skips,
+                "" if met else target,
+                detail(),
+                beside(),
+                self.ways_on(status, target=wider),
+                self.sample_note(),
+                price,
+            )
+
+        bounds = [float(verdict.bound), later(lambda: other()[1])]
+        return {
+            **progress.common_fields(),
+            "statement": later(statement),
+            "warnings": (*verdict.caveats, *_ways_on(verdict, progress), *warnings),
+            "gap_bound": float(verdict.bound),
+            "worst_gap_bound": verdict.bound
+            if progress.cant_tell and verdict.worst_bound is None
+            else verdict.worst_bound,
+            "pool_bound": bounds[self.population],
+            "new_rows_bound": bounds[not self.population],
+            "condition": verdict.condition,
+            "epsilon": settings.target,
+            "scope": settings.options["scope"],
+            "method": settings.options["method"],
+        }
 
 
 def gap_options(epsilon: float, scope: Any, method: Any, bound: Any) -> dict[str, Any]:
@@ -125,71 +264,16 @@ def gap_options(epsilon: float, scope: Any, method: Any, bound: Any) -> dict[str
     }
 
 
-def gap_fields(
-    verdict: Verdict,
-    progress: Progress,
-    *,
-    subject: str,
-    rival: str,
-    measure: str,
-    amount: Callable[[float], str],
-    price: str,
-    undecided: str,
-    rows: str = "rows",
-    detail: str = "",
-    warnings: list[str],
-) -> dict[str, Any]:
-    """A GapResult's fields. Its statement says that `subject` is close to `rival` in `measure`.
-
-    Before any label it says what is `undecided` instead.
-    """
-    settings = progress.settings
-    on_pool = settings.options["scope"] == "pool"
-
-    where = f"on these {rows}" if on_pool else f"on the source that these {rows} were drawn from"
-    met = progress.status == "certified" or (progress.status == "conditional" and bool(verdict.condition))
-    gap = settings.target if met else shown_bound(float(verdict.bound), settings.target)
-    condition = f", if {verdict.condition}" if verdict.condition else ""
-    sentences = [
-        f"{opening(progress.status, condition)}: {'' if met else 'so far, '}{subject} is within "
-        f"{amount(gap)} of {rival} in {measure} {where}, {confidence(settings.delta)}{condition}."
-    ]
-    if progress.blank:
-        sentences, detail = [f"{opening(progress.status)}: nothing has been judged, so {undecided}."], ""
-    answers = counted(progress.cant_tell, "answer was", "answers were")
-    if progress.cant_tell and verdict.worst_bound is None:
-        sentences.append(f'{answers} "can\'t tell", and each such answer counts against it.')
-    elif verdict.worst_bound is not None:
-        ties = "" if CANT_TELL_TIES in condition else ", which counts against no candidate"
-        sentences.append(
-            f'{answers} "can\'t tell"{ties}; if every such row went against it, the gap could be '
-            f"{amount(shown_bound(verdict.worst_bound, settings.target))}."
-        )
-    sentences += ["" if met else f"The target is {amount(settings.target)}.", detail]
-    sentences.append(price)
-    return {
-        **progress.common_fields(),
-        "statement": " ".join(filter(None, sentences)),
-        "warnings": (
-            *verdict.caveats,
-            *_ways_on(verdict, progress),
-            *warnings,
-            *([] if on_pool else [UNSEEN_ROWS]),
-        ),
-        "gap_bound": float(verdict.bound),
-        "worst_gap_bound": verdict.bound
-        if progress.cant_tell and verdict.worst_bound is None
-        else verdict.worst_bound,
-        "condition": verdict.condition,
-        "epsilon": settings.target,
-        "scope": settings.options["scope"],
-        "method": settings.options["method"],
-    }
+def _skips(verdict: Verdict, progress: Progress, amount: Callable[[Settings, float], str]) -> str:
+    answers, settings = counted(progress.cant_tell, "answer was", "answers were"), progress.settings
+    if verdict.worst_bound is None:
+        return f'{answers} "can\'t tell", and each such answer counts against it.' * bool(progress.cant_tell)
+    ties = "" if CANT_TELL_TIES in verdict.condition else ", which counts against no candidate"
+    worst = amount(settings, shown_bound(verdict.worst_bound, settings.target))
+    return f'{answers} "can\'t tell"{ties}; if every such row went against it, the gap could be {worst}.'
 
 
 def _ways_on(verdict: Verdict, progress: Progress) -> Iterator[str]:
-    if progress.status == "exhausted" and progress.settings.options["scope"] != "pool":
-        yield "To certify for the source, bring more rows or raise epsilon."
     if progress.status == "conditional" and (CANT_TELL_TIES in verdict.condition or not verdict.condition):
         yield (
             'For a certificate, have the "can\'t tell" rows labelled: export them, fill them in, and tell '

@@ -8,12 +8,12 @@ from typing import Any
 import click
 
 from tiebreak.api.study import Study
-from tiebreak.cli.files.job_file import JobFile
+from tiebreak.cli.files.job_file import JobFile, check_unused
 from tiebreak.cli.holders import rows_out
 from tiebreak.cli.options import ORACLE_TIMEOUT, JobOptions
 from tiebreak.cli.output import command, note, say, say_json, say_verbatim, working
 from tiebreak.cli.wiring import flag
-from tiebreak.errors import AnswerError, IdError, TiebreakError
+from tiebreak.errors import AnswerError, ExistingStudyError, IdError, TiebreakError
 from tiebreak.inputs.reuse import Earlier
 from tiebreak.labelling.oracle import CommandOracle, OracleError
 from tiebreak.labelling.oracle_names import program_name, repeatable
@@ -71,8 +71,9 @@ def _finish(study: Study[Any], result: Result, options: JobOptions, afterword: S
 
 def _create(source: JobFile, job: Callable[..., Study[Any]]) -> Study[Any]:
     options, table, common = source.options, source.table, {"classes": source.classes, **source.common()}
-    if options.reuse is not None:
-        common["known"] = Earlier(options.reuse, lambda text, _: source.notes.append(text), common["known"])
+    common |= source.sample_arguments() | {"keep" if options.keep else "path": options.study_path}
+    if (earlier := options.reuse or options.keep) is not None:
+        common["known"] = Earlier(earlier, lambda text, _: source.notes.append(text), common["known"])
     try:
         with working("Setting up the study"), source.noting_warnings():
             return job(
@@ -82,8 +83,10 @@ def _create(source: JobFile, job: Callable[..., Study[Any]]) -> Study[Any]:
                 delta=options.delta,
                 seed=options.seed,
                 budget=options.budget,
-                path=options.study_path,
             )
+    except ExistingStudyError:
+        check_unused(options.study_path)  # says the same, with what to type
+        raise
     except AnswerError as error:
         fault = f"the known label {error.fault} Correct it, or list every class in --classes."
         raise table.error(list(common["known"] or ())[error.index], fault) from None
@@ -93,6 +96,13 @@ def _create(source: JobFile, job: Callable[..., Study[Any]]) -> Study[Any]:
 
 
 def _introduce(study: Study[Any], source: JobFile) -> None:
+    if study.labels_used:
+        kept = counted(study.labels_used, claim_of(study).units.words.label)
+        note(
+            f"This was asked before of the same predictions, so the study {study.path} goes on from its "
+            f"{kept}."
+        )
+        return
     labels = f", with {the_classes(study, source.labels_are)}" if study.classes else ""
     order = ", from worst to best" if study.classes and claim_of(study).units.words.ends else ""
     note(f"Created the study {study.path}{labels}{order}.")

@@ -109,8 +109,25 @@ oracle_options = together(
 )
 
 
-def scope_option(text: str, default: str | None = "pool") -> Callable[[Command], Command]:
-    return click.option("--scope", type=click.Choice(["pool", "population"]), default=default, help=text)
+def scope_option(default: str) -> Callable[[Command], Command]:
+    text = f"Stop on these rows (pool), or on new rows like them (population).  [default: {default}]"
+    return click.option("--scope", type=click.Choice(["pool", "population"]), help=text)
+
+
+untuned_option = click.option(
+    "--untuned",
+    is_flag=True,
+    help="The models were made without a look at the earlier labels, which then count in full.",
+)
+cluster_option = click.option(
+    "--cluster",
+    metavar="COLUMN",
+    help="What was sampled, such as the conversation, or none.  [default: a column that plainly is one]",
+)
+
+
+def new_rows_options(default_scope: str) -> Callable[[Command], Command]:
+    return together(scope_option(default_scope), cluster_option, untuned_option)
 
 
 def refuse_repeats(command: click.Command, words: list[str]) -> None:
@@ -148,6 +165,12 @@ class JobOptions:
     engine: "Engine | None" = None
     """What holds the rows, if FILE is a folder or a database. `file` then only names the study."""
     reuse: Path | None = None
+    keep: Path | None = None
+    """A folder that keeps every study, each of which reuses the labels of those before it."""
+    cluster: str | None = "none"
+    untuned: bool = False
+    may_resume: bool = False
+    """Whether the job goes on with an earlier study of the same question."""
     markdown: bool = False
     check: bool = False
     """Whether the exit status tells the outcome even if nothing answers the questions."""
@@ -157,6 +180,10 @@ class JobOptions:
     def __post_init__(self) -> None:
         if self.truth is not None and self.oracle is not None:
             raise TiebreakError("--truth and --oracle would both answer the questions. Give one of them.")
+        if self.keep is not None and (self.study or self.reuse):
+            raise TiebreakError(
+                "--keep names the study, and has the earlier ones. Leave out --study and --reuse."
+            )
         check_format(self.as_json, self.markdown)
 
     @classmethod
@@ -172,6 +199,8 @@ class JobOptions:
     @property
     def study_path(self) -> Path | None:
         """None for a rehearsal that is not to be kept."""
+        if self.keep is not None:
+            return self.keep
         if self.starts_study and self.study is None and self.truth is None:
             # One file's name among several would be a model's.
             name = "outputs" if self.more_files else Path(self.file.name.removesuffix(".gz")).stem

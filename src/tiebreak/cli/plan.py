@@ -10,6 +10,7 @@ from tiebreak.cli.options import (
     SHARE,
     JobOptions,
     classes_option,
+    cluster_option,
     delta_option,
     encoding_option,
     files_argument,
@@ -33,7 +34,8 @@ _PLANNERS = {job: wiring.planner for job, wiring in wirings().items() if wiring.
     "--epsilon", type=SHARE, default=0.01, help="The gap that you have in mind. Others are shown too."
 )
 @delta_option
-@scope_option("As for the study.")
+@scope_option("as for the study")
+@cluster_option
 @id_option
 @click.option("--show", type=NAMES, help="Columns for labellers, which are not models.")
 @classes_option
@@ -41,7 +43,7 @@ _PLANNERS = {job: wiring.planner for job, wiring in wirings().items() if wiring.
 @click.option("--truth", metavar="COLUMN", help="A column of true labels, to leave out.")
 @encoding_option
 @json_option
-def plan(epsilon: float, scope: str, files: tuple[Any, ...], table: str | None, **given: Any) -> None:
+def plan(epsilon: float, scope: str | None, files: tuple[Any, ...], table: str | None, **given: Any) -> None:
     """Forecast how many labels a study will need. Uses no labels.
 
     Give it the FILE, folder or database, and the options that would start the study.
@@ -50,7 +52,12 @@ def plan(epsilon: float, scope: str, files: tuple[Any, ...], table: str | None, 
     options = located(JobOptions.taken_from(given, files, starts_study=False), table)
     source = _PLANNERS[job].read(options, scope=scope, **own)
     shown = [source.table.require(name, "--show") for name in options.show or ()]
-    arguments = {"delta": options.delta, "classes": options.classes, **source.arguments}
+    arguments = {
+        "delta": options.delta,
+        "classes": options.classes,
+        **source.arguments,
+        **source.sample_arguments(),
+    }
     if options.engine is not None:
         arguments["ids"] = source.id
     with working("Comparing the candidates"), source.noting_warnings():

@@ -12,8 +12,10 @@ from tiebreak.cli.options import (
     json_option,
     markdown_option,
     oracle_options,
+    scope_option,
     source_option,
     study_argument,
+    untuned_option,
 )
 from tiebreak.cli.wiring import TargetOption, asked_change, change_options, flag, wirings
 from tiebreak.errors import TiebreakError
@@ -52,6 +54,8 @@ def _target_options() -> list[click.Parameter]:
 @click.command("continue", params=[*_target_options(), *change_options()])
 @study_argument
 @budget_option
+@scope_option("as it is")
+@untuned_option
 @source_option
 @oracle_options
 @json_option
@@ -60,6 +64,8 @@ def _target_options() -> list[click.Parameter]:
 def continue_(
     path: Path,
     budget: int | None,
+    scope: str | None,
+    untuned: bool,
     source: str | None,
     oracle: str | None,
     oracle_timeout: float,
@@ -68,14 +74,14 @@ def continue_(
     markdown: bool,
     **targets: float | None,
 ) -> None:
-    """Go on to a new target or budget, with more models, or with an oracle.
+    """Go on to a new target, scope or budget, with more models, or with an oracle.
 
     Every label so far still counts. Exits 0 if the study is then certified, 3 if it has failed, and
     otherwise 4.
     """
     from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, consult, exit_by_outcome
-    from tiebreak.study.loop import claim_of
+    from tiebreak.study.loop import claim_of, settings_of
 
     check_format(as_json, markdown)
     study = load(path, source=source)
@@ -86,9 +92,10 @@ def continue_(
     if change:
         if target is not None:  # so that a bad one changes nothing
             claim_of(study).checked_target(name, target)
-        change(study)
-    if target is not None or budget is not None:
-        study.retarget(target, budget=budget)
+        claim_of(study).changed(settings_of(study), scope, False)
+        change(study, untuned=untuned)
+    if target is not None or budget is not None or scope or (untuned and not change):
+        study.retarget(target, budget=budget, scope=scope, untuned=untuned and not change)
     if source is not None:
         study.ask()  # fetches what is needed, while the source is at hand
     result = study.result() if oracle is None else consult(study, oracle, batch, oracle_timeout)

@@ -39,7 +39,7 @@ class Amendment(NamedTuple):
     options: Sequence[click.Option]
     """The first asks for it. None may have a default."""
     make: Callable[..., None]
-    """Given the study and those of the options that were used, makes all of the change or none."""
+    """Given the study, `untuned` and those of the options that were used, makes all of the change or none."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def change_options() -> list[click.Option]:
     return [option for each in wirings().values() if each.change for option in each.change.options]
 
 
-def asked_change(job: str, given: dict[str, Any]) -> Callable[[Any], None] | None:
+def asked_change(job: str, given: dict[str, Any]) -> Callable[..., None] | None:
     """Takes every change's options out of `given`. The answer makes this job's change, if it is asked for."""
     make = None
     for name, change in ((name, each.change) for name, each in wirings().items() if each.change):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import combinations
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -37,7 +37,7 @@ Values = Mapping[str, Sequence[Value]]
 class AnswersCensus(Census):
     """The view has m0, m1, ... for the models, and perhaps guess. Rows are counted in cells."""
 
-    counted: ClassVar[tuple[str, ...]] = ("fingerprint", "cells", "sizes", "differing", "guessed wrong")
+    counted: tuple[str, ...] = ("fingerprint", "cells", "sizes", "differing", "guessed wrong")
     cell = ONE_CELL
     """Which cell a row is in."""
     guess_steps = 1
@@ -48,7 +48,11 @@ class AnswersCensus(Census):
         self.models = [f"m{place}" for place in range(len(self.source["models"]))]
         self.guesses = ["guess"] * (self.source["guess"] is not None)
         self.pairs = [f"{first} <> {second}" for first, second in combinations(self.models, 2)]
-        if not self.population:
+        self._fewer = options.get("fewer_predictions", [])
+        self.classes = [int(code) for code, *_ in self._fewer]
+        """Those whose rows a gate may read, even where the two agree."""
+        self.counted += ("shared",) * bool(self.classes)
+        if not (self.in_order or self.classes):
             self.among = " OR ".join(self.pairs[: len(self.models) - 1]) or "FALSE"
 
     def codes(self) -> dict[str, tuple[str, Callable[[Name | None], int]]]:
@@ -66,8 +70,11 @@ class AnswersCensus(Census):
         codings = {alias: Coding(name, values[name], code) for alias, (name, code) in codes.items()}
         guessed_wrong = [one_if(f"{model} <> guess OR guess < 0") for model in self.models if self.guesses]
         weights = (random_words("columns", len(codes)) >> np.uint64(32)).tolist()
-        view = self.view(engine, codings)
-        return self._counted(view, codings, dict(zip(codes, weights, strict=True)), [guessed_wrong])
+        shared = [one_if(f"m0 = {code} AND m1 = {code}") for code in self.classes]
+        sums = [guessed_wrong, *[shared] * bool(shared)]
+        return self._counted(
+            self.view(engine, codings), codings, dict(zip(codes, weights, strict=True)), sums
+        )
 
     def _counted(
         self, view: View, codings: Mapping[str, Coding], weights: Mapping[str, int], sums: list[list[str]]
@@ -123,15 +130,17 @@ class PairsCensus(AnswersCensus):
         # The pairs of earlier models read an earlier draw.
         wants = [wanted * (second >= earlier) for _, second in combinations(range(len(self.models)), 2)]
         regions, sizes = self.pairs, counts["differing"]
-        if self.population:
+        if self.in_order:
             regions, sizes, wants = ["TRUE"], counts["sizes"][:, None], [_WITH_AGREEING * wanted]
+        each_class = int(np.clip(_ROWS_IN_ALL // max(len(self.classes), 1), *_ROWS_PER_PAIR))
         return [
             Part(f"{self.cell} = {cell} AND {region}" if self._segments else region, size, want)
             for cell, own_sizes in zip(counts["cells"].tolist(), sizes.tolist(), strict=True)
             for region, size, want in zip(regions, own_sizes, wants, strict=True)
-        ]
+        ] + [Part(f"(m0 = {code} OR m1 = {code})", old + new, each_class) for code, old, new in self._fewer]
 
     def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
+        of_parts = of_parts[: len(of_parts) - len(self.classes)]
         cells = np.broadcast_to(of_parts.reshape(len(counts["cells"]), -1), counts["differing"].shape)
 
         def between(model: int, others: Any, segment: int | None) -> Integers:
@@ -169,7 +178,7 @@ class DissentCensus(AnswersCensus):
         self.cell = " + ".join(
             [self.cell, *others, *(one_if("m0 <> guess OR guess < 0") for _ in self.guesses)]
         )
-        self.pairs, self.among = [], "TRUE"
+        self.pairs, self.among, self.in_order = [], "TRUE", True
 
     def parts(self, counts: Counts) -> list[Part]:
         return [Part("TRUE", int(counts["sizes"].sum()), _ROWS)]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from tiebreak.engines.engine import Engine
 from tiebreak.engines.places import Hashing
 from tiebreak.engines.view import View
 from tiebreak.stats.order import WHOLE
+from tiebreak.study.sample import first_scope
 from tiebreak.study.settings import Data
 
 STAY_PUT = "Use a table or a snapshot that stays as it is."
@@ -39,13 +40,13 @@ class Census(ABC):
 
     among = "TRUE"
     """The condition that a row meets if it can matter."""
-    counted: ClassVar[tuple[str, ...]]
+    counted: tuple[str, ...]
     """The names of the counts. One is "fingerprint", which starts with the number of rows."""
 
     def __init__(self, options: Mapping[str, Any], hashing: type[Hashing] = Hashing) -> None:
         self.options, self.source, self.hashing = options, options["source"], hashing
-        self.population = options["scope"] == "population"
-        """If so, a reader counts every row that it passes, so a stratum can leave none out."""
+        self.in_order = first_scope(options) == "population"
+        """Whether a reader counts every row that it passes, so that a stratum can leave none out."""
 
     @abstractmethod
     def survey(self, engine: Engine) -> Survey: ...

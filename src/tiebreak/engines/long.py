@@ -18,6 +18,7 @@ from tiebreak.engines.view import as_id
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import wanted_models
+from tiebreak.inputs.clusters import named_like_clusters
 from tiebreak.inputs.item_columns import question_rank
 from tiebreak.inputs.known import with_earlier
 from tiebreak.inputs.long import long_columns, widened
@@ -74,8 +75,12 @@ class Pivoted(Engine):
         }
 
     def lasting(self, named: ModelArguments) -> LongLayout:
-        """Without the column of known labels, which a study needs only at its start."""
-        of_items = [name for name in self.layout.of_items if name != named.known or name in named.shown]
+        """Without the known labels and the clusters, which a study needs only at its start."""
+        needed, passing = (
+            [*named.shown, named.segments, named.guess],
+            [named.known, *_may_be_clusters(named, self._names)],
+        )
+        of_items = [name for name in self.layout.of_items if name in needed or name not in passing]
         of_outputs = [name for name in self.layout.of_outputs if self.by_model(name) == named.guess]
         return self.layout._replace(of_items=of_items, of_outputs=of_outputs)
 
@@ -153,15 +158,24 @@ def pivoted(engine: Engine, named: ModelArguments) -> tuple[Pivoted, ModelArgume
     layout = LongLayout(*(names.pop(argument) for argument in ("ids", "model_column", "output_column")))
     asking = [name for name in engine.preview.column_names if question_rank(name) is not None]
     sample = LongSample(engine, layout, [*shown, *names.values(), *asking])
-    models = list(widened(sample.table, named)[0])
+    models = list(widened(sample.table, replace(named, cluster=False))[0])
     check_table_models(len(models))
     per_output = {
         argument: names[argument] for argument in ("guess", "known") if named.graded and argument in names
     }
     of_items = [*shown, *(name for argument, name in names.items() if argument not in per_output)]
+    of_items += _may_be_clusters(
+        named, [name for name in engine.preview.column_names if name not in layout[:3]]
+    )
     wide = Pivoted(engine, layout._replace(of_items=of_items, of_outputs=list(per_output.values())), models)
     given: dict[str, Any] = names | {argument: wide.by_model(name) for argument, name in per_output.items()}
     return wide, replace(named, models=models, ids=layout.ids, shown=shown, **given), sample
+
+
+def _may_be_clusters(named: ModelArguments, names: Sequence[str]) -> list[str]:
+    if named.cluster is None:
+        return named_like_clusters(names)
+    return [name for name in names if isinstance(named.cluster, str) and name == named.cluster]
 
 
 def first_rows(engine: Engine) -> Table:

@@ -1,7 +1,7 @@
 """Scores, counted by an engine: exact ranks for many of them, and bands of ranks as strata."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -13,7 +13,7 @@ from sqlglot import exp
 from tiebreak.arrays import Integers
 from tiebreak.engines.census import Census, Counts, Part, Survey
 from tiebreak.engines.engine import Engine
-from tiebreak.engines.places import STEP
+from tiebreak.engines.places import STEP, Hashing
 from tiebreak.engines.view import View
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted, quoted
@@ -38,6 +38,12 @@ class ScoresCensus(Census):
     """The view has the column score."""
 
     counted = ("fingerprint", *RANKS)
+
+    def __init__(self, options: Mapping[str, Any], hashing: type[Hashing] = Hashing) -> None:
+        super().__init__(options, hashing)
+        # A promise passes over no row that it does not read, so bands serve it for new rows too.
+        self.has_tail = self.in_order or self.source.get("bands and tail", False)
+        self.in_order &= not self.source.get("bands and tail")
 
     def survey(self, engine: Engine) -> Survey:
         column = engine.column(self.source["score"])
@@ -64,17 +70,17 @@ class ScoresCensus(Census):
 
     def tail(self, counts: Counts) -> int:
         share = min(WHOLE * _TAIL_ROWS // int(counts["fingerprint"][0]), WHOLE // _TAIL_SHARE)
-        return WHOLE - share // STEP * STEP * self.population
+        return WHOLE - share // STEP * STEP * self.has_tail
 
     def count_tail(self, view: View, key: str, counts: Counts) -> Counts:
         """A population's cuts are scores of the rows that are set aside, so those become knots too."""
-        if not self.population:
+        if not self.has_tail:
             return {}
         ranks = _ranks(view, int(counts["fingerprint"][0]), view.tail(key, self.tail(counts)))
         return {f"{name} with the tail": each for name, each in ranks.items()}
 
     def parts(self, counts: Counts) -> list[Part]:
-        if self.population:
+        if self.in_order:
             return [Part("TRUE", int(counts["fingerprint"][0]), _ROWS_OF_A_POPULATION)]
         edges = band_edges(counts)
         cuts = np.append(counts["knots"], np.inf)[counts["below"].searchsorted(edges)].tolist()
@@ -84,7 +90,7 @@ class ScoresCensus(Census):
         ]
 
     def depths(self, counts: Counts, of_parts: Integers) -> Callable[[Any, Any, int | None], Integers]:
-        if self.population:
+        if self.in_order:
             return lambda low, *_: np.full(len(low), of_parts[0])
         edges = band_edges(counts)
 

@@ -1,6 +1,7 @@
 """A table that stays in an engine, as a source of rows: the counts of all, and those fetched so far."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
 
@@ -27,7 +28,7 @@ from tiebreak.stats.accuracy import Groups
 from tiebreak.stats.counts import PairCounts
 from tiebreak.stats.fingerprints import fingerprint
 from tiebreak.stats.losses import Losses
-from tiebreak.stats.order import Order
+from tiebreak.stats.order import WHOLE, Order
 from tiebreak.stats.quantiles import Quantiles
 from tiebreak.study.claim import Claim, Extension
 from tiebreak.study.record import Record
@@ -73,6 +74,7 @@ class EngineSource(Source):
             for stage, each in enumerate([*earlier, source])
         ]
         self.census, self._first = self.draws[-1].census, self.draws[0]
+        self.in_order, self.sets_aside = self.census.in_order, self.census.tail(self._first.counts) < WHOLE
 
     @cached_property
     def ids(self) -> Ids:
@@ -103,9 +105,17 @@ class EngineSource(Source):
     def groups(self) -> Groups:
         return self.census.groups(self._first.counts, self.data)
 
-    def ranked(self, scores: Any) -> Quantiles:
-        counts = self._first.counts
-        return Quantiles(*(self.data.get(f"{name} with the tail", counts[name]) for name in RANKS))
+    def shared_predictions(self, answers: Any, classes: list[int]) -> list[int]:
+        return self._first.counts["shared"].sum(axis=0).tolist()
+
+    def class_order(self, order: Order, code: int) -> Order:
+        assert order.fetched is not None
+        depth = self._first.depths[self.census.classes.index(code) - len(self.census.classes)]
+        return replace(order, fetched=replace(order.fetched, depths=lambda *_: depth))
+
+    def ranked(self, scores: Any, *, for_draws: bool) -> Quantiles:
+        counts, tail = self._first.counts, self.data if for_draws else {}
+        return Quantiles(*(tail.get(f"{name} with the tail", counts[name]) for name in RANKS))
 
     @property
     def needs_rows(self) -> bool:

@@ -42,6 +42,14 @@ class Plan(ABC):
         yield from (f"{line}  {row[-1]}".rstrip() for line, row in zip(lines, rows, strict=True))
         yield ""
 
+    def too_small(self, aim: str, rows: int | None, option: str) -> Iterator[str]:
+        """Nothing unless it takes this many `rows` for new ones. `option` would do with those there are."""
+        if rows is not None:
+            noun = f"{self.nouns[0]}s"
+            ways = [f"About {rows:,} {noun} would do", *[f"use {option}"] * bool(option)]
+            ways.append(f"--scope pool, if only these {noun} matter")
+            yield f"For new {noun}, this table is too small {aim}. {'; or '.join(ways)}."
+
     def remark(self, may_run_out: bool, *, yours: bool = False) -> str:
         return " ".join(["<- yours"] * yours + [f"(the {self.nouns[0]}s may run out)"] * may_run_out)
 

@@ -18,6 +18,8 @@ class ModelArguments:
     known: Any = None
     guess: Any = None
     segments: Any = None
+    cluster: Any = None
+    class_margin: float | None = None
     model_column: Any = None
     output_column: Any = None
     classes: Any = None

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tiebreak import columns
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.inputs.arguments import ModelArguments
+from tiebreak.inputs.clusters import cluster_in, cluster_names
 from tiebreak.inputs.known import looks_like_truth, with_earlier
 from tiebreak.inputs.long import is_long, widened
 from tiebreak.inputs.output_columns import describes_item, family, of_each_model
@@ -28,6 +29,7 @@ class ModelColumns(NamedTuple):
     models: Mapping[Any, Any]
     guess: Any
     segments: Any
+    cluster: Any
     measured: int | None
     """The place of the model that the claim is about, if it is about one."""
 
@@ -53,6 +55,7 @@ def model_columns(table: Any, named: ModelArguments) -> ModelColumns:
         segments = roles.column(named.segments, "segments")
     else:
         segments = roles.values(named.segments, "segments")
+    cluster = (cluster_names if in_engine else cluster_in)(roles, named.cluster, texts)
     per_output = named.given("guess", "known") if in_engine and named.graded else {}
     families = {
         role: _family(roles, each, role)
@@ -69,7 +72,7 @@ def model_columns(table: Any, named: ModelArguments) -> ModelColumns:
         roles.known = found.get("known", named.known)  # by output, and those have no numbers yet
         roles.warnings += _unlikely_models(models) if named.models is None else []
     measured = place_of(named.model, list(map(plain, models))) if named.measures_one and models else None
-    return ModelColumns(roles, models, guess, segments, measured)
+    return ModelColumns(roles, models, guess, segments, cluster, measured)
 
 
 def _family(roles: Roles, given: Any, role: str) -> dict[Any, str]:

@@ -46,12 +46,12 @@ def with_earlier(known: Any) -> Any:
     """`known`, with a study or a file's path turned into its labels."""
     if not isinstance(known, Loop | os.PathLike):
         return known
+    return Earlier(known if isinstance(known, Loop) else Path(known), warn_of_losses)
 
-    def say(remark: str, is_loss: bool) -> None:
-        if is_loss:
-            warn_caller(TiebreakWarning(remark))
 
-    return Earlier(known if isinstance(known, Loop) else Path(known), say)
+def warn_of_losses(remark: str, is_loss: bool) -> None:
+    if is_loss:
+        warn_caller(TiebreakWarning(remark))
 
 
 def filled(labels: Any, name: str) -> dict[int, Any]:

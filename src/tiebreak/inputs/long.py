@@ -13,6 +13,7 @@ from tiebreak.data.files.pivot import Pivot
 from tiebreak.data.files.table import Table
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments
+from tiebreak.inputs.clusters import is_off, named_like_clusters, of_column, plain_cluster
 from tiebreak.inputs.frames import headings
 from tiebreak.inputs.item_columns import of_outputs, question_rank
 from tiebreak.inputs.known import filled
@@ -94,9 +95,23 @@ def widened(data: Any, named: ModelArguments) -> tuple[dict[str, Any], ModelArgu
             values[argument] = long.by_model(names[argument], models)
     if "known" in per_item:
         values["known"] = filled(values["known"], names["known"])
+    values["cluster"] = _cluster(long, named.cluster, [name for name in table if name not in names.values()])
     outputs = long.by_model(output, models)
     values |= {"models": list(outputs), "ids": items.ids(ids), "shown": items.only(shown).to_arrow()}
     return outputs, replace(named, **values), long.lacking(models)
+
+
+def _cluster(long: LongTable, given: Any, free: list[str]) -> Any:
+    if is_off(given):
+        return False
+    if not isinstance(given, str | None):
+        raise TiebreakError(f"With a long table, cluster must name a column; got {type(given).__name__}.")
+    names = named_like_clusters(free) if given is None else [long.table.require(given, "cluster")]
+    if given is not None and (row := long.first_difference(names[0])) is not None:
+        raise long.table.error(row, "cluster differs from the item's first row. Repeat it on each row.")
+    items = long.of_items(name for name in names if long.first_difference(name) is None)
+    name = plain_cluster(items, items) if given is None else names[0]
+    return False if name is None else of_column(name, items[name], found=given is None)
 
 
 def _not_repeated(argument: str) -> str:

@@ -4,9 +4,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,6 +18,8 @@ from tiebreak.data.files.writing import cell_text, unguarded
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.labels import SKIP, Classes, Numbers, is_sentence, key, number
 from tiebreak.phrases import counted, listed, quoted
+from tiebreak.study import seen
+from tiebreak.study.claim import Claim
 from tiebreak.study.creation import LateKnown, reopen
 from tiebreak.study.loop import Loop, claim_of, programs_of, space_of
 from tiebreak.study.programs import ORACLE, UNNAMED
@@ -43,7 +47,10 @@ class _Line(NamedTuple):
 
 
 class Earlier(LateKnown):
-    """Its own entries are labels by position, which come first. `say` is told what was reused, and lost."""
+    """Its own entries are labels by position, which come first. `say` is told what was reused, and lost.
+
+    The source is a study, an export, or a folder of studies, of which the latest has the last word.
+    """
 
     def __init__(
         self,
@@ -54,33 +61,75 @@ class Earlier(LateKnown):
         super().__init__(known or {})
         self._source, self._say = source, say
         self._name = str(source) if isinstance(source, Path) else "the earlier study"
+        self._shares_rows = False
+
+    @cached_property
+    def _export(self) -> Path | None:
+        source = self._source
+        return source if isinstance(source, Path) and source.is_file() and not is_database(source) else None
+
+    def studies(self) -> Iterator[Loop[Any]]:
+        """The latest first."""
+        source = self._source
+        if not isinstance(source, Path):
+            yield source
+        elif source.exists() and self._export is None:
+            files = sorted(source.glob("*.tiebreak"), reverse=True) if source.is_dir() else [source]
+            yield from (Loop(reopen(file)) for file in files)
 
     def ids(self) -> list[str]:
-        study = self._source
-        if isinstance(study, Path):
-            if not study.exists():
-                return []
-            if not is_database(study):
-                return [line.id for line in _exported(study, ())]
-            study = Loop(reopen(study))
-        return study.ids[list(study.labels)]
+        if self._export is not None:
+            return [line.id for line in _exported(self._export, ())]
+        return list(dict.fromkeys(each for study in self.studies() for each in study.ids[list(study.labels)]))
+
+    def already_read(self, claim: Claim) -> tuple[dict[str, Any], dict[str, Any]]:
+        """An export does not list them, nor may a study in an engine. Then any row may be one."""
+        options: dict[str, Any] = {}
+        tables, listed_all = [], self._export is None
+        for study in self.studies():
+            earlier, answered = claim_of(study), [answer.row for answer in study.history()]
+            if claim.options.get("untuned") and claim.options["scope"] == "population":
+                options.setdefault("order", earlier.key)
+            if (items := earlier.reached(answered)) is None:
+                items, listed_all = (
+                    np.arange(len(earlier.units.item_ids)),
+                    listed_all and earlier.source.holds_all,
+                )
+            tables.append(seen.marks(earlier.data, earlier.units, items))
+        options |= {"all_seen": True} if self._shares_rows and not listed_all else {}
+        if not len(marks := seen.joined(tables)):
+            return options, {}
+        own = (
+            {"set_aside": seen.marked(claim.data, claim.units, marks, is_whole=True)}
+            if claim.source.holds_all
+            else {}
+        )
+        return options, {"seen": marks} | own
 
     def more(self, units: Units, space: Classes | Numbers, *, open_classes: bool) -> dict[int, Any]:
         if isinstance(self._source, Path) and not self._source.exists():
             self._say(f"There is no {self._name} yet, so no {units.words.label} is reused.", True)
             return {}
         lines = list(self._lines(units, space))
-        names = self._comparable(lines[0], units) if lines else []
+        comparable = {
+            shown: self._comparable(shown, units)
+            for shown in dict.fromkeys(tuple(line.shown) for line in lines)
+        }
+        names = list(dict.fromkeys(name for each in comparable.values() for name in each))
         found: dict[int, Any] = {}
         lost: Counter[str] = Counter()
         rows = list(_rows(lines, units))
         distinctive = _distinctive(units, [row for row in rows if row is not None], names)
         for line, row in zip(lines, rows, strict=True):
+            same = row is not None and _unchanged(
+                line.shown, units.shown([row])[0], comparable[tuple(line.shown)]
+            )
+            self._shares_rows |= same
             if line.guessed or line.label is SKIP or key(line.label) == SKIP.value:
                 lost["guessed" if line.guessed else "skipped"] += 1
             elif row is None:
                 lost["gone"] += 1
-            elif not _unchanged(line.shown, units.shown([row])[0], names):
+            elif not same:
                 lost["changed"] += 1
             elif row not in distinctive:
                 lost["alike"] += 1
@@ -101,24 +150,28 @@ class Earlier(LateKnown):
         return found
 
     def _lines(self, units: Units, space: Classes | Numbers) -> Iterator[_Line]:
-        study = self._source
-        if isinstance(study, Path):
-            if not is_database(study):
-                yield from _exported(study, units.shown([0])[0])
-                return
-            study = Loop(reopen(study))
-        if units.words.ends and claim_of(study).units.words.ends and _scale(space_of(study)) != _scale(space):
-            raise TiebreakError(
-                f"The grades of {self._name} are on another scale. Use that, or start afresh."
-            )
-        labels, ids, programs = study.labels, study.ids, programs_of(study)
-        for (row, label), shown in zip(labels.items(), study.shown(list(labels)), strict=True):
-            yield _Line(ids[row], label, shown, programs=programs.get(row, ()))
+        if self._export is not None:
+            yield from _exported(self._export, units.shown([0])[0])
+        had: set[str] = set()
+        for study in self.studies():
+            if (
+                units.words.ends
+                and claim_of(study).units.words.ends
+                and _scale(space_of(study)) != _scale(space)
+            ):
+                raise TiebreakError(
+                    f"The grades of {self._name} are on another scale. Use that, or start afresh."
+                )
+            ids, programs = study.ids, programs_of(study)
+            labels = {row: label for row, label in study.labels.items() if ids[row] not in had}
+            had.update(ids[list(labels)])
+            for (row, label), shown in zip(labels.items(), study.shown(list(labels)), strict=True):
+                yield _Line(ids[row], label, shown, programs=programs.get(row, ()))
 
-    def _comparable(self, line: _Line, units: Units) -> list[str]:
+    def _comparable(self, shown: Sequence[str], units: Units) -> list[str]:
         """The shown columns that both have. A unit's own text is already part of its id."""
         now, then = (
-            [name for name in each if name != units.own_column] for each in (units.shown([0])[0], line.shown)
+            [name for name in each if name != units.own_column] for each in (units.shown([0])[0], shown)
         )
         shared = [name for name in now if name in then]
         if not shared and now and then:

@@ -74,6 +74,14 @@ class Roles:
         """The columns that have no role yet."""
         return [name for name in self.columns if name not in self.taken]
 
+    @property
+    def has_headings(self) -> bool:
+        return bool(headings(self._data))
+
+    def unnamed(self, but: Collection[Any]) -> list[Any]:
+        """The free columns, if they have names, without these."""
+        return [name for name in headings(self._data) if name not in self.taken and name not in but]
+
     def assign(self, name: Any, role: str) -> None:
         if (had := self.taken.setdefault(name, role)) != role:
             raise TiebreakError(

@@ -4,16 +4,20 @@ Such a study keeps its order for good. It keeps that test's stakes and shares on
 issued stands. Otherwise it goes on under today's test.
 """
 
+import math
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tiebreak.arrays import Floats, Indices, Notes
+from tiebreak.claims.estimate.claim import EstimateClaim
 from tiebreak.claims.gap import BETTING_METHODS, GapClaim
 from tiebreak.claims.gate.claim import GateClaim
+from tiebreak.claims.scopes import ScopedClaim
 from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.claims.threshold.claim import ThresholdClaim
 from tiebreak.learner import Learner, Verdict
@@ -21,10 +25,15 @@ from tiebreak.migrations import stakes
 from tiebreak.migrations.skips import TiesForSkips
 from tiebreak.phrases import percent
 from tiebreak.scales.base import Scale
+from tiebreak.stats.accuracy import Signs
 from tiebreak.stats.audits import Audits
 from tiebreak.stats.counts import PairCounts
+from tiebreak.stats.losses import Losses
+from tiebreak.stats.order import Order
 from tiebreak.stats.priors import consensus_prior
+from tiebreak.stats.source_accuracy import DrawnAccuracy
 from tiebreak.study.claim import Claim
+from tiebreak.study.sample import NO_ROWS, Sample, first_scope
 from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.source import Source
 from tiebreak.training.claim import TrainClaim
@@ -38,7 +47,24 @@ _FORMAT_1 = ("select-1", "threshold-1")
 _WITH_TIES = (*_FORMAT_1, "select-2", "select-3", "select-table-1", "threshold-2", "threshold-table-1")
 
 
-class _Earlier(Claim):
+class _EarlierSample(ScopedClaim):
+    """A study that began for new rows took its known labels in full, and set no spare rows aside."""
+
+    spare_share = 0
+
+    @cached_property
+    def sample(self) -> Sample:
+        found = super().sample
+        is_sample = first_scope(self.options) == "population"
+        return replace(found, doubted=NO_ROWS, spent=False) if is_sample else found
+
+
+class EarlierEstimate(EstimateClaim):
+    def drawn(self, losses: Losses, order: Order, signs: Signs, **terms: Any) -> DrawnAccuracy:
+        return DrawnAccuracy(losses, order, Signs(None, None), ends_by=math.inf, **terms)
+
+
+class _Earlier(ScopedClaim):
     began_under: str
 
     @property
@@ -54,7 +80,7 @@ class _Earlier(Claim):
             "This study began under an earlier release's test, and goes on under this one's. Any bound that "
             f"the earlier one gave has its own {percent(progress.settings.delta)} chance of error."
         )
-        return replace(result, warnings=(*result.warnings, remark))
+        return result.changed(warnings=(*result.warnings, remark))
 
 
 class _EarlierGap(_Earlier, GapClaim):
@@ -74,7 +100,11 @@ class _EarlierGap(_Earlier, GapClaim):
 class EarlierSelect(_EarlierGap, SelectClaim):
     @property
     def _bets_on_grades(self) -> bool:
-        return self.scale.graded and not self.population and self.began_under in ("select-3", "select-4")
+        return (
+            self.scale.graded
+            and first_scope(self.options) == "pool"
+            and self.began_under in ("select-3", "select-4")
+        )
 
     @property
     def _plain(self) -> bool:
@@ -87,10 +117,13 @@ class EarlierSelect(_EarlierGap, SelectClaim):
     def stakes(self, stage: int = 0) -> Any:
         if not self.issued:
             return super().stakes(stage)
-        plain = self._plain and stage == 0
+        plain, draws = (
+            self._plain and stage == 0,
+            self.population and self.reads_draws_of(self.sample_at(stage)),
+        )
         if plain and "loss" not in self.options:
-            return stakes.FOR_CLASSES_IN_A_POPULATION if self.population else stakes.FOR_CLASSES
-        if self.population:
+            return stakes.FOR_CLASSES_IN_A_POPULATION if draws else stakes.FOR_CLASSES
+        if draws:
             return stakes.FOR_POPULATION
         if plain:
             return stakes.FOR_NUMBERS_AND_CUTS
@@ -111,7 +144,7 @@ class EarlierSelect(_EarlierGap, SelectClaim):
         )
 
     def prior(self, scale: Scale, models: Indices) -> Floats:
-        if self.issued and self.began_under in _FORMAT_1 and not self.population:
+        if self.issued and self.began_under in _FORMAT_1 and not self.reads_draws:
             return self.consensus(scale.counts.of(models))
         return super().prior(scale, models)
 
@@ -120,7 +153,7 @@ class EarlierThreshold(_EarlierGap, ThresholdClaim):
     def stakes(self, stage: int = 0) -> Any:
         if not self.issued:
             return super().stakes(stage)
-        return stakes.FOR_POPULATION if self.population else stakes.FOR_NUMBERS_AND_CUTS
+        return stakes.FOR_POPULATION if self.reads_draws else stakes.FOR_NUMBERS_AND_CUTS
 
     @property
     def hands_delta_on(self) -> bool:
@@ -148,7 +181,7 @@ class EarlierGate(_Earlier, GateClaim):
     def stakes(self, stage: int = 0) -> Any:
         if not self.issued:
             return super().stakes(stage)
-        return stakes.FOR_GATES_IN_A_POPULATION if self.population else stakes.FOR_GATES
+        return stakes.FOR_GATES_IN_A_POPULATION if self.reads_draws else stakes.FOR_GATES
 
     def steering(self) -> list[Any]:
         return super().steering()[: -1 if self._found_missing else None]
@@ -171,9 +204,13 @@ def adapted(claim: type[Claim], source: type[Source], earlier: Mapping[str, Any]
         source = EarlierEngineSource
     if earlier["test"] == "train-1":
         return FirstTrain, source
-    bent = {SelectClaim: EarlierSelect, ThresholdClaim: EarlierThreshold, GateClaim: EarlierGate}
-    if claim not in bent:
+    if not issubclass(claim, ScopedClaim):
         return claim, source
-    return type(
-        claim.__name__, (bent[claim],), {"began_under": earlier["test"], "issued": earlier["issued"]}
-    ), source
+    bent = {
+        SelectClaim: EarlierSelect,
+        ThresholdClaim: EarlierThreshold,
+        GateClaim: EarlierGate,
+        EstimateClaim: EarlierEstimate,
+    }
+    facts = {"began_under": earlier["test"], "issued": earlier["issued"]}
+    return type(claim.__name__, (_EarlierSample, bent.get(claim, claim)), facts), source

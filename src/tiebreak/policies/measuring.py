@@ -14,21 +14,24 @@ from tiebreak.phrases import rounded
 from tiebreak.policies.next_rows import busy_stretch
 from tiebreak.stats.accuracy import Accuracy
 from tiebreak.stats.losses import Losses
+from tiebreak.stats.source_accuracy import DrawnAccuracy, SteppedAccuracy
 
 _LOOK_AHEAD = 500
+
+Evidence = Accuracy | DrawnAccuracy | SteppedAccuracy
 
 
 class Measuring:
     """`begin` makes the evidence, once `losses` has the first labels, which include the known ones."""
 
-    def __init__(self, losses: Losses, begin: Callable[[], Accuracy], within: float) -> None:
+    def __init__(self, losses: Losses, begin: Callable[[], Evidence], within: float) -> None:
         self._losses, self._begin, self._within = losses, begin, within
-        self._accuracy: Accuracy | None = None
+        self._accuracy: Evidence | None = None
         self._limits = Fraction(0), Fraction(1)
         self.notes: Notes = {}
 
     @property
-    def accuracy(self) -> Accuracy:
+    def accuracy(self) -> Evidence:
         assert self._accuracy is not None
         return self._accuracy
 
@@ -45,7 +48,9 @@ class Measuring:
         self._limits = self._accuracy.limits()
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
-        items = self.accuracy.unread[: 0 if self.certified or self._too_many_skips() else None]
+        items = self.accuracy.unread[
+            : 0 if self.certified or self._too_many_skips() or self._too_few_rows() else None
+        ]
         pieces = (items[start : start + 64] for start in range(0, len(items), 64))
         units = (unit for piece in pieces for unit in self._open(piece) if unit not in exclude)
         return np.array(list(islice(units, count)), dtype=np.int64)
@@ -53,11 +58,11 @@ class Measuring:
     def verdict(self) -> Verdict:
         (low, high), interval, unread = self._limits, self.accuracy.interval, self.accuracy.unread
         stuck = self._too_many_skips() or (
-            not len(unread) and (self.accuracy.is_pool or interval.doubt > self._within)
+            not len(unread) and (isinstance(self.accuracy, Accuracy) or interval.doubt > self._within)
         )
         left = interval.planned(self._within)[0] - interval.read
         return Verdict(
-            (low, high, round(left) if left > 0 else None),
+            (low, high, round(left) if left > 0 else None, self.accuracy),
             min(rounded(float(high - low) / 2, 4), self._within if self.certified else 1),
             self.certified,
             waiting_on=() if self.certified else self._holding_up(unread[:_LOOK_AHEAD]),
@@ -69,6 +74,14 @@ class Measuring:
 
     def _holding_up(self, items: NDArray[Any]) -> tuple[int, ...]:
         return tuple(self._open(items[: busy_stretch(self._losses.labelled(items))]))
+
+    def _too_few_rows(self) -> bool:
+        """Whether it is clear that the table is too small for the source's mean."""
+        accuracy = self.accuracy
+        return (
+            not isinstance(accuracy, Accuracy)
+            and accuracy.rows_needed(self._within, hopeful=True) > accuracy.rows
+        )
 
     def _too_many_skips(self) -> bool:
         """Whether "can't tell" answers take up so much of the width that more labels would be wasted."""

@@ -2,6 +2,7 @@
 
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import ModelColumns
+from tiebreak.inputs.clusters import read_clusters
 from tiebreak.inputs.segments import read_segments
 from tiebreak.labels import plain
 from tiebreak.scales.base import EncodedOutputs
@@ -32,4 +33,7 @@ def read_predictions(table: ModelColumns, named: ModelArguments) -> EncodedOutpu
         found.options["unanswered"], found.data["unanswered"] = len(rows), rows
     if table.segments is not None:
         found.options["segments"], found.data["segments"] = read_segments(table.segments, found.items)
+    options, data = read_clusters(table.cluster, found.items)
+    found.options.update(options)
+    found.data.update(data)
     return found if table.measured is None else found.only(table.measured)

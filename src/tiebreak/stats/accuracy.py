@@ -1,4 +1,4 @@
-"""One model's mean loss, from the items that it has read in shuffle order."""
+"""One model's mean loss on a table, from the items that it has read in shuffle order."""
 
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from tiebreak.stats.reader import Queues
 _DISSENT_EDGES = np.array([0, 0.05, 0.12, 0.25, 0.4, 0.6, 0.8])
 _GUESS_EDGES = np.array([0.1, 0.35, 0.6, 0.85])
 _LEAST_LOSS, _LOSS_PER_SIGN = 0.03, 0.7
+LIKELY_LOSSES = (_LEAST_LOSS, _LEAST_LOSS + _LOSS_PER_SIGN)
 # An item has a weight of 1 in the shuffle, and 1 more for each of these that its likely loss is above.
 _WEIGHT_EDGES = np.array([0.08, 0.22])
 
@@ -25,6 +26,13 @@ class Signs(NamedTuple):
 
     dissent: Floats | None
     guessed: Floats | None
+
+    @property
+    def exist(self) -> bool:
+        return any(each is not None for each in self)
+
+    def likely_losses(self) -> Floats:
+        return _LEAST_LOSS + _LOSS_PER_SIGN * np.mean([each for each in self if each is not None], axis=0)
 
     def bands(self, sizes: NDArray[Any]) -> tuple[NDArray[np.uint8], Floats]:
         """Each one's band, and each band's likely loss. They use no label, and any would be valid."""
@@ -50,44 +58,48 @@ class Groups(NamedTuple):
 
 
 class Accuracy:
-    """`losses` has the one model, and already has the `known` labels, which are None in population scope."""
+    """`losses` has the one model, and already has the `known` labels."""
 
     def __init__(
         self,
         losses: Losses,
         order: Order,
-        dissent: Floats | None,
-        known: Rows | None,
+        signs: Signs,
+        known: Rows,
         *,
         within: float,
         delta: float,
         groups: Groups | None,
+        weighted: bool,
+        left_out: Rows,
     ) -> None:
-        """`groups` are needed if only some of the rows are at hand."""
-        self.losses, self.is_pool, self._rows = losses, known is not None, order.rows
-        facts, sizes, at_hand = (0.0, 0.0), None, losses.answers.shape[1]
-        # A population's bands have unknown sizes, so they could steady nothing.
-        self._bands, priors = np.zeros(at_hand, dtype=np.uint8), np.array([0.2])
-        weights = np.ones(1, dtype=np.int64)
-        if known is not None:
-            decided = order.items[losses.known(known).units[losses.units(slice(None), order.items)[0]]]
-            low, high, *_ = losses.limits(decided)
-            order, facts = order.without(decided), (low.sum() / losses.steps, high.sum() / losses.steps)
-            signs = Signs(dissent, None if losses.guess is None else losses.guessed(np.arange(at_hand))[0])
-            self._bands, priors = signs.bands(np.ones(at_hand, dtype=np.uint8))
-            in_bands = np.bincount(self._bands, minlength=len(priors))
-            if groups is not None:
-                bands, priors = groups.signs.bands(groups.sizes)
-                in_bands = np.bincount(bands, groups.sizes - groups.lost).astype(np.int64)
-                facts = (facts[0] + np.sum(groups.lost), facts[1] + np.sum(groups.lost))
-            sizes = in_bands - np.bincount(self._bands[decided], minlength=len(priors))
-            weights = 1 + _WEIGHT_EDGES.searchsorted(priors)
-            order = order.weighted(weights[self._bands[order.items]], weights[sizes > 0].max(initial=1))
-        else:
-            order = order.unbroken()
-        self._order = order
-        self._queue = Queues(order.items, losses.labelled)
-        shares = np.ones(1) if sizes is None else sizes / max(sizes.sum(), 1)
+        """Args:
+        groups: Needed if only some of the rows are at hand.
+        weighted: Whether doubtful rows are drawn more often.
+        left_out: The items that it is not about.
+        """
+        self.losses, self._rows, at_hand = losses, order.rows - len(left_out), losses.answers.shape[1]
+        self.counts_for = np.ones(at_hand, dtype=bool)
+        self.counts_for[left_out] = False
+        decided = order.items[losses.known(known).units[losses.units(slice(None), order.items)[0]]]
+        order, decided = order.without(decided), decided[self.counts_for[decided]]
+        low, high, *_ = losses.limits(decided)
+        self.facts = low.sum() / losses.steps, high.sum() / losses.steps
+        self._bands, priors = signs.bands(np.ones(at_hand, dtype=np.uint8))
+        in_bands, lost = np.bincount(self._bands[self.counts_for], minlength=len(priors)), 0
+        if groups is not None:
+            bands, priors = groups.signs.bands(groups.sizes)
+            in_bands, lost = (
+                np.bincount(bands, groups.sizes - groups.lost).astype(np.int64),
+                np.sum(groups.lost),
+            )
+        sizes = in_bands - np.bincount(self._bands[decided], minlength=len(priors))
+        weights = 1 + _WEIGHT_EDGES.searchsorted(priors) * weighted
+        heaviest = weights[sizes > 0].max(initial=1)
+        order = order.weighted(weights[self._bands[order.items]], heaviest) if weighted else order.unbroken()
+        self._order = order.without(left_out)
+        self._queue = Queues(self._order.items, losses.labelled)
+        shares = sizes / max(sizes.sum(), 1)
         self.interval = MeanInterval(
             within=within,
             delta=delta,
@@ -95,7 +107,7 @@ class Accuracy:
             band_sizes=sizes,
             band_priors=priors,
             band_weights=weights,
-            known=facts,
+            known=(self.facts[0] + lost, self.facts[1] + lost),
             variance=min(float(shares @ (priors * (1 - priors))), losses.variance) + 1e-6,
         )
         self._advance()
@@ -108,17 +120,17 @@ class Accuracy:
         self.losses.record(units, labels)
         self._advance()
 
+    def labelled_items(self) -> Rows:
+        items = np.union1d(self.losses.items(self.losses.told), self.losses.free_items)
+        return items[self.counts_for[items]]
+
     def limits(self) -> tuple[Fraction, Fraction]:
-        """By betting and, in a pool, by counting every missing label both ways."""
-        low, high = self.interval.limits
-        if not self.is_pool:
-            return min(low, high), high
-        losses, whole = self.losses, self.losses.steps * self._rows
-        items = np.union1d(losses.items(losses.told), losses.free_items)
+        """By betting, and by counting every missing label both ways."""
+        losses, items = self.losses, self.labelled_items()
         least, most, *_ = losses.limits(items)
-        floor = Fraction(int(least.sum()), whole)
+        floor = Fraction(int(least.sum()), whole := losses.steps * self._rows)
         ceiling = Fraction(int(most.sum()) + losses.steps * (self._rows - len(items)), whole)
-        low, high = (min(max(limit, floor), ceiling) for limit in (low, high))
+        low, high = (min(max(limit, floor), ceiling) for limit in self.interval.limits)
         return min(low, high), high
 
     def _advance(self) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
+from tiebreak.stats.draws import Draws, Step
 from tiebreak.stats.order import Order
 
 
@@ -19,7 +21,7 @@ class Candidates(ABC):
 
     order: Order
     population: bool
-    """Whether the rows are a sample of a source, and the assertions are about that."""
+    """Whether the rows are read as independent draws from a source, and the assertions are about that."""
     unit: Fraction
     steps: int
     """The largest difference on one row, in either direction."""
@@ -78,6 +80,10 @@ class Assertions(ABC):
     """Of δ, or 0 if it is not tested. For any one challenger, the candidates' shares sum to at most 1."""
     depths: Integers
     """How far into the order all of its rows are at hand."""
+    differing: Integers
+    """On how many rows of the table the two may differ, known ones included."""
+    least_known: Integers
+    """The least that the rows with any known label can sum to."""
     hints: Sequence[str] = ()
     hint_totals: Any = ()
     """By hint, over the rows that it reads."""
@@ -99,6 +105,23 @@ class Assertions(ABC):
     @abstractmethod
     def worst_totals(self, members: Indices) -> Integers:
         """The sum over the table, if every missing label went against the candidate."""
+
+    def most_totals(self, step: Step, members: Indices, limits: Floats) -> Floats:
+        """As `Step.most_total`, in largest differences. It uses no label but the known ones."""
+        rows, largest = self.candidates.order.rows, step.clusters.largest
+        most = step.most_total(Draws.packed(largest, rows, self.differing[members], -1), limits)
+        if not step.doubted:
+            return most
+        rest = Draws.packed(
+            largest, rows - step.doubted, np.minimum(self.sizes[members], rows - step.doubted), -1
+        )
+        return np.minimum(
+            most, step.most_total(rest, limits) + self.least_known[members] / self.candidates.steps
+        )
+
+    def settled_by_draws(self, step: Step, members: Indices, limits: Floats) -> Any:
+        """By limit and member: whether the step holds with every missing label against the candidate."""
+        return np.zeros((len(limits), len(members)), dtype=bool)
 
     def needs(self, members: Indices, items: NDArray[Any]) -> Rows:
         """What these members still need labelled on some rows of their region, in turn."""

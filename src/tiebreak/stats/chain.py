@@ -17,7 +17,7 @@ from tiebreak.stats.proof import Proof, Terms
 from tiebreak.stats.referee import Ladder, Referee
 
 # A pair keeps this much of its share for gaps under the first ε, and may hand on the rest.
-_KEPT = 0.2
+KEPT = 0.2
 # A pair inherits from at most this many winners, since each has to read the labels too.
 _LINKS = 8
 _LINKS_KEPT = 64
@@ -62,7 +62,7 @@ class ChainReferee(Referee):
     def new_proof(self, assertions: Assertions, limit: float | None = None, among: Any = None) -> Proof:
         terms = self.terms if limit is None else self.terms._replace(limit=limit)
         if terms.limit < terms.design:
-            return Proof(assertions, terms._replace(spent=_KEPT), among)
+            return Proof(assertions, terms._replace(spent=KEPT), among)
         proof = _Heir(assertions, terms, among)
         proof.settled_by_chain = self._settled_by_chain
         return proof
@@ -84,7 +84,7 @@ class ChainReferee(Referee):
         weights = cuts.shares(candidate + steps * links * exists, cells) * exists
         # The least that the candidate must inherit.
         needed = weights[0] * (1 / np.maximum(peaks, 1e-300) - 1)
-        hopeful = (1 - _KEPT) * weights[1:].sum(axis=0) >= needed
+        hopeful = (1 - KEPT) * weights[1:].sum(axis=0) >= needed
         handed = np.zeros(len(cells))
         for step in (1, -1):
             side = hopeful & (steps == step)
@@ -92,5 +92,5 @@ class ChainReferee(Referee):
                 on = np.flatnonzero(side & exists[link])
                 own, reached = weights[link, on], self._links(candidate + step * link).reached(cells[on])
                 settled = reached * (own + handed[on]) >= own
-                handed[on] = (handed[on] + (1 - _KEPT) * own) * settled
+                handed[on] = (handed[on] + (1 - KEPT) * own) * settled
         return cells[hopeful & (handed >= needed)]

@@ -20,6 +20,9 @@ class PairCounts(NamedTuple):
     guessed: Floats
     """Each model's loss by the guess, or zeros."""
 
+    def less(self, part: "PairCounts") -> "PairCounts":
+        return PairCounts(self.rows - part.rows, self.differing - part.differing, self.guessed - part.guessed)
+
     def of(self, models: Any) -> "PairCounts":
         return PairCounts(self.rows, self.differing[models][:, models], self.guessed[models])
 

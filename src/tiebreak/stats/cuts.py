@@ -70,7 +70,7 @@ class Cuts(Candidates):
         lead_per_row = costs[0] * costs[1] / sum(costs)
         cell_share = design_epsilon * min(_STAND_IN_LEAD / lead_per_row, 0.5 / max(costs))
         if self.population:
-            self.order, aside = order.set_aside(min(math.ceil(2 / cell_share), order.rows // 5))
+            self.order, aside = order.set_aside(min(math.ceil(2 / cell_share), order.length // 5))
             ordered = np.sort(scores[aside])
         # A winner this many rows from a stand-in is within ε of it, whatever the labels and the rounding.
         slack = Fraction(str(design_epsilon)) / self.unit - 2 * int((self.losing - self.winning).max())
@@ -131,6 +131,10 @@ class Cuts(Candidates):
     def candidate(self, choice: float) -> int | None:
         return next(iter(np.flatnonzero(self._cuts == choice).tolist()), None)
 
+    def nearest(self, cut: float) -> int:
+        """The winner that is next above any cut, or is that cut."""
+        return int(self._cuts.searchsorted(cut))
+
     def unlabelled(self, items: NDArray[Any]) -> Rows:
         return items[self.labels[items] == UNLABELLED]
 
@@ -166,6 +170,7 @@ class CutPairs(Assertions):
         in_order = cuts.below - cuts.known_tally[2]
         self.sizes, self.highest = in_order[self._stops] - in_order[self._starts], cuts.losing[self._wrong_on]
         self.shares, self.facts = cuts.shares(candidate, cells), self._totals(cuts.known_tally, cells)
+        self.differing, self.least_known = cuts.below[self._stops] - cuts.below[self._starts], self.facts
         self.depths = cuts.order.depths(cuts.below[self._starts], cuts.below[self._stops])
 
     def region(self, members: Indices, start: int, stop: int) -> Indices:

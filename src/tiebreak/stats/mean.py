@@ -88,15 +88,16 @@ class MeanInterval:
         band_weights: Integers,
         known: tuple[float, float],
         variance: float,
+        ends_by: float = math.inf,
     ) -> None:
         """`band_sizes` count the rows in the order, or are None for a population, which has one band.
 
         A row's chance to come next is in proportion to its band's weights.
-        `known` is the least and the most that the other rows sum to.
+        `known` is the least and the most that the other rows sum to. No plan is for over `ends_by` rows.
         """
         self._within, self._rows, self._z = within, rows, -_NORMAL.inv_cdf(delta / 2 * _SHARES[0])
         self._left = None if band_sizes is None else band_sizes.astype(float)
-        self._weights = band_weights
+        self._weights, self._ends_by, self._goal = band_weights, ends_by, math.log(2 / delta)
         self._sampled = sampled = None if band_sizes is None else int(band_sizes.sum())
         outside = 0 if sampled is None else rows - sampled
         self._sides = [
@@ -106,6 +107,14 @@ class MeanInterval:
         self._sums, self._counts = band_priors * _PRIOR_ROWS, np.full(len(band_priors), _PRIOR_ROWS)
         self._squares, self._doubt, self._known_doubt = variance * _VARIANCE_ROWS, 0.0, known[1] - known[0]
         self.read = 0
+
+    @classmethod
+    def of_draws(cls, **terms: Any) -> "MeanInterval":
+        one_band: dict[str, Any] = {
+            "band_priors": np.array([0.2]),
+            "band_weights": np.ones(1, dtype=np.int64),
+        }
+        return cls(rows=0, band_sizes=None, known=(0.0, 0.0), **one_band, **terms)
 
     @property
     def limits(self) -> tuple[Fraction, Fraction]:
@@ -136,9 +145,17 @@ class MeanInterval:
             1 / np.maximum(rows * (self._sampled / self._rows) ** 2, 1e-9) + 1 / max(self._sampled, 1)
         )
 
-    def take(self, low: float, high: float, band: int) -> None:
-        """The next row, whose loss lies between `low` and `high`."""
-        means, end = self._sums / self._counts, self.planned(self._within)
+    def rows_needed(self, within: float, *, hopeful: bool) -> float:
+        """A rule of thumb for independent draws. Even with no loss in sight, it takes some."""
+        doubt = max(1 - 2 / math.sqrt(1 + self._squares), 0) if hopeful else _ENDS.mean()
+        return max(doubt * self.variance * (self._z / within) ** 2, self._goal / (2 * within))
+
+    def take(self, low: float, high: float, band: int, offset: float = 0, reach: float = 0) -> None:
+        """The next row, whose loss lies between `low` and `high`.
+
+        `offset` averages 0, lies within `reach` of that, and takes noise out of the loss.
+        """
+        means, end = self._sums / self._counts, np.minimum(self.planned(self._within), self._ends_by)
         ahead = np.maximum(end - self.read, np.maximum(_LEAST_AHEAD * end, 1))
         # A loss x in a band counts as shift + lift * x, whose expectation is the mean of the unread rows.
         shifts, lifts = np.zeros(1), np.ones(1)
@@ -150,15 +167,15 @@ class MeanInterval:
             self._left[band] -= 1
         spreads, steady = np.sqrt(self.variance * ahead), self._within / self.variance
         upper, lower = self._sides
-        shift, lift = shifts[band], lifts[band]
-        upper.bet(high, shift + lift * high, (shifts + lifts).max(), spreads, steady)
-        lower.bet(1 - low, 1 - shift - lift * low, 1 - shifts.min(), spreads, steady)
+        shift, lift = shifts[band] + offset, lifts[band]
+        upper.bet(high, shift + lift * high, (shifts + lifts).max() + reach, spreads, steady)
+        lower.bet(1 - low, 1 - shift - lift * low, 1 - shifts.min() + reach, spreads, steady)
         # Values that the other side has passed can never be limits.
         for side, other in ((upper, lower), (lower, upper)):
             side.keep(slice(int(side.means.searchsorted(1 - other.limit)), None))
 
         middle = (low + high) / 2
-        self._squares += (lift * (middle - means[band])) ** 2
+        self._squares += (lift * (middle + offset - means[band])) ** 2
         self._doubt += lift * (high - low)
         self._sums[band] += middle
         self._counts[band] += 1

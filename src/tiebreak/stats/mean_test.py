@@ -24,7 +24,8 @@ class Block(NamedTuple):
     """How often a row is drawn beside the others, or zero. A mask will do."""
     values: Floats
     hints: Sequence[Floats] = ()
-    """Guesses from -1 to 1 at the values, made without labels."""
+    """Guesses from -1 to 1 at the values, made without labels. For independent draws, each has had another
+    draw's taken off, so that it averages 0."""
     positions: Indices | None = None
     """For independent draws: the rows between those that a member reads then count as values of zero."""
     steadied: tuple[Any, Any] | None = None
@@ -39,6 +40,8 @@ class Past(NamedTuple):
     squares: Floats
     hint_sums: Floats
     """By hint: its sum, its products with the values, and its squares. With two, then their products."""
+    passed: Any
+    """For independent draws: the rows up to the last that was read, zeros included."""
     unread: Any
     hint_means: Any
     """By hint, over the unread rows."""
@@ -119,6 +122,10 @@ class MeanTest:
     def total(self) -> Floats:
         return self._sums[1]
 
+    @property
+    def squares(self) -> Floats:
+        return self._sums[2]
+
     @np.errstate(over="ignore")
     def bet(self, members: Any, block: Block) -> None:
         weights, values, hints = block[:3]
@@ -127,7 +134,11 @@ class MeanTest:
         terms += [hints[0] * hints[1]] if len(hints) == 2 else []
         sums = np.concatenate((self._sums[:, members, None], terms), axis=-1).cumsum(axis=-1)
         self._sums[:, members] = sums[..., -1]
-        past = self._past(members, sums)
+        passed = self._passed[members, None]
+        if block.positions is not None:
+            passed = np.maximum.accumulate(np.hstack((passed, (block.positions + 1) * weights)), axis=1)
+            self._passed[members] = passed[:, -1]
+        past = self._past(members, sums, passed)
         bets = self._stakes.bets(past, self, members)
         if bets.expected is not None:
             self.expected[members] = bets.expected[:, -1]
@@ -140,16 +151,13 @@ class MeanTest:
         # A hint less its known mean averages zero, and takes noise out of a value.
         for hint, slope, mean in zip(hints, bets.slopes, past.hint_means, strict=True):
             z = z - slope[:, rows] * (hint - mean[:, rows])
-            highest = highest + slope * (1 + mean)
+            highest = highest + slope * (1 + mean if self._finite else 2)
         null, stakes = self._capped(members, past, bets, highest)
         null, stakes = null[..., rows], stakes[..., rows]
         factors = 1 + stakes * ((null - z) * reads)
 
         growth = factors
         if block.positions is not None:
-            passed = np.column_stack((self._passed[members], (block.positions + 1) * reads))
-            passed = np.maximum.accumulate(passed, axis=1)
-            self._passed[members] = passed[:, -1]
             growth = factors * (1 + stakes * null) ** ((block.positions - passed[:, :-1]) * reads)
         growth[..., 0] *= self.wealth[..., members]
         wealth = growth.cumprod(axis=-1) if growth.shape[-1] > 1 else growth
@@ -158,7 +166,7 @@ class MeanTest:
             mixed = wealth.sum(axis=0)
             self.now[:, members] = mixed[..., -1]
         else:  # a reader waits just before a row of its own, so that is where the wealth is looked at
-            mixed = (wealth / factors).sum(axis=0) * reads
+            mixed = np.where(reads, (wealth / factors).sum(axis=0), 0)
         self.peaks[:, members] = np.maximum(self.peaks[:, members], mixed.max(axis=-1))
 
     @np.errstate(over="ignore")
@@ -175,12 +183,13 @@ class MeanTest:
         self.limits, self.wealth = self.limits[limits], self.wealth[:, limits]
         self.now, self.peaks = self.now[limits], self.peaks[limits]
 
-    def _past(self, members: Any, sums: Floats | None = None) -> Past:
-        sums = self._sums[:, members, None] if sums is None else sums
+    def _past(self, members: Any, sums: Floats | None = None, passed: Any = None) -> Past:
+        if sums is None:
+            sums, passed = self._sums[:, members, None], self._passed[members, None]
         constants = self._constants[:, members]
         unread = np.maximum(constants[0] - sums[0], _LEAST_UNREAD)
         means = (constants[4:] - sums[3 : 3 + len(self.hints)]) / unread if self.hints else ()
-        return Past(sums[0], sums[1], sums[2], sums[3:], unread, means, *constants[:4])
+        return Past(sums[0], sums[1], sums[2], sums[3:], passed, unread, means, *constants[:4])
 
     def _capped(self, members: Any, past: Past, bets: Bets, highest: Any) -> tuple[Floats, Floats]:
         """The null mean, and stakes with which no factor can fall to zero."""

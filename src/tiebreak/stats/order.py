@@ -7,6 +7,7 @@ waits at the least depth of the strata that it draws on, so it never skips a row
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ from tiebreak.stats.shuffle import random_words, shuffle
 
 WHOLE = 1 << 60
 """The depth of a stratum that has all of its rows at hand. Every place is below it."""
+
+_NO_ROWS = np.empty(0, dtype=np.intp)
+# Fewer than an engine fetches at first.
+_FIRST_STRETCH = 24_000
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,10 @@ class Order:
     """The rows to read, in turn. A row's place in this array is its *position*."""
     fetched: Fetched | None = None
     segment: int | None = None
+    doubted: NDArray[Any] = field(default_factory=lambda: _NO_ROWS)
+    """The items whose labels were known beforehand, if a model may have been tuned on them."""
+    spare: NDArray[Any] = field(default_factory=lambda: _NO_ROWS)
+    """Items that are never read. They only show what a hint averages."""
 
     @classmethod
     def shuffled(cls, key: str, rows: int) -> "Order":
@@ -49,6 +58,22 @@ class Order:
     @classmethod
     def by_place(cls, key: str, rows: int, fetched: Fetched) -> "Order":
         return cls(key, rows, fetched.places.argsort(kind="stable").astype(np.int32), fetched)
+
+    @property
+    def length(self) -> int:
+        """About how many rows there are to read, at hand or not."""
+        return len(self.items) if self.fetched is None else self.rows
+
+    @cached_property
+    def doubted_positions(self) -> Indices:
+        return np.flatnonzero(np.isin(self.items, self.doubted)) if len(self.doubted) else _NO_ROWS
+
+    def emptied(self) -> "Order":
+        return replace(self, items=self.items[:0], fetched=None)
+
+    def quiet(self) -> "Order":
+        """For readers that must not call for more rows."""
+        return self if self.fetched is None else replace(self, fetched=replace(self.fetched, ran_out=set()))
 
     def without(self, items: NDArray[Any]) -> "Order":
         """With some rows taken out of the reading."""
@@ -61,16 +86,41 @@ class Order:
         kept, aside = np.split(self.items, [len(self.items) - count])
         return replace(self, items=kept), aside
 
+    def first_stretch(self) -> int | None:
+        """How many of the first rows may be used as spare ones. None until those are all at hand."""
+        count = len(self.unbroken().items)
+        whole = self.fetched is None or np.all(self.depths(0, 1) == WHOLE)
+        return min(count, _FIRST_STRETCH) if whole or count >= _FIRST_STRETCH else None
+
+    def sparing(self, share: float) -> "Order":
+        """With the end of its first stretch taken out, as spare rows."""
+        if (end := self.first_stretch()) is None:
+            return replace(self, items=self.items[:0])
+        first, spare, rest = np.split(self.items, [end - int(share * end), end])
+        return replace(self, items=np.concatenate((first, rest)), spare=spare)
+
+    def thinned(self, clusters: NDArray[Any]) -> "Order":
+        """Independent rows, from a table of clusters: at most one of each, likelier the larger it is."""
+        _, firsts, sizes = np.unique(clusters[self.items], return_index=True, return_counts=True)
+        in_turn = shuffle(f"{self.key}/clusters", len(sizes))
+        if not len(in_turn):
+            return self
+        chances = random_words(f"{self.key}/thinning", len(sizes)) / 2.0**64
+        kept = chances * sizes.max() < sizes[in_turn]
+        kept[sizes[in_turn].argmax()] = False  # it set the scale, so it is no fair draw
+        return replace(self, items=self.items[firsts[in_turn[kept]]])
+
     def unbroken(self) -> "Order":
         """Up to where a row that is not at hand could come next, for a reader of every row."""
-        return replace(self, items=self.items[: self.ends(np.atleast_1d(self.depths(0, 0)))[0]])
+        return replace(self, items=self.items[: self.ends(np.atleast_1d(self.depths(0, 1)))[0]])
 
     def split(self, segments: NDArray[Any], sizes: list[int]) -> "list[Order]":
         """An order for each segment. `segments` has each row's, and `sizes` count the whole table."""
         at_hand = np.bincount(segments[self.items], minlength=len(sizes))
         parts = np.split(self.items[np.argsort(segments[self.items], kind="stable")], at_hand.cumsum()[:-1])
+        spare = segments[self.spare]
         return [
-            replace(self, rows=size, items=items, segment=segment)
+            replace(self, rows=size, items=items, segment=segment, spare=self.spare[spare == segment])
             for segment, (size, items) in enumerate(zip(sizes, parts, strict=True))
         ]
 
@@ -86,6 +136,10 @@ class Order:
             entries = shuffle(f"{self.key}/tickets", int(weights.sum()))
             turns = np.minimum.reduceat(entries, weights.cumsum() - weights)
             return replace(self, items=self.items[turns.argsort()])
+        return self.by_time(weights, heaviest)
+
+    def by_time(self, weights: NDArray[Any], heaviest: float) -> "Order":
+        """As `weighted`, and rows of equal weight stay in this order."""
         times = self.times() / weights
         in_turn = times.argsort(kind="stable")
         return replace(

@@ -37,7 +37,9 @@ class Promise(ABC):
     @property
     def room(self) -> float:
         """How far the flagged rows can be from the best cut's, as a share of the larger number."""
-        return abs(self.limit - self.flagged) / max(self.limit, self.flagged, 1)
+        return (
+            abs(self.limit - self.flagged) / max(self.limit, self.flagged, 1) if self.rows.has_grid else 1.0
+        )
 
     @abstractmethod
     def update(self) -> None: ...

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from operator import truediv
+from fractions import Fraction
+from functools import partial
+from operator import floordiv, truediv
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ import numpy as np
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
 from tiebreak.phrases import rounded
 from tiebreak.stats.assertions import Assertions
+from tiebreak.stats.draws import Step
+from tiebreak.stats.known_apart import WithAndWithout
 from tiebreak.stats.mean_test import Block, MeanTest
 from tiebreak.stats.order import WHOLE
 from tiebreak.stats.reader import Reader, Stretch
@@ -31,6 +35,10 @@ class Terms(NamedTuple):
     """Whether it must be less than the limit."""
     spent: float = 1.0
     """The part of that chance which is used. It raises the goal, and leaves the bets as they are."""
+    step: Step | None = None
+    """If the limit is on the source's mean, and the test is of the table's sum. Its risk is a share of δ."""
+    proved: float | None = None
+    """With a step: a limit at which every member is already settled for the table."""
 
 
 class Proof:
@@ -39,9 +47,11 @@ class Proof:
     def __init__(self, assertions: Assertions, terms: Terms, among: Any = None) -> None:
         """`among` are the members to prove: by default, all that have a share of δ."""
         self.assertions, self.candidate, self.terms = assertions, assertions.candidate, terms
-        self.unsettled: Indices = np.flatnonzero(assertions.shares) if among is None else np.asarray(among)
-        self.reader, self.test = reader_of(assertions), _test(assertions, terms, [terms.limit], slice(None))
-        self._most, self._count_at, self._read_at = _most(assertions, terms.limit, terms.strict), -1, -1
+        self.unsettled: Indices = _tested(assertions, terms) if among is None else np.asarray(among)
+        self._most = np.zeros((1, len(assertions.shares)), dtype=np.int64)
+        self._most[:, self.unsettled] = _most(assertions, terms, [terms.limit], self.unsettled)
+        self.test = _test(assertions, terms, [terms.limit], slice(None), self._most)
+        self.reader, self._count_at, self._read_at = reader_of(assertions), -1, -1
 
     @property
     def complete(self) -> bool:
@@ -96,10 +106,13 @@ class Proof:
     def _settle(self, told: int) -> None:
         candidates, reader, test = self.assertions.candidates, self.reader, self.test
         if told >= self._count_at and len(self.unsettled):
-            excess = _worst(self.assertions, self.unsettled) - self._most
+            excess = _worst(self.assertions, self.terms, self.unsettled) - self._most[0, self.unsettled]
             self.unsettled, excess = self.unsettled[excess > 0], excess[excess > 0]
             # One label takes at most twice the largest difference off a total.
             self._count_at = told + int(excess.min(initial=WHOLE)) // (2 * candidates.steps)
+        if self.terms.step is not None:
+            by_draws = _by_draws(self.assertions, self.terms, [self.terms.limit], self.unsettled)
+            self.unsettled = self.unsettled[~by_draws[0]]
         for stretch in reader.read(self.unsettled):
             test.bet(stretch.members, _block(self.assertions, stretch))
             reader.stopped = test.peaks[0] >= 1
@@ -129,34 +142,77 @@ class ReadRows:
     def settles(self, limits: list[float]) -> Mask:
         """Whether all of the members are settled at each limit."""
         assertions, members, terms = self._assertions, self._members, self._terms
-        test = _test(assertions, terms, limits, members)
+        most = _most(assertions, terms, limits, members)
+        test = _test(assertions, terms, limits, members, most)
         for own, block in self._blocks:
             test.bet(own, block)
         if assertions.candidates.population:
             test.wait(slice(None), self.positions)
-        most = np.array([_most(assertions, limit, terms.strict) for limit in limits])
-        return np.asarray(((test.peaks >= 1) | (_worst(assertions, members) <= most[:, None])).all(axis=1))
+        settled = (test.peaks >= 1) | (_worst(assertions, terms, members) <= most)
+        if terms.step is not None:
+            settled |= _by_draws(assertions, terms, limits, members)
+        return np.asarray(settled.all(axis=1))
 
     def least_limit(self, low: float, high: float) -> float:
         """Between these two, rounded up to four digits."""
-        for _ in range(_SEARCH_ROUNDS if self.positions.any() and low < high else 0):
+        for _ in range(_SEARCH_ROUNDS if (self.positions.any() or self._terms.step) and low < high else 0):
             points = np.linspace(low, high, _SEARCH_POINTS + 2)
             first = int(np.append(self.settles(points[1:-1].tolist()), True).argmax())
             low, high = points[first : first + 2].tolist()
         return rounded(high, 4)
 
 
-def _most(assertions: Assertions, limit: float, strict: bool) -> int:
-    """The largest whole number of steps that is within the limit."""
-    numerator, denominator = _in_steps(assertions, limit)
-    return (numerator - strict) // denominator
+def least_limit(side: Assertions, other: Assertions, terms: Terms) -> float:
+    """The least at which one candidate is settled against another, given the assertions of each."""
+
+    def counted(one: Assertions, against: Assertions) -> float:
+        if one.candidates.population or terms.step is not None:
+            return 1.0
+        (total,) = one.worst_totals(np.array([against.candidate])).tolist()
+        return float(Fraction(total, one.candidates.steps * max(one.candidates.order.rows, 1)))
+
+    reading = ReadRows(side, np.array([other.candidate]), terms)
+    return reading.least_limit(-counted(other, side), counted(side, other))
 
 
-def _worst(assertions: Assertions, members: Indices) -> Integers:
+def _tested(assertions: Assertions, terms: Terms) -> Indices:
+    """A twin has no share of δ on the table, but may be better in the source."""
+    twins = (assertions.differing == 0) & (np.arange(len(assertions.shares)) != assertions.candidate)
+    return np.flatnonzero((assertions.shares > 0) | (twins & (terms.step is not None)))
+
+
+def _most(assertions: Assertions, terms: Terms, limits: list[float], members: Indices) -> Integers:
+    """Limits by members: the largest whole number of steps that is within the limit."""
+    if terms.step is not None:
+        totals = assertions.most_totals(_step(terms), members, _of_largest(assertions, limits))
+        return np.floor(totals * assertions.candidates.steps).astype(np.int64)
+    ratios = (_in_steps(assertions, limit) for limit in limits)
+    most = np.array([(numerator - terms.strict) // denominator for numerator, denominator in ratios])
+    return most[:, None].repeat(len(members), axis=1)
+
+
+def _worst(assertions: Assertions, terms: Terms, members: Indices) -> Integers:
     """What counting allows. In a population, that is the worst on every row."""
+    if assertions.candidates.population:
+        return assertions.highest[members]
+    totals = assertions.worst_totals(members)
     return (
-        assertions.highest[members] if assertions.candidates.population else assertions.worst_totals(members)
+        totals if terms.proved is None else np.minimum(totals, floordiv(*_in_steps(assertions, terms.proved)))
     )
+
+
+def _by_draws(assertions: Assertions, terms: Terms, limits: list[float], members: Indices) -> Mask:
+    return assertions.settled_by_draws(_step(terms), members, _of_largest(assertions, limits))
+
+
+def _step(terms: Terms) -> Step:
+    assert terms.step is not None
+    return terms.step._replace(risk=terms.step.risk * terms.delta)
+
+
+def _of_largest(assertions: Assertions, limits: list[float]) -> Floats:
+    """As shares of the largest difference on a row."""
+    return np.array(limits) / float(assertions.candidates.steps * assertions.candidates.unit)
 
 
 def _in_steps(assertions: Assertions, limit: float) -> tuple[int, int]:
@@ -172,16 +228,17 @@ def reader_of(assertions: Assertions) -> Reader:
     return Reader(assertions, order.ends(depths), spacing)
 
 
-def _test(assertions: Assertions, terms: Terms, limits: list[float], members: Any) -> MeanTest:
+def _test(assertions: Assertions, terms: Terms, limits: list[float], members: Any, most: Integers) -> Any:
     candidates = assertions.candidates
-    if terms.stakes.whole_steps:
-        against = [_most(assertions, limit, terms.strict) + 1 for limit in limits]
+    if terms.stakes.whole_steps or terms.step is not None:
+        against = most + 1.0
     else:
-        against = [truediv(*_in_steps(assertions, limit)) for limit in limits]
+        against = np.array([[truediv(*_in_steps(assertions, limit))] for limit in limits])
     risks = terms.delta * assertions.shares[members]
-    return MeanTest(
+    new_test = partial(
+        MeanTest,
         terms.stakes,
-        (np.array(against, dtype=float)[:, None] - assertions.facts[members]) / candidates.steps,
+        (against - assertions.facts[members]) / candidates.steps,
         risks=terms.spent * risks,
         sizes=None if candidates.population else assertions.sizes[members].astype(float),
         highest=assertions.highest[members] / candidates.steps,
@@ -191,6 +248,8 @@ def _test(assertions: Assertions, terms: Terms, limits: list[float], members: An
         hints=assertions.hints,
         hint_totals=[totals[members] for totals in assertions.hint_totals],
     )
+    doubted = candidates.order.doubted_positions
+    return WithAndWithout(new_test, doubted) if len(doubted) else new_test()
 
 
 def _block(assertions: Assertions, stretch: Stretch) -> Block:

@@ -1,12 +1,14 @@
 """Rows by their scores, on a grid of cuts, and the sequential tests of a sum over them at every cut."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Rows
+from tiebreak.stats.known_apart import WithAndWithout
 from tiebreak.stats.mean_test import Bets, Block, MeanTest, Past
 from tiebreak.stats.order import WHOLE, Order, time_at
 from tiebreak.stats.reader import Queues
@@ -49,10 +51,11 @@ class RankedRows:
         self._known = np.empty(0, dtype=np.int64) if known is None else known
         order, sample = order.without(self._known), ordered
         if self.population:  # the grid may not depend on the rows that are read
-            order, aside = order.set_aside(min(order.rows // 5, _MOST_SET_ASIDE))
+            order, aside = order.set_aside(min(order.length // 5, _MOST_SET_ASIDE))
             sample = np.sort(scores[aside])
         self._order, self._labelled = order, np.zeros(len(scores), dtype=bool)
-        self.cuts = _grid(sample)
+        self.has_grid = len(sample) > 0
+        self.cuts, self.doubted = _grid(sample), order.doubted_positions
         self.ranks = self.flagged(self.cuts)
         self.grid_ranks = np.maximum(len(sample) - sample.searchsorted(self.cuts), 1)
         """As `ranks`, among the rows that the grid was made from."""
@@ -117,9 +120,9 @@ class RankedRows:
         return len(depths) > 0
 
     def sampled(self) -> tuple[Floats, NDArray[Any], Integers]:
-        """The time, block and kind of each labelled row in the shuffle, the earliest first."""
-        positions, kinds = self._sampled
-        return self.times[positions], self._blocks[positions], kinds
+        """Of each labelled row in the shuffle, the earliest first: its time, block, and position and kind."""
+        positions = self._sampled[0]
+        return self.times[positions], self._blocks[positions], self._sampled
 
     def upcoming(self, cut: int, weights: Floats, count: int) -> Rows:
         """The next unlabelled rows that a cut would read, if its two sides have these weights."""
@@ -165,7 +168,8 @@ class CutSums:
         limits = 0 * allowances if rows.population else allowances - self._totals(rows.facts)
         with np.errstate(divide="ignore", invalid="ignore"):
             highest = np.nanmax(values.max(axis=1)[:, None] / weights, axis=0)
-        self._test = MeanTest(stakes, limits[None], risks=1.0, sizes=sizes, highest=highest)
+        new_test = partial(MeanTest, stakes, limits[None], risks=1.0, sizes=sizes, highest=highest)
+        self._test: Any = WithAndWithout(new_test, rows.doubted) if len(rows.doubted) else new_test()
         self._until = np.zeros(len(rows.cuts))
 
     @property
@@ -182,7 +186,7 @@ class CutSums:
             until = np.where(self.weights > 0, self._rows.waits() / self.weights, np.inf).min(axis=0)
         if not len(moved := np.flatnonzero(until > self._until)):
             return
-        times, blocks, kinds = self._rows.sampled()
+        times, blocks, rows = self._rows.sampled()
         weights = self.weights[:, moved]
         # Each side of each cut looks only at the rows whose times it has just passed.
         starts = times.searchsorted(self._until[moved] * weights * (1 - 1e-9))
@@ -195,12 +199,12 @@ class CutSums:
             near = offsets < counts[sides, part].T
             places = (starts[sides, part].T + offsets) * near
             near &= (blocks[places] > cuts[:, None]) == sides
-            self._read(cuts, until[cuts, None], np.where(near, times[places], np.inf), sides, kinds[places])
+            self._read(cuts, until[cuts, None], np.where(near, times[places], np.inf), sides, rows[:, places])
         self._until = until
 
-    def _read(self, cuts: Indices, until: Floats, times: Floats, sides: Indices, kinds: Integers) -> None:
-        """`times` and `kinds` have a line for each cut, and `sides` says which side each column is on."""
-        weights = self.weights[sides, cuts[:, None]]
+    def _read(self, cuts: Indices, until: Floats, times: Floats, sides: Indices, rows: Integers) -> None:
+        """`times` and `rows` have a line for each cut, and `sides` says which side each column is on."""
+        (positions, kinds), weights = rows, self.weights[sides, cuts[:, None]]
         turns = times / weights
         due = (self._until[cuts, None] <= turns) & (turns < until)
         in_turn = np.argsort(np.where(due, turns, np.inf), axis=1)[:, : due.sum(axis=1).max(initial=0)]
@@ -208,7 +212,8 @@ class CutSums:
         due = np.take_along_axis(due, in_turn, axis=1)
         weights, values = (np.take_along_axis(each, in_turn, axis=1) * due for each in (weights, values))
         if due.size:
-            self._test.bet(cuts, Block(weights, values))
+            places = [np.take_along_axis(positions, in_turn, axis=1)] if len(self._rows.doubted) else []
+            self._test.bet(cuts, Block(weights, values), *places)
 
     def _totals(self, tally: Integers) -> Floats:
         above = tally.cumsum(axis=1)

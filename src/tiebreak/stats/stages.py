@@ -32,9 +32,9 @@ def favour_after_addition(models: int, incumbent: int) -> Floats:
     return favour
 
 
-def newcomers_shares(models: int, earlier: int, incumbent: int) -> Floats:
+def newcomers_shares(models: int, earlier: int, incumbent: int | None) -> Floats:
     """As `pair_shares`, for the pairs that have a model from `earlier` on."""
-    shares = pair_shares(favour_after_addition(models, incumbent))
+    shares = pair_shares(np.ones(models) if incumbent is None else favour_after_addition(models, incumbent))
     shares[:earlier, :earlier] = 0
     shares[earlier:, :earlier] = 1 / (models - earlier)
     return shares

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from tiebreak.arrays import Floats
-from tiebreak.stats.mean_test import Bets, MeanTest, Past
+from tiebreak.stats.mean_test import Bets, MeanTest, Past, Stakes
 
 VOTE, GUESS = "vote", "guess"
 """The hints at a difference: by the other models' answers, and by the user's guess."""
@@ -17,6 +17,8 @@ _PRIOR_ROWS = 20.0
 _GUESS_PRIOR = (0.1, 0.6)
 # The gain that would have reached the goal by now is worked out as if this many more rows had been read.
 _HEAD_START = 18.0
+# Until two candidates have differed, they are taken to do so on one row in this many.
+_PRIOR_SPACING = 10.0
 
 
 class Bet(NamedTuple):
@@ -74,13 +76,17 @@ class Adaptive:
                 surprise, hinted = surprise - slope * hint_sum, hinted + slope * hint_mean
         expected = hinted + surprise / (past.read + self.doubt_rows)
 
-        tie, deviation = past.design / past.unread, np.sqrt(variance)
+        (tie, spread), deviation = self.per_row(past), np.sqrt(variance)
         lead = np.maximum(-expected - total / past.unread, self.least_lead * tie)
-        error = deviation * np.sqrt(past.size) / past.unread
+        error = deviation * spread / past.unread
         pace = np.sqrt(variance * past.hurdle / (past.read + _HEAD_START))
         terms = np.array((tie, lead, deviation, error, pace))[:, None, None]
         gains = np.maximum((self._multiples * terms).sum(axis=0), 0)
         return Bets(self.sized(gains, variance), self.at_risk - self.caution * variance, slopes, expected)
+
+    def per_row(self, past: Past) -> tuple[Floats, Any]:
+        """The gain on a row in a tie, and the standard error of the total in deviations."""
+        return past.design / past.unread, np.sqrt(past.size)
 
     def sized(self, gains: Floats, variance: Floats) -> Floats:
         return gains / variance
@@ -111,24 +117,11 @@ def _regression(
     return slopes, explained - 2 * vote * guess * overlap
 
 
-class Steady:
-    """For independent draws: stakes that never change, from timid to bold in equal ratios."""
+class ForSource(Adaptive):
+    """For independent draws. In a tie, a row that is read gains the limit on each row since the last."""
 
-    shares = np.full(8, 1 / 8)
-    whole_steps = False
-    at_risk = 0.8
-    _boldness = np.linspace(0, 1, 8)[:, None, None, None]
-
-    def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
-        worst_loss, variance = self.spread(past, test, members)
-        boldest = self.at_risk / worst_loss
-        timid = np.minimum(np.maximum(2 * past.design / variance, 1e-9), boldest / 8)
-        expected = past.total / (past.read + 25)
-        return Bets(timid * (boldest / timid) ** self._boldness, self.at_risk, (), expected)
-
-    def spread(self, past: Past, test: MeanTest, members: Any) -> tuple[Any, float]:
-        """The worst loss on a row, and the variance, that the stakes are sized for."""
-        return past.highest, test.variance
+    def per_row(self, past: Past) -> tuple[Floats, Any]:
+        return past.design * (past.passed + _PRIOR_SPACING) / (past.read + 1), 0
 
 
 FOR_POOL = Adaptive(
@@ -142,6 +135,16 @@ FOR_GATE = Adaptive(
     usual_rows=20,
     doubt_rows=40,
 )
-FOR_POPULATION = Steady()
+FOR_POPULATION = ForSource(
+    (Bet(0.05, 0.6, 0, 0), Bet(0.35, 1.1, 0.5, 0.05, 0, 0.2), Bet(0.5, 1.1, 0.3, 0.3), Bet(0.1, 2, 0, 0.9)),
+    at_risk=0.95,
+    caution=0,
+    usual_rows=20,
+    doubt_rows=40,
+    whole_steps=False,
+)
 
-Rule = Adaptive | Steady
+
+class Rule(Stakes, Protocol):
+    @property
+    def whole_steps(self) -> bool: ...

@@ -15,7 +15,6 @@ from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
 from tiebreak.stats.fingerprints import fingerprint
 from tiebreak.stats.shuffle import shuffle_key
-from tiebreak.stats.stakes import FOR_POOL, FOR_POPULATION, Rule
 from tiebreak.study.cache import Cache
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Data, Progress, Settings
@@ -75,7 +74,6 @@ class Claim(ABC):
     def __init__(self, settings: Settings, data: Data, source: Source) -> None:
         self.data, self.options, self.source = data, settings.options, source
         self.job, self.rows, self._seed = settings.job, settings.rows, settings.seed
-        self.population = self.options.get("scope") == "population"
 
     @property
     def test(self) -> str:
@@ -96,7 +94,9 @@ class Claim(ABC):
 
     @cached_property
     def key(self) -> str:
-        """Names the study's shuffles."""
+        """Names the study's shuffles. If nothing was tuned, an earlier study's may go on."""
+        if "order" in self.options:
+            return self.options["order"]
         key = shuffle_key(self._seed, self.data["known_rows"], self.data["known_codes"])
         return f"{key}/{fingerprint(*steering)}" if (steering := self.source.steering(self)) else key
 
@@ -112,14 +112,16 @@ class Claim(ABC):
         """
         return [self.options.get(name) for name in self.steered_by]
 
-    def stakes(self, stage: int = 0) -> Rule:
-        """For its comparisons or, from stage 1 on, for those that added models brought."""
-        return FOR_POPULATION if self.population else FOR_POOL
+    def reached(self, answered: Sequence[int]) -> Rows | None:
+        """The items that may have steered the study, or None for all. The rest are still a fair sample."""
+        return None
 
-    @property
-    def known(self) -> Rows | None:
-        """The labels that are facts. In a population none is, as leaving them out would bias the sample."""
-        return None if self.population else self.data["known_rows"]
+    def changed(self, settings: Settings, scope: Any, untuned: bool) -> Settings:
+        """With the scope or the declaration that was given to `Study.retarget`."""
+        raise TiebreakError(f"A {self.job} study is only about its own rows. Leave out scope and untuned.")
+
+    def check_start(self) -> None:  # noqa: B027
+        """Raise a TiebreakError if it cannot work on these data with these options."""
 
     @abstractmethod
     def learner(self, settings: Settings, notes: Notes) -> Learner:

@@ -20,7 +20,7 @@ from tiebreak.study.answers import as_answers, new_labels, positions
 from tiebreak.study.assembly import claim_for, stored_claim
 from tiebreak.study.cache import Cache
 from tiebreak.study.claim import Claim
-from tiebreak.study.programs import KNOWN, Inherited, note_programs
+from tiebreak.study.programs import KNOWN, PROGRAMS, Inherited, note_programs
 from tiebreak.study.settings import Draft, Settings
 from tiebreak.study.state import State
 from tiebreak.study.store import Store, already_exists
@@ -39,6 +39,10 @@ class LateKnown(Inherited, ABC):
     @abstractmethod
     def more(self, units: Units, space: Classes | Numbers, *, open_classes: bool) -> dict[int, Any]: ...
 
+    @abstractmethod
+    def already_read(self, claim: Claim) -> tuple[dict[str, Any], dict[str, Any]]:
+        """After `more`: the options and data that tell a new claim which rows a model may be tuned on."""
+
 
 @dataclass(kw_only=True)
 class Common:
@@ -51,12 +55,14 @@ class Common:
     known: Mapping[int, Any] | None
     shown: Any
     budget: int | None
+    may_resume: bool = False
+    """Whether the caller looks at a study that is already at the path."""
 
     def __post_init__(self) -> None:
         self.delta = share("delta", self.delta)
         self.seed = None if self.seed is None else whole_number("seed", self.seed)
         self.budget = None if self.budget is None else whole_number("budget", self.budget)
-        if self.path is not None and file_path("path", self.path).exists():
+        if self.path is not None and file_path("path", self.path).exists() and not self.may_resume:
             raise already_exists(Path(self.path))
 
 
@@ -85,12 +91,10 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     blank = claim_for(settings, data)
     space = blank.label_space(settings)
     if isinstance(common.known, LateKnown):
-        if draft.options.get("scope") == "population":
-            raise TiebreakError(
-                "Labels cannot be reused in population scope: a model may have been tuned on their rows, or "
-                "chosen by them. Use pool scope, where that is safe, or start on fresh rows."
-            )
         given = {**given, **common.known.more(blank.units, space, open_classes=draft.open_classes)}
+        if "scope" in draft.options:
+            options, seen = common.known.already_read(blank)
+            settings, data = dataclasses.replace(settings, options=draft.options | options), data | seen
     if isinstance(space, Classes) and draft.open_classes:
         space = space.extended(given.values())
         settings = dataclasses.replace(settings, classes=space.names)
@@ -111,6 +115,7 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
         counted.checked_target(counted.target_field, settings.target)
         data |= draft.first_rows(counted)
     claim = _supplied(claim_for(settings, data), estimator)
+    claim.check_start()
     path = None if common.path is None else Path(common.path)
     state = _working(Store.create(path, settings, data, as_answers(known, KNOWN)), claim)
     state.source = draft.source
@@ -126,6 +131,19 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
             claim.cache.remove()
         raise
     return state
+
+
+def copied(state: State, path: PathLike | None) -> State:
+    """For a study in today's format whose learner keeps no evidence in its notes."""
+    with state.store.transaction():
+        data, opinions, programs = dict(state.store.data), state.store.opinions(), state.store.fact(PROGRAMS)
+    store = Store.create(None if path is None else Path(path), state.settings, data, state.history)
+    with store.transaction(write=True):
+        store.add_opinions(opinions)
+        store.set_fact(PROGRAMS, programs)
+    copy = _working(store, claim_for(state.settings, data))
+    copy.save()
+    return copy
 
 
 def reopen(path: PathLike, estimator: Any = None) -> State:

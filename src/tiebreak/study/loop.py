@@ -137,12 +137,24 @@ class Loop(Generic[ResultType]):
                 state.record(as_answers({row: None for row in rows if row in state.labels}, by))
             state.save()
 
-    def retarget(self, target: float | str | None = None, *, budget: int | None = None) -> None:
-        """Go on, with all the evidence, to another target, such as a smaller `epsilon`, or budget."""
+    def retarget(
+        self,
+        target: float | str | None = None,
+        *,
+        budget: int | None = None,
+        scope: str | None = None,
+        untuned: bool = False,
+    ) -> None:
+        """Go on, with all the labels, to another target, such as a smaller `epsilon`, budget or scope.
+
+        `untuned` declares, as at the start, that no model was made with a look at the earlier labels.
+        """
         with self._lock:
             state = self._state
             with state.changing():
                 settings = state.settings
+                if scope is not None or untuned:
+                    settings = state.claim.changed(settings, scope, untuned)
                 if target is not None:
                     target = state.claim.checked_target(state.claim.target_field, target)
                     settings = dataclasses.replace(settings, target=target)

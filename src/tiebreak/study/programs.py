@@ -10,7 +10,8 @@ from tiebreak.study.store import Store
 ORACLE, REHEARSAL, KNOWN = "oracle", "rehearsal", "known"
 """Names in a history that are nobody's."""
 UNNAMED = ""
-_FACT = "programs"
+PROGRAMS = "programs"
+"""The fact that keeps them."""
 
 
 class Inherited(dict[int, Any]):
@@ -23,15 +24,15 @@ class Inherited(dict[int, Any]):
 
 def note_programs(store: Store, by: str, names: Iterable[str]) -> None:
     """Keep which programs answer under this name. The caller holds the write lock."""
-    kept = store.fact(_FACT) or {}
+    kept = store.fact(PROGRAMS) or {}
     if new := set(names) - set(kept.get(by, ())):
-        store.set_fact(_FACT, kept | {by: sorted([*kept.get(by, ()), *new])})
+        store.set_fact(PROGRAMS, kept | {by: sorted([*kept.get(by, ()), *new])})
 
 
 def programs_by_row(store: Store, history: Sequence[Answer]) -> dict[int, Sequence[str]]:
     """For each standing label that no person gave, the programs that may have."""
     with store.transaction():
-        kept = {ORACLE: [UNNAMED]} | (store.fact(_FACT) or {})
+        kept = {ORACLE: [UNNAMED]} | (store.fact(PROGRAMS) or {})
     found: dict[int, Sequence[str]] = {}
     for row, label, by, _ in history:
         if label is not None and by in kept:

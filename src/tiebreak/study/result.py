@@ -2,8 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from tiebreak.phrases import counted, sureness
 from tiebreak.study import markdown
@@ -22,8 +23,16 @@ _LABELS_TO_ESTIMATE = 10
 _GROWTH = 0.58
 
 
+class Later(NamedTuple):
+    """In place of a field's value: how to work it out, if it is ever read."""
+
+    work: Callable[[], Any]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result(ABC):
+    """The labelling page takes one after every label and reads little of it, so fields may be `Later`."""
+
     job: str
     status: Status
     certified: bool
@@ -42,6 +51,17 @@ class Result(ABC):
     """Whether it still waits for its first label. Its sentences then name no winner and no cut."""
     row_noun: str = field(default="rows", metadata=PER_ROW, repr=False)
     label_noun: str = field(default="label", metadata=PER_ROW, repr=False)
+
+    if not TYPE_CHECKING:  # or any misspelt name would pass for a field
+
+        def __getattribute__(self, name):
+            value = object.__getattribute__(self, name)
+            if isinstance(value, Later):
+                value = self.__dict__[name] = value.work()
+            return value
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @property
     @abstractmethod
@@ -93,7 +113,11 @@ class Result(ABC):
         return *[f"Warning: {self.caution}"] * bool(self.caution), self.statement, *self.later_warnings
 
     def followed_by(self, sentences: str) -> Self:
-        return replace(self, statement=f"{self.statement} {sentences}")
+        return self.changed(statement=Later(lambda: f"{self.statement} {sentences}"))
+
+    def changed(self, **values: Any) -> Self:
+        """As `dataclasses.replace`, which would work out every field."""
+        return type(self)(**vars(self) | values)
 
     def __bool__(self) -> bool:
         return self.certified
@@ -132,6 +156,11 @@ def _strict_json(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [_strict_json(item) for item in value]
     return value
+
+
+def later(work: Callable[[], Any]) -> Any:
+    """A `Later` that passes for any type of field."""
+    return Later(work)
 
 
 def opening(status: Status, condition: str = "") -> str:

@@ -17,7 +17,7 @@ Every job has the arrays `known_rows` and `known_codes`, and may have the tables
 
 @dataclass(frozen=True)
 class Settings:
-    """A study's settings, all plain JSON. Only `target`, `budget` and `classes` change, or models join."""
+    """A study's settings, all plain JSON. `target`, `budget`, `classes` and the scope may change."""
 
     job: str
     rows: int

@@ -37,6 +37,10 @@ class Source:
     """A table that the study holds whole. `engines/source.py` has one of which it holds the first rows."""
 
     holds_all = True
+    in_order = True
+    """Whether the rows at hand begin with the first of the order, none left out."""
+    sets_aside = True
+    """Whether they include the last of the order too."""
     on_trust = ""
     """What `verify` cannot recompute from the study alone, as a sentence."""
 
@@ -72,11 +76,20 @@ class Source:
         parts = np.split(np.argsort(segments, kind="stable"), np.bincount(segments).cumsum()[:-1])
         return [count_pairs(losses, items) for items in parts]
 
+    def shared_predictions(self, answers: NDArray[Any], classes: list[int]) -> list[int]:
+        """For each of these classes, the rows on which the first two models both predict it."""
+        same = answers[0, answers[0] == answers[1]]
+        return np.bincount(same[same >= 0], minlength=max(classes, default=0) + 1)[classes].tolist()
+
+    def class_order(self, order: Order, code: int) -> Order:
+        """For a reader of the rows on which either of those two predicts this class."""
+        return order
+
     def groups(self) -> Groups | None:
         """The rows by what hints at one model's loss, if they cannot be counted among those at hand."""
         return None
 
-    def ranked(self, scores: NDArray[Any]) -> Any:
+    def ranked(self, scores: NDArray[Any], *, for_draws: bool) -> Any:
         """The table's scores in rising order, as an array or as `Quantiles`."""
         return np.sort(scores)
 

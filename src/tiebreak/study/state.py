@@ -106,7 +106,11 @@ class State:
     def update(self, settings: Settings) -> None:
         self._in_flux = True
         self.store.set_settings(settings)
-        if settings.target != self.settings.target:
+        if settings.options != self.settings.options:
+            self.settings = settings
+            self._assemble()
+            self._outdate_learner()
+        elif settings.target != self.settings.target:
             self._outdate_learner()
         elif (settings.classes, settings.budget) != (self.settings.classes, self.settings.budget):
             self._learner = None
@@ -188,7 +192,7 @@ class State:
             result = result.followed_by(basis)
         if len(self.known) < _NEARLY_ALL * self.settings.rows:
             return result
-        return replace(result, warnings=(self._known_as_truth(), *result.warnings))
+        return result.changed(warnings=(self._known_as_truth(), *result.warnings))
 
     def _known_as_truth(self) -> str:
         remark = (
@@ -205,7 +209,7 @@ class State:
         return Progress(
             settings=self.settings,
             status=status,
-            labels=self.labels,
+            labels=dict(self.labels),  # a result may read them later
             labels_used=self.labels_used,
             cant_tell=sum(label is SKIP for label in self.labels.values()),
             classes=self.space if isinstance(self.space, Classes) else None,

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from tiebreak.errors import StudyFileError
+from tiebreak.errors import ExistingStudyError, StudyFileError
 from tiebreak.labels import SKIP
 from tiebreak.phrases import masked, quoted
 from tiebreak.study import blobs, seals
@@ -341,7 +341,7 @@ class Store:
 
 
 def already_exists(path: Path) -> StudyFileError:
-    return StudyFileError(
+    return ExistingStudyError(
         f"{path} already exists, and a study is never overwritten. Go on with it "
         "(tiebreak status, or tiebreak.load), or choose another path."
     )

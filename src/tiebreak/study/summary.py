@@ -12,7 +12,7 @@ STATUS_WORDS = {
     "conditional": "Not certified: conditional",
     "failed": "Failed",
     "budget": "Not certified: budget spent",
-    "exhausted": "Not certified: no rows left",
+    "exhausted": "Not certified: too few rows",
 }
 _COLOURS = {"certified": "#1a9c6b", "failed": "#d64545"}
 

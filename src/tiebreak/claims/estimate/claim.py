@@ -1,8 +1,7 @@
 """`estimate`'s learner, sentences and checks."""
 
-from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,17 +9,20 @@ import numpy as np
 from tiebreak.arrays import Notes, Rows
 from tiebreak.claims.estimate.result import EstimateResult
 from tiebreak.claims.estimate.span import as_floats, as_shown
-from tiebreak.claims.gap import UNSEEN_ROWS
 from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import MIN_WITHIN, share
-from tiebreak.phrases import decimal, percent, quoted
-from tiebreak.policies.measuring import Measuring
+from tiebreak.phrases import decimal, percent, quoted, sentences
+from tiebreak.policies.measuring import Evidence, Measuring
 from tiebreak.scales.amounts import skipped
-from tiebreak.stats.accuracy import Accuracy
+from tiebreak.stats.accuracy import Accuracy, Signs
+from tiebreak.stats.losses import Losses
+from tiebreak.stats.order import Order
+from tiebreak.stats.source_accuracy import DrawnAccuracy, SteppedAccuracy
 from tiebreak.study.record import Record
-from tiebreak.study.result import confidence, opening
+from tiebreak.study.result import later
+from tiebreak.study.sample import NO_ROWS, Sample, first_scope
 from tiebreak.study.settings import Progress, Settings
 
 _AGREEMENT = (
@@ -30,6 +32,9 @@ _SKIPS_ADVICE = (
     'The "can\'t tell" answers keep it from getting narrow enough. Have those rows labelled: export them, '
     "fill them in, and tell them with --replace (in Python, replace=True)."
 )
+WIDTHS = (0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4)
+# Bets that were sized for a smaller width need more rows than a new study would.
+_MARGIN_OF_ROWS = 1.3
 
 
 def checked_within(name: str, within: Any) -> float:
@@ -58,57 +63,100 @@ class EstimateClaim(ModelsClaim):
         answers = self.scale.answers.astype(np.int32)
         return [self.scale.fingerprint(), answers, self.data.get("dissent"), self.options["design_within"]]
 
-    def learner(self, settings: Settings, notes: Notes) -> Learner:
-        losses, order = self.scale.losses(), self.order().without(self.data.get("set_aside", ()))
-        begin = partial(
-            Accuracy,
-            losses,
-            order,
-            self.data.get("dissent"),
-            self.known,
-            within=self.options["design_within"],
-            delta=settings.delta,
-            groups=self.source.groups(),
-        )
-        return Measuring(losses, begin, settings.target)
+    def reads_draws_of(self, sample: Sample) -> bool:
+        """A study that began on these rows draws them by weight, and its labels are then no run of draws."""
+        has_draws = self.stops or not self._weighted or (len(sample.seen) > 0 and not self.source.holds_all)
+        return sample.spent or (has_draws and not sample.is_clustered)
 
-    def reached(self, labelled: Sequence[int]) -> Rows:
-        """It reads on over empty outputs, which need no label, so the row after the last label counts too."""
-        losses, aside = self.scale.losses(), self.data.get("set_aside", np.empty(0, dtype=np.int64))
-        before = np.union1d(aside, super().reached(labelled))
-        rest = self.order().without(before).items
-        return np.union1d(before, rest[: np.append(np.isin(rest, losses.free_items), False).argmin() + 1])
+    @property
+    def reads_a_prefix(self) -> bool:
+        return super().reads_a_prefix and not self._weighted
+
+    def read_on(self, order: Rows, stop: int) -> int:
+        """Over empty outputs, which need no label."""
+        return (
+            stop + int(np.append(np.isin(order[stop:], self.scale.losses().free_items), False).argmin()) + 1
+        )
+
+    @property
+    def _weighted(self) -> bool:
+        return first_scope(self.options) == "pool"
+
+    def learner(self, settings: Settings, notes: Notes) -> Learner:
+        losses = self.scale.losses()
+        measuring = Measuring(losses, partial(self._evidence, losses, settings.delta), settings.target)
+        return self.or_for_the_table(measuring, settings)
+
+    def _evidence(self, losses: Losses, delta: float) -> Evidence:
+        # In the rows that chose it, a study's winner is fair only if every model's interval holds at once.
+        if self.sample.untuned and (self.population or "order" in self.options):
+            delta /= self.options.get("chosen_from", 1)
+        within, guessed = self.options["design_within"], None
+        if losses.guess is not None:
+            guessed = losses.guessed(np.arange(losses.answers.shape[1]))[0]
+        signs = Signs(self.data.get("dissent"), guessed)
+        if self.reads_draws:
+            return self.drawn(losses, self.sample.of(self.order()), signs, within=within, delta=delta)
+        step, left_out = self.step(part=delta / 2), self.sample.seen if self.population else NO_ROWS
+
+        def of_table(taken: float) -> Accuracy:
+            return Accuracy(
+                losses,
+                self.order(),
+                signs,
+                self.facts_known,
+                within=max(within - taken, within / 3),
+                delta=delta if step is None else delta * self.table_share,
+                groups=self.source.groups(),
+                weighted=self._weighted,
+                left_out=left_out,
+            )
+
+        if step is None:
+            return of_table(0)
+        return SteppedAccuracy(of_table, step, self.scale.item_count - len(left_out), leaves_room=self.stops)
+
+    def drawn(self, losses: Losses, order: Order, signs: Signs, **terms: Any) -> DrawnAccuracy:
+        return DrawnAccuracy(losses, order, signs, ends_by=max(order.length - len(order.doubted), 1), **terms)
 
     def check(self, record: Record) -> None:
         super().check(record)
         checked_within("The stored first width", self.options["design_within"])
-        if len(self.scale.models) != 1 or ("set_aside" in self.data and not self.population):
-            raise VerificationError("An estimate is of one model, and in pool scope of every row.")
+        if len(self.scale.models) != 1:
+            raise VerificationError("An estimate is of one model.")
 
     def result(self, verdict: Verdict, progress: Progress) -> EstimateResult:
-        least_loss, most_loss, left = verdict.choice
+        *_, left, evidence = verdict.choice
         (model,), scale, settings = self.scale.models, self.scale, progress.settings
-        certified, width = progress.status == "certified", self.ends[1] - self.ends[0]
-        widest = 2 * width * (settings.target if certified else 1)
-        low, high = as_floats(scale.score(1 - most_loss), scale.score(1 - least_loss), widest)
-        first, last = map(scale.score_text, as_shown(low, high, width, widest))
-        span = f"between {first.split()[0]} and {last}"  # the unit is said once
-        target = percent(settings.target) if settings.classes else decimal(settings.target * width)
-        sentences = [
-            f"{opening(progress.status)}: {'' if certified else 'so far, '}the {scale.score_name} of model "
-            f"{quoted(model)} {self.where} is {span}, {confidence(settings.delta)}.",
-            "" if certified else f"The target is {target} either way.",
-            "" if scale.graded else _AGREEMENT,
-            skipped(progress, "and the interval allows for any labels there"),
-            scale.cost(progress),
-        ]
+        certified, (low, high, span) = progress.status == "certified", self._interval(verdict, settings)
+        rows_needed, wider = self._what_would_do(evidence, progress)
+
+        @cache
+        def other() -> tuple[EstimateClaim, float, float, str]:
+            claim, its_settings = self.in_other_scope(settings)
+            return claim, *claim._interval(claim.told(its_settings, progress.labels).verdict(), settings)
+
+        def statement() -> str:
+            width = self.ends[1] - self.ends[0]
+            target = percent(settings.target) if settings.classes else decimal(settings.target * width)
+            return sentences(
+                f"{self.opening(progress.status)}: {'' if certified else 'so far, '}the {scale.score_name} "
+                f"of model {quoted(model)} {self.where} is {span}, {self.sure(settings.delta)}.",
+                "" if certified else f"The target is {target} either way.",
+                other()[0]._beside(*other()[1:], settings.delta),
+                self.ways_on(progress.status, rows_needed, wider),
+                self.sample_note(),
+                "" if scale.graded else _AGREEMENT,
+                skipped(progress, "and the interval allows for any labels there"),
+                scale.cost(progress),
+            )
+
+        intervals = [(low, high), later(lambda: other()[1:3])]
         warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
-        if progress.status == "exhausted":
-            warnings.append("For a narrower interval on the source, bring more rows.")
         return EstimateResult(
             **progress.common_fields(),
-            statement=" ".join(filter(None, sentences)),
-            warnings=(*warnings, *scale.warnings(progress), *[UNSEEN_ROWS] * self.population),
+            statement=later(statement),
+            warnings=(*verdict.caveats, *warnings, *scale.warnings(progress)),
             row_noun=self.units.noun,
             label_noun=self.units.words.label,
             model=model,
@@ -117,6 +165,35 @@ class EstimateClaim(ModelsClaim):
             within=settings.target,
             half_width=verdict.bound,
             scope=self.options["scope"],
-            labels_left=0 if certified else left,
+            pool_interval=intervals[self.population],
+            new_rows_interval=intervals[not self.population],
+            rows_needed=rows_needed,
+            labels_left=0 if certified else None if verdict.caveats else left,
             interval_text=f"{scale.score_name} {span}",
         )
+
+    def _beside(self, low: float, high: float, span: str, delta: float) -> str:
+        """For a second claim."""
+        where = (
+            f"For new {self.items}" if self.population else f"On these {self.scale.item_count:,} {self.items}"
+        )
+        if 2 * (high - low) > self.ends[1] - self.ends[0]:
+            return "" if self.population and self.sample.spent else f"{where} little is proved so far."
+        return f"{where} it is {span}{f', {self.sure(delta)}' * self.population}."
+
+    def _interval(self, verdict: Verdict, settings: Settings) -> tuple[float, float, str]:
+        (least_loss, most_loss, *_), scale, width = verdict.choice, self.scale, self.ends[1] - self.ends[0]
+        widest = 2 * width * (settings.target if verdict.certified else 1)
+        low, high = as_floats(scale.score(1 - most_loss), scale.score(1 - least_loss), widest)
+        first, last = map(scale.score_text, as_shown(low, high, width, widest))
+        return low, high, f"between {first.split()[0]} and {last}"  # the unit is said once
+
+    def _what_would_do(self, evidence: Any, progress: Progress) -> tuple[int | None, str]:
+        """For a table that is too small, rough estimates: how many rows, or which option."""
+        if progress.status != "exhausted" or not self.population:
+            return None, ""
+        needed, target = partial(evidence.rows_needed, hopeful=False), progress.settings.target
+        widths = (
+            each for each in WIDTHS if each > target and needed(each) * _MARGIN_OF_ROWS <= evidence.rows
+        )
+        return self.rough_rows(needed(target)), next((f"--within {percent(each)}" for each in widths), "")

@@ -17,6 +17,11 @@ class EstimateResult(Result):
     half_width: float
     """Half the distance between `low` and `high`, as a share of the scale."""
     scope: str
+    pool_interval: tuple[float, float] = field(metadata=ADVICE)
+    new_rows_interval: tuple[float, float] = field(metadata=ADVICE)
+    """As `low` and `high`, for these rows and for new ones, whichever the study stops on."""
+    rows_needed: int | None = field(metadata=ADVICE)
+    """If the table is too small, a rough estimate of the rows that would do."""
     labels_left: int | None = field(metadata=ADVICE)
     """A rough estimate."""
     interval_text: str = field(metadata=PER_ROW, repr=False)

@@ -2,23 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Mask, Rows
+from tiebreak.arrays import Rows
+from tiebreak.claims.gate.lost_classes import ClassCheck, Decision
 from tiebreak.stats.assertions import Assertions
 from tiebreak.stats.comparisons import Comparisons
-from tiebreak.stats.counts import PairCounts
-from tiebreak.stats.losses import Losses
-from tiebreak.stats.order import Order
-from tiebreak.stats.proof import Proof, ReadRows, Terms
-from tiebreak.stats.stakes import Rule
+from tiebreak.stats.proof import Proof, Terms, least_limit
 
-Decision = Literal["pass", "fail", "undecided"]
 BASELINE, CANDIDATE = 0, 1
 
 # Of the δ that the checks share. It is fixed, since the number of segments may depend on the sample.
@@ -40,7 +35,7 @@ class Check:
         self._extra, self._saving = (
             comparisons.assertions(each, worst_case=True) for each in (CANDIDATE, BASELINE)
         )
-        read = 1 if comparisons.population else self._extra.sizes[BASELINE] / comparisons.counts.rows
+        read = 1 if comparisons.population else self._extra.sizes[BASELINE] / max(comparisons.counts.rows, 1)
         self._terms = terms = terms._replace(design=max(abs(terms.design), float(_LEAST_DESIGN * read)))
         # A pass needs every check, so each may use all of δ. Any one can fail the gate, so those share it.
         self._risk = terms.delta * share
@@ -52,6 +47,10 @@ class Check:
         self._found: dict[Any, float] = {}
         fails, passes = self.failing.advance().complete, self.passing.advance().complete
         self.decision: Decision = "fail" if fails else "pass" if passes else "undecided"
+
+    @property
+    def is_for_new_rows(self) -> bool:
+        return self.comparisons.population or self._terms.step is not None
 
     @cached_property
     def by_ties(self) -> Proof:
@@ -72,57 +71,29 @@ class Check:
     def _limit(self, side: Assertions, risk: float) -> float:
         if (side, risk) not in self._found:
             other = self._saving if side is self._extra else self._extra
-            low, high = -self._counted(other), self._counted(side)
-            terms = self._terms._replace(delta=risk)
-            self._found[side, risk] = ReadRows(side, np.array([1 - side.candidate]), terms).least_limit(
-                low, high
-            )
+            self._found[side, risk] = least_limit(side, other, self._terms._replace(delta=risk))
         return self._found[side, risk]
-
-    def _counted(self, side: Assertions) -> float:
-        """The side's mean if every missing label went that way."""
-        if self.comparisons.population:
-            return 1.0
-        (total,) = side.worst_totals(np.array([1 - side.candidate])).tolist()
-        return float(Fraction(total, self.comparisons.steps * self.comparisons.counts.rows))
 
 
 class Checks:
-    """The overall check, and then one for each segment."""
+    """The overall check, one for each segment, and one for each class that may have been lost."""
 
     def __init__(
         self,
-        losses: Losses,
-        order: Order,
-        counts: Sequence[PairCounts],
+        parts: Sequence[tuple[Comparisons, Terms]],
         segments: NDArray[Any] | None,
-        known: Rows | None,
-        *,
-        margins: Margins,
-        design: Margins,
-        delta: float,
-        stakes: Rule,
+        classes: Sequence[ClassCheck],
+        share: float,
     ) -> None:
-        """`counts` has an entry for each check. `losses` already has any `known` labels."""
-        self.losses, self._segments = losses, segments
-        facts, shares = None if known is None else losses.known(known), 1 - np.eye(2)
-        whole = Comparisons(order, losses, counts[0], shares, known=facts)
-        own = 1 if segments is None else _OVERALL_SHARE
-        self.overall = Check(whole, Terms(margins.overall, delta, stakes, design.overall), own)
-        self.by_segment: list[Check] = []
-        parts = () if segments is None else order.split(segments, [each.rows for each in counts[1:]])
-        for part, its_counts in zip(parts, counts[1:], strict=True):
-
-            def covers(items: Rows, segments: Any = segments, segment: Any = part.segment) -> Mask:
-                return segments[items] == segment
-
-            rows = Comparisons(part, losses, its_counts, shares, known=facts, covers=covers)
-            terms = Terms(margins.segment, delta, stakes, design.segment)
-            self.by_segment.append(Check(rows, terms, (1 - own) / len(counts[1:])))
+        """`parts` are all the rows and then each segment, which have this `share` of the δ for a fail."""
+        self.losses, self._segments, self.classes = parts[0][0].losses, segments, classes
+        own = share * (_OVERALL_SHARE if parts[1:] else 1)
+        self.overall = Check(*parts[0], own)
+        self.by_segment = [Check(*part, (share - own) / len(parts[1:])) for part in parts[1:]]
         self.all = [self.overall, *self.by_segment]
-        # In a population there may be segments that the sample lacks.
-        implied = self.by_segment and margins.segment <= margins.overall and known is not None
-        self.needed = self.by_segment if implied else self.all
+        # The source may have segments that the sample lacks.
+        implied = self.by_segment and self.by_segment[0].margin <= self.overall.margin
+        self.needed = self.by_segment if implied and not self.overall.is_for_new_rows else self.all
         """Those that must pass. If each segment is within the overall margin, so is their mean."""
 
     def record(self, units: Rows, labels: NDArray[Any]) -> None:
@@ -130,9 +101,12 @@ class Checks:
         touched = () if self._segments is None else np.unique(self._segments[self.losses.items(units)])
         for check in (self.overall, *(self.by_segment[segment] for segment in touched)):
             check.refresh()
+        for each in self.classes:
+            each.record(units, labels)
 
     @property
     def decision(self) -> Decision:
-        if any(check.decision == "fail" for check in self.all):
+        by_class = [each.decision for each in self.classes]
+        if "fail" in [*by_class, *(check.decision for check in self.all)]:
             return "fail"
-        return "pass" if all(check.decision == "pass" for check in self.needed) else "undecided"
+        return "pass" if {*by_class, *(check.decision for check in self.needed)} == {"pass"} else "undecided"

@@ -1,37 +1,44 @@
 """`gate`'s learner, sentences and checks."""
 
 import copy
-from collections.abc import Sequence
-from decimal import ROUND_FLOOR
-from functools import partial
+from collections.abc import Iterator
+from functools import cache, cached_property, partial
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tiebreak.arrays import Notes, Rows
-from tiebreak.claims.gap import UNSEEN_ROWS
-from tiebreak.claims.gate.checks import Check, Checks, Margins
+from tiebreak.arrays import Mask, Notes, Rows
+from tiebreak.claims.gate.checks import Checks, Margins
 from tiebreak.claims.gate.learner import Gating
-from tiebreak.claims.gate.result import GateResult, Segment
+from tiebreak.claims.gate.lost_classes import ClassCheck, Predicted, class_counts, class_options
+from tiebreak.claims.gate.result import GateResult
+from tiebreak.claims.gate.sentences import Outcome, class_advice, outcome, statement
 from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import VerificationError
-from tiebreak.labels import Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
-from tiebreak.phrases import counted, listed, percent, quoted, rounded
-from tiebreak.scales.amounts import skipped
+from tiebreak.phrases import counted, listed, quoted
+from tiebreak.policies.outlook import rows_to_settle
 from tiebreak.scales.base import Scale
 from tiebreak.scales.failures import HOW_TO_DECLARE
+from tiebreak.stats.comparisons import Comparisons
 from tiebreak.stats.losses import UNANSWERED, Losses
+from tiebreak.stats.order import Order
+from tiebreak.stats.proof import Terms
 from tiebreak.stats.stakes import FOR_GATE, FOR_POPULATION, Rule
 from tiebreak.study.record import Record
-from tiebreak.study.result import confidence, opening
+from tiebreak.study.result import later
 from tiebreak.study.settings import Progress, Settings
 
 _SKIPS_ADVICE = (
     'The "can\'t tell" answers keep it from a decision. Have those rows labelled: export them, fill them '
     "in, and tell them with --replace (in Python, replace=True)."
 )
+
+# Of the δ for a fail, the classes' checks share this.
+_CLASS_SHARE = 1 / 3
 
 
 def checked_margin(name: str, margin: Any) -> float:
@@ -60,7 +67,7 @@ class GateClaim(ModelsClaim):
         return checked_margin(name, target)
 
     def stakes(self, stage: int = 0) -> Rule:
-        return FOR_POPULATION if self.population else FOR_GATE
+        return FOR_POPULATION if self.reads_draws else FOR_GATE
 
     def margins(self, overall: float) -> Margins:
         return margins_of(overall, self.options)
@@ -79,27 +86,64 @@ class GateClaim(ModelsClaim):
         """The items of the whole table for which the baseline has no answer."""
         return self.options.get("unanswered", 0)
 
+    @cached_property
+    def thinned(self) -> list[Predicted]:
+        """The classes that the candidate predicts clearly less often than the baseline."""
+        if not (fewer := self.options.get("fewer_predictions")):
+            return []
+        shared = self.source.shared_predictions(gate_losses(self.scale).answers, [code for code, *_ in fewer])
+        found = (
+            Predicted(code, old, new, both) for (code, old, new), both in zip(fewer, shared, strict=True)
+        )
+        return [each for each in found if each.is_clear(self.options["first_classes"])]
+
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         losses = gate_losses(self.scale)
-        begin = partial(
-            Checks,
-            losses,
-            self.order(),
-            [self.source.pair_counts(losses), *self.source.segment_counts(losses)],
-            self.data.get("segments"),
-            self.known,
-            margins=self.margins(settings.target),
-            design=self.margins(self.options["design_margin"]),
-            delta=settings.delta,
-            stakes=self.stakes(),
-        )
-        return Gating(losses, begin)
+        return self.or_for_the_table(Gating(losses, partial(self._checks, settings, losses)), settings)
 
-    def reached(self, labelled: Sequence[int]) -> Rows:
-        """Each segment reads on by itself, so with segments any item may have been reached."""
-        return (
-            np.arange(self.scale.answers.shape[1]) if "segments" in self.data else super().reached(labelled)
+    def _checks(self, settings: Settings, losses: Losses, rows: Rows, labels: NDArray[Any]) -> Checks:
+        order, drops = self.order(), sum(each.drop**2 for each in self.thinned)
+        classes = [
+            ClassCheck(
+                each,
+                losses.answers,
+                self.source.class_order(order, each.code),
+                (rows, labels, self.facts_known),
+                margin=self.options["class_margin"],
+                risks=(settings.delta, settings.delta * _CLASS_SHARE * each.drop**2 / drops),
+            )
+            for each in self.thinned
+        ]
+        # For new rows, a share must not depend on whether this sample happens to have such a class.
+        has_classes = classes or (self.population and "class_margin" in self.options)
+        parts = list(zip(self._compared(losses, order), self._terms(settings), strict=False))
+        return Checks(parts, self.data.get("segments"), classes, 1 - _CLASS_SHARE * bool(has_classes))
+
+    def _compared(self, losses: Losses, order: Order) -> Iterator[Comparisons]:
+        """All the rows, and then each segment."""
+        order, segments, counts = (
+            self.reading(order, self.sample),
+            self.data.get("segments"),
+            self.source.segment_counts(losses),
         )
+        known, shares = None if self.known is None else losses.known(self.known), 1 - np.eye(2)
+        yield self.fresh(
+            Comparisons(order, losses, self.source.pair_counts(losses), shares, known=known), self.sample
+        )
+        parts = () if segments is None else order.split(segments, [each.rows for each in counts])
+        for part, its_counts in zip(parts, counts, strict=True):
+
+            def covers(items: Rows, segments: Any = segments, segment: Any = part.segment) -> Mask:
+                return segments[items] == segment
+
+            yield self.fresh(
+                Comparisons(part, losses, its_counts, shares, known=known, covers=covers), self.sample
+            )
+
+    def _terms(self, settings: Settings) -> Iterator[Terms]:
+        pairs = zip(self.margins(settings.target), self.margins(self.options["design_margin"]), strict=True)
+        overall, segment = (self.terms(margin, settings.delta, design) for margin, design in pairs)
+        return chain([overall], repeat(segment))
 
     def check(self, record: Record) -> None:
         super().check(record)
@@ -115,21 +159,34 @@ class GateClaim(ModelsClaim):
             or (names and sum(sizes) != self.scale.item_count)
         ):
             raise VerificationError("The stored models or segments are not those that the settings name.")
+        if self.source.holds_all and "class_margin" in self.options:
+            counts = class_counts(gate_losses(self.scale).answers, self.options["first_classes"])
+            if (
+                class_options(counts, self.options["class_margin"])["fewer_predictions"]
+                != self.options["fewer_predictions"]
+            ):
+                raise VerificationError("The classes to check are not those that the predictions call for.")
 
     def result(self, verdict: Verdict, progress: Progress) -> GateResult:
         checks: Checks = verdict.choice
-        overall, *segments = map(_segment, [None, *self.options["segments"]], checks.all)
-        if checks.overall not in checks.needed and checks.decision == "pass":
-            overall["decision"] = "pass"
+        own = outcome(self, verdict, progress)
+
+        @cache
+        def other() -> tuple[GateClaim, Outcome]:
+            claim, settings = self.in_other_scope(progress.settings)
+            return claim, outcome(claim, claim.told(settings, progress.labels).verdict(), progress)
+
+        pool, new_rows = (lambda: own), (lambda: other()[1])
+        if self.population:
+            pool, new_rows = new_rows, pool
         baseline, candidate = self.scale.models
         warnings = self._unanswered(checks.losses, decided=checks.decision != "undecided")
         warnings += [_SKIPS_ADVICE] if progress.status == "conditional" and progress.cant_tell else []
-        if progress.status == "exhausted":
-            warnings.append("To decide for the source, bring more rows or change the margin.")
+        rows_needed = self._rows_needed(checks) if progress.status == "exhausted" else None
         return GateResult(
             **progress.common_fields(),
-            statement=self._statement(checks, overall, segments, progress),
-            warnings=(*warnings, *self._scale_warnings(progress), *[UNSEEN_ROWS] * self.population),
+            statement=later(lambda: statement(self, own, *other(), progress, rows_needed)),
+            warnings=(*verdict.caveats, *warnings, *class_advice(self, own), *self._scale_warnings(progress)),
             row_noun=self.units.noun,
             label_noun=self.units.words.label,
             decision=checks.decision,
@@ -138,9 +195,24 @@ class GateClaim(ModelsClaim):
             margin=progress.settings.target,
             margin_bound=verdict.bound,
             scope=self.options["scope"],
-            overall=overall,
-            segments=tuple(segments),
+            overall=own.overall,
+            segments=own.segments,
+            classes=own.classes,
+            pool_decision=later(lambda: pool().decision),
+            pool_bound=later(lambda: pool().bound),
+            new_rows_decision=later(lambda: new_rows().decision),
+            new_rows_bound=later(lambda: new_rows().bound),
+            rows_needed=rows_needed,
         )
+
+    def _rows_needed(self, checks: Checks) -> int | None:
+        """A rough estimate: enough for every check to pass, or for one to fail."""
+        open_ = [check for check in checks.needed if check.decision == "undecided"]
+        if not (open_ and self.population):
+            return None
+        to_pass = max(rows_to_settle(check.passing) for check in open_)
+        times = min(to_pass, *(rows_to_settle(check.failing) for check in open_))
+        return self.rough_rows(times * checks.overall.comparisons.order.length)
 
     def _scale_warnings(self, progress: Progress) -> list[str]:
         """Without the baseline's missing answers among those that count as wrong."""
@@ -159,71 +231,9 @@ class GateClaim(ModelsClaim):
             f"{counted(count, self.units.words.item)}{f' (such as {listed(first)})' if first else ''}. "
             "A pass has to hold even if it would have been right on all of them."
         )
-        keep = f", and keep these {self.units.words.label}s with --reuse (in Python, known=)"
         advice = (
             f" To settle them, run {baseline} on them again, or leave them out for both models. "
-            f"Then start a new gate{keep * (not self.population)}. "
-            f"If such a text is a real answer, {HOW_TO_DECLARE[self.scale.graded]}."
+            f"Then start a new gate, and keep these {self.units.words.label}s with --reuse (in Python, "
+            f"known=). If such a text is a real answer, {HOW_TO_DECLARE[self.scale.graded]}."
         )
         return [fact + advice * (not decided)]
-
-    def _statement(
-        self, checks: Checks, overall: Segment, segments: list[Segment], progress: Progress
-    ) -> str:
-        baseline, candidate = map(quoted, self.scale.models)
-        margins, sure = self.margins(progress.settings.target), confidence(progress.settings.delta)
-        standard = f"{_standard(margins.overall, baseline)} in {self.scale.measure} {self.where}"
-        if segments:
-            each = "" if margins.segment == margins.overall else f" {_standard(margins.segment, 'it')}"
-            standard += (
-                f", {'and' if each else 'overall and'}{each} in each of {counted(len(segments), 'segment')}"
-            )
-        if checks.decision == "pass":
-            claim = f"Certified: {candidate} passes. It is {standard}, {sure}."
-        elif checks.decision == "fail":
-            failed = [each for each in (overall, *segments) if each["decision"] == "fail"]
-            places = listed([_place(each) for each in failed])
-            claim = f"Failed: {candidate} had to be {standard}. It is not, {places}, {sure}."
-        else:
-            still = [quoted(each["name"]) for each in segments if each["decision"] == "undecided"]
-            start = opening(progress.status)
-            if progress.status == "conditional" and self.unanswered:
-                start = f"Not certified, as {baseline} lacks answers"
-            claim = f"{start}: it is undecided whether {candidate} is {standard}."
-            claim += f" Segments still open: {listed(still)}." if still else ""
-        extra = f"Its extra {self.scale.shortfall} overall is {_between(overall)}."
-        skips = skipped(progress, "which helps neither a pass nor a fail")
-        return " ".join(filter(None, [claim, extra, skips, self.scale.cost(progress)]))
-
-
-def _segment(name: Name | None, check: Check) -> Segment:
-    comparisons, (low, high) = check.comparisons, check.interval()
-    losses = comparisons.losses
-    items = comparisons.covered(np.union1d(losses.items(losses.told), losses.free_items))
-    return {
-        "name": name,
-        "decision": check.decision,
-        "low": low,
-        "high": high,
-        "margin": check.margin,
-        "rows": comparisons.counts.rows,
-        "differing": int(comparisons.counts.differing[0, 1]),
-        "labelled": int(
-            (losses.labelled(items) & (losses.answers[0, items] != losses.answers[1, items])).sum()
-        ),
-    }
-
-
-def _standard(margin: float, baseline: str) -> str:
-    if margin < 0:
-        return f"at least {percent(-margin)} better than {baseline}"
-    return f"at most {percent(margin)} worse than {baseline}" if margin else f"no worse than {baseline}"
-
-
-def _place(segment: Segment) -> str:
-    return "overall" if segment["name"] is None else f"in the segment {quoted(segment['name'])}"
-
-
-def _between(segment: Segment) -> str:
-    low, high = percent(rounded(segment["low"], 3, ROUND_FLOOR)), percent(rounded(segment["high"], 3))
-    return low if low == high else f"between {low} and {high}"

@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -12,21 +12,24 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Notes, Rows
 from tiebreak.claims.gate.checks import Check, Checks
+from tiebreak.claims.gate.lost_classes import ClassCheck
 from tiebreak.learner import Verdict
 from tiebreak.policies.next_rows import blocking_rows
+from tiebreak.policies.outlook import may_settle
 from tiebreak.stats.losses import Losses
-from tiebreak.stats.proof import Proof
 
 # What one more item is expected to add to a check's log wealth, when a batch is shared between checks.
 _GAIN_PER_ITEM = 0.1
+_ROWS_AT_ONCE = 64
 
 
 class Gating:
-    """`begin` makes the checks, once `losses` has the first labels, which include the known ones."""
+    """`begin` makes the checks from the first labels, once `losses` has them. They include the known ones."""
 
-    def __init__(self, losses: Losses, begin: Callable[[], Checks]) -> None:
+    def __init__(self, losses: Losses, begin: Callable[[Rows, NDArray[Any]], Checks]) -> None:
         self._losses, self._begin = losses, begin
         self._checks: Checks | None = None
+        self._verdict: Verdict | None = None
         self.notes: Notes = {}
 
     @property
@@ -41,12 +44,14 @@ class Gating:
     def tell(self, rows: Rows, labels: NDArray[Any]) -> None:
         if self._checks is None:
             self._losses.record(rows, labels)
-            self._checks = self._begin()
+            self._checks = self._begin(rows, labels)
         else:
             self._checks.record(rows, labels)
+        self._verdict = None
 
     def ask(self, count: int, exclude: Collection[int] = ()) -> Rows:
-        queues = [_offers(check.passing, count, exclude) for check in self._open()]
+        queues = [self._offers(*_next_of(check, count), exclude) for check in self._open()]
+        queues += [self._offers(each.wealth, self._rows_for(each), exclude) for each in self._open_classes()]
         found: dict[int, None] = {}
         for _, units in heapq.merge(*queues, key=lambda offer: offer[0]):
             found.update(dict.fromkeys(units.tolist()))
@@ -55,31 +60,42 @@ class Gating:
         return np.array(list(found)[:count], dtype=np.int64)
 
     def verdict(self) -> Verdict:
-        checks, open_ = self.checks, self._open()
-        bound = max(check.bound() - check.margin for check in checks.needed)
-        only_by_ties = (
-            checks.decision == "undecided"
-            and not open_
-            and self._losses.any_unknown
-            and (
-                not checks.overall.comparisons.population
-                or all(check.by_ties.advance().complete or self._given_up(check) for check in checks.needed)
+        if self._verdict is None:
+            checks, open_ = self.checks, self._open()
+            bound = max(check.bound() - check.margin for check in checks.needed)
+            only_by_ties = not (open_ or self._open_classes()) and self._only_by_ties()
+            self._verdict = Verdict(
+                checks,
+                float(Fraction(str(checks.overall.margin)) + Fraction(f"{bound:.10g}")),
+                self.certified,
+                waiting_on=blocking_rows([check.passing for check in open_]),
+                ending="failed" if checks.decision == "fail" else "conditional" if only_by_ties else None,
             )
-        )
-        return Verdict(
-            checks,
-            float(Fraction(str(checks.overall.margin)) + Fraction(f"{bound:.10g}")),
-            self.certified,
-            waiting_on=blocking_rows([check.passing for check in open_]),
-            ending="failed" if checks.decision == "fail" else "conditional" if only_by_ties else None,
+        return self._verdict
+
+    def _only_by_ties(self) -> bool:
+        """Whether it is what cannot be known, and no lack of rows, that keeps it from a decision."""
+        checks = self.checks
+        if checks.decision != "undecided" or not self._losses.any_unknown:
+            return False
+        return not checks.overall.is_for_new_rows or all(
+            check.by_ties.advance().complete or (self._given_up(check) and may_settle(check.by_ties))
+            for check in checks.needed
         )
 
     def _open(self) -> list[Check]:
         checks = self.checks
         if checks.decision != "undecided":
             return []
-        undecided = (check for check in checks.needed if check.decision == "undecided")
-        return [check for check in undecided if not check.passing.lost and not self._given_up(check)]
+        undecided = [check for check in checks.needed if check.decision == "undecided"]
+        open_ = [check for check in undecided if not check.passing.lost and not self._given_up(check)]
+        if not checks.overall.is_for_new_rows or all(may_settle(check.passing) for check in undecided):
+            return open_
+        return [check for check in open_ if may_settle(check.failing)]
+
+    def _open_classes(self) -> list[ClassCheck]:
+        classes = self.checks.classes if self.checks.decision == "undecided" else ()
+        return [each for each in classes if each.decision == "undecided" and len(each.unread)]
 
     def _given_up(self, check: Check) -> bool:
         """Whether the unknown rows keep it from a decision, and look sure to go on doing so."""
@@ -87,13 +103,25 @@ class Gating:
             return False
         return check.by_ties.advance().complete or check.failing.hopeless
 
+    def _rows_for(self, check: ClassCheck) -> Iterator[Rows]:
+        unread = check.unread
+        pieces = (unread[start : start + _ROWS_AT_ONCE] for start in range(0, len(unread), _ROWS_AT_ONCE))
+        return (piece[~self._losses.answered[piece]] for piece in pieces)
 
-def _offers(proof: Proof, count: int, exclude: Collection[int]) -> Iterator[tuple[float, Rows]]:
-    """What each of the next items needs, with the wealth that the proof is expected to have by then."""
-    log_wealth, turns = math.log(max(proof.progress()[0], 1e-300)), itertools.count()
-    for items in proof.ahead(proof.unsettled, count):
-        units = proof.assertions.needs(proof.unsettled, items)
-        units = units[~np.isin(units, list(exclude))]
-        own = proof.assertions.candidates.items_of(units)
-        for needed in filter(len, np.split(units, np.flatnonzero(np.diff(own)) + 1)):
-            yield log_wealth + _GAIN_PER_ITEM * next(turns), needed
+    def _offers(
+        self, wealth: float, pieces: Iterable[Rows], exclude: Collection[int]
+    ) -> Iterator[tuple[float, Rows]]:
+        """What each of the next items needs, with the wealth that the check is expected to have by then."""
+        log_wealth, turns = math.log(max(wealth, 1e-300)), itertools.count()
+        for units in pieces:
+            units = units[~np.isin(units, list(exclude))]
+            for needed in filter(
+                len, np.split(units, np.flatnonzero(np.diff(self._losses.items(units))) + 1)
+            ):
+                yield log_wealth + _GAIN_PER_ITEM * next(turns), needed
+
+
+def _next_of(check: Check, count: int) -> tuple[float, Iterator[Rows]]:
+    proof = check.passing
+    pieces = (proof.assertions.needs(proof.unsettled, items) for items in proof.ahead(proof.unsettled, count))
+    return proof.progress()[0], pieces

@@ -5,7 +5,7 @@ from decimal import ROUND_FLOOR
 from statistics import fmean
 from typing import TypedDict
 
-from tiebreak.claims.gate.checks import Decision
+from tiebreak.claims.gate.lost_classes import Decision
 from tiebreak.labels import Name
 from tiebreak.phrases import percent, rounded
 from tiebreak.study.result import ADVICE, Result, confidence
@@ -25,6 +25,16 @@ class Segment(TypedDict):
     differing: int
     labelled: int
     """Of the rows where the two differ."""
+
+
+class CheckedClass(TypedDict):
+    name: Name
+    decision: Decision
+    baseline: int
+    candidate: int
+    """On how many rows each predicts it."""
+    labelled: int
+    """Of the rows where either does."""
 
 
 def signed_percent(share: float) -> str:
@@ -51,6 +61,15 @@ class GateResult(Result):
     overall: Segment = field(metadata=ADVICE)
     segments: tuple[Segment, ...] = field(metadata=ADVICE)
     """The intervals of these and of `overall` all hold together."""
+    classes: tuple[CheckedClass, ...] = field(metadata=ADVICE)
+    """Those that the candidate predicts clearly less often, and must not have lost."""
+    pool_decision: Decision = field(metadata=ADVICE)
+    pool_bound: float = field(metadata=ADVICE)
+    new_rows_decision: Decision = field(metadata=ADVICE)
+    new_rows_bound: float = field(metadata=ADVICE)
+    """As `decision` and `margin_bound`, for these rows and for new ones, whichever the study stops on."""
+    rows_needed: int | None = field(metadata=ADVICE)
+    """If the table is too small, a rough estimate of the rows that would do."""
 
     @property
     def low(self) -> float:
@@ -64,6 +83,10 @@ class GateResult(Result):
     def failed_in(self) -> list[Name | None]:
         """The segments where it is proved worse, with None for all the rows together."""
         return [each["name"] for each in (self.overall, *self.segments) if each["decision"] == "fail"]
+
+    @property
+    def lost_classes(self) -> list[Name]:
+        return [each["name"] for each in self.classes if each["decision"] == "fail"]
 
     @property
     def measure(self) -> Measure:

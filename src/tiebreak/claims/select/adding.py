@@ -23,6 +23,7 @@ from tiebreak.limits import check_models
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.answers import as_list
 from tiebreak.study.claim import Claim, Extension
+from tiebreak.study.sample import NO_ROWS
 from tiebreak.study.settings import Data, Settings
 from tiebreak.study.units import Units
 
@@ -48,11 +49,14 @@ class Newcomers:
             raise TiebreakError(
                 "Models can be added only with the method betting or random. Start a new study."
             )
-        self._reached = claim.reached(self.answered) if claim.population else np.empty(0, dtype=np.int64)
-        if len(self._reached) == claim.scale.answers.shape[1]:
+        self._reached = claim.reached(self.answered)
+        if self._reached is not None and len(self._reached) == claim.scale.item_count:
+            self._reached = None
+        if self._reached is None and claim.population and not self.given["untuned"]:
             raise TiebreakError(
-                "In population scope a newcomer can be judged only on rows that the study never reached, and "
-                "there are none. Start a new study on fresh rows."
+                "For new rows, a newcomer can be judged only on rows that the study never reached, and there "
+                "are none. Start a new study on fresh rows or, if it was made without a look at the labels, "
+                "give --untuned (in Python, untuned=True)."
             )
         return claim.source.extended(self.given["predictions"], self.settings, self)
 
@@ -104,11 +108,14 @@ class Newcomers:
             "options": {name: old[name] for name in options if name in old},
             "units": self.settings.rows,
             "incumbent": self.claim.scale.models.index(self.result.best),
+            "scope": old["scope"],
+            "spent": self._reached is None,
+            "untuned": bool(self.given["untuned"]),
         }
         additions = [*old.get("additions", []), addition]
         own = {
             f"seen {len(additions)}": np.array(sorted(self.labels), dtype=np.int64),
-            f"reached {len(additions)}": self._reached,
+            f"reached {len(additions)}": NO_ROWS if self._reached is None else self._reached,
         }
         settings = replace(self.settings, rows=units, options={**old, **options, "additions": additions})
         return Extension(settings, {**data, **own}, self.warnings)

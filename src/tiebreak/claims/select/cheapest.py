@@ -88,7 +88,9 @@ class _Search:
             beaten_by[proof.candidate] = rival
 
         skips = self._within.candidates.any_unknown
-        out_of_rows = self._within.candidates.population and any(way.lost for way in ways)
+        out_of_rows = (self._within.candidates.population or self._within.terms.step) and any(
+            way.lost for way in ways
+        )
         ways = [way for way in ways if not (way.complete or way.lost or (skips and way.hopeless))]
         kept = {"beaten_by": beaten_by} | ({"winner": np.array(proof.candidate)} if proof.complete else {})
         return Decision(
@@ -128,9 +130,12 @@ class CheapestClaim(SelectClaim):
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         epsilon, first, models = settings.target, self.options["design_epsilon"], len(self.scale.models)
         terms = Terms(epsilon, _GAP * settings.delta, self.stakes(), first)
-        within = Referee(self.compared(0)[0], terms, worst_case=True)
+        within = Referee(
+            self.compared(0), self.with_step(terms, self.step(part=self.winners_share)), worst_case=True
+        )
         share = _FIRST if epsilon == first else _LATER / models
         behind = Terms(-epsilon / 2, share * settings.delta, self.stakes(), first / 4, strict=True)
+        behind = self.with_step(behind, self.step(part=self.winners_share / models))
         search = _Search(
             within, behind, np.array([self.options["prices"][str(name)] for name in self.scale.models])
         )

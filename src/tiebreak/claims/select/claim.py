@@ -1,24 +1,26 @@
 """`select`'s learner, sentences and checks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tiebreak.arrays import Floats, Indices, Notes, Rows
-from tiebreak.claims.gap import BETTING_METHODS, GapClaim, gap_fields
+from tiebreak.claims.gap import BETTING_METHODS, GapClaim
 from tiebreak.claims.models import ModelsClaim
 from tiebreak.claims.select.adding import Newcomers
 from tiebreak.claims.select.ahead import rival_ahead
 from tiebreak.claims.select.favourite import UNSEEN_FAVOURITE, favourite_option
+from tiebreak.claims.select.lead import newcomers_lead
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.claims.select.stages import Stage, stages
-from tiebreak.errors import VerificationError
+from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.labels import Label, Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.papers import bridge
-from tiebreak.phrases import counted, listed, percent, quoted
+from tiebreak.phrases import counted, listed, percent, quoted, sentences
 from tiebreak.policies.leaders import climbing
 from tiebreak.policies.next_rows import earliest_rows, poorest_pairs_first
 from tiebreak.scales.base import Scale
@@ -37,8 +39,10 @@ from tiebreak.stats.priors import (
 from tiebreak.stats.proof import Terms
 from tiebreak.stats.referee import Referee
 from tiebreak.stats.stages import AnyReferee, Referees, favour_after_addition, newcomers_shares, stage_shares
+from tiebreak.stats.stakes import FOR_POOL, FOR_POPULATION, Rule
 from tiebreak.study.claim import Extension
 from tiebreak.study.record import Record
+from tiebreak.study.sample import Sample
 from tiebreak.study.settings import Progress, Settings
 
 
@@ -48,11 +52,11 @@ class SelectClaim(ModelsClaim, GapClaim):
 
     @cached_property
     def stages(self) -> list[Stage]:
-        return stages(self.scale)
+        return stages(self.scale, self.facts_known)
 
     @property
     def keys(self) -> list[str]:
-        return [stage.key(self.key, population=self.population) for stage in self.stages]
+        return [stage.key(self.key, fresh=False) for stage in self.stages]
 
     @property
     def facts(self) -> Rows:
@@ -61,6 +65,27 @@ class SelectClaim(ModelsClaim, GapClaim):
     @property
     def passed_over(self) -> Rows:
         return self.stages[-1].reached
+
+    @property
+    def reads_a_prefix(self) -> bool:
+        return super().reads_a_prefix and set(self.keys) == {self.key}
+
+    @property
+    def winners_share(self) -> float:
+        return 1 / max(len(self.scale.models) - 1, 1)
+
+    def reads_draws_of(self, sample: Sample) -> bool:
+        """A study of these rows stops reading most pairs too soon for that, and takes the step instead."""
+        has_step = not self.stops and (self.source.holds_all or not len(sample.seen))
+        return sample.spent or (super().reads_draws_of(sample) and not has_step)
+
+    def sample_at(self, number: int) -> Sample:
+        """For the pairs that began at this stage."""
+        stage = self.stages[number].origin
+        return self.sample_without(stage.reached, spent=stage.spent) if stage.earlier else self.sample
+
+    def stakes(self, stage: int = 0) -> Rule:
+        return FOR_POPULATION if self.population and self.reads_draws_of(self.sample_at(stage)) else FOR_POOL
 
     def candidates_fingerprint(self) -> str:
         return self.stages[0].scale.fingerprint()
@@ -75,42 +100,71 @@ class SelectClaim(ModelsClaim, GapClaim):
     def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[AnyReferee]]:
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_models(self.scale.answers, settings, self.key, self.data["known_rows"]), []
+        (referee,), last = self.referees(settings), len(self.stages) - 1
+        next_rows = earliest_rows if self.scale.graded else poorest_pairs_first
+        return self.betting(referee, notes, partial(climbing, referee, self.favour(last)), next_rows), [
+            referee
+        ]
+
+    def referees(self, settings: Settings) -> list[AnyReferee]:
         design, referees = self.options["design_epsilon"], []
         for number, part in enumerate(stage_shares(len(self.stages) - 1)):
-            comparisons, favour = self.compared(number)
             terms = Terms(settings.target, settings.delta, self.stakes(number), design, spent=part)
-            referees.append(Referee(comparisons, terms))
-        referee: AnyReferee = referees[0]
-        if referees[1:]:
-            referee = Referees(referees, [stage.scale.units.count for stage in self.stages])
-        next_rows = earliest_rows if self.scale.graded else poorest_pairs_first
-        return self.betting(referee, notes, partial(climbing, referee, favour), next_rows), [referee]
+            step = self.step(self.sample_at(number), part * self.winners_share)
+            referees.append(Referee(self.compared(number), self.with_step(terms, step)))
+        return [
+            Referees(referees, [stage.scale.units.count for stage in self.stages])
+            if referees[1:]
+            else referees[0]
+        ]
 
-    def compared(self, number: int) -> tuple[Comparisons, Floats]:
-        """The pairs that began at this stage, and how likely each model was then to be the best."""
-        stage = self.stages[number]
-        scale, losses, models, copies = stage.scale, stage.scale.losses(), len(stage.scale.models), None
+    def compared(self, number: int) -> Comparisons:
+        """The pairs that began at this stage."""
+        stage, sample = self.stages[number], self.sample_at(number)
+        scale, losses, copies = stage.scale, stage.scale.losses(), None
+        draws = self.population and self.reads_draws_of(sample)
         if stage.earlier:
-            favour = favour_after_addition(models, stage.incumbent)
-            shares = newcomers_shares(models, stage.earlier, stage.incumbent)
+            # The labels chose the incumbent, so it has no favour where they are read again.
+            shares = newcomers_shares(
+                len(scale.models), stage.earlier, None if stage.follows else stage.incumbent
+            )
         else:
-            favour, copies = np.zeros(models), self.copies(scale.counts)
-            distinct = np.unique(copies)
-            favour[distinct] = self.prior(scale, distinct)
-            shares = pair_shares(favour, self.distances(scale.counts))
-        order = stage.order(self.key, population=self.population)
-        known = None if self.population else losses.known(stage.facts)
-        return Comparisons(order, losses, scale.counts, shares, known=known, copies=copies), favour
+            copies, shares = (
+                self.copies(scale.counts),
+                pair_shares(self.favour(0), self.distances(scale.counts)),
+            )
+        order = self.order(key := stage.key(self.key, fresh=not draws), number)
+        if key != self.keys[number] and not self.source.holds_all:  # no rows were fetched in that order
+            order = order.emptied()
+        known = None if draws else losses.known(stage.facts)
+        found = Comparisons(
+            self.reading(order, sample), losses, scale.counts, shares, known=known, copies=copies
+        )
+        return self.fresh(found, sample)
+
+    def favour(self, number: int) -> Floats:
+        """How likely each model was to be the best, at this stage."""
+        stage = self.stages[number]
+        return (
+            favour_after_addition(len(stage.scale.models), stage.incumbent) if number else self._first_favour
+        )
+
+    @cached_property
+    def _first_favour(self) -> Floats:
+        scale = self.stages[0].scale
+        favour, distinct = np.zeros(len(scale.models)), np.unique(self.copies(scale.counts))
+        favour[distinct] = self.prior(scale, distinct)
+        return favour
 
     def copies(self, counts: PairCounts) -> Indices:
         """Each model's first copy. Twins on a sample may still differ on the source that it came from."""
-        return np.arange(len(counts.guessed)) if self.population else (counts.differing == 0).argmax(axis=1)
+        return np.arange(len(counts.guessed)) if self.reads_draws else (counts.differing == 0).argmax(axis=1)
 
     def distances(self, counts: PairCounts) -> Any:
         """Between each two models. Counting settles very near ones, so those gain nothing by being nearer."""
         return (
             1.0
-            if self.population
+            if self.reads_draws
             else np.maximum(counts.differing, 2 * self.options["design_epsilon"] * counts.rows)
         )
 
@@ -120,17 +174,17 @@ class SelectClaim(ModelsClaim, GapClaim):
     def prior(self, scale: Scale, models: Indices) -> Floats:
         """For these distinct models. All that it goes by is in the shuffle's key."""
         prior, counts = np.full(len(models), 1 / len(models)), scale.counts.of(models)
-        # In a population the answers are part of the sample, and so are the known labels.
-        if not self.population:
+        # Among draws the answers are part of the sample, and so are the known labels.
+        if not self.reads_draws:
             if not scale.graded:
                 prior = unless_discordant(self.consensus(counts), counts.differing, counts.rows)
             if "guess" in self.data:
                 prior = after_guess(prior, scale.losses(), counts)
-            if len(known := self.data["known_rows"]):
+            if len(known := self.facts_known):
                 prior = after_known(
                     prior, known_mistakes(scale.losses(), known, self.data["known_codes"])[models]
                 )
-        if (name := self.options.get("favourite")) is None:
+        if (name := self.options.get("favourite")) is None or (self.reads_draws and not self.stops):
             return prior
         return with_favourite(
             prior, int(models.searchsorted(self.copies(scale.counts)[scale.models.index(name)]))
@@ -146,10 +200,19 @@ class SelectClaim(ModelsClaim, GapClaim):
     ) -> Extension:
         return Newcomers(self, settings, labels, answered, result, given).added()
 
-    def check(self, record: Record) -> None:
-        super().check(record)
+    def changed(self, settings: Settings, scope: Any, untuned: bool) -> Settings:
+        if untuned and self.stages[1:]:
+            raise TiebreakError("Models were added to this study. Declare that one is untuned as you add it.")
+        return super().changed(settings, scope, untuned)
+
+    def check_start(self) -> None:
+        super().check_start()
         first, known = self.stages[0].scale.options, len(self.data["known_rows"]) > 0
         favourite_option(self.options.get("favourite"), first, known=known)
+
+    def check(self, record: Record) -> None:
+        super().check(record)
+        self.check_start()
         for stage in self.stages[:-1]:
             stage.scale.check()
         if not all(set(stage.facts.tolist()) <= record.labels.keys() for stage in self.stages):
@@ -164,6 +227,12 @@ class SelectClaim(ModelsClaim, GapClaim):
                 f"The claim names {quoted(certificate['best'])}, which is not one of the study's models."
             )
         return [{"winner": np.array(self.scale.models.index(certificate["best"]))}]
+
+    def sample_note(self, sample: Sample | None = None) -> str:
+        last = self.stages[-1]
+        return super().sample_note(
+            replace(self.sample_at(last.number), untuned=bool(last.follows)) if last.earlier else sample
+        )
 
     def result(self, verdict: Verdict, progress: Progress) -> SelectResult:
         fields = self.fields(verdict, progress)
@@ -183,22 +252,19 @@ class SelectClaim(ModelsClaim, GapClaim):
                 f"Models were added later, so this is claim {len(self.stages)} of this study. "
                 f"Each has its own risk, so the chance that any of them is wrong is at most {total}."
             )
-        if self.population and "guess" in self.data:
-            warnings.append("The guess is not used: it can save labels only in pool scope.")
         if twins and not progress.blank:
             same = listed([quoted(twin) for twin in twins])
             warnings.append(f"Identical to it on every {scale.units.words.item}: {same}.")
-        fields = gap_fields(
+        fields = self.gap_fields(
             verdict,
             progress,
             subject=f"model {quoted(names[best])}",
             rival=f"the best of {counted(len(names), 'model')}",
             measure=scale.measure,
-            amount=partial(scale.amount, progress.settings),
-            rows=scale.items,
+            amount=scale.amount,
             price=scale.cost(progress),
             undecided=f"there is no choice yet between the {counted(len(names), 'model')}",
-            detail=detail,
+            detail=lambda: sentences(detail, newcomers_lead(self, progress, best)),
             warnings=warnings + scale.warnings(progress),
         )
         if self.population and "favourite" in self.options:

@@ -8,7 +8,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.labels import Name
 from tiebreak.phrases import listed, quoted
 
-UNSEEN_FAVOURITE = "The same goes for the favourite: it must have been named without a look at these rows."
+UNSEEN_FAVOURITE = "For new rows, the favourite must have been named without a look at these ones."
 
 
 def favourite_option(favourite: Any, options: Mapping[str, Any], *, known: bool) -> dict[str, Name]:

@@ -30,8 +30,7 @@ class SelectResult(GapResult):
 
     @property
     def follow_up(self) -> tuple[str, str] | None:
-        reusing = f", reusing these {self.label_noun}s" if self.scope == "pool" else ""
-        return None if self.loss else (f"To learn how good the winner is{reusing}:", "estimate")
+        return None if self.loss else ("To learn how good the winner is:", "estimate")
 
     @property
     def headline(self) -> str:

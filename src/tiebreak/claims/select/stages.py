@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from tiebreak.arrays import Rows
 from tiebreak.scales.base import Scale
 from tiebreak.stats.fingerprints import fingerprint
-from tiebreak.stats.order import Order
+from tiebreak.study.sample import NO_ROWS, first_scope
 
 
 @dataclass(frozen=True)
@@ -20,12 +18,24 @@ class Stage:
     earlier: int = 0
     """How many of the models were there before."""
     incumbent: int = 0
-    reached: Rows = field(default_factory=lambda: np.empty(0, dtype=np.int64))
-    """In population scope, the items that the study had read."""
+    reached: Rows = field(default_factory=lambda: NO_ROWS)
+    """The items that the study had read, which are no evidence about the newcomers for new rows."""
+    spent: bool = False
+    """Whether that was all of them."""
+    for_new_rows: bool = False
+    """Whether the study was then about new rows."""
+    follows: "Stage | None" = None
+    """If the newcomers are declared untuned, the stage whose order and facts they share."""
 
-    def key(self, first: str, *, population: bool) -> str:
-        """In a pool, the pairs that an addition brought read a fresh order."""
-        if population or not self.earlier:
+    @property
+    def origin(self) -> "Stage":
+        return self if self.follows is None else self.follows.origin
+
+    def key(self, first: str, *, fresh: bool) -> str:
+        """A claim on these rows needs a `fresh` order, to which the newcomers cannot have been fitted."""
+        if self.follows is not None:
+            return self.follows.key(first, fresh=fresh)
+        if not self.earlier or (self.for_new_rows and not fresh):
             return first
         steering = (
             self.scale.source.fingerprint(self.number, self.scale.fingerprint),
@@ -36,27 +46,25 @@ class Stage:
         )
         return f"{first}/added/{fingerprint(*steering)}"
 
-    def order(self, first: str, *, population: bool) -> Order:
-        key, at_hand = self.key(first, population=population), self.scale.answers.shape[1]
-        return self.scale.source.order(key, at_hand, self.number).without(self.reached)
 
-
-def stages(now: Scale) -> list[Stage]:
+def stages(now: Scale, facts: Rows) -> list[Stage]:
     """`options["additions"]` has the options and the number of units before each, and who was reported."""
     additions = now.options.get("additions", [])
     # Those count a whole table, of which only some rows may be at hand.
     scales = [*(now.earlier(each["options"], min(each["units"], now.units.count)) for each in additions), now]
-    return [
-        Stage(scales[0], now.data["known_rows"]),
-        *(
-            Stage(
-                scales[number],
-                now.data[f"seen {number}"],
-                number,
-                len(scales[number - 1].models),
-                each["incumbent"],
-                now.data[f"reached {number}"],
-            )
-            for number, each in enumerate(additions, 1)
-        ),
-    ]
+    found = [Stage(scales[0], facts)]
+    for number, each in enumerate(additions, 1):
+        for_new_rows = each.get("scope", first_scope(now.options)) == "population"
+        stage = Stage(
+            scales[number],
+            found[-1].facts if each.get("untuned") else now.data[f"seen {number}"],
+            number,
+            len(scales[number - 1].models),
+            each["incumbent"],
+            now.data[f"reached {number}"],
+            each.get("spent", not for_new_rows),
+            for_new_rows,
+            found[-1] if each.get("untuned") else None,
+        )
+        found.append(stage)
+    return found

@@ -1,5 +1,6 @@
 """`threshold`'s learner, sentences and checks."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tiebreak.arrays import Floats, Notes
-from tiebreak.claims.gap import BETTING_METHODS, GapClaim, gap_fields
+from tiebreak.claims.gap import BETTING_METHODS, GapClaim
 from tiebreak.claims.threshold.refining import Refining
 from tiebreak.claims.threshold.result import ThresholdResult
 from tiebreak.claims.threshold.scored import ScoredClaim, are_probabilities
@@ -18,21 +19,23 @@ from tiebreak.papers import bridge
 from tiebreak.phrases import counted, decimal, rounded
 from tiebreak.policies.leaders import leading_cuts
 from tiebreak.policies.next_rows import earliest_rows
-from tiebreak.policies.proving import Proving
 from tiebreak.scales.amounts import in_rows, per_row
-from tiebreak.stats.chain import ChainedCuts, ChainReferee
+from tiebreak.stats.chain import KEPT, ChainedCuts, ChainReferee
 from tiebreak.stats.cuts import Cuts, grids
+from tiebreak.stats.draws import Step
 from tiebreak.stats.fingerprints import scores_fingerprint
 from tiebreak.stats.proof import Terms
 from tiebreak.stats.referee import Referee
 from tiebreak.stats.stages import AnyReferee
 from tiebreak.study.record import Record
 from tiebreak.study.result import cost
+from tiebreak.study.sample import Sample
 from tiebreak.study.settings import Progress, Settings
 
 _LABELS_TO_JUDGE_CONSTANTS = 50
 _LABELS_TO_JUDGE_PRECISION, _POOR_PRECISION = 10, 0.5
 _ROWS_TO_AVERAGE = 100_000
+_CELLS_POWER = 0.75
 _OFFER = " Or start a study that promises a precision, with --precision 90% (in Python, precision=0.9)."
 
 
@@ -50,12 +53,25 @@ class ThresholdClaim(ScoredClaim, GapClaim):
 
     @property
     def hands_delta_on(self) -> bool:
-        return not self.population
+        return not (self.population and self.stops)
+
+    @property
+    def winners_share(self) -> float:
+        """Every cut lies in one of this many cells of the source, whose rows are equally likely."""
+        return 1 / math.ceil(self.sample.clusters.number**_CELLS_POWER)
+
+    def step(self, sample: Sample | None = None, part: float = 1.0) -> Step | None:
+        return (found := super().step(sample, part)) and found._replace(slack=self.winners_share)
+
+    def reads_draws_of(self, sample: Sample) -> bool:
+        """A study of these rows has cuts that depend on all of them, and takes the step instead."""
+        has_draws = self.source.holds_all or (self.source.in_order and not sample.is_clustered)
+        return sample.spent or len(sample.seen) > 0 or (self.stops and has_draws)
 
     def checked_target(self, name: str, target: Any) -> float:
         """Where only some ranks were counted, cuts lie on those, so they must be fine enough for the grid."""
         target, first = super().checked_target(name, target), self.options["design_epsilon"]
-        gap = 0 if self.source.holds_all else self.ordered_scores.widest_gap
+        gap = self._widest_gap
         if gap and grids(first, target)[-1][0] < (least := 2.1 * (gap + 1) * max(self.costs) / self.rows):
             enough = min(
                 (each for each, _ in grids(first, target) if each >= least), default=rounded(least, 1)
@@ -73,18 +89,40 @@ class ThresholdClaim(ScoredClaim, GapClaim):
         scores = self.data["scores"]
         if self.options["method"] not in BETTING_METHODS:
             return bridge.among_cuts(scores, settings, self.key, self.data["known_rows"]), []
-        learners: list[Proving] = []
-        order = self.order()
+        referees: Any = self.referees(settings)
+        learners = [
+            self.betting(each, notes, partial(leading_cuts, each.candidates), earliest_rows)
+            for each in referees
+        ]
+        return Refining(learners) if learners[1:] else learners[0], referees
+
+    def referees(self, settings: Settings) -> list[AnyReferee]:
+        found: list[AnyReferee] = []
+        order, scores = self.reading(), self.data["scores"]
         for design, part in grids(self.options["design_epsilon"], settings.target):
             # A chain helps only at its grid's own ε, and a finer grid's is seldom the target.
-            chained = self.hands_delta_on and not learners
-            cuts = (ChainedCuts if chained else Cuts)(
+            chained = self.hands_delta_on and not self.reads_draws and not found
+            cuts: Any = (ChainedCuts if chained else Cuts)(
                 order, scores, self.ordered_scores, self.costs, design, self.known
             )
-            judge: Any = ChainReferee if chained else Referee
-            referee = judge(cuts, Terms(settings.target, settings.delta * part, self.stakes(), design))
-            learners.append(self.betting(referee, notes, partial(leading_cuts, cuts), earliest_rows))
-        return Refining(learners) if learners[1:] else learners[0], [each.referee for each in learners]
+            terms = Terms(settings.target, settings.delta * part, self.stakes(), design)
+            if (step := self.step(part=self.winners_share)) is not None:
+                # What a chain hands on is of use only through the gap that it has proved.
+                terms = self.with_step(terms._replace(spent=KEPT if chained else 1, proved=self.proved), step)
+            found.append((ChainReferee if chained and step is None else Referee)(cuts, terms))
+        return found
+
+    def nearest(self, referee: Any, choice: float) -> tuple[int, float] | None:
+        """On these rows, any cut is as good as the next one above it but for the rows between."""
+        if self.population:
+            return None if self.reads_draws else super().nearest(referee, choice)
+        winner = referee.candidates.nearest(choice)
+        between = referee.candidates.ranks[winner] - self.ordered_scores.searchsorted(choice)
+        return winner, (max(int(between), 0) + self._widest_gap) * self.costs[0] / self.rows
+
+    @property
+    def _widest_gap(self) -> int:
+        return 0 if self.source.holds_all else self.ordered_scores.widest_gap
 
     def check(self, record: Record) -> None:
         for each in self.options["costs"]:
@@ -100,20 +138,20 @@ class ThresholdClaim(ScoredClaim, GapClaim):
         cut, rows = float(verdict.choice), progress.settings.rows
         flagged = rows - int(self.ordered_scores.searchsorted(cut))
         warnings, suggested_epsilon = self._constant_rule_advice(flagged, progress)
-        fields = gap_fields(
+        fields = self.gap_fields(
             verdict,
             progress,
             subject=self.rule(cut),
             rival="the best cut",
             measure="error" if self.costs == (1, 1) else "cost",
-            amount=partial(in_rows if self.costs == (1, 1) else per_row, progress.settings),
+            amount=in_rows if self.costs == (1, 1) else per_row,
             price=cost(progress.labels_used, rows),
             undecided="there is no cut yet",
-            detail=f"It flags {flagged:,} of {rows:,} rows.",
+            detail=lambda: f"It flags {flagged:,} of {rows:,} rows.",
             warnings=warnings,
         )
         return ThresholdResult(
-            **fields | self.cut_fields(cut, progress, fields["statement"]),
+            **fields | self.cut_fields(cut, progress, fields["statement"].work),
             caution=warnings[0] if warnings and self._at_default(progress) else "",
             fp_cost=self.costs[0],
             fn_cost=self.costs[1],

@@ -1,26 +1,28 @@
 """`threshold` with a promised precision or recall: its learner, result and sentences."""
 
 import math
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from tiebreak.arrays import Notes
-from tiebreak.claims.gap import SCOPES, UNSEEN_ROWS
 from tiebreak.claims.threshold.price import USUAL_BUDGET, price_warning, recall_price
 from tiebreak.claims.threshold.result import CutResult
 from tiebreak.claims.threshold.scored import ScoredClaim
 from tiebreak.errors import VerificationError
 from tiebreak.learner import Learner, Verdict
-from tiebreak.limits import between, one_of, share
-from tiebreak.phrases import counted, percent
+from tiebreak.limits import between, share
+from tiebreak.phrases import counted, percent, rounded, sentences
 from tiebreak.policies.promising import Promising, for_precision, for_recall
 from tiebreak.scales.amounts import skipped
 from tiebreak.stats.fingerprints import scores_fingerprint
 from tiebreak.stats.promises import Precision, Promise, Recall
 from tiebreak.stats.ranked import RankedRows
 from tiebreak.study.record import Record
-from tiebreak.study.result import ADVICE, confidence, cost, opening
+from tiebreak.study.result import ADVICE, cost, later
+from tiebreak.study.sample import Sample
 from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.summary import Measure
 
@@ -29,6 +31,7 @@ _PROMISES: dict[str, tuple[type[Promise], Any]] = {
     "recall": (Recall, for_recall),
 }
 _LABELS_TO_PRICE = 50
+_NOT_TUNED = "the score was not"
 _NO_POSITIVES = (
     "No row was labelled positive. Where there are no positives, every cut counts as reaching a recall."
 )
@@ -51,6 +54,11 @@ class PromiseResult(CutResult):
     """How far `flagged` is from that, as a share of the larger."""
     tolerance: float
     scope: str
+    pool_cut: float = field(metadata=ADVICE)
+    new_rows_cut: float = field(metadata=ADVICE)
+    """The best cuts that are proved to keep the promise on these rows, and on new ones."""
+    new_rows_bound: float = field(metadata=ADVICE)
+    """The least precision or recall that `cut` is proved to have on new rows."""
 
     @property
     def measure(self) -> Measure:
@@ -77,14 +85,40 @@ class PromiseClaim(ScoredClaim):
         return [scores_fingerprint(self.data["scores"], self.ordered_scores), *super().steering()]
 
     def learner(self, settings: Settings, notes: Notes) -> Learner:
-        rows = RankedRows(self.data["scores"], self.ordered_scores, self.order(), self.known)
+        rows = RankedRows(self.data["scores"], self.ordered_scores, self.reading(), self.known)
         kind, useful = _PROMISES[self.options["promise"]]
         begin = partial(kind, rows, self.options["promised"], settings.delta)
         most_labels = (settings.budget or math.inf) + len(self.data["known_rows"])
-        return Promising(rows, begin, useful, settings.target, most_labels)
+        return self.or_for_the_table(Promising(rows, begin, useful, settings.target, most_labels), settings)
+
+    def reads_draws_of(self, sample: Sample) -> bool:
+        return True
+
+    @cached_property
+    def sample(self) -> Sample:
+        return replace(found := super().sample, spent=found.spent or bool(self._obstacle(found)))
+
+    def _obstacle(self, sample: Sample) -> str:
+        if sample.is_clustered and not self.source.holds_all:
+            return (
+                f"A promise for new rows, where each {self.options['cluster']['name']} was sampled, needs "
+                "the rows in memory. Give a file or, if the rows were sampled one by one, --cluster none."
+            )
+        return (
+            ""
+            if self.source.sets_aside
+            else "This study has not fetched the rows that a promise for new rows needs."
+        )
+
+    def check_start(self) -> None:
+        if self.population and (obstacle := self._obstacle(self.sample)):
+            raise self.refuse_for_new_rows(obstacle)
+
+    def sample_note(self, sample: Sample | None = None) -> str:
+        return "" if self._obstacle(self.sample) else super().sample_note(sample)
 
     def check(self, record: Record) -> None:
-        one_of("scope", self.options["scope"], SCOPES)
+        super().check(record)
         between("The stored promise", self.options["promised"], 0, 1)
         if self.data["scores"].shape != (self.units.count,):
             raise VerificationError(f"The settings call for {counted(self.units.count, 'score')}.")
@@ -92,32 +126,65 @@ class PromiseClaim(ScoredClaim):
     def result(self, verdict: Verdict, progress: Progress) -> PromiseResult:
         found: Promise = verdict.choice
         warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
-        if progress.status == "exhausted":
-            warnings.append("To go further for the source, bring more rows or raise the tolerance.")
         if progress.status == "certified" and self._found_no_positive(progress):
             warnings.append(_NO_POSITIVES)
-        sentences = (
-            self._claim(found, progress),
-            skipped(progress, "which counts against the promise"),
-            cost(progress.labels_used, self.rows),
-        )
+
+        @cache
+        def other() -> tuple[PromiseClaim, float]:
+            claim, settings = self.in_other_scope(progress.settings)
+            return claim, claim.told(settings, progress.labels).verdict().choice.cut
+
+        def statement() -> str:
+            wider = f"--tolerance {percent(rounded(verdict.bound, 1))}" * (rounded(verdict.bound, 1) < 1)
+            return sentences(
+                self._claim(found, progress),
+                "" if progress.blank else other()[0]._beside(other()[1], progress),
+                self.ways_on(progress.status, target=wider),
+                self.sample_note(),
+                skipped(progress, "which counts against the promise"),
+                cost(progress.labels_used, self.rows),
+            )
+
+        cuts = [found.cut, later(lambda: other()[1])]
         return PromiseResult(
             **progress.common_fields(),
             # The promise says more about its own measure than the separate bounds could.
             **self.cut_fields(
                 found.cut,
                 progress,
-                " ".join(filter(None, sentences)),
+                statement,
                 [name for name in _PROMISES if name != self.options["promise"]],
             ),
-            warnings=(*warnings, *self._price(progress), *[UNSEEN_ROWS] * self.population),
+            warnings=(*verdict.caveats, *warnings, *self._price(progress)),
             promise=self.options["promise"],
             promised=found.target,
             best_flagged=found.limit,
             room=verdict.bound,
             tolerance=progress.settings.target,
             scope=self.options["scope"],
+            pool_cut=cuts[self.population],
+            new_rows_cut=cuts[not self.population],
+            new_rows_bound=later(lambda: self._on_new_rows(found.cut, progress)),
         )
+
+    def _on_new_rows(self, cut: float, progress: Progress) -> float:
+        if cut == math.inf or self.population:
+            return self.options["promised"] * (cut < math.inf)
+        if not (progress.labels and self.is_plain_sample):
+            return 0.0
+        band = self.curve(progress, population=True).band(np.array([cut]))
+        return float(getattr(band, self.options["promise"])[0, 0])
+
+    def _beside(self, cut: float, progress: Progress) -> str:
+        """For a second claim, which has a cut of its own."""
+        aim, where = f"{percent(self.options['promised'])} {self.options['promise']}", "On these rows"
+        sure = "."
+        if self.population:
+            where, sure = "For new rows", f", {self.sure(progress.settings.delta, _NOT_TUNED)}."
+        if math.isinf(cut):
+            return f"{where} no cut is proved to reach {aim}."
+        flagged = self.rows - int(self.ordered_scores.searchsorted(cut))
+        return f"{where} {self.rule(cut)}, which flags {flagged:,} here, has at least {aim}{sure}"
 
     def _found_no_positive(self, progress: Progress) -> bool:
         counts = self.estimated_counts(progress, [self.rows])
@@ -139,10 +206,10 @@ class PromiseClaim(ScoredClaim):
         return [price_warning(price, recall, budget)] if costly else []
 
     def _claim(self, found: Promise, progress: Progress) -> str:
-        name, sure = self.options["promise"], confidence(progress.settings.delta)
-        where = "on the source that these rows were drawn from" if self.population else "on these rows"
+        name, sure = self.options["promise"], self.sure(progress.settings.delta, _NOT_TUNED)
+        where = self.where
         aim, cuts = f"{percent(found.target)} {name}", "cut tried" if self.population else "cut"
-        start = f"{opening(progress.status)}:"
+        start = f"{self.opening(progress.status)}:"
         if progress.status == "failed":
             return f"{start} no {cuts} reaches {aim} {where}, {sure}."
         if progress.blank:

@@ -1,24 +1,14 @@
 """What `threshold` hands back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from dataclasses import dataclass, field
 
 from tiebreak.claims.gap import GapResult
 from tiebreak.claims.threshold.sql import condition
 from tiebreak.study.result import ADVICE, PER_ROW, Result
 
 
-class Later(NamedTuple):
-    """In place of a field's value: how to work it out, if it is ever read."""
-
-    work: Callable[[], Any]
-
-
 @dataclass(frozen=True, kw_only=True)
 class CutResult(Result):
-    """The labelling page takes a result after every label and reads no bounds, so they may be `Later`."""
-
     cut: float
     """Rows with `score >= cut` are flagged. Infinite for a constant rule."""
     flagged: int
@@ -31,21 +21,6 @@ class CutResult(Result):
     recall_bounds: tuple[float, float] | None = field(metadata=ADVICE)
     """The least and the most that the cut can have, with a risk δ of their own. None if nothing is proved."""
     _column: str | None = field(default=None, metadata=PER_ROW, repr=False)
-
-    if not TYPE_CHECKING:  # or any misspelt name would pass for a field
-
-        def __getattribute__(self, name):
-            value = object.__getattribute__(self, name)
-            if isinstance(value, Later):
-                value = self.__dict__[name] = value.work()
-            return value
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
-
-    def followed_by(self, sentences: str) -> Self:
-        unread: dict[str, Any] = vars(self) | {"statement": Later(lambda: f"{self.statement} {sentences}")}
-        return replace(self, **unread)
 
     def to_sql(self, dialect: str | None = None, *, column: str | None = None) -> str:
         """The rule as a condition, such as `"risk" >= 0.73`. `column` replaces the scores' name."""

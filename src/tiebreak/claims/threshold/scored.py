@@ -1,8 +1,7 @@
 """What both kinds of `threshold` job say about a cut: its wording, and its precision and recall."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from decimal import ROUND_FLOOR, Context
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tiebreak.arrays import Floats
-from tiebreak.claims.threshold.result import Later
+from tiebreak.claims.scopes import ScopedClaim
 from tiebreak.phrases import percent, quoted
 from tiebreak.stats.order import Order
 from tiebreak.stats.quantiles import Quantiles
-from tiebreak.study.claim import Claim
+from tiebreak.study.result import later
 from tiebreak.study.settings import Progress
 
 if TYPE_CHECKING:
@@ -23,14 +22,14 @@ if TYPE_CHECKING:
 _MEASURES = ("precision", "recall")
 
 
-class ScoredClaim(Claim):
+class ScoredClaim(ScopedClaim):
     strata = "scores"
     takes_new_classes = False
     hidden = "The scores"
 
     @cached_property
     def ordered_scores(self) -> Any:
-        return self.source.ranked(self.data["scores"])
+        return self.source.ranked(self.data["scores"], for_draws=self.reads_draws)
 
     @property
     def score(self) -> str:
@@ -42,8 +41,16 @@ class ScoredClaim(Claim):
         ordered = self.ordered_scores
         return ordered.under(place) if isinstance(ordered, Quantiles) else float(ordered[place - 1])
 
-    def order(self) -> Order:
-        return self.source.order(self.key, len(self.data["scores"]))
+    def reading(self) -> Order:
+        """What its tests read of the order."""
+        if not self.reads_draws:
+            return self.order()
+        order, of_item = self.sample.of(self.order()), self.sample.clusters.of_item
+        return order if of_item is None else order.thinned(of_item)
+
+    @property
+    def is_plain_sample(self) -> bool:
+        return self.sample.is_whole and not self.sample.is_clustered
 
     def cut_text(self, cut: float) -> str:
         ordered = self.ordered_scores
@@ -56,7 +63,8 @@ class ScoredClaim(Claim):
         constant = {math.inf: "flagging no row", -math.inf: "flagging every row"}
         return constant.get(cut) or f"the rule {self.score} >= {self.cut_text(cut)}"
 
-    def curve(self, progress: Progress) -> "Curve":
+    def curve(self, progress: Progress, *, population: bool = False) -> "Curve":
+        """For new rows only if that is asked for or the study is, and every row is an independent draw."""
         from tiebreak.stats.curve import Curve
 
         assert progress.classes is not None
@@ -66,22 +74,21 @@ class ScoredClaim(Claim):
             self.ordered_scores,
             self.order(),
             (rows, progress.classes.codes(list(progress.labels.values()))),
-            self.data["known_rows"],
-            population=self.population,
+            self.facts_known,
+            population=(population or self.population) and self.is_plain_sample,
             delta=progress.settings.delta,
         )
 
     def cut_fields(
-        self, cut: float, progress: Progress, statement: str, told: Sequence[str] = _MEASURES
+        self, cut: float, progress: Progress, statement: Callable[[], str], told: Sequence[str] = _MEASURES
     ) -> dict[str, Any]:
         """A CutResult's own fields, and its statement with a sentence on the measures in `told`."""
-        then = replace(progress, labels=dict(progress.labels))
 
         @cache
         def bounds() -> dict[str, tuple[float, float]]:
-            if not then.labels or cut == math.inf:
+            if not progress.labels or cut == math.inf:
                 return {}
-            band = self.curve(then).band(np.array([cut]))
+            band = self.curve(progress).band(np.array([cut]))
             found = {
                 name: (float(low), float(high)) for name, ([low], [high]) in zip(_MEASURES, band, strict=True)
             }
@@ -90,9 +97,10 @@ class ScoredClaim(Claim):
         def in_words() -> str:
             spans = {name: span(bounds().get(name)) for name in told}
             if not (said := " and ".join(f"its {name} is {text}" for name, text in spans.items() if text)):
-                return statement
-            risk = percent(then.settings.delta)
-            return f"{statement} By a separate proof, with its own {risk} chance of error, {said}."
+                return statement()
+            risk = percent(progress.settings.delta)
+            where = " on these rows" * (self.population and not self.is_plain_sample)
+            return f"{statement()} By a separate proof, with its own {risk} chance of error, {said}{where}."
 
         return {
             "cut": cut,
@@ -100,9 +108,9 @@ class ScoredClaim(Claim):
             "score": self.score,
             "_column": self.options.get("score"),
             "cut_text": self.cut_text(cut),
-            "precision_bounds": Later(lambda: bounds().get("precision")),
-            "recall_bounds": Later(lambda: bounds().get("recall")),
-            "statement": Later(in_words),
+            "precision_bounds": later(lambda: bounds().get("precision")),
+            "recall_bounds": later(lambda: bounds().get("recall")),
+            "statement": later(in_words),
         }
 
     def estimated_counts(self, progress: Progress, ranks: Any) -> tuple[Floats, Floats] | None:

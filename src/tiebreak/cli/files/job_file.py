@@ -21,6 +21,7 @@ from tiebreak.data.files.reading import read_table
 from tiebreak.data.files.table import Table, heading_key
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.inputs.blindness import from_models, is_readable
+from tiebreak.inputs.clusters import is_off, named_like_clusters, of_column, plain_cluster
 from tiebreak.inputs.known import filled, looks_like_truth, without_guesses
 from tiebreak.inputs.roles import Roles
 from tiebreak.labels import MISSING_WORDS, key
@@ -49,9 +50,12 @@ class JobFile:
     """Whether no model is under test, so that a column such as score or rating is a fact about its row."""
 
     def __init__(self, options: JobOptions, expected: Iterable[str] = ()) -> None:
-        check_unused(options.study_path)
+        expected = list(expected)
+        if not options.may_resume:
+            check_unused(options.study_path)
         self.options = options
         named = [options.id or "id", options.known, options.truth, *(options.show or ()), *expected]
+        named += [] if is_off(options.cluster) else [options.cluster]
         with working(f"Reading {options.engine.name if options.engine else options.file}"):
             self.table = self._read([name for name in named if name])
         self.roles = Roles(self.table, str(self.table.path))
@@ -69,6 +73,23 @@ class JobFile:
         self.id = self.table.id_name() if options.id is None else self.take(options.id, "--id")
         if self.id is not None:
             self.roles.taken.setdefault(self.id, "--id")
+        self.clusters = self._clusters(list(map(self.table.find, expected)))
+        """The column that says which rows were sampled together. In an engine, each that may."""
+
+    def _clusters(self, others: list[str | None]) -> list[str]:
+        if (given := self.options.cluster) is not None:
+            return [] if is_off(given) else [self.table.require(given, "--cluster")]
+        names = named_like_clusters(name for name in self.roles.free if name not in others)
+        return names if self.options.engine else list(filter(None, [plain_cluster(self.table, names)]))
+
+    def sample_arguments(self) -> dict[str, Any]:
+        """For the jobs that can be about new rows."""
+        found: dict[str, Any] = {"untuned": True} if self.options.untuned else {}
+        if self.options.engine is not None:
+            return found | {"cluster": self.options.cluster and (self.clusters or ["none"])[0]}
+        for name in self.clusters:
+            found["cluster"] = of_column(name, self.table[name], found=self.options.cluster is None)
+        return found
 
     def _read(self, expected: Sequence[str]) -> Table:
         if (engine := self.options.engine) is not None:
@@ -192,8 +213,8 @@ class JobFile:
         if self.options.engine is None:
             ids = None if self.id is None else self.table.ids(self.id)
             return {"known": self.known_labels(), "ids": ids, "shown": self.table.only(self.shown).to_arrow()}
-        if self.known is not None and self.options.reuse is not None:
-            raise TiebreakError("For a folder or a database, give either --known or --reuse.")
+        if self.known is not None and (self.options.reuse or self.options.keep):
+            raise TiebreakError("For a folder or a database, give --known without --reuse or --keep.")
         return {"known": self.known and self.argument(self.known), "ids": self.id, "shown": self.shown}
 
     def known_labels(self) -> dict[int, Any] | None:
@@ -221,6 +242,7 @@ class JobFile:
     def announce(self, shown: Sequence[str]) -> None:
         """Say on standard error what was read, and what each column was taken for."""
         single = {"id": self.id, "known labels": self.known, "truth": self.truth}
+        single["cluster"] = self.clusters[0] if self.clusters and self.options.engine is None else None
         every = {**self.announced, **{role: [name] for role, name in single.items() if name}, "shown": shown}
         used = {name for names in every.values() for name in names}
         every["not used"] = [name for name in self.unused if name not in used]

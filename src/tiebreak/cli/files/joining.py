@@ -42,13 +42,13 @@ class GivenFiles:
 
         self.tables = list(map(table, files)) if sample is None else [sample]
 
-    def joined(self, *, population: bool) -> tuple[LongTable, Table, str | None]:
+    def joined(self) -> tuple[LongTable, Table, str | None]:
         """All as one long table, the items' own columns, and the guess's column."""
         options, guess = self._options, self._named.guess or None
         long, items, answered = self._pivoted()
         labels = _found(long.table, [options.truth, options.known])
         if len(self.logs) == len(answered):
-            self._check_logs(population)
+            self._check_logs()
             wanted = self._named.graded and self._named.guess is None and SCORE not in labels
             if wanted and long.table[SCORE].null_count < long.table.rows:
                 guess = SCORE
@@ -60,17 +60,21 @@ class GivenFiles:
                 check_complete(self.logs, column, by_task=self._by_task)
         return long, items, guess
 
-    def _check_logs(self, population: bool) -> None:
+    def _check_logs(self) -> None:
         if not self._named.graded and self._options.classes is None:
             raise TiebreakError(
                 f"{self.logs[0].path} is a log of outputs. Say how to grade them, as with "
                 "--grades fail,pass. If each output is a class, give --classes."
             )
-        if population and (repeated := next((log for log in self.logs if log.runs > 1), None)):
-            raise TiebreakError(
-                f"{repeated.path} puts each question {repeated.runs} times, so its items are not independent "
-                "draws from a population. Use --scope pool, or a log with one run of each question."
-            )
+
+    @property
+    def repeats(self) -> dict[str, str]:
+        """By id, the question that an item repeats, in the logs that put each several times."""
+        return {
+            log.id_of(each, by_task=self._by_task): f"{log.task * self._by_task}/{each.question}"
+            for log in self.logs
+            for each in (log.outputs if log.runs > 1 else ())
+        }
 
     def _pivoted(self) -> tuple[LongTable, Table, list[Table]]:
         """Also gives the items' own columns, and the tables that have outputs."""

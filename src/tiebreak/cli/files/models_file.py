@@ -16,6 +16,7 @@ from tiebreak.data.logs.log import Log
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import wanted_models
+from tiebreak.inputs.clusters import ClusterColumn
 from tiebreak.inputs.long import LongTable
 from tiebreak.phrases import counted, listed, quoted
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from tiebreak.engines.engine import Engine
     from tiebreak.engines.long import LongSample
 
-_OF_THE_SCALE = ("grades", "grade_range", "best", "real_answers", "loss", "loss_range")
+_OF_THE_SCALE = ("grades", "grade_range", "best", "real_answers", "loss", "loss_range", "class_margin")
 
 
 class Incumbents(NamedTuple):
@@ -39,16 +40,15 @@ class ModelsFile(JobFile, ABC):
     `data` has a column for each model, in the order in which they were named.
     """
 
-    def __init__(
-        self, options: JobOptions, named: ModelArguments, *, population: bool, joins: Incumbents | None
-    ) -> None:
-        self.named, self._population, self._joins = named, population, joins
+    def __init__(self, options: JobOptions, named: ModelArguments, *, joins: Incumbents | None) -> None:
+        self.named, self._joins = named, joins
         self.wanted = wanted_models(named)
         self.least = 1 if named.measures_one or joins else 2
         self.named_by = "--baseline or --candidate" if named.has_baseline else "--models"
         self.long: LongTable | None = None
         self._sample: LongSample | None = None
         self.logs: list[Log] = []
+        self._repeats: dict[str, str] = {}
         self.guess = named.guess or None
         expected = [named.guess, named.model_column, named.output_column, *(self.wanted or ())]
         super().__init__(options, filter(None, [*expected, named.model, named.segments]))
@@ -104,8 +104,8 @@ class ModelsFile(JobFile, ABC):
             files = GivenFiles(self.options, self.named, expected)
             if not (files.logs or files.tables[1:] or self._is_long(files.tables[0])):
                 return files.tables[0]
-        self.logs = files.logs
-        self.long, items, self.guess = files.joined(population=self._population)
+        self.logs, self._repeats = files.logs, files.repeats
+        self.long, items, self.guess = files.joined()
         return items
 
     def _sampled(self, engine: "Engine", first: Table) -> Table:
@@ -176,10 +176,17 @@ class ModelsFile(JobFile, ABC):
         is_shown = column in map(self.table.find, self.options.show or ())
         return column if is_shown and column in self.roles.free else self.take(column, "--segment")
 
+    def sample_arguments(self) -> dict[str, Any]:
+        found = super().sample_arguments()
+        if self._repeats and self.options.cluster is None and not self.clusters:
+            questions = [self._repeats.get(each) for each in self.table.ids(str(self.id)).to_pylist()]
+            found["cluster"] = ClusterColumn("question, with its repeats", questions, found=True)
+        return found
+
     def candidates(self) -> list[str]:
         """The columns that could be models'."""
         to_show = {self.table.require(name, "--show") for name in self.options.show or ()}
-        return [name for name in self.roles.free if name not in to_show]
+        return [name for name in self.roles.free if name not in (*to_show, *self.clusters)]
 
     @property
     def _size(self) -> str:

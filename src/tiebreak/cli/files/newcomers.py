@@ -34,8 +34,6 @@ class _Newcomers:
         shown = claim.data["shown"].column_names if "shown" in claim.data else []
         self._data = claim.data
         self.file = file = read_models(options, joins=Incumbents(claim.scale.models, shown), **named)
-        if claim.population and (log := next((log for log in file.logs if log.runs > 1), None)):
-            raise TiebreakError(f"{log.path} repeats its questions, which population scope does not allow.")
         self.places = self._matched(Units(claim.data, claim.scale.answers.shape[1]))
         texts = {name: found for name in shown if (found := file.table.find(name))}
         texts = {
@@ -75,15 +73,17 @@ class _Newcomers:
         return bool(is_guess or is_known)
 
 
-def add_models(study: Study[Any], add: Sequence[str], models: list[str] | None = None, **given: Any) -> None:
+def add_models(
+    study: Study[Any], add: Sequence[str], untuned: bool, models: list[str] | None = None, **given: Any
+) -> None:
     claim = claim_of(study)
     assert isinstance(claim, SelectClaim)
     if claim.source.holds_all:
         if any(map(URL.match, add)):
             raise TiebreakError("This study holds all of its rows, so --add takes a file, and no address.")
-        names, remarks = _add_files(study, claim, list(map(Path, add)), models, given)
+        names, remarks = _add_files(study, claim, list(map(Path, add)), models, given, untuned)
     else:
-        names, remarks = _add_in_engine(study, claim, add, models, given)
+        names, remarks = _add_in_engine(study, claim, add, models, given, untuned)
     kept = counted(len(study.labels), claim.units.words.label)
     delta = percent(study.result().delta)
     note(
@@ -94,7 +94,12 @@ def add_models(study: Study[Any], add: Sequence[str], models: list[str] | None =
 
 
 def _add_in_engine(
-    study: Study[Any], claim: SelectClaim, add: Sequence[str], models: list[str] | None, given: dict[str, Any]
+    study: Study[Any],
+    claim: SelectClaim,
+    add: Sequence[str],
+    models: list[str] | None,
+    given: dict[str, Any],
+    untuned: bool,
 ) -> tuple[list[str], list[str]]:
     from tiebreak.engines.long import Pivoted, model_names
 
@@ -112,12 +117,17 @@ def _add_in_engine(
         working("Adding the models"),
         warnings.catch_warnings(record=True, action="always", category=TiebreakWarning) as caught,
     ):
-        study.add_models(engine, models=models)
+        study.add_models(engine, models=models, untuned=untuned)
     return models or [], [f"Warning: {each.message}" for each in caught or ()]
 
 
 def _add_files(
-    study: Study[Any], claim: SelectClaim, add: list[Path], models: list[str] | None, given: dict[str, Any]
+    study: Study[Any],
+    claim: SelectClaim,
+    add: list[Path],
+    models: list[str] | None,
+    given: dict[str, Any],
+    untuned: bool,
 ) -> tuple[list[str], list[str]]:
     """All the files are read before the study changes, and their models join in one step."""
     old = list(map(str, claim.scale.models))
@@ -135,7 +145,7 @@ def _add_files(
             for name, source in found.items()
         }
     with working("Adding the models"), sources[0].file.noting_warnings():
-        study.add_models(outputs, models=list(outputs), guess=guess)
+        study.add_models(outputs, models=list(outputs), guess=guess, untuned=untuned)
     return list(found), [remark for source in sources for remark in source.file.notes]
 
 

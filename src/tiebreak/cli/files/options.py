@@ -47,7 +47,7 @@ def read_models(options: JobOptions, *, joins: "Incumbents | None" = None, **giv
             "--loss needs the rows in memory. In place of a folder or a database, name a file."
         )
     kind = GradeFile if named.graded else ClassFile if named.loss is None else NumberFile
-    source = kind(options, named, population=given.get("scope") == "population", joins=joins)
+    source = kind(options, named, joins=joins)
     source.arguments |= {
         name: value for name, value in given.items() if name not in reading and value is not None
     }

@@ -7,7 +7,7 @@ import click
 
 import tiebreak
 from tiebreak.cli.files.options import MODEL_OPTIONS, read_models
-from tiebreak.cli.options import NAMES, SHARE, JobOptions, job_options_for_files, scope_option
+from tiebreak.cli.options import NAMES, SHARE, JobOptions, job_options_for_files, new_rows_options
 from tiebreak.cli.wiring import Planner, TargetOption, Wiring
 
 _WITHIN = 0.02
@@ -24,9 +24,7 @@ _read = partial(read_models, measures_one=True)
 
 
 @click.command(params=[*_OPTIONS, *MODEL_OPTIONS])
-@scope_option(
-    "Measure on these rows, or on the source that they were drawn from at random.  [default: pool]", None
-)
+@new_rows_options("population")
 @job_options_for_files
 def estimate(options: JobOptions, **given: Any) -> None:
     """Find one model's accuracy or mean grade, with an interval.

@@ -14,7 +14,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted, quoted
 from tiebreak.study.loop import claim_of
 
-_OF_A_TABLE = ("id", "show", "classes", "known", "reuse", "truth", "encoding")
+_OF_A_TABLE = ("id", "show", "classes", "known", "reuse", "truth", "encoding", "cluster")
 
 
 def is_study(path: Path) -> bool:
@@ -35,18 +35,13 @@ def estimate_saved(
     earlier = tiebreak.load(options.file)
     path = options.study or Path(f"{options.file.stem}-estimate.tiebreak")
     check_unused(path)
-    common: dict[str, Any] = {name: getattr(options, name) for name in ("delta", "seed", "budget")}
+    common: dict[str, Any] = {name: getattr(options, name) for name in ("delta", "seed", "budget", "untuned")}
     with working("Setting up the study"):
         study = tiebreak.estimate(earlier, model, within, scope=scope, path=path, **common)
 
     job, result = claim_of(study), study.result()
     words = job.units.words
     reuse = f"It reuses {counted(len(study.labels), words.label)} from {options.file}."
-    if "set_aside" in job.data:
-        reuse = (
-            f"In population scope it reuses no {words.label}, and passes over the "
-            f"{counted(len(job.data['set_aside']), words.item)} that {options.file} reached."
-        )
     note(f"Created the study {path}, to measure {quoted(result.model)}. {reuse}")
     if model is None and not earlier.result().certified:
         note(f"Warning: {options.file} is not certified. To measure another of its models, give --model.")

@@ -7,7 +7,14 @@ import click
 
 import tiebreak
 from tiebreak.cli.files.options import MODEL_OPTIONS, read_models
-from tiebreak.cli.options import SHARE, JobOptions, job_options_for_files, markdown_option, scope_option
+from tiebreak.cli.options import (
+    PATH,
+    SHARE,
+    JobOptions,
+    job_options_for_files,
+    markdown_option,
+    new_rows_options,
+)
 from tiebreak.cli.wiring import Planner, TargetOption, Wiring
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import decimal, percent, quoted
@@ -59,12 +66,20 @@ _OPTIONS = [
         type=_MARGIN,
         help="The margin in each.  [default: --margin, or 0 if it is below]",
     ),
+    click.Option(
+        ["--class-margin"],
+        type=SHARE,
+        help="How many fewer true rows of a class it may find. 100% for no such check.  [default: 10%]",
+    ),
     *MODEL_OPTIONS,
 ]
 
 
 @click.command(params=list(_OPTIONS))
-@scope_option("Decide for these rows, or for the source that they were drawn from at random.")
+@new_rows_options("population")
+@click.option(
+    "--keep", type=PATH, metavar="FOLDER", help="For CI: keeps each gate here, and reuses the labels of all."
+)
 @job_options_for_files
 @markdown_option
 def gate(options: JobOptions, **given: Any) -> None:
@@ -75,7 +90,7 @@ def gate(options: JobOptions, **given: Any) -> None:
     from tiebreak.cli.flow import run_job
     from tiebreak.cli.hindsight.gate import true_differences
 
-    run_job(_read(replace(options, check=True), **given), tiebreak.gate, true_differences)
+    run_job(_read(replace(options, check=True, may_resume=True), **given), tiebreak.gate, true_differences)
 
 
 def _read(

@@ -27,7 +27,7 @@ from tiebreak.cli.wiring import Amendment, Planner, Wiring
 @click.option(
     "--loss-range", type=(float, float), metavar="LOW HIGH", help="What the loss clips to.  [default: -1 1]"
 )
-@with_gap_options
+@with_gap_options("pool")
 @job_options_for_files
 def select(options: JobOptions, **given: Any) -> None:
     """Find a model or prompt within epsilon of the best one.

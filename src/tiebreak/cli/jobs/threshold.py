@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 )
 @click.option("--fp-cost", type=float, default=1, help="The cost of flagging a negative row.")
 @click.option("--fn-cost", type=float, default=1, help="The cost of missing a positive row.")
-@with_gap_options
+@with_gap_options("population with --precision or --recall, or else pool")
 @job_options_for_table
 def threshold(options: JobOptions, **given: Any) -> None:
     """Find a cut on a score: near the best, or with a precision or recall.

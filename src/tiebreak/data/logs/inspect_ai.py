@@ -98,7 +98,9 @@ def _output(place: int, sample: Record, model: str) -> LoggedOutput:
         parts = score["value"] if isinstance(score["value"], dict) else {"": score["value"]}
         scores |= {f"{name}.{part}" if part else name: _score(value) for part, value in parts.items()}
     epoch = "" if sample["epoch"] == 1 else f" epoch {sample['epoch']}"
-    output = LoggedOutput(place, f"{sample['id']}{epoch}", model, None, item, details=scores)
+    output = LoggedOutput(
+        place, f"{sample['id']}{epoch}", model, None, item, details=scores, question=str(sample["id"])
+    )
     if not done.has_failed:
         output.output, output.answer = done.output, done.completion
         output.scorer = "judge" if done.is_judged else "rule"

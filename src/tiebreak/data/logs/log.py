@@ -35,6 +35,8 @@ class LoggedOutput:
     answer: str | None = None
     """The final answer, if the output holds more. With classes, it is the prediction."""
     scorer: Scorer = "rule"
+    question: str | None = None
+    """If each is put several times, a name that its repeats share."""
 
     @property
     def text(self) -> str | None:

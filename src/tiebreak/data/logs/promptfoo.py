@@ -61,6 +61,10 @@ def as_log(file: LogFile, outputs: list[LoggedOutput], tests: Sequence[object]) 
         file.place = stripped.place
         raise file.error("the output was left out. Run again without PROMPTFOO_STRIP_RESPONSE_OUTPUT.")
     runs = min(Counter(tests).values(), default=1)
+    ids, firsts = dict.fromkeys(each.id for each in outputs), dict[object, str]()
+    questions = {own: firsts.setdefault(test, own) for own, test in zip(ids, tests, strict=False)}
+    for each in outputs:
+        each.question = questions[each.id]
     item = "a test" if runs == 1 else f"one of a test's {runs} repeats"
     notes = [f"Read as results of {TOOL}: a model is a provider with a prompt, and an item is {item}."]
     files = {

@@ -23,8 +23,6 @@ def report_part(claim: EstimateClaim, record: Record, result: EstimateResult) ->
             for tick in range(_TICKS + 1)
         ],
         "graded": "grades" in claim.options,
-        "items": kind.item_count,
-        "set_aside": len(claim.data.get("set_aside", ())),
-        "helped": not claim.population and ("dissent" in claim.data or "guess" in claim.data),
+        "helped": "dissent" in claim.data or "guess" in claim.data,
     }
     return ReportPart(Path(__file__).with_suffix(".html"), values)

@@ -42,6 +42,8 @@ class Standings:
     """The largest chance that any interval misses."""
     capped: bool
     """Whether the certified gap limits the intervals from below. Its δ is then part of `risk`."""
+    on_table: bool
+    """Whether the intervals are for these rows, though the study is about new ones."""
 
 
 def standings(
@@ -54,8 +56,9 @@ def standings(
     # The labels chose the reported model, so every pair of models needs a share of the risk.
     risk = own_risk / max(math.comb(len(names), 2), 1)
     # These intervals do without any assumption that the gap rests on.
-    capped = result.method != "cal" and not result.condition
     reader = cache(partial(_Pairs, claim, rows, codes, best))
+    on_table = claim.population and not claim.reads_draws
+    capped = result.method != "cal" and not result.condition and not on_table
 
     rivals = []
     for model in (model for model in range(len(names)) if model != best):
@@ -66,7 +69,7 @@ def standings(
         estimate = None if estimate is None else min(max(estimate, low), high)
         rivals.append(Standing(names[model], low, high, estimate, differing, labelled))
     rivals.sort(key=lambda rival: (rival.estimate is None, rival.estimate, rival.high))
-    return Standings(rivals, own_risk + settings.delta * capped, capped)
+    return Standings(rivals, own_risk + settings.delta * capped, capped, on_table)
 
 
 class _Pairs:
@@ -74,11 +77,11 @@ class _Pairs:
 
     def __init__(self, claim: SelectClaim, rows: Rows, codes: NDArray[Any], best: int, stage: int) -> None:
         """`stage` is when the pair met. A newcomer may have been tuned on the labels from before that."""
-        self._comparisons = comparisons = claim.compared(stage)[0]
+        self._comparisons = comparisons = claim.compared(stage)
         own, losses = rows < claim.stages[stage].scale.units.count, comparisons.losses
         comparisons.record(rows[own], codes[own])
         self._best, self._assertions = best, comparisons.assertions(best, worst_case=False)
-        self._items = np.union1d(losses.items(losses.told), losses.free_items)
+        self._items = comparisons.covered(np.union1d(losses.items(losses.told), losses.free_items))
         self._limits = losses.limits(self._items)
 
     def compare(self, model: int, risk: float) -> tuple[float, float, float | None, int, int]:

@@ -51,6 +51,7 @@ def _cut_values(
     constant_rules = {math.inf: "Flagging no row", -math.inf: "Flagging every row"}
     return {
         "rule": constant_rules.get(result.cut, f"{result.score} ≥ {result.cut_text}"),
+        "band_on_table": claim.population and not claim.is_plain_sample,
         "band": band_chart(claim, record.progress(result.status), result, promise),
     }
 

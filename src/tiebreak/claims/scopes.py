@@ -1,0 +1,266 @@
+"""What a claim needs to be about these rows and about new ones: the evidence for each, and its words."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiebreak.arrays import Rows
+from tiebreak.errors import TiebreakError, VerificationError
+from tiebreak.labels import Label
+from tiebreak.learner import Learner
+from tiebreak.limits import one_of
+from tiebreak.phrases import rounded
+from tiebreak.policies.falling_back import FallingBack
+from tiebreak.stats.draws import Clusters, Step
+from tiebreak.stats.order import Order
+from tiebreak.stats.proof import Terms
+from tiebreak.stats.stakes import FOR_POOL, FOR_POPULATION, Rule
+from tiebreak.study import seen
+from tiebreak.study.claim import Claim
+from tiebreak.study.record import Record
+from tiebreak.study.result import Status, confidence, opening
+from tiebreak.study.sample import NO_ROWS, SCOPES, Sample, first_scope, in_scope
+from tiebreak.study.settings import Settings
+
+# Where a study stops on the step from its table to the source, that step has this share of δ.
+_STEP_SHARE = 0.7
+_LEAST_GROWTH, _MOST_ROWS_TO_ADVISE = 1.5, 1e8
+_UNTUNED = "--untuned (in Python, untuned=True)"
+
+
+class ScopedClaim(Claim):
+    """A study stops on one scope. A second claim on the same data says what its labels prove in the other."""
+
+    items = "rows"
+    """What the rows of the table are called."""
+    stops = True
+    """False for that second claim."""
+    calls_for_rows = True
+
+    @property
+    def population(self) -> bool:
+        return self.options["scope"] == "population"
+
+    @property
+    def reads_draws(self) -> bool:
+        """Whether it is about new rows, and reads the table's one by one as draws from their source.
+
+        Otherwise it tests sums over the table, and for new rows takes a `step` from those.
+        """
+        return self.population and self.reads_draws_of(self.sample)
+
+    @abstractmethod
+    def reads_draws_of(self, sample: Sample) -> bool: ...
+
+    @property
+    def known(self) -> Rows | None:
+        """The labels that are facts. Among draws none is, as leaving them out would bias the sample."""
+        return None if self.reads_draws else self.facts_known
+
+    @property
+    def facts_known(self) -> Rows:
+        """In the very order that chose them, known labels are part of the sample."""
+        return NO_ROWS if "order" in self.options else self.data["known_rows"]
+
+    def stakes(self, stage: int = 0) -> Rule:
+        """For its comparisons or, from stage 1 on, for those that added models brought."""
+        return FOR_POPULATION if self.reads_draws else FOR_POOL
+
+    def order(self, key: str | None = None, stage: int = 0) -> Order:
+        """Of all the rows."""
+        order = self.source.order(key or self.key, len(self.units.item_ids), stage)
+        return order if self.calls_for_rows else order.quiet()
+
+    @cached_property
+    def sample(self) -> Sample:
+        if self.options.get("untuned"):
+            return Sample(self._clusters, NO_ROWS, NO_ROWS, spent=False, untuned=True)
+        return self.sample_without(self.seen_before, spent=False)
+
+    def sample_without(self, seen: Rows, *, spent: bool) -> Sample:
+        units, rows = self.units, self.source.rows(len(self.units.item_ids))
+        known = np.unique(np.array([units.item(row) for row in self.data["known_rows"].tolist()], dtype=int))
+        found = Sample.leaving_out(self._clusters, seen, known, spent=spent or "all_seen" in self.options)
+        # Of a table that is not at hand, rows can be left out only as they come in the order.
+        uncounted = (
+            len(seen) and not self.source.holds_all and (found.is_clustered or not self.source.in_order)
+        )
+        picked = len(found.doubted) and self.look_picked(found.doubted)
+        return replace(found, spent=True) if len(found.seen) >= rows or uncounted or picked else found
+
+    def look_picked(self, known: Rows) -> bool:
+        """Whether these items are plainly no random part of the table, so that the rest are none either."""
+        return False
+
+    @property
+    def seen_before(self) -> Rows:
+        if "set_aside" in self.data or "seen" not in self.data:
+            return self.data.get("set_aside", NO_ROWS)
+        return seen.marked(self.data, self.units, self.data["seen"], is_whole=False)
+
+    @property
+    def _clusters(self) -> Clusters:
+        if (found := self.options.get("cluster")) is None:
+            return Clusters(self.source.rows(len(self.units.item_ids)))
+        return Clusters(found["number"], found["largest"], self.data.get("clusters"))
+
+    def reached(self, answered: Sequence[int]) -> Rows | None:
+        own = np.setdiff1d(np.array(answered, dtype=np.int64), self.data["known_rows"])
+        before = np.union1d(self.seen_before, self.passed_over)
+        if self.sample_without(before, spent=False).spent or (len(own) and not self.reads_a_prefix):
+            return None
+        order = self.order().without(before).items.astype(np.int64)
+        stop = np.flatnonzero(np.isin(order, [self.units.item(row) for row in own.tolist()]))
+        return np.union1d(before, order[: self.read_on(order, int(stop[-1]) + 1)] if len(stop) else NO_ROWS)
+
+    @property
+    def passed_over(self) -> Rows:
+        """The items that the study had reached when its newest tests began."""
+        return NO_ROWS
+
+    @property
+    def reads_a_prefix(self) -> bool:
+        """Whether all that it asks about lies in a first part of its order, which is at hand."""
+        return self.source.in_order and not self.sample.is_clustered
+
+    def read_on(self, order: Rows, stop: int) -> int:
+        """How far its tests get with no label beyond this place."""
+        return stop
+
+    def step(self, sample: Sample | None = None, part: float = 1.0) -> Step | None:
+        """Its risk is a share of δ, of which it has this part."""
+        sample = sample or self.sample
+        if not self.population or self.reads_draws_of(sample):
+            return None
+        return Step(part * (_STEP_SHARE if self.stops else 1), sample.clusters, len(sample.doubted))
+
+    def with_step(self, terms: Terms, step: Step | None) -> Terms:
+        return terms if step is None else terms._replace(step=step, spent=terms.spent * self.table_share)
+
+    @property
+    def table_share(self) -> float:
+        """Of δ, beside a step. A second claim takes the table's test as it is, and has twice the risk."""
+        return 1 - _STEP_SHARE if self.stops else 1.0
+
+    def in_other_scope(self, settings: Settings, *, asks: bool = False) -> tuple[Self, Settings]:
+        settings = replace(settings, options=in_scope(self.options, SCOPES[not self.population]))
+        other = type(self)(settings, self.data, self.source)
+        other.stops, other.calls_for_rows = False, asks
+        other.__dict__ |= {"key": self.key, "units": self.units}
+        return other, settings
+
+    def coded(self, settings: Settings, labels: Mapping[int, Label]) -> tuple[Rows, NDArray[Any]]:
+        return np.array(list(labels), dtype=np.int64), self.label_space(settings).codes(list(labels.values()))
+
+    def told(self, settings: Settings, labels: Mapping[int, Label]) -> Learner:
+        """A new learner with these labels."""
+        learner = self.learner(settings, {})
+        learner.tell(*self.coded(settings, labels))
+        return learner
+
+    def or_for_the_table(self, learner: Learner, settings: Settings) -> Learner:
+        """With rows left out, a verdict on the table may rest on those that a model was tuned on."""
+        if not (self.population and self.stops) or self.sample.spent or len(self.sample.seen):
+            return learner
+
+        def for_table() -> Learner:
+            other, its_settings = self.in_other_scope(settings, asks=True)
+            return other.learner(its_settings, {})
+
+        return FallingBack(learner, for_table, lambda: self.source.needs_rows)
+
+    def changed(self, settings: Settings, scope: Any, untuned: bool) -> Settings:
+        options = in_scope(self.options, one_of("scope", scope or self.options["scope"], SCOPES))
+        if options["scope"] == self.options["scope"]:
+            options = dict(self.options)
+        settings = replace(settings, options=options | ({"untuned": True} if untuned else {}))
+        type(self)(settings, self.data, self.source).check_start()
+        return settings
+
+    def check(self, record: Record) -> None:
+        one_of("scope", self.options["scope"], SCOPES)
+        one_of("first scope", first_scope(self.options), SCOPES)
+        number, largest, of_item = self._clusters
+        if of_item is not None and (len(sizes := np.bincount(of_item)), sizes.max()) != (number, largest):
+            raise VerificationError("The stored clusters are not those that the settings name.")
+
+    def refuse_for_new_rows(self, what: str) -> TiebreakError:
+        return TiebreakError(
+            f"{what} For a claim about these rows alone, give --scope pool (in Python, scope=)."
+        )
+
+    @property
+    def where(self) -> str:
+        """What a statement is about."""
+        return f"on new {self.items} like these" if self.population else f"on these {self.items}"
+
+    def sure(self, delta: float, tuned: str = "it was not") -> str:
+        """How sure a claim in this scope is, and what it assumes. `tuned` goes before "tuned on"."""
+        if not self.population:
+            return confidence(delta)
+        risk = delta if self.stops or self.reads_draws else min(2 * delta, 1)
+        return f"{confidence(risk)}, if these {self.items} are a random sample that {tuned} tuned on"
+
+    def opening(self, status: Status, condition: str = "") -> str:
+        if status != "exhausted" or not self.population:
+            return opening(status, condition)
+        if self.sample.spent or len(self.sample.seen):
+            return f"Not certified, as too few fresh {self.items} are left"
+        return "Not certified, as the table is too small"
+
+    def sample_note(self, sample: Sample | None = None) -> str:
+        """What the claim for new rows rests on, unless that is every row, taken as an independent draw."""
+        sample, items, notes = sample or self.sample, self.items, []
+        if sample.is_clustered:
+            found = self.options["cluster"]
+            notes.append(
+                f"For new {items}, what was sampled is taken to be each {found['name']}: there are "
+                f"{found['number']:,}, and the claim is about those with up to {found['largest']:,} {items}."
+            )
+            notes += [f"If the {items} were sampled one by one, start with --cluster none."] * found["found"]
+        if sample.untuned:
+            notes.append(
+                "You declared that no model was made with a look at the earlier labels, so they count in "
+                "full."
+            )
+        elif sample.spent:
+            notes.append(
+                f"Nothing can be proved for new {items} here, since a model may have been tuned on the "
+                f"earlier labels, and the {items} without one are no random sample."
+            )
+        elif len(sample.seen):
+            notes.append(
+                f"The evidence for new {items} leaves out the {len(sample.seen):,} that were read before, "
+                "since a model may have been tuned on those."
+            )
+        return " ".join(notes)
+
+    @property
+    def rows_per_draw(self) -> float:
+        """For forecasts: how many rows say as much about new ones as one independent row would."""
+        return (1 + self.sample.clusters.largest) / 2 if self.population else 1
+
+    def rough_rows(self, rows: float) -> int | None:
+        """An estimate of the rows that would do, to show. None where it says nothing."""
+        if self.sample.spent or not rows < _MOST_ROWS_TO_ADVISE:
+            return None
+        have = self.source.rows(len(self.units.item_ids)) - len(self.sample.seen)
+        return int(rounded(max(rows, _LEAST_GROWTH * have), 2))
+
+    def ways_on(self, status: Status, rows: int | None = None, target: str = "") -> str:
+        """What to do about a table that is too small. `target` is an option with which it would do."""
+        if status != "exhausted" or not self.population:
+            return ""
+        sample, items = self.sample, self.items
+        fresh = "fresh " * (not sample.is_whole)
+        ways = [f"About {rows:,} {fresh}{items} would settle it" if rows else f"Bring more {fresh}{items}"]
+        ways += [f"use {target}"] if target and not sample.spent else []
+        if not sample.is_whole:
+            chosen = "" if "chosen_from" in self.options else " or chosen"
+            ways.append(f"{_UNTUNED}, if no model was made{chosen} with a look at the earlier labels")
+        return f"{'; or '.join(ways)}; or --scope pool, if only these {items} matter."
