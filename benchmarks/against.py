@@ -14,9 +14,8 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-import pyarrow.parquet as pq
 from grades import SCALES, grade, guess_for
-from labelled_pools import GATES, names, print_header, print_row, read
+from labelled_pools import GATES, names, pair_of, print_header, print_row, read
 from scale import model_columns
 
 import tiebreak
@@ -38,9 +37,7 @@ def guessed(folder, name, seed):
 
 
 def gate(folder, name, seed, **arguments):
-    pool, columns = read(folder, name), pq.read_schema(f"{folder}/{name}.parquet").names
-    columns = [column for column in columns if column not in ("id", "truth")]
-    pair = {model: pool.inputs[:, columns.index(model)] for model in GATES[name.split("/")[1]]}
+    pool, pair = read(folder, name), pair_of(folder, name.split("/")[1])
     return labels(tiebreak.gate(pair, *pair, classes=np.unique(pool.truth), seed=seed, **arguments), pool)
 
 
@@ -55,14 +52,16 @@ def added(folder, name, seed):
     return labels(study, pool) - before
 
 
-def estimate(folder, name, seed):
+def estimate(folder, name, seed, **arguments):
     pool = read(folder, name)
-    return labels(tiebreak.estimate(pool.inputs, 0, classes=np.unique(pool.truth), seed=seed), pool)
+    return labels(
+        tiebreak.estimate(pool.inputs, 0, classes=np.unique(pool.truth), seed=seed, **arguments), pool
+    )
 
 
 def promise(folder, name, seed):
     pool, target = read(folder, name), {("precision", "recall")[seed % 2]: 0.9}
-    return labels(tiebreak.threshold(pool.inputs, tolerance=0.3, seed=seed, **target), pool)
+    return labels(tiebreak.threshold(pool.inputs, tolerance=0.3, scope="pool", seed=seed, **target), pool)
 
 
 def workloads(folder):
@@ -75,9 +74,10 @@ def workloads(folder):
         "select, population scope": (3, gates, lambda *run: choose(*run, scope="population")),
         "select, grades": (150, list(SCALES), lambda *run: grade(*run, batch=30)[0]),
         "threshold": (6, names(folder, "threshold"), choose),
-        "gate": (30, gates, gate),
-        "gate, population scope": (6, gates, lambda *run: gate(*run, scope="population")),
-        "estimate": (1, gates, estimate),
+        "gate": (30, gates, lambda *run: gate(*run, scope="pool")),
+        "gate, population scope": (30, gates, lambda *run: gate(*run, scope="population")),
+        "estimate": (1, gates, lambda *run: estimate(*run, scope="pool")),
+        "estimate, population scope": (4, gates, lambda *run: estimate(*run, scope="population")),
         "promised cuts": (2, names(folder, "threshold")[:3], promise),
     }
 

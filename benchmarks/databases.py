@@ -37,7 +37,7 @@ CASES = {
 
 
 def labels_used(start, data, truth, seed, batch, arguments):
-    study = start(data, ids="id", seed=seed, **arguments)
+    study = start(data, ids="id", scope="pool", seed=seed, **arguments)
     result = study.run(lambda rows: truth[list(map(int, study.ids[rows]))], batch=batch)
     assert result.status in ("certified", "failed")
     return result.labels_used

@@ -35,6 +35,7 @@ GATES = {
     "qnli": ("m63", "m24"),
 }
 """The baseline and the candidate, in some of the pools for `select`."""
+ESTIMATES = ("emocontext", "llmjudge_binary", "mmlu_pro", "pacs", "qnli")
 
 
 @dataclass
@@ -92,6 +93,12 @@ def read_judged(folder, name):
     table = pq.read_table(Path(folder, "judged", f"{name}.parquet")).to_pandas()
     grades = dict(zip(zip(table["id"], table["output"], strict=True), table["truth"], strict=True))
     return table.pivot(index="id", columns="model"), grades
+
+
+def pair_of(folder, name):
+    """A gate's baseline and candidate."""
+    columns = [c for c in pq.read_schema(f"{folder}/select/{name}.parquet").names if c not in ("id", "truth")]
+    return {model: read(folder, f"select/{name}").inputs[:, columns.index(model)] for model in GATES[name]}
 
 
 def choice_of(result):

@@ -34,7 +34,9 @@ def best_cut(promise, scores, truth):
 
 def ours(promise, scores, truth, seed, told_budget=True):
     budget = BUDGET if told_budget else None
-    study = tiebreak.threshold(scores, delta=DELTA, budget=budget, seed=seed, **{promise: TARGET})
+    study = tiebreak.threshold(
+        scores, delta=DELTA, scope="pool", budget=budget, seed=seed, **{promise: TARGET}
+    )
     while study.labels_used < BUDGET and (rows := study.ask(BATCH)):
         study.tell(rows, truth[rows])
     return scores >= study.result().cut

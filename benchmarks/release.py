@@ -6,8 +6,7 @@ from functools import partial
 from statistics import geometric_mean
 
 import numpy as np
-import pyarrow.parquet as pq
-from labelled_pools import GATES, names, print_header, print_row, read
+from labelled_pools import ESTIMATES, GATES, names, pair_of, print_header, print_row, read
 from ppi_py import ppi_mean_ci
 from scipy.stats import hypergeom
 
@@ -15,7 +14,6 @@ import tiebreak
 from tiebreak.study.loop import claim_of
 
 DELTA, MARGIN, WITHIN, BATCH = 0.05, 0.005, 0.02, 5
-ESTIMATES = ("emocontext", "llmjudge_binary", "mmlu_pro", "pacs", "qnli")
 
 
 def medians(task, seeds):
@@ -29,7 +27,7 @@ def print_means(ratios, *words):
 
 def gate_labels(pool, pair, seed):
     """Also the labels if every row in the same shuffle had been labelled, as far as the last one read."""
-    study = tiebreak.gate(pair, *pair, MARGIN, classes=np.unique(pool.truth), seed=seed)
+    study = tiebreak.gate(pair, *pair, MARGIN, classes=np.unique(pool.truth), scope="pool", seed=seed)
     result = study.run(pool.oracle)  # a batch would be a large part of so few labels
     assert result.decision != "undecided"
     places = claim_of(study).order().items.argsort()
@@ -40,11 +38,7 @@ def gates(folder, seeds):
     print_header("gate", "baseline", "candidate", "Tiebreak", "passed", "random order", "÷ random")
     ratios = []
     for name, models in GATES.items():
-        pool = read(folder, f"select/{name}")
-        columns = [
-            c for c in pq.read_schema(f"{folder}/select/{name}.parquet").names if c not in ("id", "truth")
-        ]
-        pair = {model: pool.inputs[:, columns.index(model)] for model in models}
+        pool, pair = read(folder, f"select/{name}"), pair_of(folder, name)
         runs = np.array([gate_labels(pool, pair, seed) for seed in range(seeds)])
         labels, in_turn, _ = np.median(runs, axis=0)
         ratios.append([labels / in_turn])
@@ -85,7 +79,9 @@ def additions(folder, seeds):
 
 def estimate_labels(pool, model, seed):
     models = {f"m{number}": column for number, column in enumerate(pool.inputs.T)}
-    study = tiebreak.estimate(models, f"m{model}", WITHIN, classes=np.unique(pool.truth), seed=seed)
+    study = tiebreak.estimate(
+        models, f"m{model}", WITHIN, classes=np.unique(pool.truth), scope="pool", seed=seed
+    )
     result = study.run(pool.oracle, BATCH)
     assert result.certified
     return result.labels_used, result.low <= np.mean(pool.inputs[:, model] == pool.truth) <= result.high

@@ -19,6 +19,7 @@ BENCHMARKS = {
     "train": ["train.py", DATA, "--seeds", "11"],
     "peers": ["peers/side_by_side.py", DATA],
     "release": ["release.py", DATA],
+    "new_rows": ["new_rows.py", DATA],
     "promises": ["promises.py", DATA],
     "papers": ["papers.py"],
     "plan_coverage": ["plan_coverage.py", DATA],

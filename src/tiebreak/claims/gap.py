@@ -77,6 +77,10 @@ class GapClaim(ScopedClaim):
     def largest_target(self) -> float:
         return 1
 
+    @property
+    def has_both_risks(self) -> bool:
+        return not self.stops
+
     def checked_target(self, name: str, target: Any) -> float:
         return share(name, target, self.largest_target)
 

@@ -97,6 +97,8 @@ class ModelsClaim(ScopedClaim):
 
     def look_picked(self, known: Rows) -> bool:
         """The first model differs from some other on them far more often, or less, than on all the rows."""
+        if len(self.scale.models) < 2:
+            return False
         counts, answers = self.scale.counts, self.scale.losses().answers[:, known]
         share, seen = counts.differing[0] / counts.rows, (answers != answers[0]).sum(axis=1)
         variance = len(known) * share * (1 - share) * (1 - len(known) / counts.rows)

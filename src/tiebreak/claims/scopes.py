@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Rows
 from tiebreak.errors import TiebreakError, VerificationError
-from tiebreak.labels import Label
+from tiebreak.labels import SKIP, Label
 from tiebreak.learner import Learner
 from tiebreak.limits import one_of
 from tiebreak.phrases import rounded
@@ -91,7 +91,11 @@ class ScopedClaim(Claim):
             len(seen) and not self.source.holds_all and (found.is_clustered or not self.source.in_order)
         )
         picked = len(found.doubted) and self.look_picked(found.doubted)
-        return replace(found, spent=True) if len(found.seen) >= rows or uncounted or picked else found
+        return (
+            replace(found, spent=True)
+            if len(found.seen) + len(found.doubted) >= rows or uncounted or picked
+            else found
+        )
 
     def look_picked(self, known: Rows) -> bool:
         """Whether these items are plainly no random part of the table, so that the rest are none either."""
@@ -147,14 +151,26 @@ class ScopedClaim(Claim):
         """Of δ, beside a step. A second claim takes the table's test as it is, and has twice the risk."""
         return 1 - _STEP_SHARE if self.stops else 1.0
 
+    @property
+    def has_both_risks(self) -> bool:
+        return not (self.stops or self.reads_draws)
+
     def in_other_scope(self, settings: Settings, *, asks: bool = False) -> tuple[Self, Settings]:
-        settings = replace(settings, options=in_scope(self.options, SCOPES[not self.population]))
+        return self.in_scope(settings, SCOPES[not self.population], asks=asks)
+
+    def in_scope(self, settings: Settings, scope: str, *, asks: bool = False) -> tuple[Self, Settings]:
+        """A second claim. Unless it `asks` for labels, it never has more rows fetched."""
+        settings = replace(settings, options=in_scope(self.options, scope))
         other = type(self)(settings, self.data, self.source)
         other.stops, other.calls_for_rows = False, asks
         other.__dict__ |= {"key": self.key, "units": self.units}
         return other, settings
 
     def coded(self, settings: Settings, labels: Mapping[int, Label]) -> tuple[Rows, NDArray[Any]]:
+        if not (self.stops or self.population) and len(left_out := self.sample.seen):
+            # The study never asks about these, so a claim on the table would wait at the first of them.
+            units = {unit for item in left_out.tolist() for unit in self.units.of_item(item)}
+            labels = {**labels, **dict.fromkeys(units.difference(self.data["known_rows"].tolist()), SKIP)}
         return np.array(list(labels), dtype=np.int64), self.label_space(settings).codes(list(labels.values()))
 
     def told(self, settings: Settings, labels: Mapping[int, Label]) -> Learner:
@@ -203,13 +219,13 @@ class ScopedClaim(Claim):
         """How sure a claim in this scope is, and what it assumes. `tuned` goes before "tuned on"."""
         if not self.population:
             return confidence(delta)
-        risk = delta if self.stops or self.reads_draws else min(2 * delta, 1)
+        risk = min(2 * delta, 1) if self.has_both_risks else delta
         return f"{confidence(risk)}, if these {self.items} are a random sample that {tuned} tuned on"
 
     def opening(self, status: Status, condition: str = "") -> str:
         if status != "exhausted" or not self.population:
             return opening(status, condition)
-        if self.sample.spent or len(self.sample.seen):
+        if not self.sample.is_whole:
             return f"Not certified, as too few fresh {self.items} are left"
         return "Not certified, as the table is too small"
 

@@ -18,7 +18,7 @@ _UNITS = {
     *("query", "question", "user", "customer", "account", "patient", "speaker", "document", "doc", "cluster"),
 }
 # Without "id", these may be a row's own text, which happens to repeat now and then.
-_ALONE = {"conversation", "dialog", "dialogue", "session", "thread", "query", "qid", "user", "cluster"}
+_ALONE = {"conversation", "dialog", "dialogue", "session", "thread", "query", "user", "cluster"}
 _IDS = {"id", "idx", "uuid", "key", "no", "number"}
 
 
@@ -122,9 +122,9 @@ def _codes(values: pa.ChunkedArray) -> Any:
 
 
 def _is_id(name: str) -> bool:
-    parts = words(name)
-    return len(parts) >= 2 and parts[-1] in _IDS and parts[-2] in _UNITS
+    unit, last = ["", "", *words(name)][-2:]
+    return (last in _IDS and unit in _UNITS) or (last.endswith("id") and last[:-2] in _UNITS | {"q"})
 
 
 def _is_alone(name: str) -> bool:
-    return len(parts := words(name)) == 1 and parts[0] in _ALONE | {f"{unit}id" for unit in _UNITS}
+    return len(parts := words(name)) == 1 and parts[0] in _ALONE

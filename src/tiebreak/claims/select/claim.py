@@ -49,6 +49,7 @@ from tiebreak.study.settings import Progress, Settings
 class SelectClaim(ModelsClaim, GapClaim):
     steered_by: ClassVar[Sequence[str]] = ("design_epsilon", "favourite")
     certificate_fields: ClassVar[Sequence[str]] = ("best", "scope", "method")
+    _tries_step = False
 
     @cached_property
     def stages(self) -> list[Stage]:
@@ -75,9 +76,24 @@ class SelectClaim(ModelsClaim, GapClaim):
         return 1 / max(len(self.scale.models) - 1, 1)
 
     def reads_draws_of(self, sample: Sample) -> bool:
-        """A study of these rows stops reading most pairs too soon for that, and takes the step instead."""
-        has_step = not self.stops and (self.source.holds_all or not len(sample.seen))
+        has_step = self._tries_step and (self.source.holds_all or not len(sample.seen))
         return sample.spent or (super().reads_draws_of(sample) and not has_step)
+
+    def gap_of(self, choice: Any, settings: Settings, labels: Mapping[int, Label]) -> float:
+        """For new rows, by the better of the two ways, which share a δ besides that of the table's test.
+
+        Reading draws knows how little the grades vary. The step does not wait where a pair's labels end.
+        """
+        if not self.population:
+            return super().gap_of(choice, settings, labels)
+        stepping, halved = (
+            self.in_scope(settings, "population")[0],
+            replace(settings, delta=settings.delta / 2),
+        )
+        stepping._tries_step = True
+        drawn = super().gap_of(choice, halved, labels) if self.reads_draws else self.largest_target
+        stepped = GapClaim.gap_of(stepping, choice, halved if stepping.reads_draws else settings, labels)
+        return min(drawn, stepped)
 
     def sample_at(self, number: int) -> Sample:
         """For the pairs that began at this stage."""
@@ -110,7 +126,7 @@ class SelectClaim(ModelsClaim, GapClaim):
         design, referees = self.options["design_epsilon"], []
         for number, part in enumerate(stage_shares(len(self.stages) - 1)):
             terms = Terms(settings.target, settings.delta, self.stakes(number), design, spent=part)
-            step = self.step(self.sample_at(number), part * self.winners_share)
+            step = self.step(self.sample_at(number), part * self.winners_share / (1 if self.stops else 2))
             referees.append(Referee(self.compared(number), self.with_step(terms, step)))
         return [
             Referees(referees, [stage.scale.units.count for stage in self.stages])

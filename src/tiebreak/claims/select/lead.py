@@ -15,6 +15,8 @@ from tiebreak.study.settings import Progress
 if TYPE_CHECKING:
     from tiebreak.claims.select.claim import SelectClaim
 
+_EXACT = 0.05
+
 
 def newcomers_lead(claim: "SelectClaim", progress: Progress, model: int) -> str:
     """A sentence, if the model came with an addition and was not declared untuned. It has a δ of its own."""
@@ -40,7 +42,8 @@ def newcomers_lead(claim: "SelectClaim", progress: Progress, model: int) -> str:
         new, old = (part.assertions(each, worst_case=True) for each in (model, stage.incumbent))
         unit = 100 * claim.largest_target
         low, high = -unit * least_limit(new, old, terms), unit * least_limit(old, new, terms)
-        return f"{decimal(rounded(low, 2, ROUND_FLOOR))} to {decimal(rounded(high, 2))} points"
+        ends = decimal(rounded(low, 2, ROUND_FLOOR)), decimal(rounded(high, 2))
+        return f"{decimal(float(f'{low:.3g}')) if high - low < _EXACT else ' to '.join(ends)} points"
 
     whole = told(on_table)
     before = np.isin(np.arange(whole.losses.answers.shape[1]), whole.losses.items(stage.facts))
