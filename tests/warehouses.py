@@ -166,7 +166,7 @@ def predictions(rows=4_000, seed=0):
     )
 
 
-_COMMON = {"ids": "id", "shown": ["text"], "seed": 0}
+_COMMON = {"ids": "id", "shown": ["text"], "seed": 0, "scope": "pool"}
 JOBS = {
     "select": lambda data, **more: tiebreak.select(data, 0.01, models=["a", "b", "c"], **_COMMON | more),
     "gate": lambda data, **more: tiebreak.gate(data, "b", "a", 0.03, segments="region", **_COMMON | more),
@@ -228,7 +228,7 @@ def true_grades(study):
     return lambda rows: [GRADES[int(each["output"].split()[1]) % 3] for each in study.shown(rows)]
 
 
-_GRADED = {"grades": GRADES, "ids": "id", "shown": ["question"], "seed": 0}
+_GRADED = {"grades": GRADES, "ids": "id", "shown": ["question"], "seed": 0, "scope": "pool"}
 _ABC = {"models": ["a", "b", "c"]}
 GRADED_JOBS = {
     "select": lambda data, **more: tiebreak.select(data, 0.05, **_GRADED | _ABC | more),

@@ -80,7 +80,7 @@ def test_a_table_may_have_just_the_one_model(named):
 def test_a_certified_select_offers_a_command_that_measures_its_winner():
     offer = run("select", "wide.csv", "--truth", "truth", "--study", "s.tiebreak", "--seed", 0).stdout
     before, labels = Path("s.tiebreak").read_bytes(), tiebreak.load("s.tiebreak").labels
-    made = run(*re.search(r"  tiebreak (estimate .*)", offer)[1].split(), "--seed", 0)
+    made = run(*re.search(r"  tiebreak (estimate .*)", offer)[1].split(), "--scope", "pool", "--seed", 0)
     assert f"s-estimate.tiebreak, to measure 'good'. It reuses {len(labels)} labels" in made.stderr
     assert tiebreak.load("s-estimate.tiebreak").labels == labels
     first = by_sheets("s-estimate.tiebreak")
@@ -96,7 +96,10 @@ def test_a_certified_select_offers_a_command_that_measures_its_winner():
 def test_grades_from_an_oracle_for_a_table_and_for_a_study(scope):
     given = "graded.csv", "--grades", "0,1", "--guess", "judge", "--scope", scope, "--seed", 0
     run("select", *given, "--epsilon", "10%", "--oracle", GRADER, "--batch", 40)
-    for start in (["graded.tiebreak", "--seed", 1], [*given, "--model", "m1", "--study", "e"]):
+    for start in (
+        ["graded.tiebreak", "--scope", scope, "--seed", 1],
+        [*given, "--model", "m1", "--study", "e"],
+    ):
         result = result_of("estimate", *start, "--within", "10%", "--oracle", GRADER, "--batch", 50)
         assert (result["certified"], result["model"], result["scope"]) == (True, "m1", scope)
         assert result["low"] <= GRADES["m1"].mean() <= result["high"]
@@ -122,7 +125,7 @@ def test_a_released_study_can_be_measured(name):
         ("graded.csv --grades 0,1 --model m9", "'m9'"),
         ("wide.csv --model fair --within 2", "within"),
         ("s.tiebreak --model fine", "one of 'good', 'fair', 'poor'"),
-        ("s.tiebreak --scope population", "takes scope from that study"),
+        ("s.tiebreak --cluster text", "Leave out --cluster"),
         ("s.tiebreak --truth truth", "Leave out --truth"),
         ("s.tiebreak --grades a,b --models x", "Leave out --grades, --models"),
         ("s.tiebreak wide.csv", "one STUDY"),

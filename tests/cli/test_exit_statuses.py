@@ -13,7 +13,7 @@ import tiebreak
 JOBS = {
     "select": ("select", "pool.csv", "--models", "good,fair"),
     "gate": ("gate", "pool.csv", "--baseline", "fair", "--candidate", "good"),
-    "estimate": ("estimate", "pool.csv", "--model", "good"),
+    "estimate": ("estimate", "pool.csv", "--model", "good", "--scope", "pool"),
     "threshold": ("threshold", "pool.csv", "--score", "score", "--classes", "ham,spam"),
     "train": ("train", "pool.csv", "--features", "good"),
 }
@@ -47,7 +47,7 @@ def test_a_certificate_is_green_everywhere(job):
 def test_a_failed_gate_is_3_everywhere_and_false():
     write_csv("a.csv", release(WORSE_IN_SOUTH))
     gate = ("gate", "a.csv", "--baseline", "prod", "--candidate", "new", "--segment", "region")
-    run(*gate, "--truth", "truth", "--batch", 20, "--seed", 0, "--study", "s", code=3)
+    run(*gate, "--truth", "truth", "--batch", 20, "--seed", 0, "--scope", "pool", "--study", "s", code=3)
     run("verify", "s", code=3)
     run("continue", "s", "--oracle", SPAM, code=3)
     assert not tiebreak.load("s").run(print)

@@ -17,6 +17,7 @@ MODELS = ["--baseline", "prod", "--candidate", "new"]
 GATE = ["gate", "answers.csv", *MODELS, "--segment", "region", "--seed", 0]
 REHEARSE = ["--truth", "truth", "--batch", 20]
 GRADES = ["--grades", "fail,pass"]
+POOL = ["--scope", "pool"]
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +35,7 @@ def test_a_fail_exits_3_and_names_its_segment(graded, layout):
         for name in files:
             own = [row for row in as_long(rows) if row.pop("model") == Path(name).stem]
             write_csv(name, own)
-    done = run("gate", *files, *GATE[2:], *REHEARSE, *GRADES * graded, code=3)
+    done = run("gate", *files, *GATE[2:], *POOL, *REHEARSE, *GRADES * graded, code=3)
     assert "It is not, in the segment 'south'" in done.stdout
     assert re.search(r"\n  south +fail +\S+% (to \S+% )? +\+0.5% +1,000 +50 ", done.stdout)
     assert "-1.75% overall. By segment: 'south' +2.00%, 'east' -3.00%" in done.stdout
@@ -52,7 +53,7 @@ def test_labellers_see_no_model_and_the_segment_only_on_request(graded):
 
 def test_status_checks_only_when_asked_and_continue_takes_a_margin():
     write_csv("answers.csv", release(WORSE_IN_SOUTH))
-    run(*GATE, *REHEARSE, "--study", "s.tiebreak", code=3)
+    run(*GATE, *POOL, *REHEARSE, "--study", "s.tiebreak", code=3)
     run("status", "s.tiebreak")
     run("status", "s.tiebreak", "--check", code=3)
     assert run("verify", "s.tiebreak", code=3).stdout.startswith("Recomputed the failure")
@@ -79,7 +80,7 @@ def test_a_summary_keeps_names_as_text():
 
     name = "a|b <img src=x> *c* `d` [e](http://f.example)\n# @all #1 \\"
     write_csv("answers.csv", release({name: (35, 15), "east": (15, 45)}))
-    done = run(*GATE, *REHEARSE, "--markdown", code=3)
+    done = run(*GATE, *POOL, *REHEARSE, "--markdown", code=3)
     page = MarkdownIt().enable("table").render(done.stdout)
     assert set(re.findall(r"<(\w+)", page)) == {"h3", "p", "table", "thead", "tbody", "tr", "th", "td"}
     assert "<td>a|b &lt;img src=x&gt; *c* `d` [e](http://f.example) # @all #1 \\</td>" in page.replace(
@@ -139,16 +140,20 @@ for line in sys.stdin:
 
 def test_the_recipe_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs/gate.md").read_text(encoding="utf-8")
-    recipe = re.search(r"```sh\n(.*?)```", manual, re.DOTALL)[1].replace("--markdown", "--markdown --seed 0")
+    recipe = re.search(r"^tiebreak gate .* --keep .*", manual, re.MULTILINE)[0]
+    recipe += " --segment region --scope pool"
     Path("judge.py").write_text(JUDGE)
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for changes, code, remark in ((FINE, 0, "There is no labels/last"), (WORSE_IN_SOUTH, 3, "Reused")):
+    for changes, code, remark in (
+        (FINE, 0, "Created the study gates/gate-0001"),
+        (WORSE_IN_SOUTH, 3, "labels from gates"),
+    ):
         # The same ids and truths, with another candidate.
         write_csv("answers.csv", release(changes))
         done = subprocess.run(["sh", "-ec", recipe], env=os.environ | path, capture_output=True, text=True)
         assert (done.returncode, remark in done.stderr) == (code, True), done.stderr
-        assert Path("gate.md").read_text().startswith("### new fails" if code else "### new passes")
-    run("export", "labels/last.tiebreak", "-o", "labels.csv")
+        assert done.stdout.startswith("### new fails" if code else "### new passes")
+    run("export", "gates/gate-0002.tiebreak", "-o", "labels.csv")
     assert {row["by"] for row in read_csv("labels.csv")} == {"known", "oracle"}
 
 

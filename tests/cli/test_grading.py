@@ -112,7 +112,7 @@ def test_an_oracle_sees_no_model_and_an_export_names_them_only_at_the_end(study)
 
     study.report("report.html")
     prose = re.sub(r"<style.*?</style>|<[^>]*>", " ", Path("report.html").read_text(), flags=re.DOTALL)
-    assert "Only these 400 items matter" in prose
+    assert "The verdict is about these items alone" in prose
     assert not re.findall(r"\b(?:rows?|label\w*)\b", prose, re.IGNORECASE)
 
 

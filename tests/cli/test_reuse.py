@@ -1,5 +1,6 @@
 """Earlier labels as a new study's known ones."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -96,14 +97,13 @@ def test_positions_alone_are_not_enough_to_match_by(pool):
         tiebreak.select(pool, models=["good", "poor"], known=old)
 
 
-def test_population_scope_refuses_labels_that_a_model_may_have_been_tuned_on(pool):
-    run("select", "pool.csv", "--truth", "truth", "--study", "old.tiebreak")
-    assert "Use pool scope" in refusal(
-        "select", "pool.csv", "--scope", "population", "--reuse", "old.tiebreak"
-    )
-    assert not Path("pool.tiebreak").exists()
-    with pytest.raises(TiebreakError, match="population scope"):
-        tiebreak.gate(pool, "good", "fair", scope="population", known=tiebreak.load("old.tiebreak"), **NAMED)
+def test_population_scope_leaves_out_rows_that_a_model_may_have_been_tuned_on(pool):
+    run("select", "pool.csv", "--truth", "truth", "--seed", 0, "--budget", 5, "--study", "old", code=4)
+    old, left_out = tiebreak.load("old"), r"leaves out the (\d+) that were read before"
+    said = run("select", "pool.csv", "--scope", "population", "--reuse", "old").stdout
+    gate = tiebreak.gate(pool, "good", "fair", known=old, **NAMED)
+    for statement in (said, gate.result().statement):
+        assert len(old.labels) <= int(re.search(left_out, statement)[1]) < len(pool)
 
 
 def weeks(**shown):

@@ -9,7 +9,7 @@ START = ("threshold", "pool.csv", "--score", "score", "--truth", "truth", "--see
 
 @pytest.mark.parametrize("promise", ["precision", "recall"])
 def test_a_rehearsal_keeps_its_promise_and_compares_it_with_the_best_cut(pool, promise):
-    printed = run(*START, f"--{promise}", "90%", "--study", "s.tiebreak").stdout
+    printed = run(*START, f"--{promise}", "90%", "--scope", "pool", "--study", "s.tiebreak").stdout
     scores, spam = np.array([r["score"] for r in pool]), np.array([r["truth"] == "spam" for r in pool])
 
     def quality(cut):
@@ -33,7 +33,7 @@ def test_continue_takes_a_tolerance_only_where_there_is_a_promise(pool):
     assert "--epsilon" in refusal("continue", "t.tiebreak", "--tolerance", "5%")
 
 
-@pytest.mark.parametrize("words", [(), ("--precision", 0.8)])
+@pytest.mark.parametrize("words", [(), ("--precision", 0.8, "--scope", "pool")])
 def test_hindsight_says_what_it_left_out(pool, words):
     write_csv("pool.csv", [row | {"truth": ""} if n < 3 else row for n, row in enumerate(pool)])
     assert "leaves out 3 rows whose truth is" in run(*START, *words).stdout

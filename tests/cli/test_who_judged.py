@@ -86,4 +86,5 @@ def test_a_name_has_only_programs_and_scripts(command, name):
 
 def test_an_accuracy_is_called_agreement_with_the_labels():
     words = ("estimate", "pool.csv", "--model", "good", "--truth", "truth", "--batch", 50)
+    words += "--within", "10%"
     assert "agreement with the labels as given" in run(*words).stdout

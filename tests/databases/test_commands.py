@@ -45,7 +45,7 @@ def test_a_rehearsal_is_the_study_that_python_makes_and_needs_no_source_afterwar
     study = JOBS[job](engine_at(str(folder)))
     expected = study.run(oracle_for(study, TABLE), batch=20, by="rehearsal").to_dict()
     given = "--truth", "truth", "--seed", 0, "--batch", 20, "--show", "text", "--study", "s"
-    assert result_of(*COMMANDS[job], folder, *given) == expected
+    assert result_of(*COMMANDS[job], folder, *given, "--scope", "pool") == expected
     assert "The source gives the same counts" in run("verify", "s", "--source", folder).stdout
     shutil.rmtree(folder)
     assert "taken on trust" in run("verify", "s").stdout
@@ -81,10 +81,11 @@ def test_sheets_go_on_without_the_source_until_the_rows_run_out(folder, monkeypa
 
 
 def test_earlier_labels_are_reused_by_id(folder):
-    gate = *COMMANDS["gate"], "--show", "text"
+    gate = *COMMANDS["gate"], "--show", "text", "--scope", "pool"
     run(*gate, folder, "--truth", "truth", "--seed", 0, "--study", "first")
     run("export", "first", "-o", "labels.csv")
     used = tiebreak.load("first").labels_used
+    gate += "--delta", 0.1  # the very same gate would be resumed
     for earlier in ("first", "labels.csv"):
         assert f"Reused {used} labels" in run(*gate, folder, "--reuse", earlier, "--truth", "truth").stderr
     assert "no label is reused" in run(*gate, folder, "--reuse", "none.csv", code=4).stderr
@@ -97,9 +98,8 @@ def test_a_partitioned_folder_and_a_duckdb_file_hold_the_same_table(folder):
     with duckdb.connect("house.duckdb") as connection:
         connection.execute(f"CREATE SCHEMA ml; CREATE TABLE ml.preds AS FROM '{folder}/*.parquet'")
     sources = [[folder], ["by [region]"], ["house.duckdb", "--table", "ml.preds"]]
-    first, *others = (
-        result_of(*COMMANDS["gate"], *each, "--truth", "truth", "--seed", 0) for each in sources
-    )
+    given = "--truth", "truth", "--scope", "pool", "--seed", 0
+    first, *others = (result_of(*COMMANDS["gate"], *each, *given) for each in sources)
     assert others == [first, first]
 
 

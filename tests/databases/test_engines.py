@@ -181,14 +181,16 @@ def test_an_ibis_table_is_read_as_its_engine_is(warehouse, folders, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:The models often answer")
-@pytest.mark.parametrize("failure", [None, "Error: 429 rate limit"])
-def test_what_the_baseline_lacks_is_no_win(warehouse, failure):
+@pytest.mark.parametrize(
+    ("failure", "scope"), [(None, "pool"), ("Error: 429 rate limit", "pool"), (None, "population")]
+)
+def test_what_the_baseline_lacks_is_no_win(warehouse, failure, scope):
     """The candidate is 20 points worse."""
     rows = range(600)
     table = {"id": list(rows), "truth": ["yes"] * 600, "new": ["yes" if n % 10 > 2 else "no" for n in rows]}
     table["old"] = [failure if n < 250 else "yes" if n % 10 else "no" for n in rows]
     source = warehouse.hold(pa.table(table))
-    study = tiebreak.gate(source, "old", "new", ids="id", classes=["no", "yes"], seed=0)
+    study = tiebreak.gate(source, "old", "new", ids="id", classes=["no", "yes"], scope=scope, seed=0)
     result = study.run(lambda rows: ["yes"] * len(rows), 40)
     assert (result.status, result.low <= 0.2 <= result.high) == ("conditional", True)
     assert "for 250 rows" in str(result) and study.verify(source).matches_source

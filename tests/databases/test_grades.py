@@ -75,11 +75,12 @@ def test_the_evidence_is_that_of_the_same_order_in_memory(folders, monkeypatch, 
     assert again.certificate() == result.certificate() | {
         bound: pytest.approx(getattr(result, bound), rel=0.01)
     }
-    assert (
-        result.certified
-        and "distinct outputs of 1,500 items" in again.statement
-        and again.statement in result.statement
-    )
+    assert result.certified and "distinct outputs of 1,500 items" in again.statement
+    expected, found = again.statement, result.statement
+    if (job, scope) == ("gate", "pool"):
+        # The engine fetched only items that differ, so it takes another way to its bound for new ones.
+        expected, found = (re.sub(r"up to .*? confidence", "", each) for each in (expected, found))
+    assert expected in found
 
 
 def test_outputs_are_equal_or_empty_just_as_in_memory(warehouse):
@@ -148,7 +149,9 @@ def test_a_known_grade_does_not_hide_the_items_that_neither_model_answered(folde
     gold = {name: [None] * 599 + ["pass"] for name in "ab"}
     table = pa.table({"id": range(600), **texts, **{f"gold_{name}": gold[name] for name in gold}})
     data, known = (table, gold) if in_memory else (folders.hold(table), "gold")
-    study = tiebreak.gate(data, "b", "a", 0.05, grades=GRADES, ids="id", known=known, seed=0, budget=300)
+    study = tiebreak.gate(
+        data, "b", "a", 0.05, grades=GRADES, ids="id", known=known, scope="pool", seed=0, budget=300
+    )
     assert not study.run(lambda rows: ["pass"] * len(rows), batch=100).certified
 
 
@@ -229,6 +232,7 @@ def test_a_rehearsal_is_the_study_that_python_makes(job):
     study = GRADED_JOBS[job](engine_at(str(folder)), guess="judge", known="gold")
     expected = study.run(true_grades(study), batch=20, by="rehearsal").to_dict()
     given = *SCALE, "--guess", "judge", "--known", "gold", "--truth", "truth", "--show", "question"
+    given += "--scope", "pool"
     assert result_of(*COMMANDS[job], folder, *given, "--seed", 0, "--batch", 20, "--study", "s") == expected
     assert "The source gives the same counts" in run("verify", "s", "--source", folder).stdout
     run("report", "s", "-o", "report.html")

@@ -16,6 +16,7 @@ from tiebreak.engines.census import Census
 from tiebreak.engines.duck import Duck
 from tiebreak.engines.outputs import GradedRowsCensus
 from tiebreak.engines.places import Hashing
+from tiebreak.engines.source import EngineSource
 from tiebreak.engines.view import View
 from tiebreak.stats.order import WHOLE, Fetched
 from tiebreak.study.loop import claim_of
@@ -108,7 +109,7 @@ def fails(claim, monkeypatch):
     source = quickly_read(monkeypatch)(columns)
 
     def case(seed):
-        study = start(source, ids="id", delta=DELTA, seed=seed, budget=150)
+        study = start(source, ids="id", scope="pool", delta=DELTA, seed=seed, budget=150)
         return is_wrong(study.run(by_id(study, columns["truth"]), batch=75))
 
     return fails_too_often(case, RUNS, DELTA)
@@ -135,7 +136,7 @@ def population_fails(job, monkeypatch):
         source = hold({"bad": np.sort(kinds) != 1, "good": np.sort(kinds) != 2})
         given = {"ids": "id", "scope": "population", "delta": DELTA, "seed": seed, "budget": 60}
         if job == "gate":
-            study = tiebreak.gate(source, "bad", "good", -0.0603, **given)
+            study = tiebreak.gate(source, "bad", "good", -0.0603, class_margin=1, **given)
         else:
             study = tiebreak.select(source, 0.06, models=["bad", "good"], **given)
         result = study.run(by_id(study, np.ones(ROWS, bool)), batch=20)
@@ -150,7 +151,9 @@ def test_wrong_claims_about_a_population_are_rare(job, monkeypatch):
 
 
 def test_they_would_be_common_if_only_rows_that_differ_were_fetched(monkeypatch):
-    monkeypatch.setattr(Census, "population", property(lambda _: False, lambda *_: None), raising=False)
+    """And were still read as independent draws."""
+    monkeypatch.setattr(Census, "in_order", property(lambda _: False, lambda *_: None), raising=False)
+    monkeypatch.setattr(EngineSource, "in_order", property(lambda _: True, lambda *_: None))
     assert population_fails("gate", monkeypatch)
 
 
@@ -187,7 +190,7 @@ def test_a_newcomer_that_was_fitted_to_the_fetched_rows_seldom_wins(monkeypatch)
 
 
 def test_it_often_would_if_its_pairs_read_the_first_order(monkeypatch):
-    monkeypatch.setattr("tiebreak.claims.select.stages.Stage.key", lambda self, first, population: first)
+    monkeypatch.setattr("tiebreak.claims.select.stages.Stage.key", lambda self, first, fresh: first)
     assert addition_fails(monkeypatch)
 
 
@@ -199,8 +202,10 @@ SCOPES = pytest.mark.parametrize("scope", ["pool", "population"])
 def evidence(study):
     """Numbers that move with every row that a test reads."""
     learner = study._state.learner()
+    learner = getattr(learner, "inner", learner)
     if hasattr(learner, "accuracy"):
-        return learner.accuracy.interval.read, learner.accuracy.interval.limits
+        intervals = learner.accuracy.interval, *getattr(learner.accuracy, "_with_doubted", ())
+        return [(each.read, each.limits) for each in intervals]
     if hasattr(learner, "promise"):
         return learner.promise.proving.now.tolist(), learner.promise.refuting.now.tolist()
     if hasattr(learner, "checks"):
@@ -294,7 +299,9 @@ def grades_fail(claim, monkeypatch):
     source, (start, is_wrong) = quickly_read(monkeypatch)(GRADED), GRADED_CASES[claim]
 
     def case(seed):
-        study = start(source, grades=WORDS.tolist(), ids="id", delta=DELTA, seed=seed, budget=200)
+        study = start(
+            source, grades=WORDS.tolist(), ids="id", scope="pool", delta=DELTA, seed=seed, budget=200
+        )
         return is_wrong(study.run(lambda rows: [each["output"][:4] for each in study.shown(rows)], batch=100))
 
     return fails_too_often(case, RUNS, DELTA)

@@ -142,6 +142,8 @@ def test_the_command_recognises_it_and_hides_a_column_that_differs_on_one_item()
                 "3%",
                 "--segment",
                 "region",
+                "--scope",
+                "pool",
                 "--show",
                 "text",
             ],

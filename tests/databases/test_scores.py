@@ -56,7 +56,7 @@ def test_with_every_label_no_claim_goes_past_the_truth(kind, promise, folders, m
     source = folders.hold(table)
     for target in (0.8, 0.85, 0.9):
         result = tiebreak.threshold(
-            source, score="risk", ids="id", known="gold", **{promise: target}
+            source, score="risk", ids="id", known="gold", scope="pool", **{promise: target}
         ).result()
         reaching = flagged[caught >= target * (flagged if promise == "precision" else TRUTH.sum())]
         assert (
@@ -72,8 +72,13 @@ def test_with_every_label_no_claim_goes_past_the_truth(kind, promise, folders, m
 def test_a_rare_class_is_fetched_although_a_uniform_sample_would_miss_it(folders):
     scores = np.random.default_rng(1).random(200_000)
     table = pa.table({"id": np.arange(len(scores)), "risk": scores, "truth": scores > 0.998})
-    study = tiebreak.threshold(folders.hold(table), score="risk", precision=0.9, ids="id", seed=0)
-    assert set(np.flatnonzero(scores > 0.998).astype(str)) < set(study.ids) and len(study.ids) < 50_000
+    study = tiebreak.threshold(
+        folders.hold(table), score="risk", precision=0.9, ids="id", scope="pool", seed=0
+    )
+    assert set(np.flatnonzero(scores > 0.998).astype(str)) < set(study.ids)
+    fetched = claim_of(study).source.draws[0].fetched
+    set_aside = (fetched.places >= fetched.tail).sum()
+    assert len(study.ids) - set_aside < 50_000 and set_aside < 51_000
     result = study.run(oracle_for(study, table), batch=50)
     assert result.certified and result.flagged > 380 and "refills" not in claim_of(study).options
 

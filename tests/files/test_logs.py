@@ -266,9 +266,16 @@ def test_inspects_formats_give_the_same_rows():
     assert (rows[1]["input"], rows[1]["target"]) == ("user: [image]", "2\ntwo")
 
 
+def said_of_new_items(*files):
+    run("select", *files, *GRADES, "--scope", "population", "--study", "new")
+    study = tiebreak.load("new")
+    study.tell([0], ["pass"])
+    return study.result().statement
+
+
 def test_each_epoch_is_an_item_but_no_independent_draw():
     files = inspect("a.eval", "a"), inspect("b.json", "b")
-    assert "not independent" in refusal("select", *files, *GRADES, "--scope", "population")
+    assert "there are 3, and the claim is about those with up to 2 " in said_of_new_items(*files)
     assert "same number of epochs" in refusal("select", files[0], inspect("c.eval", "c", 1), *GRADES)
     result = result_of("select", *files, *GRADES)
     assert (result["items"], result["invalid"]) == (6, {"a": 2, "b": 2})
@@ -326,7 +333,7 @@ def test_promptfoo_has_a_model_for_each_provider_and_prompt():
 
 def test_promptfoos_repeats_are_no_independent_draws():
     write_lines("twice.jsonl", promptfoo_results(2))
-    assert "not independent" in refusal("select", "twice.jsonl", *GRADES, "--scope", "population")
+    assert "there are 2, and the claim is about those with up to 2 " in said_of_new_items("twice.jsonl")
 
 
 def promptfoo_result(test=0, column=0, **changes):
