@@ -107,8 +107,9 @@ def test_labels_from_before_can_be_corrected_but_not_withdrawn():
 def test_what_cannot_be_done_is_refused():
     with pytest.raises(TiebreakError, match="cannot take more models"):
         tiebreak.threshold([0.1, 0.9]).add_models({"d": [0, 1]})
+    study = tiebreak.select(FRAME[["a", "b"]], scope="population", known=dict(enumerate(TRUTH)))
     with pytest.raises(TiebreakError, match="never reached"):
-        finished(scope="population", known=dict(enumerate(TRUTH))).add_models(FRAME[["d"]])
+        study.add_models(FRAME[["d"]])
 
 
 def test_a_released_study_takes_more_models(tmp_path):

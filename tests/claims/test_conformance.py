@@ -32,6 +32,13 @@ def start_census(path, **options):
 
 PREDICTIONS, TRUTH = noisy_models()
 SCORES, FLAGS = noisy_scores()
+MOST_ROUNDS = 30
+
+
+def starter(job, truth, *given, **fixed):
+    return lambda path, **options: (job(*given, seed=0, path=path, **fixed, **options), truth)
+
+
 STARTERS = {
     **{name: partial(start, name) for name in ("select", "threshold", "loss")},
     "train": partial(start, "train", estimator=DecisionTreeClassifier()),
@@ -39,22 +46,15 @@ STARTERS = {
     "range of grades": partial(graded_study, grade_range=(0, 1), guess=graded_outputs()[1]),
     "guess": partial(start, "select", guess=TRUTH),
     "prices": partial(start, "select", prices={"fair": 2, "good": 9, "poor": 1}),
-    "gate": lambda path, **options: (
-        tiebreak.gate(PREDICTIONS, 1, 0, -0.02, segments=np.arange(400) % 2, seed=0, path=path, **options),
-        TRUTH,
+    "gate": starter(
+        tiebreak.gate, TRUTH, PREDICTIONS, 1, 0, -0.02, segments=np.arange(400) % 2, scope="pool"
     ),
-    "estimate": lambda path, **options: (
-        tiebreak.estimate(PREDICTIONS, 0, 0.06, seed=0, path=path, **options),
-        TRUTH,
-    ),
-    "precision": lambda path, **options: (
-        tiebreak.threshold(SCORES, precision=0.7, seed=0, path=path, **options),
-        FLAGS,
-    ),
-    "recall": lambda path, **options: (
-        tiebreak.threshold(SCORES, recall=0.8, seed=0, path=path, **options),
-        FLAGS,
-    ),
+    "estimate": starter(tiebreak.estimate, TRUTH, PREDICTIONS, 0, 0.06, scope="pool"),
+    "precision": starter(tiebreak.threshold, FLAGS, SCORES, precision=0.7, scope="pool"),
+    "recall": starter(tiebreak.threshold, FLAGS, SCORES, recall=0.8, scope="pool"),
+    "gate for new rows": starter(tiebreak.gate, TRUTH, PREDICTIONS, 1, 0, 0.02),
+    "estimate for new rows": starter(tiebreak.estimate, TRUTH, PREDICTIONS, 0, 0.08),
+    "precision for new rows": starter(tiebreak.threshold, FLAGS, SCORES, precision=0.6, tolerance=0.4),
     "census": start_census,
 }
 
@@ -74,8 +74,16 @@ def finish(study, truth):
     return study.run(lambda rows: truth[rows], batch=40)
 
 
+def until(certified):
+    for _ in range(MOST_ROUNDS):
+        if certified():
+            return
+        yield
+    pytest.fail(f"It is not certified after {MOST_ROUNDS} rounds.")
+
+
 def test_every_job_is_in_this_suite():
-    assert {starter(None)[0].job for starter in STARTERS.values()} >= {entry.job for entry in registry.CLAIMS}
+    assert {begin(None)[0].job for begin in STARTERS.values()} >= {entry.job for entry in registry.CLAIMS}
 
 
 def test_asking_changes_nothing_and_passes_over_held_rows(begin):
@@ -88,7 +96,7 @@ def test_asking_changes_nothing_and_passes_over_held_rows(begin):
 
 def test_a_reloaded_study_is_where_it_was(begin, path):
     study, truth = begin(path, known={3: tiebreak.SKIP})
-    while not study.result().certified:
+    for _ in until(lambda: study.result().certified):
         rows = study.ask(40)
         assert not set(rows) & set(study.labels)
         study.tell(rows[::-1], truth[rows[::-1]])
@@ -157,7 +165,7 @@ def test_it_has_a_report(begin, path):
 
 def test_the_commands_finish_it_by_sheets(begin, path):
     study, truth = begin(path)
-    while not result_of("status", path)["certified"]:
+    for _ in until(lambda: result_of("status", path)["certified"]):
         run("ask", path, "-n", 80, "-o", "todo.csv")
         write_csv(
             "todo.csv",

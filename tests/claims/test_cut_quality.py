@@ -50,7 +50,7 @@ def test_bounds_are_worked_out_once_when_read_and_from_the_labels_of_their_momen
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
 def test_sentences_use_the_name_and_a_short_number(kind, tmp_path):
-    study = tiebreak.threshold(pd.Series(SCORES, name="<b>risk"), seed=0, **kind)
+    study = tiebreak.threshold(pd.Series(SCORES, name="<b>risk"), scope="pool", seed=0, **kind)
     result = study.run(TRUTH.take, 100, 300)
     assert f"'<b>risk' >= {result.cut_text} " in result.statement
     assert result.headline == f"Cut '<b>risk' at {result.cut_text}"

@@ -68,8 +68,8 @@ def test_a_good_guess_saves_labels_and_a_bad_one_is_not_believed(kind):
 @pytest.mark.parametrize("rows", [150, 700, 2999])
 @pytest.mark.parametrize("within", ["2%", "3.3%"])
 def test_the_limits_are_no_further_apart_than_asked_and_those_shown_contain_them(rows, within):
-    result = tiebreak.estimate(FRAME[:rows], "a", within, seed=0).run(TRUTH.take)
-    low, high = map(Decimal, re.search(r"between (.*)% and (.*?)%", result.statement).groups())
+    result = tiebreak.estimate(FRAME[:rows], "a", within, scope="pool", seed=0).run(TRUTH.take)
+    low, high = map(Decimal, re.search(r"between (.*?)% and (.*?)%", result.statement).groups())
     assert high - low <= 2 * Decimal(within[:-1]) + Decimal("0.0001")
     assert float(low) <= 100 * result.low + 1e-10
     assert float(high) >= 100 * result.high - 1e-10
@@ -92,16 +92,16 @@ def test_a_long_table_gives_the_same_study_as_a_wide_one():
 
 
 @SCOPES
-def test_a_study_fixes_the_scope_and_lends_its_labels_only_in_a_pool(scope):
+def test_a_study_lends_its_labels_and_the_estimate_has_a_scope_of_its_own(scope):
     earlier = tiebreak.select(FRAME, 0.02, scope=scope, seed=0)
     earlier.run(TRUTH.take, 10)
-    study = tiebreak.estimate(earlier, within=0.05, seed=0)
-    assert study.labels == (earlier.labels if scope == "pool" else {})
-    assert not set(study.ask(3000)) & set(earlier.labels)
-    result = study.run(TRUTH.take, 20)
-    assert (result.certified, result.model, result.scope) == (True, "a", scope)
-    other = "population" if scope == "pool" else "pool"
-    for name, value in {"scope": other, "guess": TRUTH, "model_column": "system"}.items():
+    for options, its_scope in (({}, "population"), ({"scope": "pool"}, "pool")):
+        study = tiebreak.estimate(earlier, within=0.05, seed=0, **options)
+        assert study.labels == earlier.labels
+        assert not set(study.ask(3000)) & set(earlier.labels)
+        result = study.run(TRUTH.take, 20)
+        assert (result.certified, result.model, result.scope) == (True, "a", its_scope)
+    for name, value in {"guess": TRUTH, "model_column": "system"}.items():
         with pytest.raises(TiebreakError, match=f"takes {name} from that study"):
             tiebreak.estimate(earlier, **{name: value})
 

@@ -25,7 +25,7 @@ KINDS = {
 
 
 def candidates(table=TABLE, **arguments):
-    return tiebreak.select(table, seed=0, **arguments)._state.claim.compared(0)[0]
+    return tiebreak.select(table, seed=0, **arguments)._state.claim.compared(0)
 
 
 def shares(*table, **arguments):

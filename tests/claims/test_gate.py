@@ -14,7 +14,7 @@ both_kinds = pytest.mark.parametrize("graded", [False, True], ids=["classes", "g
 
 
 def begin(rows, margin=0.005, models=("prod", "new"), **options):
-    options = {"segments": "region", "ids": "id", "shown": ["text"], "seed": 0} | options
+    options = {"segments": "region", "ids": "id", "shown": ["text"], "scope": "pool", "seed": 0} | options
     return tiebreak.gate(rows, *models, margin, grades=None if "truth" in rows[0] else GRADES, **options)
 
 
@@ -99,7 +99,7 @@ def test_a_long_table_gives_the_same_result(graded):
     long = [
         {"who" if name == "model" else name: value for name, value in row.items()} for row in as_long(rows)
     ]
-    options = {"model_column": "who", "grades": GRADES if graded else None, "seed": 0}
+    options = {"model_column": "who", "grades": GRADES if graded else None, "scope": "pool", "seed": 0}
     study = tiebreak.gate(long, "prod", "new", segments="region", **options)
     assert study.run(judge(study, rows), batch=20) == decide(rows)
     with pytest.raises(TiebreakError, match="segments differs from the item's first row"):
@@ -157,7 +157,9 @@ def test_the_plan_is_near_what_such_a_candidate_takes(graded, segments):
         ]
 
     grades = GRADES if graded else None
-    plan = tiebreak.plan(pool(0), baseline="prod", candidate="new", segments=segments, grades=grades)
+    plan = tiebreak.plan(
+        pool(0), baseline="prod", candidate="new", segments=segments, grades=grades, scope="pool"
+    )
     assert (plan.differing, plan.most_labels) == ((1600, 3200) if graded else (400, 400))
     assert "heuristic" in str(plan)
     for case in plan.forecasts[:2]:

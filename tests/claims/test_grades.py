@@ -211,12 +211,6 @@ def test_short_outputs_taken_for_classes_point_to_grades():
         tiebreak.select({name: [f"{name} {item}" for item in range(50)] for name in "ab"})
 
 
-def test_a_guess_is_said_to_be_unused_in_population_scope():
-    for scope in ("pool", "population"):
-        result = graded_study(guess=GRADES, scope=scope)[0].result()
-        assert ("The guess is not used" in str(result)) == (scope == "population")
-
-
 def test_known_grades_come_by_model_or_from_an_earlier_study():
     study, truth = graded_study()
     study.run(truth.take)

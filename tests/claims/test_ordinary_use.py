@@ -169,9 +169,12 @@ def test_the_files_format_does_not_change_the_shuffle(job, tmp_path, monkeypatch
 
 
 def test_population_scope_says_what_no_shuffle_can_guard():
-    predictions, _ = noisy_models()
-    assert "use fresh rows" in str(tiebreak.select(predictions, scope="population").result())
-    assert "fresh rows" not in str(tiebreak.select(predictions).result())
+    predictions, truth = noisy_models()
+    for scope in ("pool", "population"):
+        result = tiebreak.select(predictions, 0.1, scope=scope, seed=0).run(truth.take, 20)
+        verdict, rest = result.statement.split(". ", 1)
+        assumption = "if these rows are a random sample that no candidate was tuned on"
+        assert (assumption in verdict, assumption in rest) == (scope == "population", scope == "pool")
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,9 @@ def test_the_promise_holds_at_every_moment_and_the_study_ends_near_the_best_cut(
     known = {row: truth[row] for row in range(0, rows, 9)}
 
     def start():
-        return tiebreak.threshold(scores, delta=1e-7, known=known, seed=seed, **{promise: target})
+        return tiebreak.threshold(
+            scores, delta=1e-7, scope="pool", known=known, seed=seed, **{promise: target}
+        )
 
     study = start()
     while asked := study.ask(batch):
@@ -71,7 +73,7 @@ def test_more_labels_improve_the_cut(promise, scope):
 
 def test_skips_count_against_the_promise():
     scores, truth = noisy_scores(rows=300)
-    result = tiebreak.threshold(scores, precision=0.8, seed=0).run(
+    result = tiebreak.threshold(scores, precision=0.8, scope="pool", seed=0).run(
         lambda rows: [truth[r] or SKIP for r in rows], 30
     )
     assert result.status == "conditional"
@@ -105,14 +107,17 @@ def test_a_budget_steers_what_is_asked_and_not_what_is_proved():
 @pytest.mark.parametrize("promise", ["precision", "recall"])
 def test_rows_without_a_score_are_flagged_only_with_every_row(promise):
     scores, truth = np.repeat([1, -np.inf], 50), np.repeat([1, 0, 1], [50, 20, 30])
-    result = tiebreak.threshold(scores, seed=0, **{promise: 0.9}).run(truth.take, 20)
+    result = tiebreak.threshold(scores, scope="pool", seed=0, **{promise: 0.9}).run(truth.take, 20)
     assert result.certified
     assert (result.cut, result.flagged) == ((1, 50) if promise == "precision" else (-np.inf, 100))
 
 
 def test_the_limit_is_stated_with_a_risk_of_its_own():
-    statement = tiebreak.threshold(np.arange(50.0), recall=0.9, delta=0.1, known={0: 0}).result().statement
-    assert "With a separate 10% chance of error, no cut that reaches the target" in statement
+    for scope, cuts in (("pool", "cut"), ("population", "cut tried")):
+        result = tiebreak.threshold(
+            np.arange(50.0), recall=0.9, delta=0.1, known={0: 0}, scope=scope
+        ).result()
+        assert f"With a separate 10% chance of error, no {cuts} that reaches the target" in result.statement
 
 
 @pytest.mark.parametrize(("scope", "cuts"), [("pool", "cut"), ("population", "cut tried")])
@@ -135,7 +140,7 @@ def test_an_epsilon_is_refused_beside_a_promise_even_at_its_usual_value():
 
 @pytest.mark.parametrize("positives", [0, 5])
 def test_a_recall_certified_without_any_positive_says_so(positives):
-    study = tiebreak.threshold(np.arange(40.0), recall=0.9, seed=0)
+    study = tiebreak.threshold(np.arange(40.0), recall=0.9, scope="pool", seed=0)
     while len(rows := study.ask(40)):
         study.tell(rows, [int(row >= 40 - positives) for row in rows])
     assert study.result().certified

@@ -32,7 +32,8 @@ def models(right, graded):
 
 
 def gated(table, graded, **options):
-    study = tiebreak.gate(table, "old", "new", **(SCALE if graded else {"classes": [0, 1]}) | options)
+    options = (SCALE if graded else {"classes": [0, 1]}) | {"scope": "pool"} | options
+    study = tiebreak.gate(table, "old", "new", **options)
 
     def judge(rows):
         if not graded:
@@ -103,7 +104,7 @@ def test_one_such_answer_from_the_candidate_does_not_make_them_real(failure):
 )
 def test_classes_that_read_like_failures_are_answers(answers, declared):
     table = dict.fromkeys(("old", "new"), answers * 40)
-    assert tiebreak.gate(table, "old", "new", classes=answers if declared else None).result()
+    assert tiebreak.gate(table, "old", "new", classes=answers if declared else None, scope="pool").result()
 
 
 def test_a_known_grade_does_not_hide_the_items_that_neither_model_answered():
@@ -111,7 +112,9 @@ def test_a_known_grade_does_not_hide_the_items_that_neither_model_answered():
         name: [None if item < 60 else f"{name} {item}" for item in range(400)] for name in ("old", "new")
     }
     known = {name: [None] * 399 + ["good"] for name in outputs}
-    study = tiebreak.gate(outputs, "old", "new", "10%", grades=["bad", "good"], known=known, seed=0)
+    study = tiebreak.gate(
+        outputs, "old", "new", "10%", grades=["bad", "good"], known=known, scope="pool", seed=0
+    )
     result = study.run(lambda rows: ["good"] * len(rows), 40)
     assert not result.certified and result.margin_bound >= 0.15
 
@@ -123,10 +126,10 @@ def test_a_plan_says_what_the_baseline_lacks():
 
 def test_an_answer_about_an_error_is_an_answer():
     texts = [f"Error 404 means that {thing} is gone." for thing in ("a page", "the file", "your picture")]
-    assert tiebreak.gate({"old": texts, "new": texts}, "old", "new", **SCALE).result()
+    assert tiebreak.gate({"old": texts, "new": texts}, "old", "new", scope="pool", **SCALE).result()
     table = dict.fromkeys(("old", "new"), texts + [f"TypeError: line {n} adds a list" for n in range(50)])
     assert "--real-answer" in str(tiebreak.gate(table, "old", "new", **SCALE).result())
-    assert tiebreak.gate(table, "old", "new", real_answers="typeerror", **SCALE).result()
+    assert tiebreak.gate(table, "old", "new", real_answers="typeerror", scope="pool", **SCALE).result()
 
 
 def test_a_text_that_is_declared_real_may_be_nearly_every_output(tmp_path, monkeypatch):
@@ -146,12 +149,14 @@ def test_a_text_that_is_declared_real_may_be_nearly_every_output(tmp_path, monke
         "new",
         "--real-answer",
         "I found no",
+        "--scope",
+        "pool",
         "--study",
         "g",
     )
     run("select", *words, "--real-answer", "Other", "--real-answer", "I found no", "--study", "s")
     run("continue", "s", "--add", "next.csv")
-    run("estimate", "s")
+    run("estimate", "s", "--scope", "pool")
 
 
 @pytest.mark.parametrize("text", ["Error: 401 invalid API key", "The service is down for now.", "ERROR"])

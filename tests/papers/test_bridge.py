@@ -28,7 +28,8 @@ def answers(truth):
 def test_a_reloaded_study_matches_one_told_out_of_turn(method, job, scope, tmp_path):
     start, data, truth = JOBS[job]
     rng, path = np.random.default_rng(0), tmp_path / "study"
-    study = start(data, 0.1, method=method, scope=scope, seed=1, path=path, known={3: truth[3], 9: SKIP})
+    known = {"known": {3: truth[3], 9: SKIP}, "untuned": scope == "population"}
+    study = start(data, 0.1, method=method, scope=scope, seed=1, path=path, **known)
     while rows := study.ask(70):
         assert rows == study.ask(70) and len(set(rows)) == len(rows) and not set(rows) & set(study.labels)
         assert not set(study.ask(5, exclude=rows[:3])) & set(rows[:3])

@@ -13,16 +13,17 @@ from tiebreak.report.study import study_page
 
 PREDICTIONS, TRUTH = noisy_models()
 SCORES, FLAGS = noisy_scores()
+ON_THESE_ROWS = {"scope": "pool", "seed": 0}
 JOBS = {
     **{
         job: lambda job=job, **more: start(job, None, **more)
         for job in ("select", "loss", "threshold", "train")
     },
     "grades": graded_study,
-    "gate": lambda **more: (tiebreak.gate(PREDICTIONS, 1, 0, seed=0, **more), TRUTH),
-    "estimate": lambda **more: (tiebreak.estimate(PREDICTIONS, 0, 0.06, seed=0, **more), TRUTH),
-    "precision": lambda **more: (tiebreak.threshold(SCORES, precision=0.7, seed=0, **more), FLAGS),
-    "recall": lambda **more: (tiebreak.threshold(SCORES, recall=0.8, seed=0, **more), FLAGS),
+    "gate": lambda **more: (tiebreak.gate(PREDICTIONS, 1, 0, **ON_THESE_ROWS | more), TRUTH),
+    "estimate": lambda **more: (tiebreak.estimate(PREDICTIONS, 0, 0.06, **ON_THESE_ROWS | more), TRUTH),
+    "precision": lambda **more: (tiebreak.threshold(SCORES, precision=0.7, **ON_THESE_ROWS | more), FLAGS),
+    "recall": lambda **more: (tiebreak.threshold(SCORES, recall=0.8, **ON_THESE_ROWS | more), FLAGS),
 }
 STATES = [
     *((job, state) for job in JOBS for state in ("blank", "running", "budget", "certified")),

@@ -116,7 +116,8 @@ def test_every_method_and_scope_has_a_page_and_verifies(path, monkeypatch, job, 
     text = report(path).text
     assert result.statement in text
     assert ("One candidate is never wrong" in text) == (method == "cal")
-    assert ("drawn independently" in text) == (scope == "population")
+    assert "are a random sample from a source that stays the same" in text
+    assert ("Only what is said of new rows assumes" in text) == (scope == "pool")
     assert run("verify", path, code=exit_for(result.status)).stdout.startswith(
         "Verified" if result.certified else "There is no certificate"
     )
@@ -130,7 +131,7 @@ def test_every_method_and_scope_has_a_page_and_verifies(path, monkeypatch, job, 
         ("train", {"budget": 0}, "No labels yet for 400 rows"),
         ("train", {"budget": 25}, "of the 400 labels could be wrong"),
         ("threshold", {"budget": 1}, "Not certified: budget spent"),
-        ("select", {"scope": "population", "epsilon": 1e-4, "delta": 1e-30}, "Not certified: no rows left"),
+        ("select", {"scope": "population", "epsilon": 1e-4, "delta": 1e-30}, "Not certified: too few rows"),
     ],
 )
 def test_an_unfinished_study_is_never_shown_as_certified(path, job, options, words):

@@ -116,7 +116,9 @@ def population_with_biased_known_labels(seed):
     known = dict.fromkeys(
         np.flatnonzero(kinds == 1)[:60].tolist() + np.flatnonzero(kinds == 0)[:20].tolist(), 0
     )
-    study = tiebreak.select(predictions, EPSILON, delta=DELTA, seed=seed, scope="population", known=known)
+    study = tiebreak.select(
+        predictions, EPSILON, delta=DELTA, seed=seed, scope="population", known=known, untuned=True
+    )
     return a_loser_settles(study, np.zeros(ROWS, int), lambda model: model == 0, best=lambda _: 1)
 
 
@@ -203,7 +205,7 @@ def no_union_bound(monkeypatch):
 
 
 def settling_on_any_profit(monkeypatch):
-    monkeypatch.setattr(chain, "_KEPT", 1)
+    monkeypatch.setattr(chain, "KEPT", 1)
     with_pairs(monkeypatch, lambda pairs: {"shares": (pairs.shares > 0) * 0.99 / DELTA})
 
 
@@ -234,7 +236,7 @@ def dropping_known_rows(monkeypatch):
 
 
 def handing_on_more_than_a_share(monkeypatch):
-    monkeypatch.setattr(chain, "_KEPT", -5)
+    monkeypatch.setattr(chain, "KEPT", -5)
 
 
 def favourite_left_out_of_the_key(monkeypatch):

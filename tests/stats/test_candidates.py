@@ -53,7 +53,7 @@ def compared(**options):
     """Seven models, and a copy of the second."""
     predictions, truth = noisy_models(errors=np.linspace(0.1, 0.5, 7))
     study = tiebreak.select(np.column_stack((predictions, predictions[:, 1])), **options)
-    return claim_of(study).compared(0)[0], truth
+    return claim_of(study).compared(0), truth
 
 
 @pytest.mark.parametrize("scope", ["pool", "population"])

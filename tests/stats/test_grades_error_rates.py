@@ -101,7 +101,7 @@ def population_with_biased_known_grades(seed):
     kinds = np.random.default_rng(seed).choice(3, size=ITEMS, p=chances)
     grades = np.array([[1, 0], [0, 1], [1, 1]])[kinds]
     known = np.where((kinds == 1)[:, None] & (np.arange(ITEMS) % 2 == 0)[:, None], grades, np.nan)
-    return a_loser_settles(*start(grades.T, seed, scope="population", known=known))
+    return a_loser_settles(*start(grades.T, seed, scope="population", known=known, untuned=True))
 
 
 def guessed_grades_that_favour_a_loser(seed):

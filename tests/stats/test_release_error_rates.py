@@ -12,6 +12,7 @@ from tiebreak.arrays import CANT_TELL
 from tiebreak.claims.gate import checks as gate
 from tiebreak.claims.select import claim as select_claim
 from tiebreak.claims.select.stages import Stage
+from tiebreak.policies.falling_back import FallingBack
 from tiebreak.stats import accuracy, mean
 from tiebreak.stats.comparisons import Comparisons
 from tiebreak.study.loop import claim_of
@@ -34,7 +35,7 @@ def table(right, setting):
 
 
 def arguments(setting, seed):
-    kind = {"grades": [0, 1]} if setting == GRADES else {"classes": [0, 1], "scope": setting}
+    kind = {"grades": [0, 1], "scope": POOL} if setting == GRADES else {"classes": [0, 1], "scope": setting}
     return kind | {"delta": DELTA, "seed": seed}
 
 
@@ -52,7 +53,7 @@ def told_all(study, truth):
     learner = study._state.learner()
     rest = np.setdiff1d(np.arange(len(truth)), list(study.labels))
     learner.tell(rest, truth[rest])
-    return learner
+    return learner.inner if isinstance(learner, FallingBack) else learner
 
 
 def gated(segments, setting, seed, skipping=False):
@@ -132,13 +133,14 @@ def all_of_delta_for_each_fail(monkeypatch):
 
 
 def old_labels_as_a_sample(monkeypatch):
-    def forgetful(scale, real=select_claim.stages):
+    def forgetful(scale, facts, real=select_claim.stages):
         return [
-            dataclasses.replace(each, facts=each.facts[:0], reached=each.reached[:0]) for each in real(scale)
+            dataclasses.replace(each, facts=each.facts[:0], reached=each.reached[:0])
+            for each in real(scale, facts)
         ]
 
     monkeypatch.setattr(select_claim, "stages", forgetful)
-    monkeypatch.setattr(Stage, "key", lambda _, first, population: first)
+    monkeypatch.setattr(Stage, "key", lambda _, first, fresh: first)
 
 
 def doubtful_rows_at_full_weight(monkeypatch):

@@ -73,9 +73,17 @@ def test_a_second_addition_begins_past_what_the_first_has_read():
     assert set(first.reached.tolist()) < set(second.reached.tolist())
 
 
-def test_known_labels_leave_no_fair_sample_of_a_population():
-    with pytest.raises(tiebreak.TiebreakError, match="never reached"):
-        tiebreak.estimate(population_study("ab", known={0: TRUTH[0]}))
+def test_a_known_label_is_not_taken_on_trust_as_a_draw():
+    sample = claim_of(tiebreak.estimate(population_study("ab", known={0: TRUTH[0]}))).sample
+    assert 0 in {*sample.doubted.tolist(), *sample.seen.tolist()}
+
+
+def test_picked_labels_leave_no_fair_sample_of_a_population():
+    picked = np.flatnonzero(MODELS["a"] != MODELS["b"])[:100].tolist()
+    study = population_study("ab", known={row: TRUTH[row] for row in picked})
+    for result in (study.result(), tiebreak.estimate(study, within=0.1).run(TRUTH.take, 50)):
+        assert result.status == "exhausted"
+        assert "Nothing can be proved for new rows" in result.statement
 
 
 def test_a_withdrawn_label_does_not_make_its_row_fresh_again():

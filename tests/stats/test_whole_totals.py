@@ -51,5 +51,5 @@ def test_to_be_strictly_under_a_limit_it_bets_against_the_limit_itself(epsilon):
 
 def test_one_step_more_would_be_unfair(monkeypatch):
     monkeypatch.setattr(proof, "_most", lambda *given, real=proof._most: real(*given) + 1)
-    monkeypatch.setattr(proof, "_worst", lambda _, members: members + 100)  # or counting would settle it
+    monkeypatch.setattr(proof, "_worst", lambda *given: given[-1] + 100)  # or counting would settle it
     assert mean_wealth(0.15, known=0) > 1.1

@@ -97,7 +97,16 @@ def gate_segments(path):
     truth, predictions = models([0.15, 0.1], 4_000)
     segments, guess = np.arange(4_000) % 7 % 3, guessed(truth, 4_000)
     study = tiebreak.gate(
-        predictions, 0, 1, 0.01, segments=segments, guess=guess, known=known(truth, 20), seed=54, path=path
+        predictions,
+        0,
+        1,
+        0.01,
+        segments=segments,
+        guess=guess,
+        known=known(truth, 20),
+        scope="pool",
+        seed=54,
+        path=path,
     )
     return label(hesitate(study, truth), truth)
 
@@ -114,21 +123,25 @@ def gate_failed_population(path):
 
 @recipe
 def gate_grades(path):
-    study = tiebreak.gate(outputs([0.3, 0.2])[0], "m0", "m1", -0.01, grades=[0, 1, 2], seed=56, path=path)
+    study = tiebreak.gate(
+        outputs([0.3, 0.2])[0], "m0", "m1", -0.01, grades=[0, 1, 2], scope="pool", seed=56, path=path
+    )
     return label(study, grades_of(study))
 
 
 @recipe
 def estimate_alone(path):
     truth, predictions = models([0.1], 3_000)
-    study = tiebreak.estimate(predictions, 0, 0.04, known=known(truth, 20), seed=57, path=path)
+    study = tiebreak.estimate(predictions, 0, 0.04, known=known(truth, 20), scope="pool", seed=57, path=path)
     return label(hesitate(study, truth), truth)
 
 
 @recipe
 def estimate_helped(path):
     truth, predictions = models([0.1, 0.12, 0.2], 3_000)
-    study = tiebreak.estimate(predictions, 0, 0.03, guess=guessed(truth, 3_000), seed=58, path=path)
+    study = tiebreak.estimate(
+        predictions, 0, 0.03, guess=guessed(truth, 3_000), scope="pool", seed=58, path=path
+    )
     return label(study, truth)
 
 
@@ -148,12 +161,12 @@ def promised(path, seed, **options):
 
 @recipe
 def precision(path):
-    return promised(path, 60, precision=0.9)
+    return promised(path, 60, precision=0.9, scope="pool")
 
 
 @recipe
 def recall(path):
-    return promised(path, 61, recall=0.9)
+    return promised(path, 61, recall=0.9, scope="pool")
 
 
 @recipe
@@ -170,14 +183,16 @@ def recall_population(path):
 def gate_unanswered(path):
     truth, predictions = models([0.2, 0.1], 4_000)
     old = [None if row % 50 == 0 else answer for row, answer in enumerate(predictions[:, 0].tolist())]
-    study = tiebreak.gate({"old": old, "new": predictions[:, 1]}, "old", "new", seed=66, path=path)
+    study = tiebreak.gate(
+        {"old": old, "new": predictions[:, 1]}, "old", "new", scope="pool", seed=66, path=path
+    )
     return label(study, truth)
 
 
 @recipe
 def gate_unanswered_grades(path):
     texts, guess = outputs([0.3, 0.15])
-    study = tiebreak.gate(texts, "m0", "m1", grades=[0, 1, 2], guess=guess, seed=67, path=path)
+    study = tiebreak.gate(texts, "m0", "m1", grades=[0, 1, 2], guess=guess, scope="pool", seed=67, path=path)
     return label(study, grades_of(study))
 
 

@@ -31,7 +31,9 @@ def labelled(job, path, *arguments, **more):
         patch("tiebreak.engines.answers._ROWS", 2_500),
         patch("tiebreak.engines.scores._ROWS_PER_BAND", 1_200),
     ):
-        study = job(ibis.memtable(rows), *arguments, ids="id", known="gold", seed=70, path=path, **more)
+        study = job(
+            ibis.memtable(rows), *arguments, ids="id", known="gold", scope="pool", seed=70, path=path, **more
+        )
     return label(study, rows["truth"].to_numpy()[list(map(int, study.ids))])
 
 
