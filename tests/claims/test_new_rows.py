@@ -72,7 +72,7 @@ def test_a_gates_other_claim_is_the_one_that_it_would_go_on_to():
 def test_the_bound_for_new_rows_is_wider_and_narrows_with_more_rows():
     bounds = []
     for rows in (300, 30_000):
-        predictions, truth = noisy_models(rows=rows, errors=(0.1, 0.1, 0.3))
+        predictions, truth = noisy_models(1, rows, errors=(0.1, 0.1, 0.3))
         result = finished(tiebreak.select(predictions, 0.02, seed=0), truth)
         assert result.pool_bound == result.gap_bound <= result.new_rows_bound
         bounds.append(result.new_rows_bound)

@@ -69,6 +69,18 @@ def test_rows_are_known_again_by_their_text():
     assert claim_of(next_week).sample.is_whole
 
 
+def test_a_row_is_known_by_any_of_its_texts(tmp_path):
+    def with_prompt(version, rows=slice(3000)):
+        prompts = np.array([f"Version {version} of a long prompt for {text}" for text in TABLE["text"]])
+        return {"table": TABLE | {"prompt": prompts}, "shown": ["text", "prompt"], "rows": rows}
+
+    first = finished(gate("poor", **with_prompt(1)))
+    assert set(first.labels) < set(claim_of(gate("good", known=first, **with_prompt(2))).sample.seen)
+    first.export(tmp_path / "labels.csv")
+    shifted = with_prompt(1, slice(1, 3000)) | {"ids": None}
+    assert claim_of(gate("good", known=tmp_path / "labels.csv", **shifted)).sample.spent
+
+
 def test_rows_that_were_away_for_a_while_are_still_known():
     first = finished(gate("poor"))
     between = finished(gate("good", elsewhere := slice(3000, None), known=first), elsewhere)
@@ -93,13 +105,16 @@ def test_declared_untuned_the_labels_count_in_full():
     assert claim_of(undeclared).sample.is_whole and "You declared" in finished(undeclared).result().statement
 
 
-def test_an_estimate_of_a_winner_pays_for_the_choice_if_it_reads_the_same_rows():
-    chosen = tiebreak.select({name: TABLE[name] for name in ("old", "good", "next", "poor")}, 0.03, seed=0)
-    chosen.run(TRUTH.take, 10)
-    fresh, same = (tiebreak.estimate(chosen, within=0.04, seed=0, untuned=each) for each in (False, True))
-    assert not set(fresh.ask(500)) & set(claim_of(fresh).sample.seen)
-    results = [each.run(TRUTH.take, 10) for each in (fresh, same)]
-    assert all(results) and results[0].labels_used < results[1].labels_used
+def test_an_estimate_of_a_winner_reuses_the_labels_and_pays_for_the_choice():
+    models = {name: TABLE[name] for name in ("old", "good", "next", "poor")}
+    chosen = tiebreak.select(models, 0.03, seed=0)
+    best = chosen.run(TRUTH.take, 10).best
+    later, afresh = tiebreak.estimate(chosen, within=0.04), tiebreak.estimate(models, best, 0.04, seed=0)
+    assert claim_of(later).sample.is_whole and claim_of(later).key == claim_of(chosen).key
+    assert later.run(TRUTH.take, 10) and afresh.run(TRUTH.take, 10)
+    assert len(later.labels) > 1.2 * len(afresh.labels)
+    chosen.add_models({"patched": patched(chosen)["poor"]})
+    assert set(chosen.labels) <= set(claim_of(tiebreak.estimate(chosen, "patched")).sample.seen)
 
 
 def test_a_newcomers_lead_is_given_apart():
@@ -148,6 +163,16 @@ def test_the_same_gate_reads_the_same_rows_and_resumes(tmp_path):
     ):
         with pytest.raises(StudyFileError, match="already exists"):
             gate(**other, path=first.path)
+
+
+def test_a_changed_cell_makes_it_another_gate_and_another_order_does_not():
+    def noted(note):
+        return {"table": TABLE | {"note": np.array([note] * 6000)}, "shown": ["text", "note"]}
+
+    first = finished(gate("poor", **noted("strict")))
+    assert gate("poor", known=first, **noted("lenient")).labels_used == 0
+    with pytest.raises(TiebreakError, match="another order"):
+        gate("poor", slice(2999, None, -1), known=first, **noted("strict"))
 
 
 def test_a_folder_keeps_every_gate(tmp_path):

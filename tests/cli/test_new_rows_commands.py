@@ -57,6 +57,25 @@ def test_one_command_keeps_the_labels_from_run_to_run():
     assert "Leave out --study" in refusal(*GATE, "good", "--keep", "gates", "--study", "s.tiebreak")
 
 
+def test_the_same_outputs_in_another_order_are_no_second_chance():
+    words = [
+        "gate",
+        "pool.csv",
+        "--baseline",
+        "fair",
+        "--candidate",
+        "poor",
+        "--keep",
+        "gates",
+        "--grades",
+        "bad,good",
+    ]
+    run(*words, "--show", "text", code=4)
+    write_csv("pool.csv", spam_rows(2000)[::-1])
+    run(*words, "--show", "text", code=4)
+    assert len(list(Path("gates").glob("*.tiebreak"))) == 1
+
+
 def test_only_the_same_gate_goes_on_in_an_existing_file():
     for _ in range(2):
         run(*GATE, "poor", "--study", "s.tiebreak", code=3)

@@ -1,5 +1,7 @@
 """Both claims, clusters, earlier labels and lost classes, on a table that stays in an engine."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -8,6 +10,7 @@ from warehouses import (
     JOBS,
     count_coarsely,
     fetch_little,
+    folder_of,
     oracle_for,
     outputs,
     predictions,
@@ -99,6 +102,10 @@ def test_a_later_gate_leaves_out_what_was_read_and_the_same_one_resumes(folders,
     assert finished(second).certified and second.verify(source)
     assert set(first.ids[list(first.labels)]) < set(second.ids[claim_of(second).sample.seen])
     assert tiebreak.gate(source, "b", "c", **options).path == first.path
+    reworded = TABLE.set_column(TABLE.column_names.index("text"), "text", [[f"Text {row}" for row in ROWS]])
+    folder_of(reworded, Path(source.name))
+    with pytest.warns(tiebreak.TiebreakWarning, match="has changed"):
+        assert tiebreak.gate(source, "b", "c", **options).path != first.path
 
 
 @pytest.mark.parametrize("job", ["gate", "estimate"])

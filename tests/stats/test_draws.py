@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tiebreak.stats.draws import Clusters, Draws, Step
+from tiebreak.stats.draws import Clusters, Draws, StepToSource
 from tiebreak.stats.order import Order
 
 
@@ -21,7 +21,7 @@ def wealth(sizes, sums, limit, largest):
 def test_any_sums_within_the_total_reach_the_goal(limit, seed):
     sizes = np.random.default_rng(seed).integers(1, 4, 7)
     most = np.minimum(sizes, 2)
-    step = Step(0.5, Clusters(100, 3))
+    step = StepToSource(0.5, Clusters(100, 3))
     tallied, packed = Draws.tallied(sizes, -most, most), Draws.packed(3, sizes.sum(), most.sum(), -1)
     total, looser = (step.most_total(draws, np.array([limit])).item() for draws in (tallied, packed))
     every = np.array(list(product(*(range(-own, own + 1) for own in most))))
@@ -31,7 +31,7 @@ def test_any_sums_within_the_total_reach_the_goal(limit, seed):
 
 
 def test_the_least_limit_is_where_that_total_is_just_allowed():
-    step, draws = Step(0.05, Clusters(1000)), Draws.packed(1, 1000, 1000, 0)
+    step, draws = StepToSource(0.05, Clusters(1000)), Draws.packed(1, 1000, 1000, 0)
     limit = step.least_limit(draws, 200)
     assert 0.2 + 1.64 * 0.0126 < limit < 0.245
     assert step.most_total(draws, np.array([limit])).item() == pytest.approx(200, abs=0.01)

@@ -15,7 +15,8 @@ from tiebreak.stats.comparisons import ModelPairs
 from tiebreak.stats.draws import Clusters
 from tiebreak.stats.order import Order
 from tiebreak.stats.source_accuracy import DrawnAccuracy
-from tiebreak.study.sample import NO_ROWS, Sample
+from tiebreak.study.loop import claim_of, settings_of
+from tiebreak.study.sample import NO_ROWS, FairRows
 
 RISK, RUNS, MARGIN = 0.1, 30, 0.02
 
@@ -25,9 +26,9 @@ class Rows:
 
     def __init__(self, count, seed, clustered=False):
         self.random = np.random.default_rng(seed)
-        sizes = self.random.choice([2, 30], count // 8, p=[0.8, 0.2]) if clustered else np.ones(count, int)
+        sizes = self.random.choice([2, 60], count // 14, p=[0.8, 0.2]) if clustered else np.ones(count, int)
         self.cluster = np.repeat(np.arange(len(sizes)), sizes)
-        self.noise = 7 if clustered else 1
+        self.noise = 9 if clustered else 1
         self.options = {"seed": seed, "classes": [0, 1], "cluster": self.cluster if clustered else None}
 
     def uniform(self):
@@ -116,6 +117,13 @@ def a_patched_newcomer_seems_close(rows):
     return result.best == "patched" and result.new_rows_bound < 0.15
 
 
+def a_lucky_winner_is_overrated(rows):
+    """The models are equally good, and their vote shows which did best on this table."""
+    chosen = tiebreak.select({place: (rows.uniform() < 0.85) * 1 for place in range(40)}, 0.2, **rows.options)
+    chosen.run(lambda asked: [1] * len(asked), batch=20)
+    return told_all(tiebreak.estimate(chosen, within=0.06, delta=RISK, seed=rows.options["seed"])).low > 0.85
+
+
 def known_rows_mislead(rows, job, how):
     """The model is either patched on a random third of the rows, or it is known where it fails."""
     chosen = rows.uniform() < (1 / 3 if how == "patched" else 0.8)
@@ -159,8 +167,8 @@ def rows_for_clusters(monkeypatch):
 
 
 def with_samples(change):
-    def broken(monkeypatch, real=Sample.leaving_out):
-        monkeypatch.setattr(Sample, "leaving_out", lambda *given, **named: change(real(*given, **named)))
+    def broken(monkeypatch, real=FairRows.leaving_out):
+        monkeypatch.setattr(FairRows, "leaving_out", lambda *given, **named: change(real(*given, **named)))
 
     return broken
 
@@ -171,6 +179,10 @@ known_rows_are_left_out = with_samples(lambda found: replace(found, seen=found.d
 
 def only_labelled_rows_are_left_out(monkeypatch):
     monkeypatch.setattr(ScopedClaim, "reached", lambda claim, answered: np.unique(answered))
+
+
+def a_choice_is_free(monkeypatch):
+    monkeypatch.setattr(ModelsClaim, "risk_for", lambda _, delta: delta)
 
 
 def an_uncentred_guess(monkeypatch):
@@ -204,7 +216,7 @@ CASES = {
     },
     **{name: (case, 200, False, the_table_for_its_source) for name, case in OTHER_SCOPES.items()},
     **{
-        f"{job}, clusters": (case, 300, True, rows_for_clusters)
+        f"{job}, clusters": (case, 300 if "estimate" in job else 600, True, rows_for_clusters)
         for job, case in (JOBS | OTHER_SCOPES).items()
     },
     "three patched gates": (a_patched_candidate_passes, 1000, False, every_row_counts),
@@ -214,6 +226,7 @@ CASES = {
         False,
         only_labelled_rows_are_left_out,
     ),
+    "a lucky winner": (a_lucky_winner_is_overrated, 150, False, a_choice_is_free),
     "a patched newcomer": (a_patched_newcomer_seems_close, 600, False, every_row_counts),
     **{
         f"{job}, known rows {how}": (partial(known_rows_mislead, job=job, how=how), 250, False, broken)
@@ -242,6 +255,18 @@ def test_wrong_claims_are_as_rare_as_promised(case):
 def test_a_broken_version_fails_that_test(case, monkeypatch):
     case[1](monkeypatch)
     assert fails_too_often(case[0], RUNS, RISK)
+
+
+def test_with_a_guess_the_wealth_at_a_wait_is_what_the_next_bet_finds():
+    rows = Rows(3000, 0)
+    chance = rows.uniform()
+    models = {"old": (chance > 0.003) * 1, "new": (chance < 0.993) * 1}
+    study = tiebreak.gate(models, "old", "new", guess=np.ones(3000, int), **rows.options)
+    test = study._state.learner().inner.checks.overall.passing.test
+    for row in study.ask(6):
+        study.tell([row], [1])
+        afresh = claim_of(study).told(settings_of(study), study.labels).inner.checks.overall.passing.test
+        assert afresh.peaks == pytest.approx(test.peaks)
 
 
 def a_class_check_errs(found, wrong, seed):

@@ -57,12 +57,13 @@ def population_study(models, **options):
 
 
 def test_rows_that_were_set_aside_stay_so():
-    study = population_study("abc")
-    first = tiebreak.estimate(study, within=0.1, seed=0)
+    study = population_study("ab")
+    study.add_models({"c": MODELS["c"]})
+    first = tiebreak.estimate(study, "c", within=0.1, seed=0)
     first.run(TRUTH.take, 10)
-    used = {*claim_of(first).data["set_aside"].tolist(), *first.labels}
-    assert set(study.labels) <= used
-    assert not used & set(tiebreak.estimate(first, seed=0).ask(3000))
+    aside = set(claim_of(first).sample.seen.tolist())
+    assert set(study.labels) < aside
+    assert not aside & set(tiebreak.estimate(first, within=0.05, seed=0).ask(3000))
 
 
 def test_a_second_addition_begins_past_what_the_first_has_read():
@@ -89,10 +90,7 @@ def test_picked_labels_leave_no_fair_sample_of_a_population():
 def test_a_withdrawn_label_does_not_make_its_row_fresh_again():
     kept, withdrawn = (population_study("ab") for _ in range(2))
     withdrawn.withdraw(list(withdrawn.labels))
-    aside = [
-        claim_of(tiebreak.estimate(study, "a")).data["set_aside"].tolist() for study in (kept, withdrawn)
-    ]
-    assert aside[0] == aside[1] and len(aside[0]) > len(kept.labels) > 0
     for study in (kept, withdrawn):
         study.add_models({"new": TRUTH})
-    assert claim_of(withdrawn).passed_over.tolist() == claim_of(kept).passed_over.tolist() == aside[0]
+    aside = [claim_of(study).passed_over.tolist() for study in (kept, withdrawn)]
+    assert aside[0] == aside[1] and len(aside[0]) > len(kept.labels) > 0

@@ -10,6 +10,7 @@ from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.builder import place_of
 from tiebreak.labels import plain
+from tiebreak.study import seen
 from tiebreak.study.loop import claim_of, programs_of
 from tiebreak.study.programs import Inherited
 
@@ -29,14 +30,22 @@ def estimate_from_study(study: Study[Any], options: dict[str, Any], model: Any, 
     names, result = claim.scale.models, study.result()
     model = claim.favourite(result) if model is None else plain(model)
     model = next((name for name in names if str(name) == str(model)), model)
-    found = claim.scale.again(place_of(model, names), study.classes, study.labels)
+    found = claim.scale.again(place := place_of(model, names), study.classes, study.labels)
     if found.roles.known:
         found.roles.known = Inherited(found.roles.known, set().union(*programs_of(study).values()))
     reached = claim.reached([answer.row for answer in study.history()])
-    found.data["set_aside"] = np.arange(found.items) if reached is None else reached
-    found.data.update({name: claim.data[name] for name in ("seen", "clusters") if name in claim.data})
+    reached = np.arange(found.items) if reached is None else reached
+    found.data["seen"] = seen.marks(claim.data, claim.units, reached)
+    found.data.update({name: claim.data[name] for name in ("clusters",) if name in claim.data})
     found.options.update({name: claim.options[name] for name in ("cluster",) if name in claim.options})
-    found.options["chosen_from"] = claim.options.get("chosen_from", len(names))
-    if options.get("untuned") and options["scope"] == "population":
+    found.options["chosen_from"] = claim.choices
+    if (sample := claim.sample_for(place)) is None:
+        found.data["set_aside"] = reached
+    else:
+        # The model was there before the study's own labels, so those count in full.
+        found.data["set_aside"] = np.arange(found.items) if sample.spent else sample.seen
+        found.data["doubted"] = sample.doubted
+        found.options.update({"untuned": True} if sample.untuned else {})
+    if options["scope"] == "population" and (sample is not None or options.get("untuned")):
         found.options["order"] = claim.key
     return begin(found.draft("estimate", options["design_within"], options), found.roles, common)

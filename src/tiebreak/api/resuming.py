@@ -6,22 +6,36 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tiebreak import columns
 from tiebreak.api.study import Study, load
-from tiebreak.columns import Ids
-from tiebreak.errors import StudyFileError, TiebreakError
+from tiebreak.arrays import Rows
+from tiebreak.cell_types import is_text
+from tiebreak.data.files.writing import cell_text
+from tiebreak.errors import ChangedSourceError, StudyFileError, TiebreakError
 from tiebreak.inputs.reuse import Earlier
 from tiebreak.inputs.roles import Roles
 from tiebreak.labels import key
+from tiebreak.scales.outputs import Outputs
 from tiebreak.study.creation import Common, copied
 from tiebreak.study.loop import Loop, claim_of, settings_of
-from tiebreak.study.seen import telling_column
-from tiebreak.study.settings import Draft
+from tiebreak.study.sample import NO_ROWS
+from tiebreak.study.settings import Data, Draft
 from tiebreak.study.store import already_exists
+from tiebreak.study.units import Units
 
-# A study can go on to another margin or scope, and a guess only saves labels.
-_FREE_OPTIONS = {"scope", "first_scope", "design_margin", "order", "all_seen", "refills"}
+# A study can go on to another margin or scope. The others tell of its past, or depend on the order of rows.
+_FREE_OPTIONS = {
+    "scope",
+    "first_scope",
+    "design_margin",
+    "order",
+    "all_seen",
+    "chosen_from",
+    "refills",
+    "texts",
+}
 
 
 def resumed(draft: Draft, roles: Roles, common: Common, *, in_place: bool) -> Study[Any] | None:
@@ -57,56 +71,86 @@ def _same_studies(draft: Draft, roles: Roles, common: Common, *, in_place: bool)
             study = load(path)
         except StudyFileError:
             raise already_exists(path) from None
-        if not _is_same(study, draft, roles, common):
+        if not _is_in_order(_matched(study, draft, roles, common)):
             raise already_exists(path)
         yield study
     for earlier in roles.known.studies() if isinstance(roles.known, Earlier) else ():
-        if _is_same(earlier, draft, roles, common):
-            yield Study(earlier._state if in_place else copied(earlier._state, common.path))
+        if (places := _matched(earlier, draft, roles, common)) is None:
+            continue
+        if not (_is_in_order(places) or roles.known.labelled_by_id):
+            raise TiebreakError(
+                f"{earlier.path or 'The earlier study'} asks the same of the same predictions, in another "
+                "order of rows. Go on with that study, or give the rows in its order."
+            )
+        yield Study(earlier._state if in_place else copied(earlier._state, common.path))
 
 
-def _is_same(study: Loop[Any], draft: Draft, roles: Roles, common: Common) -> bool:
+def _is_in_order(places: Rows | None) -> bool:
+    return places is not None and bool((np.diff(places) > 0).all())
+
+
+def _matched(study: Loop[Any], draft: Draft, roles: Roles, common: Common) -> Rows | None:
+    """Where each of the study's items is in the draft, or None if it asks something else."""
     settings, claim = settings_of(study), claim_of(study)
     classes = settings.classes and settings.classes[: len(draft.classes or ())]
-    if (settings.job, settings.delta, settings.rows, classes) != (
-        draft.job,
-        common.delta,
-        draft.rows,
-        draft.classes,
-    ):
-        return False
-    if _fixed(settings.options) != _fixed(draft.options):
-        return False
+    own = settings.job, settings.delta, settings.rows, classes, _fixed(settings.options)
+    if own != (draft.job, common.delta, draft.rows, draft.classes, _fixed(draft.options)):
+        return None
     if draft.source is not None:
-        return all(
-            _equal(claim.data.get(name), own)
-            for name, own in draft.data.items()
-            if name.startswith("count of")
+        places, data = NO_ROWS, draft.data
+        try:
+            claim.source.check_against(claim.keys, draft.source)
+        except ChangedSourceError:
+            return None
+    else:
+        items = draft.data["predictions"].shape[1]
+        data = dict(draft.data) | (
+            {} if roles.ids is None else {"ids": pa.table({"id": columns.id_column(roles.ids, items)})}
         )
-    items = len(claim.units.item_ids)
-    ids = Ids(items, None if roles.ids is None else columns.id_column(roles.ids, items))
-    texts = (
-        _texts(None if roles.shown is None else columns.table(roles.shown, "shown")),
-        _texts(claim.data.get("shown")),
-    )
-    labels = study.labels
+        found = pc.index_in(claim.units.item_ids.column(), Units(data, items).ids.column().combine_chunks())
+        if found.null_count or len(found) != items:
+            return None
+        places = found.to_numpy().astype(np.int64)
+    if not (draft.source is not None or _has_same_rows(claim, data, roles.shown, places)):
+        return None
+    ids = (Outputs(data, _units(data), []) if "grades" in draft.options else Units(data, _units(data))).ids
+    labels = dict(zip(study.ids[list(study.labels)], study.labels.values(), strict=True))
     return (
-        all(_equal(claim.data.get(name), own) for name, own in draft.data.items() if name != "guess")
-        and ids.column().equals(claim.units.item_ids.column())
-        and (any(each is None for each in texts) or _equal(*texts))
-        and all(key(labels.get(row)) == key(label) for row, label in (roles.known or {}).items())
+        places
+        if all(key(labels.get(ids[row])) == key(label) for row, label in (roles.known or {}).items())
+        else None
     )
+
+
+def _has_same_rows(claim: Any, data: Data, shown: Any, places: Rows) -> bool:
+    """The same outputs, segments and shown cells. A changed cell may change a label."""
+    if claim.scale.graded:
+        outputs = Outputs(data, _units(data), claim.scale.models).texts()
+        same = all(
+            old.equals(new.take(places)) for old, new in zip(claim.units.texts(), outputs, strict=True)
+        )
+    else:
+        same = np.array_equal(claim.scale.answers, data["predictions"][:, places])
+    then, now = claim.data.get("shown", pa.table({})), columns.table({} if shown is None else shown, "shown")
+    shared = set(then.column_names).intersection(now.column_names)
+    return (
+        same
+        and ("segments" not in data or np.array_equal(claim.data["segments"], data["segments"][places]))
+        and all(_as_text(then[name]).equals(_as_text(now[name].take(places))) for name in shared)
+    )
+
+
+def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Stored text may have another Arrow type."""
+    if is_text(values):
+        return values.cast(pa.large_string())
+    return pa.chunked_array([list(map(cell_text, values.to_pylist()))], pa.large_string())
+
+
+def _units(data: Data) -> int:
+    predictions = data["predictions"]
+    return int(predictions.max(initial=-1)) + 1 if "outputs 0" in data else predictions.shape[1]
 
 
 def _fixed(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in _FREE_OPTIONS}
-
-
-def _texts(shown: pa.Table | None) -> pa.ChunkedArray | None:
-    return (
-        shown[name].cast(pa.large_string()) if shown is not None and (name := telling_column(shown)) else None
-    )
-
-
-def _equal(one: Any, other: Any) -> bool:
-    return one.equals(other) if isinstance(one, pa.Table | pa.ChunkedArray) else np.array_equal(one, other)

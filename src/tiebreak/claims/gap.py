@@ -206,7 +206,9 @@ class GapClaim(ScopedClaim):
             if bound >= self.largest_target:
                 return "" if claim.population and self.sample.spent else f"{where} nothing is proved yet."
             sure = f", {claim.sure(settings.delta, _NONE_TUNED)}" * claim.population
-            size = amount(replace(settings, options=claim.options), rounded(bound, 2))
+            # Luck may prove more of new rows than was asked of these, which would only puzzle.
+            shown = max(rounded(bound, 2), gap * claim.population)
+            size = amount(replace(settings, options=claim.options), shown)
             return f"{where} it is within {size}{sure}."
 
         def statement() -> str:

@@ -14,7 +14,7 @@ from tiebreak.stats.comparisons import Comparisons
 from tiebreak.stats.order import Order
 from tiebreak.stats.proof import Terms
 from tiebreak.study.record import Record
-from tiebreak.study.sample import Sample
+from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Data, Settings
 from tiebreak.study.source import Source
 from tiebreak.study.units import Units
@@ -43,10 +43,10 @@ class ModelsClaim(ScopedClaim):
     def items(self) -> str:  # type: ignore[override]
         return self.scale.items
 
-    def reads_draws_of(self, sample: Sample) -> bool:
+    def reads_draws_of(self, sample: FairRows) -> bool:
         return sample.spent or (self.source.in_order and not sample.is_clustered)
 
-    def reading(self, order: Order, sample: Sample) -> Order:
+    def reading(self, order: Order, sample: FairRows) -> Order:
         """What its comparisons read of this order."""
         if not (self.population and self.reads_draws_of(sample)):
             return order
@@ -57,7 +57,7 @@ class ModelsClaim(ScopedClaim):
             else sample.of(order)
         )
 
-    def fresh(self, comparisons: Comparisons, sample: Sample) -> Comparisons:
+    def fresh(self, comparisons: Comparisons, sample: FairRows) -> Comparisons:
         """For a step to new rows, on only the rows that count for those."""
         if not self.population or comparisons.population or not len(sample.seen):
             return comparisons
@@ -94,6 +94,14 @@ class ModelsClaim(ScopedClaim):
     def favourite(self, result: Any) -> Name:
         """The model that a result is about."""
         return self.scale.models[-1]
+
+    def sample_for(self, model: int) -> FairRows | None:
+        """The rows that are evidence about it, or None if it may have been tuned on this study's labels."""
+        return self.sample
+
+    def risk_for(self, delta: float) -> float:
+        """A model that was chosen on these rows is judged fairly there only if all that it beat are too."""
+        return delta / self.choices if self.population or "order" in self.options else delta
 
     def look_picked(self, known: Rows) -> bool:
         """The first model differs from some other on them far more often, or less, than on all the rows."""

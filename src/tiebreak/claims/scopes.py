@@ -16,7 +16,7 @@ from tiebreak.learner import Learner
 from tiebreak.limits import one_of
 from tiebreak.phrases import rounded
 from tiebreak.policies.falling_back import FallingBack
-from tiebreak.stats.draws import Clusters, Step
+from tiebreak.stats.draws import Clusters, StepToSource
 from tiebreak.stats.order import Order
 from tiebreak.stats.proof import Terms
 from tiebreak.stats.stakes import FOR_POOL, FOR_POPULATION, Rule
@@ -24,7 +24,7 @@ from tiebreak.study import seen
 from tiebreak.study.claim import Claim
 from tiebreak.study.record import Record
 from tiebreak.study.result import Status, confidence, opening
-from tiebreak.study.sample import NO_ROWS, SCOPES, Sample, first_scope, in_scope
+from tiebreak.study.sample import NO_ROWS, SCOPES, FairRows, first_scope, in_scope
 from tiebreak.study.settings import Settings
 
 # Where a study stops on the step from its table to the source, that step has this share of δ.
@@ -55,7 +55,7 @@ class ScopedClaim(Claim):
         return self.population and self.reads_draws_of(self.sample)
 
     @abstractmethod
-    def reads_draws_of(self, sample: Sample) -> bool: ...
+    def reads_draws_of(self, sample: FairRows) -> bool: ...
 
     @property
     def known(self) -> Rows | None:
@@ -77,15 +77,16 @@ class ScopedClaim(Claim):
         return order if self.calls_for_rows else order.quiet()
 
     @cached_property
-    def sample(self) -> Sample:
+    def sample(self) -> FairRows:
         if self.options.get("untuned"):
-            return Sample(self._clusters, NO_ROWS, NO_ROWS, spent=False, untuned=True)
+            return FairRows(self._clusters, NO_ROWS, NO_ROWS, spent=False, untuned=True)
         return self.sample_without(self.seen_before, spent=False)
 
-    def sample_without(self, seen: Rows, *, spent: bool) -> Sample:
+    def sample_without(self, seen: Rows, *, spent: bool) -> FairRows:
         units, rows = self.units, self.source.rows(len(self.units.item_ids))
         known = np.unique(np.array([units.item(row) for row in self.data["known_rows"].tolist()], dtype=int))
-        found = Sample.leaving_out(self._clusters, seen, known, spent=spent or "all_seen" in self.options)
+        known = self.data.get("doubted", known)  # of a study's own labels, only some may be
+        found = FairRows.leaving_out(self._clusters, seen, known, spent=spent or "all_seen" in self.options)
         # Of a table that is not at hand, rows can be left out only as they come in the order.
         uncounted = (
             len(seen) and not self.source.holds_all and (found.is_clustered or not self.source.in_order)
@@ -119,8 +120,12 @@ class ScopedClaim(Claim):
         if self.sample_without(before, spent=False).spent or (len(own) and not self.reads_a_prefix):
             return None
         order = self.order().without(before).items.astype(np.int64)
-        stop = np.flatnonzero(np.isin(order, [self.units.item(row) for row in own.tolist()]))
-        return np.union1d(before, order[: self.read_on(order, int(stop[-1]) + 1)] if len(stop) else NO_ROWS)
+        places = np.flatnonzero(np.isin(order, [self.units.item(row) for row in own.tolist()]))
+        stop = int(places.max(initial=-1)) + 1
+        if stop > len(self.order().without(before).unbroken().items):  # some rows before it are not at hand
+            return None
+        reads_on = stop > 0 or (self.population and self.reads_a_prefix)
+        return np.union1d(before, order[: self.read_on(order, stop) if reads_on else 0])
 
     @property
     def passed_over(self) -> Rows:
@@ -136,14 +141,14 @@ class ScopedClaim(Claim):
         """How far its tests get with no label beyond this place."""
         return stop
 
-    def step(self, sample: Sample | None = None, part: float = 1.0) -> Step | None:
+    def step(self, sample: FairRows | None = None, part: float = 1.0) -> StepToSource | None:
         """Its risk is a share of δ, of which it has this part."""
         sample = sample or self.sample
         if not self.population or self.reads_draws_of(sample):
             return None
-        return Step(part * (_STEP_SHARE if self.stops else 1), sample.clusters, len(sample.doubted))
+        return StepToSource(part * (_STEP_SHARE if self.stops else 1), sample.clusters, len(sample.doubted))
 
-    def with_step(self, terms: Terms, step: Step | None) -> Terms:
+    def with_step(self, terms: Terms, step: StepToSource | None) -> Terms:
         return terms if step is None else terms._replace(step=step, spent=terms.spent * self.table_share)
 
     @property
@@ -229,7 +234,7 @@ class ScopedClaim(Claim):
             return f"Not certified, as too few fresh {self.items} are left"
         return "Not certified, as the table is too small"
 
-    def sample_note(self, sample: Sample | None = None) -> str:
+    def sample_note(self, sample: FairRows | None = None) -> str:
         """What the claim for new rows rests on, unless that is every row, taken as an independent draw."""
         sample, items, notes = sample or self.sample, self.items, []
         if sample.is_clustered:
@@ -247,7 +252,7 @@ class ScopedClaim(Claim):
         elif sample.spent:
             notes.append(
                 f"Nothing can be proved for new {items} here, since a model may have been tuned on the "
-                f"earlier labels, and the {items} without one are no random sample."
+                f"earlier labels, and the {items} without one are too few, or no random sample."
             )
         elif len(sample.seen):
             notes.append(
@@ -277,6 +282,6 @@ class ScopedClaim(Claim):
         ways = [f"About {rows:,} {fresh}{items} would settle it" if rows else f"Bring more {fresh}{items}"]
         ways += [f"use {target}"] if target and not sample.spent else []
         if not sample.is_whole:
-            chosen = "" if "chosen_from" in self.options else " or chosen"
+            chosen = "" if self.choices > 1 else " or chosen"
             ways.append(f"{_UNTUNED}, if no model was made{chosen} with a look at the earlier labels")
         return f"{'; or '.join(ways)}; or --scope pool, if only these {items} matter."

@@ -39,7 +39,13 @@ def run_job(source: JobFile, job: Callable[..., Study[Any]], hindsight: Hindsigh
     truth = None if source.truth is None else source.oracle()
     study = _create(source, job)
     source.announce(source.shown)
-    if study.path is not None:
+    if study.labels_used:
+        kept = counted(study.labels_used, claim_of(study).units.words.label)
+        note(
+            f"This was asked before of the same predictions, so {study.path or 'the study'} goes on from its "
+            f"{kept}."
+        )
+    elif study.path is not None:
         _introduce(study, source)
     if truth is None:
         see_through(study, options)
@@ -74,6 +80,7 @@ def _create(source: JobFile, job: Callable[..., Study[Any]]) -> Study[Any]:
     common |= source.sample_arguments() | {"keep" if options.keep else "path": options.study_path}
     if (earlier := options.reuse or options.keep) is not None:
         common["known"] = Earlier(earlier, lambda text, _: source.notes.append(text), common["known"])
+        common["known"].labelled_by_id = options.truth is None
     try:
         with working("Setting up the study"), source.noting_warnings():
             return job(
@@ -96,13 +103,6 @@ def _create(source: JobFile, job: Callable[..., Study[Any]]) -> Study[Any]:
 
 
 def _introduce(study: Study[Any], source: JobFile) -> None:
-    if study.labels_used:
-        kept = counted(study.labels_used, claim_of(study).units.words.label)
-        note(
-            f"This was asked before of the same predictions, so the study {study.path} goes on from its "
-            f"{kept}."
-        )
-        return
     labels = f", with {the_classes(study, source.labels_are)}" if study.classes else ""
     order = ", from worst to best" if study.classes and claim_of(study).units.words.ends else ""
     note(f"Created the study {study.path}{labels}{order}.")

@@ -61,7 +61,10 @@ class Earlier(LateKnown):
         super().__init__(known or {})
         self._source, self._say = source, say
         self._name = str(source) if isinstance(source, Path) else "the earlier study"
+        self.labelled_by_id = False
+        """Set by a caller that never labels a row by its position."""
         self._shares_rows = False
+        self._shown_before: list[Mapping[str, Any]] = []
 
     @cached_property
     def _export(self) -> Path | None:
@@ -95,8 +98,11 @@ class Earlier(LateKnown):
                     np.arange(len(earlier.units.item_ids)),
                     listed_all and earlier.source.holds_all,
                 )
+            if earlier.choices > options.get("chosen_from", 1) and len(items):
+                options["chosen_from"] = earlier.choices
             tables.append(seen.marks(earlier.data, earlier.units, items))
-        options |= {"all_seen": True} if self._shares_rows and not listed_all else {}
+        if not listed_all and (self._shares_rows or seen.has_any(claim.data, self._shown_before)):
+            options["all_seen"] = True
         if not len(marks := seen.joined(tables)):
             return options, {}
         own = (
@@ -110,11 +116,13 @@ class Earlier(LateKnown):
         if isinstance(self._source, Path) and not self._source.exists():
             self._say(f"There is no {self._name} yet, so no {units.words.label} is reused.", True)
             return {}
-        lines = list(self._lines(units, space))
+        if not (lines := list(self._lines(units, space))):
+            return {}
         comparable = {
             shown: self._comparable(shown, units)
             for shown in dict.fromkeys(tuple(line.shown) for line in lines)
         }
+        self._shown_before = [line.shown for line in lines]
         names = list(dict.fromkeys(name for each in comparable.values() for name in each))
         found: dict[int, Any] = {}
         lost: Counter[str] = Counter()

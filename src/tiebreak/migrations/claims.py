@@ -33,7 +33,7 @@ from tiebreak.stats.order import Order
 from tiebreak.stats.priors import consensus_prior
 from tiebreak.stats.source_accuracy import DrawnAccuracy
 from tiebreak.study.claim import Claim
-from tiebreak.study.sample import NO_ROWS, Sample, first_scope
+from tiebreak.study.sample import NO_ROWS, FairRows, first_scope
 from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.source import Source
 from tiebreak.training.claim import TrainClaim
@@ -53,7 +53,7 @@ class _EarlierSample(ScopedClaim):
     spare_share = 0
 
     @cached_property
-    def sample(self) -> Sample:
+    def sample(self) -> FairRows:
         found = super().sample
         is_sample = first_scope(self.options) == "population"
         return replace(found, doubted=NO_ROWS, spent=False) if is_sample else found

@@ -7,7 +7,7 @@ import numpy as np
 
 from tiebreak.arrays import Floats
 from tiebreak.stats.mean_test import Bets, MeanTest, Past
-from tiebreak.stats.stakes import Adaptive, Bet
+from tiebreak.stats.stakes import Adaptive, Bet, Steady
 
 _ALIKE: dict[str, Any] = {"caution": 0, "doubt_rows": 40, "least_lead": -0.5, "vote_prior": (0.4, 0.3)}
 
@@ -38,26 +38,6 @@ class FourGuesses:
 class _ByMeanSquare(Adaptive):
     def sized(self, gains: Floats, variance: Floats) -> Floats:
         return gains / (variance + np.square(gains))
-
-
-class Steady:
-    """For independent draws: stakes that never change, from timid to bold in equal ratios."""
-
-    shares = np.full(8, 1 / 8)
-    whole_steps = False
-    at_risk = 0.8
-    _boldness = np.linspace(0, 1, 8)[:, None, None, None]
-
-    def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
-        worst_loss, variance = self.spread(past, test, members)
-        boldest = self.at_risk / worst_loss
-        timid = np.minimum(np.maximum(2 * past.design / variance, 1e-9), boldest / 8)
-        expected = past.total / (past.read + 25)
-        return Bets(timid * (boldest / timid) ** self._boldness, self.at_risk, (), expected)
-
-    def spread(self, past: Past, test: MeanTest, members: Any) -> tuple[Any, float]:
-        """The worst loss on a row, and the variance, that the stakes are sized for."""
-        return past.highest, test.variance
 
 
 class _ByLimit(Steady):

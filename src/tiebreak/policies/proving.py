@@ -1,6 +1,7 @@
 """A learner for claims that rest on comparisons: the claim decides, and this asks for what is still open."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -69,9 +70,9 @@ def backing(referee: AnyReferee, leaders: Callable[[], Iterator[int]], notes: No
     # Later labels may change the leader, but only a correction can take a certificate away.
     winner = candidates.candidate(notes["winner"].item()) if "winner" in notes else None
     if winner is None or not (proof := referee.proof(winner)).complete:
-        for leader in leaders():
-            if not (proof := referee.proof(leader)).lost:
-                break
+        hopeful = (each for each in leaders() if not referee.proof(each).lost)
+        leader = next(chain(hopeful, leaders()))
+        proof = referee.proof(leader)
         notes = {"winner": np.array(candidates.choice(leader))} if proof.complete else {}
     choice = candidates.choice(proof.candidate)
     return Decision(choice, proof.complete, proof.parts, lambda: referee.gap(proof), notes=notes)

@@ -84,7 +84,7 @@ class Accuracy:
         decided = order.items[losses.known(known).units[losses.units(slice(None), order.items)[0]]]
         order, decided = order.without(decided), decided[self.counts_for[decided]]
         low, high, *_ = losses.limits(decided)
-        self.facts = low.sum() / losses.steps, high.sum() / losses.steps
+        facts = low.sum() / losses.steps, high.sum() / losses.steps
         self._bands, priors = signs.bands(np.ones(at_hand, dtype=np.uint8))
         in_bands, lost = np.bincount(self._bands[self.counts_for], minlength=len(priors)), 0
         if groups is not None:
@@ -107,7 +107,7 @@ class Accuracy:
             band_sizes=sizes,
             band_priors=priors,
             band_weights=weights,
-            known=(self.facts[0] + lost, self.facts[1] + lost),
+            known=(facts[0] + lost, facts[1] + lost),
             variance=min(float(shares @ (priors * (1 - priors))), losses.variance) + 1e-6,
         )
         self._advance()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
-from tiebreak.stats.draws import Draws, Step
+from tiebreak.stats.draws import Draws, StepToSource
 from tiebreak.stats.order import Order
 
 
@@ -106,8 +106,8 @@ class Assertions(ABC):
     def worst_totals(self, members: Indices) -> Integers:
         """The sum over the table, if every missing label went against the candidate."""
 
-    def most_totals(self, step: Step, members: Indices, limits: Floats) -> Floats:
-        """As `Step.most_total`, in largest differences. It uses no label but the known ones."""
+    def most_totals(self, step: StepToSource, members: Indices, limits: Floats) -> Floats:
+        """As `StepToSource.most_total`, in largest differences. It uses no label but the known ones."""
         rows, largest = self.candidates.order.rows, step.clusters.largest
         most = step.most_total(Draws.packed(largest, rows, self.differing[members], -1), limits)
         if not step.doubted:
@@ -119,7 +119,7 @@ class Assertions(ABC):
             most, step.most_total(rest, limits) + self.least_known[members] / self.candidates.steps
         )
 
-    def settled_by_draws(self, step: Step, members: Indices, limits: Floats) -> Any:
+    def settled_by_draws(self, step: StepToSource, members: Indices, limits: Floats) -> Any:
         """By limit and member: whether the step holds with every missing label against the candidate."""
         return np.zeros((len(limits), len(members)), dtype=bool)
 

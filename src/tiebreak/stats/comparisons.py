@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
 from tiebreak.stats.assertions import Assertions, Candidates
 from tiebreak.stats.counts import PairCounts, count_pairs
-from tiebreak.stats.draws import Draws, Step
+from tiebreak.stats.draws import Draws, StepToSource
 from tiebreak.stats.losses import Known, Limits, Losses, in_pieces
 from tiebreak.stats.order import Head, Order
 from tiebreak.stats.stakes import GUESS, VOTE
@@ -205,13 +205,13 @@ class ModelPairs(Assertions):
         self._counted = len(losses.told), totals
         return totals[members]
 
-    def most_totals(self, step: Step, members: Indices, limits: Floats) -> Floats:
+    def most_totals(self, step: StepToSource, members: Indices, limits: Floats) -> Floats:
         if step.clusters.of_item is None:
             return super().most_totals(step, members, limits)
         found = [step.most_total(self._clusters(step, member)[2], limits) for member in members.tolist()]
         return np.hstack([np.empty((len(limits), 0)), *found])
 
-    def settled_by_draws(self, step: Step, members: Indices, limits: Floats) -> Any:
+    def settled_by_draws(self, step: StepToSource, members: Indices, limits: Floats) -> Any:
         settled, losses = super().settled_by_draws(step, members, limits), self._losses
         # With few labels this would cost time, and say little more than `most_totals`.
         worth = np.flatnonzero(2 * len(losses.told) >= self.sizes[members])
@@ -228,7 +228,7 @@ class ModelPairs(Assertions):
     def needs(self, members: Indices, items: NDArray[Any]) -> Rows:
         return self._losses.needed(self.candidate, members, items)
 
-    def _clusters(self, step: Step, member: int) -> tuple[Any, Any, Draws]:
+    def _clusters(self, step: StepToSource, member: int) -> tuple[Any, Any, Draws]:
         """Each cluster's rows among those compared, those of them on which the pair differs, and as draws."""
         if member not in self._by_cluster:
             (number, _, of_item), answers = step.clusters, self._losses.answers

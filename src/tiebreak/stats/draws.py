@@ -57,7 +57,7 @@ class Draws(NamedTuple):
         return cls(counts, *np.array([[1, 1], [0, lowest], [0, 1]]) * float(largest))
 
 
-class Step(NamedTuple):
+class StepToSource(NamedTuple):
     """Values are at most 1, and limits are per row."""
 
     risk: float

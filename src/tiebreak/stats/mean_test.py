@@ -151,7 +151,6 @@ class MeanTest:
         # A hint less its known mean averages zero, and takes noise out of a value.
         for hint, slope, mean in zip(hints, bets.slopes, past.hint_means, strict=True):
             z = z - slope[:, rows] * (hint - mean[:, rows])
-            highest = highest + slope * (1 + mean if self._finite else 2)
         null, stakes = self._capped(members, past, bets, highest)
         null, stakes = null[..., rows], stakes[..., rows]
         factors = 1 + stakes * ((null - z) * reads)
@@ -192,7 +191,9 @@ class MeanTest:
         return Past(sums[0], sums[1], sums[2], sums[3:], passed, unread, means, *constants[:4])
 
     def _capped(self, members: Any, past: Past, bets: Bets, highest: Any) -> tuple[Floats, Floats]:
-        """The null mean, and stakes with which no factor can fall to zero."""
+        """The null mean, and stakes with which no factor can fall to zero. `highest` is without the hints."""
+        for slope, mean in zip(bets.slopes, past.hint_means, strict=True):
+            highest = highest + slope * (1 + mean if self._finite else 2)
         null = self.limits[:, members, None]
         if self._finite:
             null = (null - past.total) / past.unread

@@ -49,7 +49,9 @@ class Order:
     doubted: NDArray[Any] = field(default_factory=lambda: _NO_ROWS)
     """The items whose labels were known beforehand, if a model may have been tuned on them."""
     spare: NDArray[Any] = field(default_factory=lambda: _NO_ROWS)
-    """Items that are never read. They only show what a hint averages."""
+    """Items that show what a hint averages, and which no test with that hint reads."""
+    ends_with_spare: bool = False
+    """Whether those are the last of `items`. Otherwise they are not among them."""
 
     @classmethod
     def shuffled(cls, key: str, rows: int) -> "Order":
@@ -93,10 +95,12 @@ class Order:
         return min(count, _FIRST_STRETCH) if whole or count >= _FIRST_STRETCH else None
 
     def sparing(self, share: float) -> "Order":
-        """With the end of its first stretch taken out, as spare rows."""
+        """With the end of its first stretch as spare rows. They are taken out, unless no row comes after."""
         if (end := self.first_stretch()) is None:
             return replace(self, items=self.items[:0])
         first, spare, rest = np.split(self.items, [end - int(share * end), end])
+        if end < _FIRST_STRETCH:
+            return replace(self, spare=spare, ends_with_spare=True)
         return replace(self, items=np.concatenate((first, rest)), spare=spare)
 
     def thinned(self, clusters: NDArray[Any]) -> "Order":

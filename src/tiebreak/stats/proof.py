@@ -12,14 +12,16 @@ import numpy as np
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
 from tiebreak.phrases import rounded
 from tiebreak.stats.assertions import Assertions
-from tiebreak.stats.draws import Step
-from tiebreak.stats.known_apart import WithAndWithout
+from tiebreak.stats.draws import StepToSource
 from tiebreak.stats.mean_test import Block, MeanTest
 from tiebreak.stats.order import WHOLE
 from tiebreak.stats.reader import Reader, Stretch
 from tiebreak.stats.stakes import Rule
+from tiebreak.stats.two_tests import GuessedOrPlain, WithAndWithout
 
 _SEARCH_ROUNDS, _SEARCH_POINTS = 4, 11
+# Of δ, for the test that does without a guess, where a table may be too small to spare rows for that.
+_PLAIN_SHARE = 0.2
 
 
 class Terms(NamedTuple):
@@ -35,7 +37,7 @@ class Terms(NamedTuple):
     """Whether it must be less than the limit."""
     spent: float = 1.0
     """The part of that chance which is used. It raises the goal, and leaves the bets as they are."""
-    step: Step | None = None
+    step: StepToSource | None = None
     """If the limit is on the source's mean, and the test is of the table's sum. Its risk is a share of δ."""
     proved: float | None = None
     """With a step: a limit at which every member is already settled for the table."""
@@ -205,7 +207,7 @@ def _by_draws(assertions: Assertions, terms: Terms, limits: list[float], members
     return assertions.settled_by_draws(_step(terms), members, _of_largest(assertions, limits))
 
 
-def _step(terms: Terms) -> Step:
+def _step(terms: Terms) -> StepToSource:
     assert terms.step is not None
     return terms.step._replace(risk=terms.step.risk * terms.delta)
 
@@ -248,8 +250,15 @@ def _test(assertions: Assertions, terms: Terms, limits: list[float], members: An
         hints=assertions.hints,
         hint_totals=[totals[members] for totals in assertions.hint_totals],
     )
-    doubted = candidates.order.doubted_positions
-    return WithAndWithout(new_test, doubted) if len(doubted) else new_test()
+    order, spent = candidates.order, terms.spent * risks
+    if len(doubted := order.doubted_positions):
+        return WithAndWithout(new_test(), new_test(), doubted)
+    if not (order.ends_with_spare and assertions.hints):
+        return new_test()
+    plain = new_test(risks=_PLAIN_SHARE * spent, hints=(), hint_totals=())
+    return GuessedOrPlain(
+        plain, new_test(risks=(1 - _PLAIN_SHARE) * spent), len(order.items) - len(order.spare)
+    )
 
 
 def _block(assertions: Assertions, stretch: Stretch) -> Block:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Floats, Indices, Integers, Rows
-from tiebreak.stats.known_apart import WithAndWithout
 from tiebreak.stats.mean_test import Bets, Block, MeanTest, Past
 from tiebreak.stats.order import WHOLE, Order, time_at
 from tiebreak.stats.reader import Queues
+from tiebreak.stats.two_tests import WithAndWithout
 
 # From one cut to the next, at most this many times as many rows are flagged, unless scores tie.
 _GRID_RATIO = 1.01
@@ -169,7 +169,9 @@ class CutSums:
         with np.errstate(divide="ignore", invalid="ignore"):
             highest = np.nanmax(values.max(axis=1)[:, None] / weights, axis=0)
         new_test = partial(MeanTest, stakes, limits[None], risks=1.0, sizes=sizes, highest=highest)
-        self._test: Any = WithAndWithout(new_test, rows.doubted) if len(rows.doubted) else new_test()
+        self._test: Any = (
+            WithAndWithout(new_test(), new_test(), rows.doubted) if len(rows.doubted) else new_test()
+        )
         self._until = np.zeros(len(rows.cuts))
 
     @property

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tiebreak.arrays import Rows
 from tiebreak.stats.accuracy import LIKELY_LOSSES, Accuracy, Signs
-from tiebreak.stats.draws import Draws, Step
+from tiebreak.stats.draws import Draws, StepToSource
 from tiebreak.stats.losses import Losses
 from tiebreak.stats.mean import MeanInterval
 from tiebreak.stats.order import Order
@@ -126,10 +126,16 @@ class SteppedAccuracy:
     """Takes the step to the source from an interval for the table, which `of_table` makes for some width."""
 
     def __init__(
-        self, of_table: Callable[[float], Accuracy], step: Step, rows: int, *, leaves_room: bool
+        self,
+        of_table: Callable[[float], Accuracy],
+        step: StepToSource,
+        rows: int,
+        doubted: Rows,
+        *,
+        leaves_room: bool,
     ) -> None:
         """`step` has the risk of each end. With `leaves_room`, the table's interval is narrower for it."""
-        self._step, self.rows = step, rows
+        self._step, self.rows, self._doubted = step, rows, doubted
         whole = Draws.packed(step.clusters.largest, rows, rows, 0)
         taken = step.least_limit(whole, _USUAL_LOSS * rows) - _USUAL_LOSS if leaves_room else 0.0
         self._table = table = of_table(taken)
@@ -149,7 +155,8 @@ class SteppedAccuracy:
         parts = [(self._draws(), least, most)]
         if step.doubted:
             rest = self.rows - step.doubted
-            parts.append((Draws.packed(1, rest, rest, 0), least - table.facts[1], most - table.facts[0]))
+            low, high = (each.sum() / self.losses.steps for each in self.losses.limits(self._doubted)[:2])
+            parts.append((Draws.packed(1, rest, rest, 0), least - high, most - low))
         highs = [step.least_limit(draws, most) for draws, _, most in parts]
         gains = [step.least_limit(draws.turned(), draws.rows - least) for draws, least, _ in parts]
         return 1 - Fraction(max(gains)), Fraction(max(highs))

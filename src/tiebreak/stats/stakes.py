@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tiebreak.arrays import Floats
-from tiebreak.stats.mean_test import Bets, MeanTest, Past, Stakes
+from tiebreak.stats.mean_test import Bets, MeanTest, Past
 
 VOTE, GUESS = "vote", "guess"
 """The hints at a difference: by the other models' answers, and by the user's guess."""
@@ -124,6 +124,26 @@ class ForSource(Adaptive):
         return past.design * (past.passed + _PRIOR_SPACING) / (past.read + 1), 0
 
 
+class Steady:
+    """For independent draws: stakes that never change, from timid to bold in equal ratios."""
+
+    shares = np.full(8, 1 / 8)
+    whole_steps = False
+    at_risk = 0.8
+    _boldness = np.linspace(0, 1, 8)[:, None, None, None]
+
+    def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
+        worst_loss, variance = self.spread(past, test, members)
+        boldest = self.at_risk / worst_loss
+        timid = np.minimum(np.maximum(2 * past.design / variance, 1e-9), boldest / 8)
+        expected = past.total / (past.read + 25)
+        return Bets(timid * (boldest / timid) ** self._boldness, self.at_risk, (), expected)
+
+    def spread(self, past: Past, test: MeanTest, members: Any) -> tuple[Any, float]:
+        """The worst loss on a row, and the variance, that the stakes are sized for."""
+        return past.highest, test.variance
+
+
 FOR_POOL = Adaptive(
     (Bet(0.01, 0.5, 0, 0, 0.5), Bet(0.83, 0.95, 0.28, 0.02, 1, 0.3), Bet(0.16, 2.3, 0.1, 0.1, 0.2, 0.65))
 )
@@ -136,15 +156,19 @@ FOR_GATE = Adaptive(
     doubt_rows=40,
 )
 FOR_POPULATION = ForSource(
-    (Bet(0.05, 0.6, 0, 0), Bet(0.35, 1.1, 0.5, 0.05, 0, 0.2), Bet(0.5, 1.1, 0.3, 0.3), Bet(0.1, 2, 0, 0.9)),
+    (
+        Bet(0.06, 0, 0, 0, 0, 0.6),
+        Bet(0.34, 1.1, 0.5, 0.05, 0, 0.2),
+        Bet(0.5, 1.1, 0.3, 0.3),
+        Bet(0.1, 2, 0, 0.9),
+    ),
     at_risk=0.95,
     caution=0,
     usual_rows=20,
     doubt_rows=40,
     whole_steps=False,
 )
+# A cut has hundreds of challengers, and must not be unlucky with any.
+FOR_CUTS_IN_A_POPULATION = Steady()
 
-
-class Rule(Stakes, Protocol):
-    @property
-    def whole_steps(self) -> bool: ...
+Rule = Adaptive | Steady

@@ -116,6 +116,11 @@ class Claim(ABC):
         """The items that may have steered the study, or None for all. The rest are still a fair sample."""
         return None
 
+    @property
+    def choices(self) -> int:
+        """Among how many models one may have been chosen on these rows, by this study or an earlier one."""
+        return self.options.get("chosen_from", 1)
+
     def changed(self, settings: Settings, scope: Any, untuned: bool) -> Settings:
         """With the scope or the declaration that was given to `Study.retarget`."""
         raise TiebreakError(f"A {self.job} study is only about its own rows. Leave out scope and untuned.")

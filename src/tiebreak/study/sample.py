@@ -24,7 +24,7 @@ def in_scope(options: Mapping[str, Any], scope: str) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Sample:
+class FairRows:
     """Rows are items of the table, among those at hand."""
 
     clusters: Clusters
@@ -38,7 +38,7 @@ class Sample:
     """Whether the user has declared that no model was tuned on the earlier labels."""
 
     @classmethod
-    def leaving_out(cls, clusters: Clusters, seen: Rows, known: Rows, *, spent: bool) -> "Sample":
+    def leaving_out(cls, clusters: Clusters, seen: Rows, known: Rows, *, spent: bool) -> "FairRows":
         """What tunes a model to one row of a cluster may tune it to the others."""
         if (of_item := clusters.of_item) is not None and len(seen):
             seen = np.flatnonzero(np.isin(of_item, of_item[seen]))

@@ -1,9 +1,12 @@
 """Carrying from one study to the next which rows have been read, so that a model may be tuned on them.
 
-A row is known again by its most telling text, since ids are often mere positions. Only a digest is kept.
+A row is known again by any text that tells it from others, since ids are often mere positions. Only digests
+are kept.
 """
 
 import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,16 +17,19 @@ from tiebreak.cell_types import is_text
 from tiebreak.study.settings import Data
 from tiebreak.study.units import Units
 
-_SAMPLE_ROWS = 2_000
+_SAMPLE_ROWS, _LONG_TEXT = 2_000, 20
 _FIELDS = pa.schema({"id": pa.large_string(), "column": pa.large_string(), "digest": pa.int64()})
 
 
 def marks(data: Data, units: Units, items: Rows) -> pa.Table:
     """Of these items, and of those that the study had from earlier ones."""
-    name = telling_column(data["shown"]) if "shown" in data else ""
-    digests = _digests(data["shown"][name].take(items)) if name else np.zeros(len(items), dtype=np.int64)
-    own = pa.table([units.item_ids.column().take(items), [name] * len(items), digests], schema=_FIELDS)
-    return joined([own, *([data["seen"]] if "seen" in data else [])])
+    ids = units.item_ids.column().take(items)
+    digests = {name: _digests(data["shown"][name].take(items)) for name in _telling_columns(data)}
+    own = (
+        pa.table([ids, [name] * len(items), each], schema=_FIELDS)
+        for name, each in (digests or {"": np.zeros(len(items), dtype=np.int64)}).items()
+    )
+    return joined([*own, *([data["seen"]] if "seen" in data else [])])
 
 
 def joined(tables: list[pa.Table]) -> pa.Table:
@@ -32,7 +38,10 @@ def joined(tables: list[pa.Table]) -> pa.Table:
 
 
 def marked(data: Data, units: Units, seen: pa.Table, *, is_whole: bool) -> Rows:
-    """The items that these marks stand for. In a whole table, a text that occurs once may have another id."""
+    """The items that these marks stand for.
+
+    A text may have moved to another id if it occurs only once or, where that cannot be counted, is long.
+    """
     ids, shown = units.item_ids.column(), data.get("shown")
     found = np.zeros(len(ids), dtype=bool)
     for name in seen["column"].unique().to_pylist():
@@ -42,21 +51,27 @@ def marked(data: Data, units: Units, seen: pa.Table, *, is_whole: bool) -> Rows:
             digests, places, counts = np.unique(
                 _digests(shown[name]), return_inverse=True, return_counts=True
             )
-            same = np.isin(digests, own["digest"].to_numpy())[places] & (
-                same | (counts[places] == 1) & is_whole
-            )
+            lengths = pc.utf8_length(shown[name]).fill_null(0).to_numpy()
+            may_move = counts[places] == 1 if is_whole else lengths >= _LONG_TEXT
+            same = np.isin(digests, own["digest"].to_numpy())[places] & (same | may_move)
         found |= same
     return np.flatnonzero(found)
 
 
-def telling_column(shown: pa.Table) -> str:
-    """The one with the most text, among those that tell most rows apart. Empty if there is none."""
-    first = shown.slice(0, _SAMPLE_ROWS)
-    texts = {
-        name: set(first[name].drop_null().to_pylist()) for name in first.column_names if is_text(first[name])
-    }
-    telling = [name for name, distinct in texts.items() if 2 * len(distinct) > len(first)]
-    return max(telling, key=lambda name: sum(map(len, texts[name])), default="")
+def has_any(data: Data, rows: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether the table has a telling text of any of these rows."""
+    for name in _telling_columns(data) if rows else ():
+        texts = pa.chunked_array([[str(row[name]) for row in rows if row.get(name)]], pa.large_string())
+        if np.isin(_digests(texts), _digests(data["shown"][name])).any():
+            return True
+    return False
+
+
+def _telling_columns(data: Data) -> list[str]:
+    """The shown texts that tell most rows apart."""
+    first = data["shown"].slice(0, _SAMPLE_ROWS) if "shown" in data else pa.table({})
+    texts = (name for name in first.column_names if is_text(first[name]))
+    return [name for name in texts if 2 * pc.count_distinct(first[name]).as_py() > len(first)]
 
 
 def _digests(texts: pa.ChunkedArray) -> Rows:

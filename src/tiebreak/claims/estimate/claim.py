@@ -22,7 +22,7 @@ from tiebreak.stats.order import Order
 from tiebreak.stats.source_accuracy import DrawnAccuracy, SteppedAccuracy
 from tiebreak.study.record import Record
 from tiebreak.study.result import later
-from tiebreak.study.sample import NO_ROWS, Sample, first_scope
+from tiebreak.study.sample import NO_ROWS, FairRows, first_scope
 from tiebreak.study.settings import Progress, Settings
 
 _AGREEMENT = (
@@ -63,7 +63,7 @@ class EstimateClaim(ModelsClaim):
         answers = self.scale.answers.astype(np.int32)
         return [self.scale.fingerprint(), answers, self.data.get("dissent"), self.options["design_within"]]
 
-    def reads_draws_of(self, sample: Sample) -> bool:
+    def reads_draws_of(self, sample: FairRows) -> bool:
         """A study that began on these rows draws them by weight, and its labels are then no run of draws."""
         has_draws = self.stops or not self._weighted or (len(sample.seen) > 0 and not self.source.holds_all)
         return sample.spent or (has_draws and not sample.is_clustered)
@@ -88,16 +88,20 @@ class EstimateClaim(ModelsClaim):
         return self.or_for_the_table(measuring, settings)
 
     def _evidence(self, losses: Losses, delta: float) -> Evidence:
-        # In the rows that chose it, a study's winner is fair only if every model's interval holds at once.
-        if self.sample.untuned and (self.population or "order" in self.options):
-            delta /= self.options.get("chosen_from", 1)
         within, guessed = self.options["design_within"], None
         if losses.guess is not None:
             guessed = losses.guessed(np.arange(losses.answers.shape[1]))[0]
         signs = Signs(self.data.get("dissent"), guessed)
         if self.reads_draws:
-            return self.drawn(losses, self.sample.of(self.order()), signs, within=within, delta=delta)
-        step, left_out = self.step(part=delta / 2), self.sample.seen if self.population else NO_ROWS
+            return self.drawn(
+                losses, self.sample.of(self.order()), signs, within=within, delta=self.risk_for(delta)
+            )
+        step, left_out = (
+            self.step(part=self.risk_for(delta) / 2),
+            self.sample.seen if self.population else NO_ROWS,
+        )
+
+        delta = self.risk_for(delta) if "order" in self.options else delta
 
         def of_table(taken: float) -> Accuracy:
             return Accuracy(
@@ -114,7 +118,9 @@ class EstimateClaim(ModelsClaim):
 
         if step is None:
             return of_table(0)
-        return SteppedAccuracy(of_table, step, self.scale.item_count - len(left_out), leaves_room=self.stops)
+        return SteppedAccuracy(
+            of_table, step, self.scale.item_count - len(left_out), self.sample.doubted, leaves_room=self.stops
+        )
 
     def drawn(self, losses: Losses, order: Order, signs: Signs, **terms: Any) -> DrawnAccuracy:
         return DrawnAccuracy(losses, order, signs, ends_by=max(order.length - len(order.doubted), 1), **terms)

@@ -106,7 +106,9 @@ class Checks:
 
     @property
     def decision(self) -> Decision:
-        by_class = [each.decision for each in self.classes]
+        return self.decision_beside([each.decision for each in self.classes])
+
+    def decision_beside(self, by_class: Sequence[Decision]) -> Decision:
         if "fail" in [*by_class, *(check.decision for check in self.all)]:
             return "fail"
         return "pass" if {*by_class, *(check.decision for check in self.needed)} == {"pass"} else "undecided"

@@ -14,7 +14,7 @@ from tiebreak.claims.gate.checks import Checks, Margins
 from tiebreak.claims.gate.learner import Gating
 from tiebreak.claims.gate.lost_classes import ClassCheck, Predicted, class_counts, class_options
 from tiebreak.claims.gate.result import GateResult
-from tiebreak.claims.gate.sentences import Outcome, class_advice, outcome, statement
+from tiebreak.claims.gate.sentences import GateOutcome, class_advice, outcome, statement
 from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import VerificationError
 from tiebreak.learner import Learner, Verdict
@@ -142,7 +142,9 @@ class GateClaim(ModelsClaim):
 
     def _terms(self, settings: Settings) -> Iterator[Terms]:
         pairs = zip(self.margins(settings.target), self.margins(self.options["design_margin"]), strict=True)
-        overall, segment = (self.terms(margin, settings.delta, design) for margin, design in pairs)
+        overall, segment = (
+            self.terms(margin, self.risk_for(settings.delta), design) for margin, design in pairs
+        )
         return chain([overall], repeat(segment))
 
     def check(self, record: Record) -> None:
@@ -169,12 +171,14 @@ class GateClaim(ModelsClaim):
 
     def result(self, verdict: Verdict, progress: Progress) -> GateResult:
         checks: Checks = verdict.choice
-        own = outcome(self, verdict, progress)
+        own, by_class = outcome(self, verdict, progress), [each.decision for each in checks.classes]
 
         @cache
-        def other() -> tuple[GateClaim, Outcome]:
+        def other() -> tuple[GateClaim, GateOutcome]:
             claim, settings = self.in_other_scope(progress.settings)
-            return claim, outcome(claim, claim.told(settings, progress.labels).verdict(), progress)
+            found = claim.told(settings, progress.labels).verdict()
+            decision = found.choice.decision_beside(by_class)  # which are the same in both scopes
+            return claim, outcome(claim, found, progress)._replace(decision=decision)
 
         pool, new_rows = (lambda: own), (lambda: other()[1])
         if self.population:

@@ -15,7 +15,7 @@ from tiebreak.claims.gate.checks import Check, Checks
 from tiebreak.claims.gate.lost_classes import ClassCheck
 from tiebreak.learner import Verdict
 from tiebreak.policies.next_rows import blocking_rows
-from tiebreak.policies.outlook import may_settle
+from tiebreak.policies.outlook import may_settle, rows_to_settle
 from tiebreak.stats.losses import Losses
 
 # What one more item is expected to add to a check's log wealth, when a batch is shared between checks.
@@ -79,7 +79,10 @@ class Gating:
         if checks.decision != "undecided" or not self._losses.any_unknown:
             return False
         return not checks.overall.is_for_new_rows or all(
-            check.by_ties.advance().complete or (self._given_up(check) and may_settle(check.by_ties))
+            check.by_ties.advance().complete
+            or (
+                self._given_up(check) and min(map(rows_to_settle, (check.passing, check.failing))) == math.inf
+            )
             for check in checks.needed
         )
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _LARGEST_MARGIN_TO_ADVISE = 0.3
 
 
-class Outcome(NamedTuple):
+class GateOutcome(NamedTuple):
     """In one scope."""
 
     decision: Decision
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
     classes: tuple[CheckedClass, ...]
 
 
-def outcome(claim: "GateClaim", verdict: Verdict, progress: Progress) -> Outcome:
+def outcome(claim: "GateClaim", verdict: Verdict, progress: Progress) -> GateOutcome:
     checks: Checks = verdict.choice
     overall, *segments = map(_segment, [None, *claim.options["segments"]], checks.all)
     if checks.overall not in checks.needed and all(each["decision"] == "pass" for each in segments):
@@ -46,11 +46,16 @@ def outcome(claim: "GateClaim", verdict: Verdict, progress: Progress) -> Outcome
         )
         for each in checks.classes
     )
-    return Outcome(checks.decision, verdict.bound, overall, tuple(segments), tuple(classes))
+    return GateOutcome(checks.decision, verdict.bound, overall, tuple(segments), tuple(classes))
 
 
 def statement(
-    claim: "GateClaim", own: Outcome, other: "GateClaim", its: Outcome, progress: Progress, rows: int | None
+    claim: "GateClaim",
+    own: GateOutcome,
+    other: "GateClaim",
+    its: GateOutcome,
+    progress: Progress,
+    rows: int | None,
 ) -> str:
     """`other` is the claim in the other scope, and `its` the outcome there."""
     delta, is_too_small = progress.settings.delta, progress.status == "exhausted" and claim.population
@@ -73,7 +78,7 @@ def statement(
     )
 
 
-def class_advice(claim: "GateClaim", own: Outcome) -> list[str]:
+def class_advice(claim: "GateClaim", own: GateOutcome) -> list[str]:
     if (
         not (open_ := [each for each in own.classes if each["decision"] == "undecided"])
         or own.decision == "fail"
@@ -87,7 +92,7 @@ def class_advice(claim: "GateClaim", own: Outcome) -> list[str]:
     ]
 
 
-def _verdict(claim: "GateClaim", own: Outcome, progress: Progress) -> str:
+def _verdict(claim: "GateClaim", own: GateOutcome, progress: Progress) -> str:
     baseline, candidate = map(quoted, claim.scale.models)
     margins, sure = claim.margins(progress.settings.target), claim.sure(progress.settings.delta)
     standard = f"{_standard(margins.overall, baseline)} in {claim.scale.measure} {claim.where}"
@@ -128,7 +133,7 @@ def _lost(claim: "GateClaim", lost: CheckedClass, progress: Progress) -> str:
     )
 
 
-def _in_other_scope(claim: "GateClaim", found: Outcome, beside: Outcome, delta: float) -> str:
+def _in_other_scope(claim: "GateClaim", found: GateOutcome, beside: GateOutcome, delta: float) -> str:
     """What is proved in this claim's scope. The classes' checks are the same in both, and are told once."""
     checks, items = (found.overall, *found.segments), claim.items
     failed = any(each["decision"] == "fail" for each in checks)

@@ -42,7 +42,7 @@ from tiebreak.stats.stages import AnyReferee, Referees, favour_after_addition, n
 from tiebreak.stats.stakes import FOR_POOL, FOR_POPULATION, Rule
 from tiebreak.study.claim import Extension
 from tiebreak.study.record import Record
-from tiebreak.study.sample import Sample
+from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Progress, Settings
 
 
@@ -72,10 +72,18 @@ class SelectClaim(ModelsClaim, GapClaim):
         return super().reads_a_prefix and set(self.keys) == {self.key}
 
     @property
+    def choices(self) -> int:
+        return max(len(self.scale.models), super().choices)
+
+    def sample_for(self, model: int) -> FairRows | None:
+        stage = next(each for each in self.stages if model < len(each.scale.models))
+        return None if stage.origin.earlier else self.sample
+
+    @property
     def winners_share(self) -> float:
         return 1 / max(len(self.scale.models) - 1, 1)
 
-    def reads_draws_of(self, sample: Sample) -> bool:
+    def reads_draws_of(self, sample: FairRows) -> bool:
         has_step = self._tries_step and (self.source.holds_all or not len(sample.seen))
         return sample.spent or (super().reads_draws_of(sample) and not has_step)
 
@@ -95,7 +103,7 @@ class SelectClaim(ModelsClaim, GapClaim):
         stepped = GapClaim.gap_of(stepping, choice, halved if stepping.reads_draws else settings, labels)
         return min(drawn, stepped)
 
-    def sample_at(self, number: int) -> Sample:
+    def sample_at(self, number: int) -> FairRows:
         """For the pairs that began at this stage."""
         stage = self.stages[number].origin
         return self.sample_without(stage.reached, spent=stage.spent) if stage.earlier else self.sample
@@ -191,7 +199,7 @@ class SelectClaim(ModelsClaim, GapClaim):
         """For these distinct models. All that it goes by is in the shuffle's key."""
         prior, counts = np.full(len(models), 1 / len(models)), scale.counts.of(models)
         # Among draws the answers are part of the sample, and so are the known labels.
-        if not self.reads_draws:
+        if not self.reads_draws or self.sample.spent:
             if not scale.graded:
                 prior = unless_discordant(self.consensus(counts), counts.differing, counts.rows)
             if "guess" in self.data:
@@ -244,7 +252,7 @@ class SelectClaim(ModelsClaim, GapClaim):
             )
         return [{"winner": np.array(self.scale.models.index(certificate["best"]))}]
 
-    def sample_note(self, sample: Sample | None = None) -> str:
+    def sample_note(self, sample: FairRows | None = None) -> str:
         last = self.stages[-1]
         return super().sample_note(
             replace(self.sample_at(last.number), untuned=bool(last.follows)) if last.earlier else sample

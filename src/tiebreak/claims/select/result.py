@@ -30,7 +30,8 @@ class SelectResult(GapResult):
 
     @property
     def follow_up(self) -> tuple[str, str] | None:
-        return None if self.loss else ("To learn how good the winner is:", "estimate")
+        offer = f"To learn how good the winner is, reusing these {self.label_noun}s:"
+        return None if self.loss else (offer, "estimate")
 
     @property
     def headline(self) -> str:

@@ -22,14 +22,15 @@ from tiebreak.policies.next_rows import earliest_rows
 from tiebreak.scales.amounts import in_rows, per_row
 from tiebreak.stats.chain import KEPT, ChainedCuts, ChainReferee
 from tiebreak.stats.cuts import Cuts, grids
-from tiebreak.stats.draws import Step
+from tiebreak.stats.draws import StepToSource
 from tiebreak.stats.fingerprints import scores_fingerprint
 from tiebreak.stats.proof import Terms
 from tiebreak.stats.referee import Referee
 from tiebreak.stats.stages import AnyReferee
+from tiebreak.stats.stakes import FOR_CUTS_IN_A_POPULATION, FOR_POOL, Rule
 from tiebreak.study.record import Record
 from tiebreak.study.result import cost
-from tiebreak.study.sample import Sample
+from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Progress, Settings
 
 _LABELS_TO_JUDGE_CONSTANTS = 50
@@ -60,10 +61,13 @@ class ThresholdClaim(ScoredClaim, GapClaim):
         """Every cut lies in one of this many cells of the source, whose rows are equally likely."""
         return 1 / math.ceil(self.sample.clusters.number**_CELLS_POWER)
 
-    def step(self, sample: Sample | None = None, part: float = 1.0) -> Step | None:
+    def stakes(self, stage: int = 0) -> Rule:
+        return FOR_CUTS_IN_A_POPULATION if self.reads_draws else FOR_POOL
+
+    def step(self, sample: FairRows | None = None, part: float = 1.0) -> StepToSource | None:
         return (found := super().step(sample, part)) and found._replace(slack=self.winners_share)
 
-    def reads_draws_of(self, sample: Sample) -> bool:
+    def reads_draws_of(self, sample: FairRows) -> bool:
         """A study of these rows has cuts that depend on all of them, and takes the step instead."""
         has_draws = self.source.holds_all or (self.source.in_order and not sample.is_clustered)
         return sample.spent or len(sample.seen) > 0 or (self.stops and has_draws)

@@ -22,7 +22,7 @@ from tiebreak.stats.promises import Precision, Promise, Recall
 from tiebreak.stats.ranked import RankedRows
 from tiebreak.study.record import Record
 from tiebreak.study.result import ADVICE, cost, later
-from tiebreak.study.sample import Sample
+from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.summary import Measure
 
@@ -91,14 +91,14 @@ class PromiseClaim(ScoredClaim):
         most_labels = (settings.budget or math.inf) + len(self.data["known_rows"])
         return self.or_for_the_table(Promising(rows, begin, useful, settings.target, most_labels), settings)
 
-    def reads_draws_of(self, sample: Sample) -> bool:
+    def reads_draws_of(self, sample: FairRows) -> bool:
         return True
 
     @cached_property
-    def sample(self) -> Sample:
+    def sample(self) -> FairRows:
         return replace(found := super().sample, spent=found.spent or bool(self._obstacle(found)))
 
-    def _obstacle(self, sample: Sample) -> str:
+    def _obstacle(self, sample: FairRows) -> str:
         if sample.is_clustered and not self.source.holds_all:
             return (
                 f"A promise for new rows, where each {self.options['cluster']['name']} was sampled, needs "
@@ -114,7 +114,7 @@ class PromiseClaim(ScoredClaim):
         if self.population and (obstacle := self._obstacle(self.sample)):
             raise self.refuse_for_new_rows(obstacle)
 
-    def sample_note(self, sample: Sample | None = None) -> str:
+    def sample_note(self, sample: FairRows | None = None) -> str:
         return "" if self._obstacle(self.sample) else super().sample_note(sample)
 
     def check(self, record: Record) -> None:

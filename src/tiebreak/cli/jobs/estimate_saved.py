@@ -41,12 +41,7 @@ def estimate_saved(
 
     job, result = claim_of(study), study.result()
     words = job.units.words
-    reuse = f"It reuses {counted(len(study.labels), words.label)} from {options.file}"
-    reuse += (
-        ", though not as evidence for new rows."
-        if result.scope == "population" and not options.untuned
-        else "."
-    )
+    reuse = f"It reuses {counted(len(study.labels), words.label)} from {options.file}."
     note(f"Created the study {path}, to measure {quoted(result.model)}. {reuse}")
     if model is None and not earlier.result().certified:
         note(f"Warning: {options.file} is not certified. To measure another of its models, give --model.")
