@@ -103,6 +103,7 @@ def drawn(pool, size, seed):
 
 
 def wrong_winner(source, table, seed, scope):
+    """It always stops on these rows. `scope` says which of its two claims is read as one for new rows."""
     study = tiebreak.select(table.inputs, classes=np.unique(source.truth), seed=seed)
     result = finished(study, table)
     return source.true_gap(result.best) > (result.new_rows_bound if scope == "population" else 0.01)

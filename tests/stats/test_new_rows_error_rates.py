@@ -208,6 +208,7 @@ OTHER_SCOPES = {
     "select for new rows": partial(a_winner_is_further_behind, scope="population"),
     "estimate on these rows": partial(an_interval_misses, scope="pool"),
 }
+CLUSTERED_ROWS = {"threshold": 200, "recall": 300, "estimate": 300}
 CASES = {
     **{
         f"{job}, {size}": (JOBS[job], size, False, the_table_for_its_source)
@@ -216,7 +217,7 @@ CASES = {
     },
     **{name: (case, 200, False, the_table_for_its_source) for name, case in OTHER_SCOPES.items()},
     **{
-        f"{job}, clusters": (case, 300 if "estimate" in job else 600, True, rows_for_clusters)
+        f"{job}, clusters": (case, CLUSTERED_ROWS.get(job.split()[0], 500), True, rows_for_clusters)
         for job, case in (JOBS | OTHER_SCOPES).items()
     },
     "three patched gates": (a_patched_candidate_passes, 1000, False, every_row_counts),
