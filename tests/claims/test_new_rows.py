@@ -109,8 +109,15 @@ def test_it_buys_no_label_once_that_is_clear_and_these_rows_are_decided():
     result = finished(study, TRUTH)
     assert result.status == "exhausted" and result.labels_used < 850 and 1500 < result.rows_needed < 3500
     assert np.ptp(result.pool_interval) <= 0.04 < np.ptp(result.new_rows_interval)
-    study.retarget(re.search(r"--within (\S+);", result.statement)[1])
+    study.retarget(re.search(r"--within (\S+),", result.statement)[1])
     assert finished(study, TRUTH).certified
+
+
+@pytest.mark.parametrize("promise", ["precision", "recall"])
+def test_a_plan_for_a_cut_says_so_too(promise):
+    scores = noisy_scores(rows=30_000)[0]
+    assert "too small" in str(tiebreak.plan(scores[:100], **{promise: 0.9}))
+    assert "too small" not in str(tiebreak.plan(scores, **{promise: 0.9}))
 
 
 def test_a_plan_says_so_beforehand():

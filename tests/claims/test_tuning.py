@@ -175,6 +175,21 @@ def test_a_changed_cell_makes_it_another_gate_and_another_order_does_not():
         gate("poor", slice(2999, None, -1), known=first, **noted("strict"))
 
 
+@pytest.mark.parametrize("more", [{"rows": slice(3000)}, {"rows": slice(300), "delta": 0.1}])
+def test_the_same_models_keep_their_rows_and_labels(more):
+    first = finished(gate("good", slice(300), margin=0))
+    again = gate("good", known=first, margin=0, **more)
+    assert claim_of(again).sample.is_whole and claim_of(again).key == claim_of(first).key
+    assert set(first.labels) <= set(claim_of(gate("next", known=again)).sample.seen)
+
+
+def test_a_patched_model_does_not_get_its_rows_back_with_a_larger_table():
+    first = finished(gate("poor", rows := slice(1000)), rows)
+    second = finished(gate("poor", rows, table := patched(first), known=first), rows)
+    third = gate("poor", table=table, known=second)
+    assert claim_of(third).sample.seen.tolist() == claim_of(second).sample.seen.tolist() != []
+
+
 def test_a_folder_keeps_every_gate(tmp_path):
     folder = tmp_path / "ci" / "gates"
     studies = [finished(gate(name, keep=folder)) for name in ("poor", "good", "poor", "next")]

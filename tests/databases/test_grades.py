@@ -77,9 +77,9 @@ def test_the_evidence_is_that_of_the_same_order_in_memory(folders, monkeypatch, 
     }
     assert result.certified and "distinct outputs of 1,500 items" in again.statement
     expected, found = again.statement, result.statement
-    if (job, scope) == ("gate", "pool"):
+    if scope == "pool":
         # The engine fetched only items that differ, so it takes another way to its bound for new ones.
-        expected, found = (re.sub(r"up to .*? confidence", "", each) for each in (expected, found))
+        expected, found = (re.sub(r"For new items .*? confidence", "", each) for each in (expected, found))
     assert expected in found
 
 

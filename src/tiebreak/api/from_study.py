@@ -44,7 +44,7 @@ def estimate_from_study(study: Study[Any], options: dict[str, Any], model: Any, 
     else:
         # The model was there before the study's own labels, so those count in full.
         found.data["set_aside"] = np.arange(found.items) if sample.spent else sample.seen
-        found.data["doubted"] = sample.doubted
+        found.data["fair"] = np.setdiff1d(reached, sample.doubted)
         found.options.update({"untuned": True} if sample.untuned else {})
     if options["scope"] == "population" and (sample is not None or options.get("untuned")):
         found.options["order"] = claim.key

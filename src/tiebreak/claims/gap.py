@@ -27,7 +27,6 @@ from tiebreak.study.summary import Measure, shown_bound
 
 BETTING_METHODS = ("betting", "random")
 METHODS = (*BETTING_METHODS, *bridge.METHODS)
-_NONE_TUNED = "no candidate was"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,8 +203,10 @@ class GapClaim(ScopedClaim):
             claim, bound = other()
             where = f"For new {self.items}" if claim.population else f"On these {self.items}"
             if bound >= self.largest_target:
-                return "" if claim.population and self.sample.spent else f"{where} nothing is proved yet."
-            sure = f", {claim.sure(settings.delta, _NONE_TUNED)}" * claim.population
+                return (
+                    "" if claim.population and self.latest_sample.spent else f"{where} nothing is proved yet."
+                )
+            sure = f", {claim.sure(settings.delta)}" * claim.population
             # Luck may prove more of new rows than was asked of these, which would only puzzle.
             shown = max(rounded(bound, 2), gap * claim.population)
             size = amount(replace(settings, options=claim.options), shown)
@@ -220,7 +221,7 @@ class GapClaim(ScopedClaim):
                 return sentences(
                     f"{opening(status)}: nothing has been judged, so {undecided}.", target, price
                 )
-            sure = self.sure(settings.delta, _NONE_TUNED) + condition.replace(
+            sure = self.sure(settings.delta) + condition.replace(
                 ", if", " and" if self.population else ", if", 1
             )
             wider = f"--epsilon {decimal(rounded(gap, 1))}" * (rounded(gap, 1) < self.largest_target / 2)

@@ -4,12 +4,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from tiebreak.arrays import Floats, Rows
 from tiebreak.claims.scopes import ScopedClaim
 from tiebreak.labels import Classes, Name, Numbers
 from tiebreak.phrases import decimal, quoted
 from tiebreak.scales import scale_of
+from tiebreak.scales.outputs import Outputs
 from tiebreak.stats.comparisons import Comparisons
 from tiebreak.stats.order import Order
 from tiebreak.stats.proof import Terms
@@ -94,6 +96,11 @@ class ModelsClaim(ScopedClaim):
     def favourite(self, result: Any) -> Name:
         """The model that a result is about."""
         return self.scale.models[-1]
+
+    def outputs(self, items: Rows) -> list[pa.ChunkedArray]:
+        if isinstance(self.units, Outputs):
+            return [texts.take(items) for texts in self.units.texts()]
+        return [pa.chunked_array([own[items].astype(float)]) for own in self.scale.answers]
 
     def sample_for(self, model: int) -> FairRows | None:
         """The rows that are evidence about it, or None if it may have been tuned on this study's labels."""

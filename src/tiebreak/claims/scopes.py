@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Rows
@@ -38,6 +40,8 @@ class ScopedClaim(Claim):
 
     items = "rows"
     """What the rows of the table are called."""
+    not_tuned = "it was not"
+    """The words that go before "tuned on"."""
     stops = True
     """False for that second claim."""
     calls_for_rows = True
@@ -85,7 +89,9 @@ class ScopedClaim(Claim):
     def sample_without(self, seen: Rows, *, spent: bool) -> FairRows:
         units, rows = self.units, self.source.rows(len(self.units.item_ids))
         known = np.unique(np.array([units.item(row) for row in self.data["known_rows"].tolist()], dtype=int))
-        known = self.data.get("doubted", known)  # of a study's own labels, only some may be
+        known = np.setdiff1d(
+            known, self.data.get("fair", NO_ROWS)
+        )  # those were labelled after the models came
         found = FairRows.leaving_out(self._clusters, seen, known, spent=spent or "all_seen" in self.options)
         # Of a table that is not at hand, rows can be left out only as they come in the order.
         uncounted = (
@@ -97,6 +103,31 @@ class ScopedClaim(Claim):
             if len(found.seen) + len(found.doubted) >= rows or uncounted or picked
             else found
         )
+
+    def fair_as_in(self, earlier: Claim) -> Rows | None:
+        """Candidates that answer as they did on all of its items have not been tuned on its labels."""
+        if not (isinstance(earlier, ScopedClaim) and self.source.holds_all and earlier.source.holds_all):
+            return None
+        if earlier.job != self.job or "additions" in earlier.options:
+            return None
+        found = pc.index_in(earlier.units.item_ids.column(), self.units.item_ids.column().combine_chunks())
+        if found.null_count:
+            return None
+        places = found.to_numpy().astype(np.int64)
+        then, now = earlier.outputs(np.arange(len(places))), self.outputs(places)
+        sample = earlier.sample_without(earlier.seen_before, spent=False)
+        if len(then) != len(now) or not all(map(pa.ChunkedArray.equals, then, now)) or sample.spent:
+            return None
+        return np.delete(places, np.union1d(sample.seen, sample.doubted))
+
+    @abstractmethod
+    def outputs(self, items: Rows) -> list[pa.ChunkedArray]:
+        """What each model, or the score, says of these."""
+
+    @property
+    def latest_sample(self) -> FairRows:
+        """The one that its sentences tell of."""
+        return self.sample
 
     def look_picked(self, known: Rows) -> bool:
         """Whether these items are plainly no random part of the table, so that the rest are none either."""
@@ -220,30 +251,32 @@ class ScopedClaim(Claim):
         """What a statement is about."""
         return f"on new {self.items} like these" if self.population else f"on these {self.items}"
 
-    def sure(self, delta: float, tuned: str = "it was not") -> str:
-        """How sure a claim in this scope is, and what it assumes. `tuned` goes before "tuned on"."""
+    def sure(self, delta: float) -> str:
+        """How sure a claim in this scope is, and what it assumes."""
         if not self.population:
             return confidence(delta)
         risk = min(2 * delta, 1) if self.has_both_risks else delta
-        return f"{confidence(risk)}, if these {self.items} are a random sample that {tuned} tuned on"
+        return f"{confidence(risk)}, if these {self.items} are a random sample that {self.not_tuned} tuned on"
 
     def opening(self, status: Status, condition: str = "") -> str:
         if status != "exhausted" or not self.population:
             return opening(status, condition)
-        if not self.sample.is_whole:
+        if not self.latest_sample.is_whole:
             return f"Not certified, as too few fresh {self.items} are left"
         return "Not certified, as the table is too small"
 
-    def sample_note(self, sample: FairRows | None = None) -> str:
+    def sample_note(self) -> str:
         """What the claim for new rows rests on, unless that is every row, taken as an independent draw."""
-        sample, items, notes = sample or self.sample, self.items, []
+        sample, items, notes = self.latest_sample, self.items, []
         if sample.is_clustered:
             found = self.options["cluster"]
             notes.append(
                 f"For new {items}, what was sampled is taken to be each {found['name']}: there are "
                 f"{found['number']:,}, and the claim is about those with up to {found['largest']:,} {items}."
             )
-            notes += [f"If the {items} were sampled one by one, start with --cluster none."] * found["found"]
+            notes += [
+                f"If the {items} were sampled one by one, start another study with --cluster none."
+            ] * found["found"]
         if sample.untuned:
             notes.append(
                 "You declared that no model was made with a look at the earlier labels, so they count in "
@@ -251,8 +284,8 @@ class ScopedClaim(Claim):
             )
         elif sample.spent:
             notes.append(
-                f"Nothing can be proved for new {items} here, since a model may have been tuned on the "
-                f"earlier labels, and the {items} without one are too few, or no random sample."
+                f"Nothing can be proved for new {items} here: a model may have been tuned on the earlier "
+                f"labels, and no random sample of other {items} is left."
             )
         elif len(sample.seen):
             notes.append(
@@ -277,9 +310,15 @@ class ScopedClaim(Claim):
         """What to do about a table that is too small. `target` is an option with which it would do."""
         if status != "exhausted" or not self.population:
             return ""
-        sample, items = self.sample, self.items
+        sample, items = self.latest_sample, self.items
         fresh = "fresh " * (not sample.is_whole)
-        ways = [f"About {rows:,} {fresh}{items} would settle it" if rows else f"Bring more {fresh}{items}"]
+        alike = " in groups like these" * sample.is_clustered
+        ways = [
+            f"About {rows:,} {fresh}{items}{alike} would settle it"
+            if rows
+            else f"Bring more {fresh}{items}{alike}"
+        ]
+        ways += ["give the table as a file"] * (sample.is_clustered and not self.source.holds_all)
         ways += [f"use {target}"] if target and not sample.spent else []
         if not sample.is_whole:
             chosen = "" if self.choices > 1 else " or chosen"

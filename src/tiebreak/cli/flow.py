@@ -203,6 +203,8 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
             f"To go on to that {name}, keeping every label:",
             command("continue", path, flag(name), decimal(advised)),
         ]
+    if result.status == "exhausted" and getattr(result, "scope", None) == "population":
+        steps += ["If only the rows in this table matter:", command("continue", path, "--scope", "pool")]
     if result.certified and (offer := result.follow_up):
         steps += [offer[0], command(offer[1], path)]
     return [

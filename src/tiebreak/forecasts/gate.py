@@ -58,8 +58,8 @@ class GatePlan(Plan):
         if self.classes:
             yield (
                 f"The candidate predicts {listed([quoted(name) for name in self.classes])} clearly less "
-                "often. Checking that no such class is lost takes more labels, on rows where either model "
-                "predicts it."
+                "often. If it misses too many of such a class's true rows, the gate fails whatever the table "
+                "below says. Checking that takes more labels."
             )
         if self.unanswered:
             yield (

@@ -15,6 +15,7 @@ _POSITIVE_SHARES = (0.5, 0.1, 0.01, 0.001)
 _ALLOWANCE_USED = (0, 0.3, 0.5, 0.8)
 # A cut has only a part of δ, and spreads its bets.
 _EXTRA_EVIDENCE = 2
+_USUAL_FLAGGED, _BEYOND_THE_LEAST = 0.1, 5
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class PromisePlan(Plan):
     expected_positives: int | None
     """The sum of the scores, if they look like probabilities and the promise is a recall."""
     forecasts: tuple[RecallPrice | PrecisionPrice, ...]
+    rows_needed: int | None
+    """If the table is likely to be too small for new rows, how many would do."""
 
     def lines(self) -> Iterator[str]:
         case, price, remark = _WORDS[self.promise]
@@ -42,6 +45,10 @@ class PromisePlan(Plan):
             (case, price, f"{counted(self.budget, 'label')} may buy"),
             [self._cells(each) for each in self.forecasts],
         )
+        aim = f"to prove {percent(self.promised)} {self.promise} of a typical score"
+        yield from self.too_small(aim, self.rows_needed, "")
+        if self.scope == "population" and self.promise == "precision":
+            yield "A cut can be proved for new rows only if it flags more rows here than it takes labels."
         yield f"These are estimates. {remark} Showing that no cut is much better takes more, so set a budget."
 
     def _cells(self, price: RecallPrice | PrecisionPrice) -> tuple[str, ...]:
@@ -86,6 +93,12 @@ def promise_plan(claim: PromiseClaim, settings: Settings, mean_chance: float | N
     else:
         most = math.inf if population else rows
         forecasts += [_precision_price(target, used, budget, delta, most) for used in _ALLOWANCE_USED]
+    # A typical cut has used half of its allowance, and flags a tenth of the rows.
+    needed = forecasts[2].labels / _USUAL_FLAGGED if promise == "precision" else 0.0
+    if promise == "recall":
+        usual = max(expected or round(_USUAL_FLAGGED * rows), 1)
+        needed = _BEYOND_THE_LEAST * recall_price(rows, usual, target, budget, delta, population=True).labels
+    needed *= claim.rows_per_draw
     return PromisePlan(
         **plan_fields(settings, rows),
         promise=promise,
@@ -93,6 +106,7 @@ def promise_plan(claim: PromiseClaim, settings: Settings, mean_chance: float | N
         budget=budget,
         expected_positives=expected,
         forecasts=tuple(forecasts),
+        rows_needed=claim.rough_rows(needed) if population and needed > rows else None,
     )
 
 

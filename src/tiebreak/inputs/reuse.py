@@ -23,6 +23,7 @@ from tiebreak.study.claim import Claim
 from tiebreak.study.creation import LateKnown, reopen
 from tiebreak.study.loop import Loop, claim_of, programs_of, space_of
 from tiebreak.study.programs import ORACLE, UNNAMED
+from tiebreak.study.sample import NO_ROWS
 from tiebreak.study.units import Units
 
 _ADDED_BY_EXPORT = {"id", "label", "by", "at", "models"}
@@ -64,6 +65,7 @@ class Earlier(LateKnown):
         self.labelled_by_id = False
         """Set by a caller that never labels a row by its position."""
         self._shares_rows = False
+        self._classes: list[Any] | None = None
         self._shown_before: list[Mapping[str, Any]] = []
 
     @cached_property
@@ -88,10 +90,12 @@ class Earlier(LateKnown):
     def already_read(self, claim: Claim) -> tuple[dict[str, Any], dict[str, Any]]:
         """An export does not list them, nor may a study in an engine. Then any row may be one."""
         options: dict[str, Any] = {}
-        tables, listed_all = [], self._export is None
+        tables, listed_all, unspoilt = [], self._export is None, NO_ROWS
         for study in self.studies():
             earlier, answered = claim_of(study), [answer.row for answer in study.history()]
-            if claim.options.get("untuned") and claim.options["scope"] == "population":
+            same = claim.fair_as_in(earlier) if study.classes == self._classes else None
+            unspoilt = unspoilt if same is None else np.union1d(unspoilt, same)
+            if (claim.options.get("untuned") or same is not None) and claim.options["scope"] == "population":
                 options.setdefault("order", earlier.key)
             if (items := earlier.reached(answered)) is None:
                 items, listed_all = (
@@ -105,14 +109,14 @@ class Earlier(LateKnown):
             options["all_seen"] = True
         if not len(marks := seen.joined(tables)):
             return options, {}
-        own = (
-            {"set_aside": seen.marked(claim.data, claim.units, marks, is_whole=True)}
-            if claim.source.holds_all
-            else {}
-        )
+        if not claim.source.holds_all:
+            return options, {"seen": marks}
+        read = seen.marked(claim.data, claim.units, marks, is_whole=True)
+        own = {"set_aside": np.setdiff1d(read, unspoilt), "fair": np.intersect1d(read, unspoilt)}
         return options, {"seen": marks} | own
 
     def more(self, units: Units, space: Classes | Numbers, *, open_classes: bool) -> dict[int, Any]:
+        self._classes = list(space.names) if isinstance(space, Classes) else None
         if isinstance(self._source, Path) and not self._source.exists():
             self._say(f"There is no {self._name} yet, so no {units.words.label} is reused.", True)
             return {}

@@ -116,6 +116,10 @@ class Claim(ABC):
         """The items that may have steered the study, or None for all. The rest are still a fair sample."""
         return None
 
+    def fair_as_in(self, earlier: "Claim") -> Rows | None:
+        """If that study had the same candidates on some of these items: those that were fair there."""
+        return None
+
     @property
     def choices(self) -> int:
         """Among how many models one may have been chosen on these rows, by this study or an earlier one."""

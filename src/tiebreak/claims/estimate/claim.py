@@ -202,4 +202,6 @@ class EstimateClaim(ModelsClaim):
         widths = (
             each for each in WIDTHS if each > target and needed(each) * _MARGIN_OF_ROWS <= evidence.rows
         )
-        return self.rough_rows(needed(target)), next((f"--within {percent(each)}" for each in widths), "")
+        return self.rough_rows(needed(target)), next(
+            (f"--within {percent(each)}, with more labels" for each in widths), ""
+        )

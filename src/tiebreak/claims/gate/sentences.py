@@ -61,13 +61,20 @@ def statement(
     delta, is_too_small = progress.settings.delta, progress.status == "exhausted" and claim.population
     if is_too_small:
         can_widen = claim.options["segment_margin"] is None and 0 < own.bound < _LARGEST_MARGIN_TO_ADVISE
+        can_widen &= its.decision != "fail"
         said = [
             _in_other_scope(other, its, own, delta),
             _in_other_scope(claim, own, its, delta),
             claim.ways_on(progress.status, rows, f"--margin {percent(rounded(own.bound, 1))}" * can_widen),
         ]
     else:
-        extra = f"Its extra {claim.scale.shortfall} overall is {_between(own.overall)}."
+        whose = f"On new {claim.items} its" if claim.population else "Its"
+        extra = f"{whose} extra {claim.scale.shortfall} overall is {_between(own.overall)}."
+        if (
+            own.overall["decision"] != "undecided"
+            and own.overall["low"] < own.overall["margin"] < own.overall["high"]
+        ):
+            extra += " A decision needs less evidence than an interval, so that still crosses the margin."
         said = [
             extra * (not claim.sample.spent or not claim.population),
             _in_other_scope(other, its, own, delta),

@@ -49,6 +49,7 @@ from tiebreak.study.settings import Progress, Settings
 class SelectClaim(ModelsClaim, GapClaim):
     steered_by: ClassVar[Sequence[str]] = ("design_epsilon", "favourite")
     certificate_fields: ClassVar[Sequence[str]] = ("best", "scope", "method")
+    not_tuned = "no model was"
     _tries_step = False
 
     @cached_property
@@ -252,10 +253,11 @@ class SelectClaim(ModelsClaim, GapClaim):
             )
         return [{"winner": np.array(self.scale.models.index(certificate["best"]))}]
 
-    def sample_note(self, sample: FairRows | None = None) -> str:
+    @property
+    def latest_sample(self) -> FairRows:
         last = self.stages[-1]
-        return super().sample_note(
-            replace(self.sample_at(last.number), untuned=bool(last.follows)) if last.earlier else sample
+        return (
+            replace(self.sample_at(last.number), untuned=bool(last.follows)) if last.earlier else self.sample
         )
 
     def result(self, verdict: Verdict, progress: Progress) -> SelectResult:

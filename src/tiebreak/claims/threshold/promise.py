@@ -31,7 +31,7 @@ _PROMISES: dict[str, tuple[type[Promise], Any]] = {
     "recall": (Recall, for_recall),
 }
 _LABELS_TO_PRICE = 50
-_NOT_TUNED = "the score was not"
+_ONLY_THE_LIMIT = "So the promise is proved. What is not is that no other cut is much better."
 _NO_POSITIVES = (
     "No row was labelled positive. Where there are no positives, every cut counts as reaching a recall."
 )
@@ -114,8 +114,8 @@ class PromiseClaim(ScoredClaim):
         if self.population and (obstacle := self._obstacle(self.sample)):
             raise self.refuse_for_new_rows(obstacle)
 
-    def sample_note(self, sample: FairRows | None = None) -> str:
-        return "" if self._obstacle(self.sample) else super().sample_note(sample)
+    def sample_note(self) -> str:
+        return "" if self._obstacle(self.sample) else super().sample_note()
 
     def check(self, record: Record) -> None:
         super().check(record)
@@ -135,9 +135,13 @@ class PromiseClaim(ScoredClaim):
             return claim, claim.told(settings, progress.labels).verdict().choice.cut
 
         def statement() -> str:
-            wider = f"--tolerance {percent(rounded(verdict.bound, 1))}" * (rounded(verdict.bound, 1) < 1)
+            has_cut = math.isfinite(found.cut)
+            wider = f"--tolerance {percent(rounded(verdict.bound, 1))}" * (
+                rounded(verdict.bound, 1) < 1 and has_cut
+            )
             return sentences(
                 self._claim(found, progress),
+                _ONLY_THE_LIMIT * (has_cut and progress.status == "exhausted"),
                 "" if progress.blank else other()[0]._beside(other()[1], progress),
                 self.ways_on(progress.status, target=wider),
                 self.sample_note(),
@@ -180,7 +184,7 @@ class PromiseClaim(ScoredClaim):
         aim, where = f"{percent(self.options['promised'])} {self.options['promise']}", "On these rows"
         sure = "."
         if self.population:
-            where, sure = "For new rows", f", {self.sure(progress.settings.delta, _NOT_TUNED)}."
+            where, sure = "For new rows", f", {self.sure(progress.settings.delta)}."
         if math.isinf(cut):
             return f"{where} no cut is proved to reach {aim}."
         flagged = self.rows - int(self.ordered_scores.searchsorted(cut))
@@ -206,7 +210,7 @@ class PromiseClaim(ScoredClaim):
         return [price_warning(price, recall, budget)] if costly else []
 
     def _claim(self, found: Promise, progress: Progress) -> str:
-        name, sure = self.options["promise"], self.sure(progress.settings.delta, _NOT_TUNED)
+        name, sure = self.options["promise"], self.sure(progress.settings.delta)
         where = self.where
         aim, cuts = f"{percent(found.target)} {name}", "cut tried" if self.population else "cut"
         start = f"{self.opening(progress.status)}:"

@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
-from tiebreak.arrays import Floats
+from tiebreak.arrays import Floats, Rows
 from tiebreak.claims.scopes import ScopedClaim
 from tiebreak.phrases import percent, quoted
 from tiebreak.stats.order import Order
@@ -26,6 +27,7 @@ class ScoredClaim(ScopedClaim):
     strata = "scores"
     takes_new_classes = False
     hidden = "The scores"
+    not_tuned = "the score was not"
 
     @cached_property
     def ordered_scores(self) -> Any:
@@ -40,6 +42,9 @@ class ScoredClaim(ScopedClaim):
         """The highest score among this many of the lowest rows."""
         ordered = self.ordered_scores
         return ordered.under(place) if isinstance(ordered, Quantiles) else float(ordered[place - 1])
+
+    def outputs(self, items: Rows) -> list[pa.ChunkedArray]:
+        return [pa.chunked_array([self.data["scores"][items]])]
 
     def reading(self) -> Order:
         """What its tests read of the order."""
