@@ -17,7 +17,7 @@ LAYERS = [
     {"cli"},
     {"api"},
     {"forecasts", "labelling", "migrations"},
-    {"engines", "reproduce"},
+    {"callers", "engines", "reproduce"},
     {"report"},
     {"claims", "training"},
     {"scales", "theory"},

@@ -1,0 +1,1 @@
+"""What a study can call for an output or a grade, one to a file."""
