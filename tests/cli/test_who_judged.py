@@ -9,7 +9,7 @@ import pytest
 from commands import refusal, run
 
 import tiebreak
-from tiebreak.labelling.oracle_names import program_name, repeatable
+from tiebreak.callers.program_names import program_name, repeatable
 
 SECRET = "sk-0123456789abcdef"
 JUDGE = f"KEY={SECRET} {shlex.quote(sys.executable)} -S judge.py --token {SECRET}"

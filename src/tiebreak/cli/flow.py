@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tiebreak.api.study import Study
+from tiebreak.callers.program_names import program_name, repeatable
 from tiebreak.cli.files.job_file import JobFile, check_unused
 from tiebreak.cli.holders import rows_out
 from tiebreak.cli.options import ORACLE_TIMEOUT, JobOptions
@@ -16,7 +17,6 @@ from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, ExistingStudyError, IdError, TiebreakError
 from tiebreak.inputs.reuse import Earlier
 from tiebreak.labelling.oracle import CommandOracle, OracleError
-from tiebreak.labelling.oracle_names import program_name, repeatable
 from tiebreak.phrases import aligned, counted, decimal, quoted
 from tiebreak.study.loop import claim_of
 from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED

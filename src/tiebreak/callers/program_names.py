@@ -1,4 +1,4 @@
-"""What may be repeated of an oracle's command line. It can hold a key, so only harmless words are kept."""
+"""What may be repeated of a program's command line. It can hold a key, so only harmless words are kept."""
 
 import os
 import re
