@@ -8,7 +8,7 @@ import pytest
 from mock_llm import MockLLM, Raw, completion, error
 
 from tiebreak.callers.chat import Chat
-from tiebreak.errors import TiebreakError
+from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.labels import SKIP
 from tiebreak.study.calling import Call, CallError
 
@@ -105,6 +105,13 @@ def test_a_conversation_is_sent_as_turns_without_its_final_answer(server, form):
     cell = form([{"role": role, "content": text} for role, text in turns])
     ask(Chat(["m"], {"p": "Be brief."}, ["talk"]), talk=cell)
     assert sent(server) == [("system", "Be brief.\n\nOwn."), *turns[1:4]]
+
+
+def test_one_model_under_two_names_is_noticed(server):
+    server.answer = lambda *_: Raw(200, completion("Hi.").body | {"model": "only"})
+    calls = [Call(name, name, "item", {"question": "Why?"}) for name in "ab"]
+    with pytest.warns(TiebreakWarning, match="both 'a' and 'b' with the model 'only'"):
+        Chat(["a", "b"], {}, ["question"])(calls, lambda *_: None)
 
 
 def test_an_empty_question_costs_nothing(server):

@@ -2,13 +2,14 @@
 
 import json
 import re
+import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from tiebreak.callers.server import ChatServer, Message
-from tiebreak.errors import TiebreakError
+from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.inputs.blindness import words
 from tiebreak.inputs.item_columns import question_rank
 from tiebreak.inputs.known import looks_like_truth
@@ -34,6 +35,7 @@ class Chat(Caller):
             raise TiebreakError(f"Name each model to call, in a list; got {quoted(models)}.")
         self._models, self._prompts, self._columns = list(models), dict(prompts), list(columns)
         self._server = ChatServer()
+        self._asked_for: dict[str, str] = {}
         self.name = listed(self._models)
 
         texts = self._prompts or {"": ""}
@@ -70,11 +72,19 @@ class Chat(Caller):
         if not (messages := self._messages(prompt, fields)):
             return Reply(label=SKIP, reason="The item has no question.", billed=model, calls=0)
         done = self._server.complete(model, messages)
+        self._notice(model, done.model)
         cost = Reply(billed=model, input_tokens=done.input_tokens, output_tokens=done.output_tokens)
         if done.obstacle:
             return cost._replace(label=SKIP, reason=done.obstacle)
         reason = "The output was cut off at the server's limit." if done.is_cut_off else ""
         return cost._replace(output=done.text, reason=reason)
+
+    def _notice(self, asked: str, served: str) -> None:
+        """A server with one model, such as llama.cpp's, answers to any name."""
+        if served and (other := self._asked_for.setdefault(served, asked)) != asked:
+            both = " and ".join(map(quoted, sorted([asked, other])))
+            text = f"The server answers for both {both} with the model {quoted(served)}. Check their names."
+            warnings.warn(TiebreakWarning(text), stacklevel=1)
 
     def _messages(self, prompt: str, fields: Mapping[str, Any]) -> list[Message]:
         def filled(braces: re.Match[str]) -> str:

@@ -38,6 +38,8 @@ class Completion(NamedTuple):
     """Why the server will not answer this one item, if so."""
     input_tokens: int = 0
     output_tokens: int = 0
+    model: str = ""
+    """The one that answered, by the server's word."""
 
 
 class _Failure(NamedTuple):
@@ -90,7 +92,7 @@ class ChatServer:
         import openai
 
         try:
-            # The typed method spends much of a call's CPU time on checking and wrapping plain JSON.
+            # The typed method would check and wrap what is only needed as plain JSON.
             answer = client.post("/chat/completions", body=body, cast_to=object)
         except openai.APIStatusError as error:
             return _failure(error.status_code, error.body)
@@ -177,6 +179,7 @@ def _completion(answer: Any) -> Completion:
         obstacle="The server's content filter withheld the reply." if ending == "content_filter" else "",
         input_tokens=int(usage.get("prompt_tokens") or 0),
         output_tokens=int(usage.get("completion_tokens") or 0),
+        model=as_text(answer.get("model")),
     )
 
 
