@@ -8,6 +8,7 @@ from tiebreak.registry import part as _part
 if TYPE_CHECKING:
     from tiebreak.api.estimate import estimate
     from tiebreak.api.gate import gate
+    from tiebreak.api.on_demand import on_demand
     from tiebreak.api.plan import plan
     from tiebreak.api.select import select
     from tiebreak.api.study import Study, load
@@ -28,6 +29,7 @@ __all__ = [
     "gate",
     "learn",
     "load",
+    "on_demand",
     "plan",
     "select",
     "threshold",
@@ -44,6 +46,7 @@ _HOMES = {
     "VerificationError": "errors",
     "learn": "papers.learn",
     "load": "api.study",
+    "on_demand": "api.on_demand",
     "plan": "api.plan",
 }
 

@@ -19,6 +19,7 @@ class Entry(NamedTuple):
 
 CLAIMS = [
     Entry("select", "tiebreak.claims.select.claim:SelectClaim"),
+    Entry("select", "tiebreak.claims.select.race:RaceClaim", "runs"),
     Entry("select", "tiebreak.claims.select.cheapest:CheapestClaim", "prices"),
     Entry("gate", "tiebreak.claims.gate.claim:GateClaim"),
     Entry("estimate", "tiebreak.claims.estimate.claim:EstimateClaim"),
@@ -29,6 +30,7 @@ CLAIMS = [
 
 # These depend on the claims, and are imported only for a study that needs them.
 ENGINE_SOURCE = "tiebreak.engines.source:EngineSource"
+CHAT, JUDGE = "tiebreak.callers.chat:Chat", "tiebreak.callers.judge:Judge"
 MIGRATE, ADAPTED = "tiebreak.migrations.formats:migrate", "tiebreak.migrations.claims:adapted"
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from commands import result_of
 from inspect_ai.log import read_eval_log
 
 from tiebreak.callers.inspect_task import InspectTask
@@ -236,3 +237,15 @@ def test_a_killed_run_does_not_pay_again():
     Path("logs/cut off.eval").write_bytes(b"PK")
     assert list(run(caller, "a 1", "a 2")) == ["a 1", "a 2"]
     assert paid() == ["a 1", "a 2"]
+
+
+def test_a_command_races_models_on_a_task_and_a_new_study_takes_no_old_log():
+    Path("task.py").write_text(TASK.replace("SETTINGS", "dataset=samples(12)"))
+    start = ("select", "task.py", "--inspect", "--models", "mockllm/a,mockllm/b", "--batch", 12)
+    assert result_of(*start, "--budget", 6, code=4)["usage"]["calls"] == 6
+    result = result_of("continue", "task.tiebreak", "--budget", 99, "--source", "task.py")
+    paid = Path("paid").read_text().splitlines()
+    assert result["certified"] and len(paid) == len(set(paid)) == 24 and "Inspect task" in result["statement"]
+    Path("task.tiebreak").unlink()
+    result_of(*start, "--budget", 2, code=4)
+    assert len(Path("paid").read_text().splitlines()) == 26

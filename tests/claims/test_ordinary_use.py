@@ -173,7 +173,7 @@ def test_population_scope_says_what_no_shuffle_can_guard():
     for scope in ("pool", "population"):
         result = tiebreak.select(predictions, 0.1, scope=scope, seed=0).run(truth.take, 20)
         verdict, rest = result.statement.split(". ", 1)
-        assumption = "if these rows are a random sample that no candidate was tuned on"
+        assumption = "if these rows are a random sample that no model was tuned on"
         assert (assumption in verdict, assumption in rest) == (scope == "population", scope == "pool")
 
 

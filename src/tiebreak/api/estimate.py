@@ -1,6 +1,6 @@
 """Starting an `estimate` study, from a table or from another study."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tiebreak.api.from_study import estimate_from_study
@@ -22,6 +22,9 @@ def estimate(
     best: Any = None,
     real_answers: Any = None,
     guess: Any = None,
+    judge: str | None = None,
+    rubric: str | PathLike | None = None,
+    trust_judge: bool | None = None,
     model_column: str | None = None,
     output_column: str | None = None,
     delta: float | str = 0.05,
@@ -33,6 +36,9 @@ def estimate(
     ids: Any = None,
     shown: Any = None,
     budget: int | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    token_prices: Mapping[str, tuple[float, float]] | None = None,
     seed: int | None = None,
     path: PathLike | None = None,
 ) -> Study[EstimateResult]:

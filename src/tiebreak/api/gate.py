@@ -1,7 +1,7 @@
 """Starting a `gate` study."""
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 from tiebreak.api.resuming import next_file, resumed
@@ -17,6 +17,7 @@ from tiebreak.limits import file_path, share
 from tiebreak.phrases import quoted
 from tiebreak.study.creation import PathLike
 from tiebreak.study.loop import Loop
+from tiebreak.study.on_demand import OnDemand
 
 _CLASS_MARGIN = 0.1
 
@@ -35,6 +36,9 @@ def gate(
     best: Any = None,
     real_answers: Any = None,
     guess: Any = None,
+    judge: str | None = None,
+    rubric: str | PathLike | None = None,
+    trust_judge: bool | None = None,
     model_column: str | None = None,
     output_column: str | None = None,
     delta: float | str = 0.05,
@@ -46,6 +50,9 @@ def gate(
     ids: Any = None,
     shown: Any = None,
     budget: int | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    token_prices: Mapping[str, tuple[float, float]] | None = None,
     seed: int | None = None,
     path: PathLike | None = None,
     keep: PathLike | None = None,
@@ -78,11 +85,13 @@ def gate(
             )
         shared["path"] = next_file(folder, "gate")
         shared["known"] = Earlier(folder, warn_of_losses) if known is None else known
-    common = take_common(shared | {"seed": 0 if seed is None else seed}, may_resume=True)
+    # A fixed order is safe only if its key changes with the predictions, and here there are none yet.
+    has_key = seed is not None or isinstance(predictions, OnDemand)
+    common = take_common(shared | {"seed": seed if has_key else 0}, may_resume=True)
     arguments = model_arguments(shared)
     draft, roles = draft_on_models("gate", options["design_margin"], options, predictions, **arguments)
     if folder is not None and not isinstance(roles.known, Earlier):
-        if draft.source is not None:
+        if "source" in draft.options:
             raise TiebreakError("For a table in a database, give either known or keep.")
         roles.known = Earlier(folder, warn_of_losses, roles.known)
     return resumed(draft, roles, common, in_place=folder is not None) or begin(draft, roles, common)

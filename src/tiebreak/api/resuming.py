@@ -34,6 +34,7 @@ _FREE_OPTIONS = {
     "all_seen",
     "chosen_from",
     "refills",
+    "guessed",
     "texts",
 }
 
@@ -51,6 +52,9 @@ def resumed(draft: Draft, roles: Roles, common: Common, *, in_place: bool) -> St
             study.retarget(draft.target, scope=draft.options["scope"])
         if settings.budget != common.budget:
             study.retarget(budget=settings.rows if common.budget is None else common.budget)
+        if common.allowance != study._state.ledger.allowance:
+            with study._current() as state, state.changing():
+                state.allow(common.allowance)
     return study
 
 
@@ -96,6 +100,8 @@ def _matched(study: Loop[Any], draft: Draft, roles: Roles, common: Common) -> Ro
     own = settings.job, settings.delta, settings.rows, classes, _fixed(settings.options)
     if own != (draft.job, common.delta, draft.rows, draft.classes, _fixed(draft.options)):
         return None
+    if "runs" in draft.options:  # code may have changed under its name
+        return NO_ROWS if draft.options["runs"]["kind"] == "chat" else None
     if draft.source is not None:
         places, data = NO_ROWS, draft.data
         try:

@@ -24,6 +24,9 @@ def select(
     best: Any = None,
     real_answers: Any = None,
     guess: Any = None,
+    judge: str | None = None,
+    rubric: str | PathLike | None = None,
+    trust_judge: bool | None = None,
     favourite: Any = None,
     prices: Mapping[Any, float] | None = None,
     model_column: str | None = None,
@@ -41,6 +44,9 @@ def select(
     ids: Any = None,
     shown: Any = None,
     budget: int | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    token_prices: Mapping[str, tuple[float, float]] | None = None,
     seed: int | None = None,
     path: PathLike | None = None,
 ) -> Study[SelectResult]:
@@ -48,7 +54,8 @@ def select(
 
     Args:
         predictions: A data frame, a dict of columns, or an array of rows by models. Or an Ibis table or a
-            Spark DataFrame, which stays where it is, and then needs `ids`.
+            Spark DataFrame, which stays where it is, and then needs `ids`. Or models from
+            `on_demand`, which are run only where that is needed.
         epsilon: The gap to certify, as a share of the rows: 0.01, or "1%".
         models: The columns that hold predictions. By default, those that no other argument names.
         grades: For free-text outputs: the grades that one can get, from worst to best, evenly spaced. What is
@@ -58,6 +65,9 @@ def select(
         real_answers: The first words of outputs that are real, though they look like those of a failed run.
         guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
             a column for each model. It is never trusted, and only saves labels.
+        judge: A chat model that gives that guess, on the server at OPENAI_BASE_URL. Needs the `llm` extra.
+        rubric: The judge's instructions, as a file or a text.
+        trust_judge: Makes the verdicts of `judge`, or those in `guess`, the labels. `run` needs no oracle.
         favourite: The model that you expect to win. It saves labels if it does, and costs a few if not.
         prices: A number for each model. The study then finds the cheapest that is good enough: it is within
             `epsilon` of the best, and every cheaper one is more than half of that behind.
@@ -82,6 +92,8 @@ def select(
         ids: A unique id for each row, or the name of their column. Files use them. By default, the positions.
         shown: Columns to show a labeller, or their names.
         budget: The most labels to ask for.
+        max_calls, max_cost: The most calls to make to models and the judge, and the most to spend on them.
+        token_prices: For each of those, the prices of a million tokens in and out.
         seed: Fixes the shuffle. By default one is drawn and stored.
         path: A new file to keep the study in. By default it lives in memory.
     """

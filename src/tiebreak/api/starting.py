@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from tiebreak import columns
+from tiebreak.api.judging import judge_option
+from tiebreak.api.on_demand import draft_runs
 from tiebreak.api.study import Study, start
 from tiebreak.claims.gate.lost_classes import class_counts, class_options
 from tiebreak.engines.opening import engine_of
@@ -18,12 +20,15 @@ from tiebreak.inputs.warning import warn_caller
 from tiebreak.limits import check_rows, one_of
 from tiebreak.scales.reading import read_predictions
 from tiebreak.study.creation import Common
+from tiebreak.study.on_demand import OnDemand
 from tiebreak.study.sample import SCOPES
 from tiebreak.study.settings import Draft
 
 Options = dict[str, Any]
 
-_OF_EVERY_STUDY = {"delta": 0.05, "seed": None, "path": None, "budget": None}
+_OF_EVERY_STUDY = {"delta": 0.05, "seed": None, "path": None, "budget": None} | dict.fromkeys(
+    ("token_prices", "max_calls", "max_cost")
+)
 
 
 def shared_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,7 +65,19 @@ def draft_on_models(
         arguments: Those of `ModelArguments`.
     """
     named = ModelArguments(**arguments)
+    has_guess = named.guess is not None
+    options = options | judge_option(
+        named.judge, named.rubric, trusted=named.trust_judge, has_guess=has_guess
+    )
+    if isinstance(predictions, OnDemand):
+        return draft_runs(predictions, job, target, options, named, own_options)
     if (engine := engine_of(predictions)) is not None:
+        if (named.judge is None) == bool(named.trust_judge):
+            raise TiebreakError(
+                "For a table in a database, a judge must be a model that is asked only where needed: give "
+                "both --judge and --trust-judge. For a guess, put its verdicts in a column, and name that in "
+                "--guess."
+            )
         from tiebreak.api.in_engine import draft_models_in
 
         return draft_models_in(engine, job, target, options, named, own_options)
@@ -111,7 +128,7 @@ def begin(draft: Draft, roles: Roles, common: Common) -> Study[Any]:
     for warning in draft.warnings:
         warn_caller(warning)
     draft, common = replace(draft, warnings=()), replace(common, known=roles.known)
-    if draft.source is None:
+    if "source" not in draft.options:
         return start(draft, replace(common, ids=roles.ids, shown=roles.shown))
     try:
         return start(draft, common)  # the fetched rows bring their ids and texts

@@ -158,7 +158,8 @@ def load(path: PathLike, *, estimator: Any = None, source: Any = None) -> Study[
     """Open a saved study. It goes on as if it had never been closed.
 
     A study needs its `estimator` again only if that holds code from outside scikit-learn. A study of
-    a table in a database needs that table again, as `source`, only once its fetched rows run out.
+    a table in a database needs that table again, as `source`, only once its fetched rows run out. One
+    whose models run on demand needs those as `source`, to make more runs.
     """
     state = reopen(path, estimator)
     if source is not None:

@@ -27,6 +27,7 @@ _OF_A_REFERENCE = {"answer", "answers", "solution", "reference", "references", "
 
 
 class Chat(Caller):
+    kind = "chat"
     gives_labels = False
 
     def __init__(self, models: Sequence[str], prompts: Mapping[str, str], columns: Sequence[str]) -> None:

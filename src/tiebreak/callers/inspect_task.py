@@ -35,14 +35,16 @@ _HEADLINE = 'Say which counts in the task, as in Task(..., headline_metric="{}")
 
 
 class InspectTask(Caller):
+    kind = "inspect"
     gives_labels = True
     batch = 64
 
     def __init__(self, task: str, log_dir: Path) -> None:
-        """`task` is "task.py", "task.py@name" or a registered name. No other study may use `log_dir`."""
+        """`task` is "task.py", "task.py@name" or a registered name. Each study gets a folder in `log_dir`."""
         self.name = f"the Inspect task {Path(task).name if '.py' in task else task}"
         # Inspect changes the working directory while it loads a task.
-        self._spec, self._log_dir = task, log_dir.absolute()
+        self._spec, self._all_logs = task, log_dir.absolute()
+        self._log_dir = self._all_logs
         self._held: dict[Path, set[tuple[str, str]]] = {}
         self._stopping, self._evaluating = threading.Event(), threading.Lock()
 
@@ -98,6 +100,7 @@ class InspectTask(Caller):
 
     def __call__(self, calls: Sequence[Call], keep: Keep) -> None:
         self._stopping.clear()
+        self._log_dir = self._all_logs / calls[0].study
         if unknown := [quoted(call.item_id) for call in calls if call.item_id not in self._rows]:
             raise CallError(f"The task no longer has the samples {listed(unknown, 5)}. Restore its dataset.")
         left, cause = self._keep_logged(calls, keep), ""

@@ -43,6 +43,7 @@ class _NoGrade(Exception):
 
 
 class Judge(Caller):
+    kind = "judge"
     gives_labels = True
 
     def __init__(self, model: str, rubric: str, space: Classes | Numbers, graded: bool) -> None:

@@ -12,10 +12,12 @@ from tiebreak.study.calling import Call, Caller, CallError, Keep, Reply, reply_f
 
 # Or else Python holds back what it prints, and a timeout would lose those answers.
 _UNBUFFERED = {"PYTHONUNBUFFERED": "1"}
-_IF_SLOW = "Give it more time, or lower --batch."
+_IF_SLOW = "Raise --oracle-timeout, or lower --batch."
 
 
 class Program(Caller):
+    kind = "program"
+
     def __init__(
         self, command: str, *, gives_labels: bool, timeout: float, relay: Callable[[str], None], batch: int
     ) -> None:

@@ -1,6 +1,8 @@
 """What the claims about models' answers have in common."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -8,22 +10,30 @@ import pyarrow as pa
 
 from tiebreak.arrays import Floats, Rows
 from tiebreak.claims.scopes import ScopedClaim
-from tiebreak.labels import Classes, Name, Numbers
-from tiebreak.phrases import decimal, quoted
+from tiebreak.claims.scores import score_table, scores
+from tiebreak.labels import Classes, Label, Name, Numbers
+from tiebreak.phrases import decimal, quoted, sentences
 from tiebreak.scales import scale_of
 from tiebreak.scales.outputs import Outputs
+from tiebreak.scales.runs import RunScale
 from tiebreak.stats.comparisons import Comparisons
 from tiebreak.stats.order import Order
 from tiebreak.stats.proof import Terms
+from tiebreak.study.claim import Claim, Extension
 from tiebreak.study.record import Record
+from tiebreak.study.result import Result, later
 from tiebreak.study.sample import FairRows
-from tiebreak.study.settings import Data, Settings
+from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.source import Source
 from tiebreak.study.units import Units
 
 # Known rows count as picked if a random part of the table would be as odd with less than this chance.
 _CHANCE_OF_PICKED = 0.01
 _ROWS_AT_ONCE = 1024
+_ONE_RUN = (
+    "If a model answers at random, this is about one run on each item, and the next may differ.",
+    "If a model answers at random, that is about its expected grade.",
+)
 
 
 class ModelsClaim(ScopedClaim):
@@ -35,7 +45,7 @@ class ModelsClaim(ScopedClaim):
     def __init__(self, settings: Settings, data: Data, source: Source) -> None:
         super().__init__(settings, data, source)
         self.scale = scale_of(self.options, data, source)
-        self.hidden = self.scale.hidden
+        self.hidden, self._settings = self.scale.hidden, settings
 
     def steering(self) -> list[Any]:
         # The fingerprint is the same if models or classes trade places, so the answers join it.
@@ -87,7 +97,41 @@ class ModelsClaim(ScopedClaim):
         if not self.scale.graded:
             return ""
         best = quoted(settings.classes[-1]) if settings.classes else decimal(self.options["grades"][1])
-        return f"The best grade is {best}."
+        one_run = _ONE_RUN[self.population] * isinstance(self.scale, RunScale)
+        return sentences(one_run, f"The best grade is {best}.")
+
+    def worth_guessing(self) -> Rows:
+        answers = self.scale.answers
+        matter = (answers != answers[0]).any(axis=0) | (self.strata == "rows")
+        units = self.scale.losses().units(slice(None), np.flatnonzero(matter))
+        return np.unique(units[units >= 0])
+
+    def guess_data(
+        self, labels: Sequence[Label | None], confidences: Sequence[float | None]
+    ) -> dict[str, Any]:
+        return {"guess": self.scale.guess_of(labels, self.label_space(self._settings))}
+
+    def with_outputs(self, settings: Settings) -> Extension:
+        assert isinstance(self.scale, RunScale)
+        found = self.scale.as_table(self.label_space(settings))
+        options = {name: value for name, value in self.options.items() if name != "runs"} | found.options
+        return Extension(replace(settings, rows=found.units, options=options), found.data, ())
+
+    def empty_label(self, settings: Settings, row: int) -> Label:
+        assert isinstance(self.scale, RunScale)
+        return self.scale.empty_grade(settings, row)
+
+    def with_scores(self, result: Result, progress: Progress) -> Result:
+        if not isinstance(scale := self.scale, RunScale):
+            return result
+        found = cache(partial(scores, self, scale, progress))
+        own = {"scores": later(found), "score_table": later(lambda: score_table(self, found(), progress))}
+        saved = 1 - int(scale.made(progress).sum()) / self.rows
+        return result.changed(runs_saved=saved, **own if scale.models[1:] and not progress.blank else {})
+
+    def fair_as_in(self, earlier: Claim) -> Rows | None:
+        """A model that runs on demand may have changed under its name."""
+        return None if "runs" in self.options | earlier.options else super().fair_as_in(earlier)
 
     def check(self, record: Record) -> None:
         super().check(record)

@@ -18,7 +18,8 @@ from tiebreak.errors import AnswerError, ExistingStudyError, IdError, TiebreakEr
 from tiebreak.inputs.reuse import Earlier
 from tiebreak.labelling.oracle import CommandOracle, OracleError
 from tiebreak.phrases import aligned, counted, decimal, quoted
-from tiebreak.study.loop import claim_of
+from tiebreak.study.calling import CallError
+from tiebreak.study.loop import allowance_of, claim_of, prepare, runs_alone, settings_of
 from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED
 from tiebreak.study.result import Result
 
@@ -26,6 +27,7 @@ _CLASSES_TO_LIST = 30
 _ORACLE_BATCH = 10
 _SHEET_ROWS = 50
 _FAILED, _UNDECIDED = 3, 4
+_SOURCES = {"program": "COMMAND", "inspect": "TASK"}
 
 Hindsight = Callable[[Any, Study[Any], Any], str]
 """After a rehearsal, says from the file, the study and its result how good that really is."""
@@ -56,10 +58,32 @@ def run_job(source: JobFile, job: Callable[..., Study[Any]], hindsight: Hindsigh
 
 
 def see_through(study: Study[Any], options: JobOptions) -> None:
-    if options.oracle is None:
-        _finish(study, study.result(), options)
-    else:
-        _finish(study, consult(study, options.oracle, options.batch, options.oracle_timeout), options)
+    _finish(study, advance(study, options.oracle, options.batch, options.oracle_timeout), options)
+
+
+def advance(
+    study: Study[Any], oracle: str | None, batch: int | None, timeout: float, *, fetches: bool = False
+) -> Result:
+    """As far as it gets with no person. If it `fetches`, it gets a table's next rows too."""
+    try:
+        if oracle is None and runs_alone(study):
+            return study.run(batch=batch)
+        if oracle is not None or fetches or "judge" in settings_of(study).options:
+            prepare(study, batch)
+    except (CallError, KeyboardInterrupt) as error:
+        error.add_note(f"To go on:\n{_continued(study)}")
+        raise
+    return study.result() if oracle is None else consult(study, oracle, batch, timeout)
+
+
+def _continued(study: Study[Any], *more: object) -> str:
+    return command("continue", study.path, *more, *_source(study))
+
+
+def _source(study: Study[Any]) -> list[str]:
+    """What the study's file does not keep, as an option for the user to fill in."""
+    kind = settings_of(study).options.get("runs", {}).get("kind")
+    return ["--source", _SOURCES[kind]] if kind in _SOURCES else []
 
 
 def _finish(study: Study[Any], result: Result, options: JobOptions, afterword: Sequence[str] = ()) -> None:
@@ -71,7 +95,7 @@ def _finish(study: Study[Any], result: Result, options: JobOptions, afterword: S
         afterword=afterword,
         sheet_rows=options.batch,
     )
-    if options.check or options.truth is not None or options.oracle is not None:
+    if options.check or options.truth is not None or options.oracle is not None or runs_alone(study):
         exit_by_outcome(result)
 
 
@@ -140,7 +164,7 @@ def consult(study: Study[Any], program: str, batch: int | None, timeout: float) 
     oracle = CommandOracle(study, program, timeout, note)
     given = ["--batch", batch] if batch else []
     given += ["--oracle-timeout", decimal(timeout)] if timeout != ORACLE_TIMEOUT else []
-    again = command("continue", study.path, "--oracle", repeatable(program), *given)
+    again = command("continue", study.path, "--oracle", repeatable(program), *given, *_source(study))
     try:
         return drive(study, oracle, batch or _ORACLE_BATCH, program_name(program))
     except KeyboardInterrupt as interrupt:
@@ -175,7 +199,7 @@ def conclude(
         note(*rest)
     else:
         table = ["", *aligned(result.breakdown), "", result.breakdown_note] if result.breakdown else []
-        say(*result.sentences, *table, *rest)
+        say(*result.sentences, *table, *result.score_lines, *rest)
 
 
 def exit_by_outcome(result: Result) -> None:
@@ -187,15 +211,16 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
     path = study.path
     if path is None:
         return ["This was a rehearsal, and no file was written. To label for real, leave out --truth."]
+    if result.status == "running" and runs_alone(study):
+        return ["To go on:", _continued(study)]
     if result.status == "running":
         return [
             f"Next, {result.label_noun} in your browser or in a spreadsheet:",
-            command("label", path),
-            command("ask", path, "-n", sheet_rows or _SHEET_ROWS, "-o", "todo.csv"),
+            command("label", path, *_source(study)),
+            command("ask", path, "-n", sheet_rows or _SHEET_ROWS, "-o", "todo.csv", *_source(study)),
         ]
     if result.status == "budget":
-        larger = max(2 * result.labels_used, _SHEET_ROWS)
-        return ["To go on, raise the budget:", command("continue", path, "--budget", larger)]
+        return ["To go on, raise the budget:", _continued(study, *_larger_budget(study, result))]
     steps = []
     if advised := result.suggested_target:
         name = claim_of(study).target_field
@@ -204,7 +229,7 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
             command("continue", path, flag(name), decimal(advised)),
         ]
     if result.status == "exhausted" and getattr(result, "scope", None) == "population":
-        steps += ["If only the rows in this table matter:", command("continue", path, "--scope", "pool")]
+        steps += ["If only the rows in this table matter:", _continued(study, "--scope", "pool")]
     if result.certified and (offer := result.follow_up):
         steps += [offer[0], command(offer[1], path)]
     return [
@@ -213,3 +238,16 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
         command("report", path, "-o", Path(f"{path.stem}-report.html")),
         command("export", path, "-o", Path(f"{path.stem}-labels.csv")),
     ]
+
+
+def _larger_budget(study: Study[Any], result: Result) -> list[object]:
+    """Twice each one that is more than half spent."""
+    (_, max_calls, max_cost), usage, budget = allowance_of(study), result.usage, settings_of(study).budget
+    words: list[object] = []
+    if usage and max_calls is not None and 2 * usage["calls"] + 2 >= max_calls:
+        words += ["--max-calls", max(2 * max_calls, _SHEET_ROWS)]
+    if usage and max_cost is not None and 2 * (usage["cost"] or 0) >= max_cost:
+        words += ["--max-cost", decimal(2 * max_cost)]
+    if not words or (budget is not None and 2 * result.labels_used >= budget):
+        words += ["--budget", max(2 * result.labels_used, _SHEET_ROWS)]
+    return words

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tiebreak.cli.options import study_argument
+from tiebreak.cli.calls import opened
+from tiebreak.cli.options import source_option, study_argument
 from tiebreak.cli.output import note, say
 from tiebreak.errors import TiebreakError
 
@@ -43,15 +44,18 @@ no_browser_option = click.option(
     "--host", metavar="ADDRESS", help="Where to listen; off this machine, with a token.  [default: 127.0.0.1]"
 )
 @no_browser_option
-def label(path: Path, terminal: bool, by: str | None, no_browser: bool, **page: Any) -> None:
+@source_option
+def label(
+    path: Path, source: str | None, terminal: bool, by: str | None, no_browser: bool, **page: Any
+) -> None:
     """Label rows or grade outputs in your browser, or in the terminal."""
-    from tiebreak.api.study import load
     from tiebreak.cli.flow import conclude, next_steps
 
     page = {name: value for name, value in page.items() if value is not None}
     if terminal and page:
         raise TiebreakError(f"--{next(iter(page))} is for the page. Leave out either it or --terminal.")
-    study = load(path)
+    study = opened(path, source)
+    study.ask(0)  # a judge's guess comes first, where its progress shows
     if terminal:
         _in_terminal(study, by)
     else:

@@ -84,7 +84,9 @@ delta_option = click.option(
     "--delta", type=SHARE, default=0.05, help="The largest chance of a wrong certificate."
 )
 source_option = click.option(
-    "--source", metavar="FOLDER|URL", help="For a study of a folder or a database: where its table is."
+    "--source",
+    metavar="SOURCE",
+    help="The study's folder or database, or the command or Inspect task that runs its models.",
 )
 budget_option = click.option(
     "--budget", type=click.IntRange(0), metavar="N", help="The most labels to ask for, in all."
@@ -98,13 +100,13 @@ oracle_options = together(
         default=ORACLE_TIMEOUT,
         metavar="SECONDS",
         callback=lambda _, __, seconds: between("--oracle-timeout", seconds, 0, _LONGEST_TIMEOUT),
-        help="How long the oracle may take over one batch.",
+        help="How long the oracle, or a program that runs models, may take over one batch.",
     ),
     click.option(
         "--batch",
         type=click.IntRange(1),
         metavar="N",
-        help="Rows to ask about at a time.  [default: 10 for an oracle, 1 in a rehearsal]",
+        help="Rows or calls at a time.  [default: 10 for an oracle, 8 calls, 1 in a rehearsal]",
     ),
 )
 

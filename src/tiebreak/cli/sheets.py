@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tiebreak.cli.options import PATH, encoding_option, force_option, json_option, study_argument
+from tiebreak.cli.calls import opened
+from tiebreak.cli.options import (
+    PATH,
+    encoding_option,
+    force_option,
+    json_option,
+    source_option,
+    study_argument,
+)
 from tiebreak.cli.output import command, note, printable, printing_warnings, say
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted, listed, quoted
@@ -30,9 +38,11 @@ if TYPE_CHECKING:
 @click.option("--split", type=click.IntRange(1), default=1, metavar="N", help="Deal them onto N sheets.")
 @click.option("--exclude", type=PATH, multiple=True, help="A sheet that someone still has; skip its rows.")
 @click.option("--recall", type=PATH, multiple=True, help="Call this sheet back, so that others get its rows.")
+@source_option
 @force_option
 def ask(
     path: Path,
+    source: str | None,
     count: int,
     output: Path | None,
     split: int,
@@ -44,7 +54,6 @@ def ask(
 
     The sheet holds its rows, so that other labellers get different ones. Printing them changes nothing.
     """
-    from tiebreak.api.study import load
     from tiebreak.cli import holders
     from tiebreak.cli.flow import conclude
     from tiebreak.labelling import cards, exchange
@@ -55,7 +64,7 @@ def ask(
         raise TiebreakError("--split writes several files. Name them with -o, such as -o todo.csv.")
     if recall and output is not None:
         raise TiebreakError("--recall writes no sheet. Call the sheet back first, and then ask with -o.")
-    study = load(path)
+    study = opened(path, source)
     words = cards.words(study)
     if recall:
         for sheet, freed in zip(recall, exchange.recall(study, recall), strict=True):

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import click
 
+from tiebreak.cli.calls import SPENDING_OPTIONS, opened
 from tiebreak.cli.options import (
     SHARE,
     budget_option,
@@ -51,7 +53,7 @@ def _target_options() -> list[click.Parameter]:
     ]
 
 
-@click.command("continue", params=[*_target_options(), *change_options()])
+@click.command("continue", params=[*_target_options(), *change_options(), *SPENDING_OPTIONS])
 @study_argument
 @budget_option
 @scope_option("as it is")
@@ -74,17 +76,17 @@ def continue_(
     markdown: bool,
     **targets: float | None,
 ) -> None:
-    """Go on to a new target, scope or budget, with more models, or with an oracle.
+    """Go on to a new target, scope or budget, with more models, more calls or an oracle.
 
     Every label so far still counts. Exits 0 if the study is then certified, 3 if it has failed, and
     otherwise 4.
     """
-    from tiebreak.api.study import load
-    from tiebreak.cli.flow import conclude, consult, exit_by_outcome
+    from tiebreak.cli.flow import advance, conclude, exit_by_outcome
     from tiebreak.study.loop import claim_of, settings_of
 
     check_format(as_json, markdown)
-    study = load(path, source=source)
+    study = opened(path, source, oracle_timeout)
+    spending: dict[str, Any] = {str(each.name): targets.pop(str(each.name)) for each in SPENDING_OPTIONS}
     name = claim_of(study).target_field
     target, change = targets.pop(name, None), asked_change(study.job, targets)
     if any(other is not None for other in targets.values()):
@@ -96,8 +98,8 @@ def continue_(
         change(study, untuned=untuned)
     if target is not None or budget is not None or scope or (untuned and not change):
         study.retarget(target, budget=budget, scope=scope, untuned=untuned and not change)
-    if source is not None:
-        study.ask()  # fetches what is needed, while the source is at hand
-    result = study.result() if oracle is None else consult(study, oracle, batch, oracle_timeout)
+    if any(each is not None for each in spending.values()):
+        study.retarget(**spending)
+    result = advance(study, oracle, batch, oracle_timeout, fetches=source is not None)
     conclude(study, result, as_json=as_json, markdown=markdown, sheet_rows=batch)
     exit_by_outcome(result)

@@ -43,14 +43,16 @@ class GapPlan(Plan):
     epsilon: float
     forecasts: tuple[Forecast, ...]
 
-    def forecast_lines(self, *, in_errors: bool) -> Iterator[str]:
+    def forecast_lines(self, *, in_errors: bool, by_coefficient: bool = True) -> Iterator[str]:
         row, label = self.nouns
-        yield (
+        about = (
             f"The disagreement coefficient is {self.coefficient:.3g}. The further it is below 1/epsilon, "
             "the faster the region in dispute shrinks as candidates drop out.\n"
         )
-        headings = "epsilon", f"in {row}s" if in_errors else "in all", "coefficient", "low", "typical", "high"
-        rows = [self._cells(each, in_errors) for each in self.forecasts]
+        yield from [about] * by_coefficient
+        first = "epsilon", f"in {row}s" if in_errors else "in all", "coefficient", "low", "typical", "high"
+        lines = (first, *(self._cells(each, in_errors) for each in self.forecasts))
+        headings, *rows = (line if by_coefficient else (*line[:2], *line[3:]) for line in lines)
         yield from self.table(f"{label.title()}s to expect with the default method", headings, rows)
 
     def _cells(self, forecast: Forecast, in_errors: bool) -> tuple[str, ...]:

@@ -51,9 +51,13 @@ class GatePlan(Plan):
     def lines(self) -> Iterator[str]:
         row, label = self.nouns
         yield (
-            f"The two models differ on {self.differing:,} of {counted(self.rows, row)} "
-            f"({rough_percent(self.differing / self.rows)}), so the gate takes at most "
-            f"{counted(self.most_labels, label)}{' to compare them' * bool(self.classes)}."
+            f"Running both models on every {row} would take {self.most_labels:,} runs."
+            if self.on_demand
+            else (
+                f"The two models differ on {self.differing:,} of {counted(self.rows, row)} "
+                f"({rough_percent(self.differing / self.rows)}), so the gate takes at most "
+                f"{counted(self.most_labels, label)}{' to compare them' * bool(self.classes)}."
+            )
         )
         if self.classes:
             yield (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from tiebreak.phrases import aligned, percent
+from tiebreak.phrases import aligned, counted, percent
 from tiebreak.study.settings import Settings
 
 _HEURISTIC = "This is a heuristic forecast, made without labels. Nothing here is certified."
@@ -20,12 +20,26 @@ class Plan(ABC):
     delta: float
     scope: str
     graded: bool = False
+    calls_per_label: int = 0
+    calls_at_first: int = 0
+    """To models and to a judge: for each label that is forecast, and at most before the first."""
+    on_demand: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:
-        return "\n".join([*self.lines(), "", _HEURISTIC])
+        return "\n".join([*self.lines(), *self._calls(), "", _HEURISTIC])
+
+    def _calls(self) -> Iterator[str]:
+        label = self.nouns[1]
+        if self.calls_per_label:
+            yield f"Each {label} takes {counted(self.calls_per_label, 'call')}. --max-calls caps them."
+        if self.calls_at_first:
+            yield (
+                f"The judge's guess takes up to {counted(self.calls_at_first, 'call')} before the first "
+                f"{label}. With --trust-judge it is asked only where needed."
+            )
 
     @abstractmethod
     def lines(self) -> Iterator[str]: ...
@@ -55,8 +69,19 @@ class Plan(ABC):
 
 
 def plan_fields(settings: Settings, rows: int) -> dict[str, Any]:
-    scope, graded = settings.options["scope"], "grades" in settings.options
-    return {"job": settings.job, "rows": rows, "delta": settings.delta, "scope": scope, "graded": graded}
+    options = settings.options
+    judge, on_demand = options.get("judge", {}), "runs" in options
+    calls, is_guess = on_demand + ("model" in judge), not judge.get("trusted", True)
+    return {
+        "job": settings.job,
+        "rows": rows,
+        "delta": settings.delta,
+        "scope": options["scope"],
+        "graded": "grades" in options,
+        "on_demand": on_demand,
+        "calls_per_label": 0 if is_guess else calls,
+        "calls_at_first": calls * settings.rows * is_guess,
+    }
 
 
 def targets_near(target: float, multiples: Sequence[float]) -> list[float]:

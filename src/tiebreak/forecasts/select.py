@@ -33,6 +33,18 @@ class SelectPlan(GapPlan):
         if self.pair_disagreement is None:
             yield f"No two models differ on the {counted(self.rows, row)}."
             return
+        yield from self._runs() if self.on_demand else self._disagreement(self.pair_disagreement)
+        yield from self.forecast_lines(in_errors=True, by_coefficient=not self.on_demand)
+        yield f"Low is for a clear winner, and high for a close race. Only {label}s can show which you have."
+        if self.guess:
+            yield f"The forecast does not count the {label}s that your guess may save."
+
+    def _runs(self) -> Iterator[str]:
+        models, items = counted(len(self.models), "model"), counted(self.rows, "item")
+        yield f"Running {models} on all {items} would take {self.outputs:,} runs, each with its grade.\n"
+
+    def _disagreement(self, of_pairs: dict[str, float]) -> Iterator[str]:
+        row, label = self.nouns
         distinct = f" ({self.candidates:,} distinct)" if len(self.models) > self.candidates else ""
         yield (
             f"The {len(self.models):,} models{distinct} disagree on {'' if self.exact else 'about '}"
@@ -41,15 +53,11 @@ class SelectPlan(GapPlan):
             + (f" Grading every distinct output would take {self.outputs:,}." if self.outputs else "")
         )
         if self.candidates > 2:
-            least, median, most = map(rough_percent, self.pair_disagreement.values())
+            least, median, most = map(rough_percent, of_pairs.values())
             yield (
                 f"Two models differ on {least} to {most} of the {row}s, typically {median}. "
                 f"The one that agrees most with the others is {quoted(self.central)}."
             )
-        yield from self.forecast_lines(in_errors=True)
-        yield f"Low is for a clear winner, and high for a close race. Only {label}s can show which you have."
-        if self.guess:
-            yield f"The forecast does not count the {label}s that your guess may save."
 
 
 def plan(claim: SelectClaim, settings: Settings) -> SelectPlan:

@@ -17,6 +17,9 @@ class ModelArguments:
     shown: Any = None
     known: Any = None
     guess: Any = None
+    judge: Any = None
+    rubric: Any = None
+    trust_judge: Any = None
     segments: Any = None
     cluster: Any = None
     class_margin: float | None = None
@@ -64,8 +67,10 @@ class ModelArguments:
         if self.given("best", "real_answers") and not self.graded:
             name = "real_answers" if self.best is None else "The best grade"
             raise TiebreakError(f"{name} goes with grades. Give those too, or leave it out.")
-        if self.by_loss and self.guess is not None:
-            raise TiebreakError("A guess helps with classes and grades, but not with a loss. Leave it out.")
+        if self.by_loss and self.given("guess", "judge"):
+            raise TiebreakError(
+                "A guess or a judge helps with classes and grades, but not with a loss. Leave it out."
+            )
 
 
 def model_arguments(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -122,11 +122,13 @@ class Earlier(LateKnown):
             return {}
         if not (lines := list(self._lines(units, space))):
             return {}
+        self._shown_before = [line.shown for line in lines]
+        if not units.reusable:
+            return {}
         comparable = {
             shown: self._comparable(shown, units)
             for shown in dict.fromkeys(tuple(line.shown) for line in lines)
         }
-        self._shown_before = [line.shown for line in lines]
         names = list(dict.fromkeys(name for each in comparable.values() for name in each))
         found: dict[int, Any] = {}
         lost: Counter[str] = Counter()

@@ -10,6 +10,7 @@ from tiebreak.data.files.writing import atomic, check_destination
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import SKIP
 from tiebreak.phrases import decimal
+from tiebreak.report.calls import calls_part
 from tiebreak.report.charts import progress_chart
 from tiebreak.report.page import TEMPLATES, render
 from tiebreak.report.part import ReportPart
@@ -75,6 +76,7 @@ def study_page(verified: Verification) -> str:
         decimal=decimal,
         short=_short,
         when=_when,
+        **calls_part(record, result),
         **part.values,
     )
 

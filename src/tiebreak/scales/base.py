@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -16,6 +16,7 @@ from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Classes, Label, Name, Numbers
 from tiebreak.phrases import listed, percent, quoted
 from tiebreak.scales.amounts import in_rows
+from tiebreak.scales.predictions import guessed_classes
 from tiebreak.stats.counts import PairCounts
 from tiebreak.stats.fingerprints import predictions_fingerprint
 from tiebreak.stats.losses import Losses
@@ -139,6 +140,13 @@ class Scale(ABC):
     @abstractmethod
     def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
         """With these models' answers too. What there was to label keeps its number."""
+
+    def guess_of(self, labels: Sequence[Label | None], space: Classes | Numbers) -> NDArray[Any]:
+        """A judge's labels, one for each unit, as the study's guess."""
+        assert isinstance(space, Classes)
+        return guessed_classes(
+            [each if each is None else str(each) for each in labels], space, self._units
+        ).astype(self.answers.dtype)
 
     def roles(self, known: Any = None) -> Roles:
         ids = self.data["ids"]["id"] if "ids" in self.data else None

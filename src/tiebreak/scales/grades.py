@@ -1,7 +1,7 @@
 """Labels that are grades: each distinct output of an item gets one, and a model is judged by its mean."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -48,7 +48,7 @@ def read_grades(
     options = {"grades": ends, "texts": digest, "invalid": (numbers < 0).sum(axis=1).tolist()}
     data = {"predictions": numbers, **outputs.stored_texts(texts)}
     if guess is not None:
-        data["guess"] = _guessed(_by_model(guess, "guess", list(models), numbers), numbers, space)
+        data["guess"] = _guessed(by_model(guess, "guess", list(models), numbers), numbers, space)
     if (known := roles.known) is not None and not _by_number(known):
         table = {name: roles.in_order(each) for name, each in columns.named_columns(known, "known").items()}
         roles.known = by_output(table, "known", list(models), numbers)
@@ -61,7 +61,7 @@ def _by_number(known: Any) -> bool:
     )
 
 
-def _by_model(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> list[Factors]:
+def by_model(table: Any, what: str, models: list[Any], numbers: NDArray[Any]) -> list[Factors]:
     """A table with a column for each model: by name, or by position if it has no names of its own."""
     found = columns.named_columns(table, what)
     names = list(found) if list(found) == list(range(len(models))) and models[0] not in found else models
@@ -80,7 +80,7 @@ def by_output(
 ) -> dict[int, Any]:
     """Grades given for each model, by their output's number. Equal outputs must have equal grades."""
     grades: dict[int, Any] = {}
-    for model, factors, own in zip(models, _by_model(table, what, models, numbers), numbers, strict=True):
+    for model, factors, own in zip(models, by_model(table, what, models, numbers), numbers, strict=True):
         for item in np.flatnonzero(factors.where(bool) & (own >= 0)).tolist():
             grade = factors.values[factors.places[item]]
             if (other := grades.setdefault(int(own[item]), grade)) != grade and key(other) != key(grade):
@@ -166,6 +166,10 @@ class GradeScale(Scale):
             found.data["guess"] = self.data["guess"][old]
         return found
 
+    def guess_of(self, labels: Sequence[Label | None], space: Classes | Numbers) -> NDArray[Any]:
+        shares = guessed_shares(lambda meaning: np.array(list(map(meaning, labels))), space)
+        return np.nan_to_num(shares, nan=float(np.nanmean(shares))).astype(np.float32)
+
     def fingerprint(self) -> str:
         return fingerprint(self.options["texts"], self.options["grades"], self.data.get("guess"))
 
@@ -179,7 +183,7 @@ class GradeScale(Scale):
         if "guess" in self.data:
             more = np.full(units, self.data["guess"].mean())
             if guess is not None:
-                guesses = _by_model(guess, "guess", list(models), numbers)
+                guesses = by_model(guess, "guess", list(models), numbers)
                 more = _guessed(guesses, numbers[count:], self.label_space(settings))
             data["guess"] = np.append(self.data["guess"], more[settings.rows : units]).astype(np.float32)
         elif guess is not None:

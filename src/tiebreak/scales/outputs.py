@@ -155,6 +155,9 @@ class Outputs(Units):
         writers = (np.flatnonzero(self._numbers[:, self.item(row)] == row).tolist() for row in rows)
         return {"models": [[str(self._models[model]) for model in each] for each in writers]}
 
+    def name(self, row: int) -> str:
+        return output_id(self.item_ids[self.item(row)], self.text(row))
+
     def text(self, row: int) -> str:
         model, item = divmod(int(self._cells[row]), self.of_items.count)
         block, place = divmod(item, self.items_per_block)
@@ -190,7 +193,7 @@ class _OutputIds(Ids):
         self._outputs = outputs
 
     def text(self, row: int) -> str:
-        return output_id(self._outputs.item_ids[self._outputs.item(row)], self._outputs.text(row))
+        return self._outputs.name(row)
 
     def describe(self, row: int) -> str:
         # A high number would give away a model that was added later.

@@ -1,10 +1,13 @@
 """Models' outputs in memory, encoded for whichever kind of label the user asks for."""
 
+import numpy as np
+
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import ModelColumns
 from tiebreak.inputs.clusters import read_clusters
 from tiebreak.inputs.segments import read_segments
 from tiebreak.labels import plain
+from tiebreak.phrases import quoted
 from tiebreak.scales.base import EncodedOutputs
 from tiebreak.scales.classes import read_classes
 from tiebreak.scales.ends import grade_scale
@@ -13,13 +16,20 @@ from tiebreak.scales.grades import read_grades
 from tiebreak.scales.numbers import read_numbers_by_loss
 from tiebreak.scales.outputs import output_texts
 from tiebreak.scales.unanswered import unanswered_rows
+from tiebreak.scales.verdicts import by_unit, logged_grades
+from tiebreak.stats.fingerprints import fingerprint
 
 
 def read_predictions(table: ModelColumns, named: ModelArguments) -> EncodedOutputs:
     roles, models = table.roles, table.models
+    is_trusted = bool(named.trust_judge) and table.guess is not None
     if named.graded:
         scale = grade_scale(named.grades, named.grade_range, named.best)
-        found = read_grades(roles, models, scale, table.guess)
+        if is_trusted:
+            models, verdicts = logged_grades(models, table.guess, scale)
+        found = read_grades(roles, models, scale, None if is_trusted else table.guess)
+        if is_trusted:
+            found.data["verdicts"] = by_unit(verdicts, found.data["predictions"])
         real = named.real_starts
         refuse_stuck_outputs(models, output_texts(models), real, any_text=named.has_baseline)
         found.options.update({"real_answers": real} if real else {})
@@ -27,6 +37,16 @@ def read_predictions(table: ModelColumns, named: ModelArguments) -> EncodedOutpu
         found = read_numbers_by_loss(roles, models, loss=named.loss, loss_range=named.loss_range)
     else:
         found = read_classes(roles, models, classes=named.classes, guess=table.guess)
+        if is_trusted:
+            found.data["verdicts"] = np.where((codes := found.data.pop("guess")) < 0, np.nan, codes)
+    if is_trusted:
+        column = next((each for each in (named.trust_judge, named.guess) if isinstance(each, str)), None)
+        name = "the judge behind " + ("the guess" if column is None else f"the column {quoted(column)}")
+        found.options["judge"] = {
+            "name": name,
+            "trusted": True,
+            "digest": fingerprint(found.data["verdicts"]),
+        }
     found.options["models"] = [plain(name) for name in models]
     declared = None if named.classes is None else found.classes
     if named.has_baseline and len(rows := unanswered_rows(found, models, declared)):

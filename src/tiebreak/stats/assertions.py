@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Floats, Indices, Integers, Mask, Rows
 from tiebreak.stats.draws import Draws, StepToSource
 from tiebreak.stats.order import Order
+from tiebreak.stats.own_means import OwnMeans
 
 
 class Candidates(ABC):
@@ -27,6 +28,8 @@ class Candidates(ABC):
     """The largest difference on one row, in either direction."""
     variance: float
     """The mean square of difference / steps that a tie would give. It only sizes bets."""
+    own_means: OwnMeans | None = None
+    """Limits on each one's own mean, which may settle a pair too. They have their own part of δ."""
 
     @property
     @abstractmethod

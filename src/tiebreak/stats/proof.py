@@ -115,6 +115,9 @@ class Proof:
         if self.terms.step is not None:
             by_draws = _by_draws(self.assertions, self.terms, [self.terms.limit], self.unsettled)
             self.unsettled = self.unsettled[~by_draws[0]]
+        self.unsettled = self.unsettled[
+            ~_by_own_means(self.assertions, [self.terms.limit], self.unsettled)[0]
+        ]
         for stretch in reader.read(self.unsettled):
             test.bet(stretch.members, _block(self.assertions, stretch))
             reader.stopped = test.peaks[0] >= 1
@@ -151,6 +154,7 @@ class ReadRows:
         if assertions.candidates.population:
             test.wait(slice(None), self.positions)
         settled = (test.peaks >= 1) | (_worst(assertions, terms, members) <= most)
+        settled |= _by_own_means(assertions, limits, members)
         if terms.step is not None:
             settled |= _by_draws(assertions, terms, limits, members)
         return np.asarray(settled.all(axis=1))
@@ -205,6 +209,12 @@ def _worst(assertions: Assertions, terms: Terms, members: Indices) -> Integers:
 
 def _by_draws(assertions: Assertions, terms: Terms, limits: list[float], members: Indices) -> Mask:
     return assertions.settled_by_draws(_step(terms), members, _of_largest(assertions, limits))
+
+
+def _by_own_means(assertions: Assertions, limits: list[float], members: Indices) -> Mask:
+    if (means := assertions.candidates.own_means) is None:
+        return np.zeros((len(limits), len(members)), dtype=bool)
+    return means.leads(assertions.candidate, members) <= np.array(limits)[:, None]
 
 
 def _step(terms: Terms) -> StepToSource:

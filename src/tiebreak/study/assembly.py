@@ -2,6 +2,7 @@
 
 from tiebreak import registry
 from tiebreak.study.claim import Claim
+from tiebreak.study.on_demand import RunSource
 from tiebreak.study.settings import Data, Settings
 from tiebreak.study.source import Source
 from tiebreak.study.store import Store
@@ -13,6 +14,7 @@ EARLIER = "earlier"
 def claim_for(settings: Settings, data: Data, earlier: object = None) -> Claim:
     kind = registry.find(settings.job, settings.options)
     source = registry.load(registry.ENGINE_SOURCE) if "source" in settings.options else Source
+    source = RunSource if "runs" in settings.options else source
     if earlier is not None:
         kind, source = registry.load(registry.ADAPTED)(kind, source, earlier)
     return kind(settings, data, source(settings, data, kind.strata))

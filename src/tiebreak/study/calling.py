@@ -20,6 +20,8 @@ class Call(NamedTuple):
     item_id: str
     fields: dict[str, Any]
     """For a model, the item's columns. For a judge, what a labeller would see."""
+    study: str = ""
+    """A name that only this study has, for whatever a caller keeps of its own."""
 
 
 class Reply(NamedTuple):
@@ -49,6 +51,8 @@ class CallError(TiebreakError):
 
 
 class Caller(ABC):
+    kind: str
+    """How a study file names its sort."""
     name: str
     """What a verdict calls it, such as "python eval.py". It holds no key."""
     gives_labels: bool

@@ -147,6 +147,28 @@ class Claim(ABC):
         """As a number, if it is one that the proof allows."""
         return share(name, target)
 
+    def worth_guessing(self) -> Rows:
+        """The rows on which a guess could save labels."""
+        return np.arange(self.units.count)
+
+    def guess_data(
+        self, labels: Sequence[Label | None], confidences: Sequence[float | None]
+    ) -> dict[str, Any]:
+        """The entries that keep a judge's word on each row as the guess."""
+        raise NotImplementedError
+
+    def with_outputs(self, settings: Settings) -> Extension:
+        """Once every model has run on every item: the study as if it had begun on that table."""
+        raise NotImplementedError
+
+    def empty_label(self, settings: Settings, row: int) -> Label:
+        """For a run whose output is empty."""
+        raise NotImplementedError
+
+    def with_scores(self, result: Result, progress: Progress) -> Result:
+        """With what it can say of each model by itself."""
+        return result
+
     def supply(self, estimator: Any) -> None:
         """Take the user's own code, which a study file cannot keep."""
         raise TiebreakError(f"A {self.job} study has no estimator. Leave it out.")

@@ -19,11 +19,14 @@ from tiebreak.limits import file_path, share, whole_number
 from tiebreak.study.answers import as_answers, new_labels, positions
 from tiebreak.study.assembly import claim_for, stored_claim
 from tiebreak.study.cache import Cache
+from tiebreak.study.calling import Caller
 from tiebreak.study.claim import Claim
+from tiebreak.study.ledger import Allowance, billed
 from tiebreak.study.programs import KNOWN, PROGRAMS, Inherited, note_programs
 from tiebreak.study.settings import Draft, Settings
 from tiebreak.study.state import State
 from tiebreak.study.store import Store, already_exists
+from tiebreak.study.supply import judge_of
 from tiebreak.study.units import Units
 
 PathLike = str | os.PathLike[str]
@@ -55,6 +58,9 @@ class Common:
     known: Mapping[int, Any] | None
     shown: Any
     budget: int | None
+    token_prices: Any = None
+    max_calls: int | None = None
+    max_cost: float | None = None
     may_resume: bool = False
     """Whether the caller looks at a study that is already at the path."""
 
@@ -62,6 +68,7 @@ class Common:
         self.delta = share("delta", self.delta)
         self.seed = None if self.seed is None else whole_number("seed", self.seed)
         self.budget = None if self.budget is None else whole_number("budget", self.budget)
+        self.allowance = Allowance().changed(self.token_prices, self.max_calls, self.max_cost)
         if self.path is not None and file_path("path", self.path).exists() and not self.may_resume:
             raise already_exists(Path(self.path))
 
@@ -116,6 +123,11 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
         data |= draft.first_rows(counted)
     claim = _supplied(claim_for(settings, data), estimator)
     claim.check_start()
+    common.allowance.check(billed(settings.options))
+    if common.path is not None and "model" in settings.options.get("judge", ()):
+        judge_of(claim, settings).check()
+    if common.path is not None and isinstance(draft.source, Caller):
+        draft.source.check()
     path = None if common.path is None else Path(common.path)
     state = _working(Store.create(path, settings, data, as_answers(known, KNOWN)), claim)
     state.source = draft.source
@@ -123,6 +135,9 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
         if isinstance(common.known, Inherited) and common.known.programs:
             with state.changing():
                 note_programs(state.store, KNOWN, common.known.programs)
+        if common.allowance != Allowance():
+            with state.changing():
+                state.allow(common.allowance)
         state.save()
     except BaseException:
         if path is not None:
@@ -141,6 +156,8 @@ def copied(state: State, path: PathLike | None) -> State:
     with store.transaction(write=True):
         store.add_opinions(opinions)
         store.set_fact(PROGRAMS, programs)
+        for line in state.ledger.lines:
+            store.add_call(*line)
     copy = _working(store, claim_for(state.settings, data))
     copy.save()
     return copy

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,6 +18,8 @@ from tiebreak.study import dealing
 from tiebreak.study.answers import as_answers, as_list, dated, labeller, matched, new_labels, positions
 from tiebreak.study.claim import Claim
 from tiebreak.study.holds import Hold, Holds, Kind
+from tiebreak.study.ledger import Allowance
+from tiebreak.study.needs import labels_itself, lacks_guess, logged_verdicts
 from tiebreak.study.opinions import Clash, Origin, hear
 from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED, note_programs, programs_by_row
 from tiebreak.study.refill import refill
@@ -24,6 +27,10 @@ from tiebreak.study.result import Result
 from tiebreak.study.settings import Settings
 from tiebreak.study.state import State
 from tiebreak.study.store import Answer
+from tiebreak.study.supply import Supply
+
+# Rows at a time, where their labels are in the table.
+_FREE_BATCH = 500
 
 ResultType = TypeVar("ResultType", bound=Result)
 
@@ -35,6 +42,7 @@ class Loop(Generic[ResultType]):
         self._state = state
         self._holds = Holds(state)
         self._lock, self._scanning = threading.RLock(), threading.Lock()
+        self._supply = Supply(self._current)
         self._last_run: tuple[int, int | None] | None = None
 
     def __repr__(self) -> str:
@@ -92,11 +100,15 @@ class Loop(Generic[ResultType]):
         """The positions of up to `n` rows to label next; none once the study is done.
 
         Asking changes nothing. To serve a second labeller, `exclude` the rows that the first one holds.
+        Only where models generate on demand, or a judge gives the guess, does it make the calls that are due.
         """
+        return self._ready(lambda passed: {"": self._next(n, exclude, passed)})[""]
+
+    def _next(self, n: int, exclude: Any, passed: list[int]) -> list[int]:
         with self._asking() as (state, budget):
             count = min(whole_number("n", n), state.settings.rows)
             excluded = positions(() if exclude is None else exclude, state.claim.units.count)
-            held = {row for row in excluded if row not in state.labels}
+            held = {row for row in (*excluded, *passed) if row not in state.labels}
             if budget is not None:
                 count = min(count, budget - state.labels_used - len(held))
             return state.learner().ask(count, held).tolist() if count > 0 else []
@@ -144,6 +156,9 @@ class Loop(Generic[ResultType]):
         budget: int | None = None,
         scope: str | None = None,
         untuned: bool = False,
+        max_calls: int | None = None,
+        max_cost: float | None = None,
+        token_prices: Any = None,
     ) -> None:
         """Go on, with all the labels, to another target, such as a smaller `epsilon`, budget or scope.
 
@@ -160,6 +175,8 @@ class Loop(Generic[ResultType]):
                     settings = dataclasses.replace(settings, target=target)
                 if budget is not None:
                     settings = dataclasses.replace(settings, budget=whole_number("budget", budget))
+                if (max_calls, max_cost, token_prices) != (None, None, None):
+                    state.allow(state.ledger.allowance.changed(token_prices, max_calls, max_cost))
                 state.update(settings)
             self._last_run = None
             state.save()
@@ -181,38 +198,63 @@ class Loop(Generic[ResultType]):
 
     def run(
         self,
-        oracle: Callable[[list[int]], Any],
-        batch: int = 1,
+        oracle: Callable[[list[int]], Any] | None = None,
+        batch: int | None = None,
         budget: int | None = None,
         *,
         by: str = ORACLE,
     ) -> ResultType:
         """Ask and tell until the study is done, or has used `budget` labels in all.
 
-        `oracle(rows)` returns those rows' labels. If it raises, every earlier label is kept. It passes over
-        the rows that others hold, for as long as there are others to label. The result says that a program
-        gave the labels, and calls it by the function's name, or by `by` if you give that.
+        `oracle(rows)` returns the labels of `batch` rows, by default one. If it raises, every earlier label
+        is kept. It passes over the rows that others hold, for as long as there are others to label. The
+        result says that a program gave the labels, and calls it by the function's name, or else by `by`.
+
+        A study whose models score themselves, or that trusts a judge, needs no oracle. It makes `batch` calls
+        at a time, by default 8.
         """
-        if not callable(oracle):
-            raise TiebreakError(
-                f"oracle must be a function from rows to labels; got {type(oracle).__name__}."
-            )
-        batch = whole_number("batch", batch, 1)
-        budget = self._state.settings.budget if budget is None else whole_number("budget", budget)
-        key, by = f"oracle {secrets.token_hex(8)}", labeller(by)
-        name = getattr(oracle, "__name__", UNNAMED).replace("<lambda>", UNNAMED) if by == ORACLE else by
-        unnoted = None if by == REHEARSAL else name
+        batch = self._supply.batch = None if batch is None else whole_number("batch", batch, 1)
+        with self._current() as state:
+            budget = state.settings.budget if budget is None else whole_number("budget", budget)
+            if not (callable(oracle) or (oracle is None and labels_itself(state))):
+                raise TiebreakError(
+                    f"oracle must be a function from rows to labels; got {type(oracle).__name__}."
+                    + " Or trust the judge, with trust_judge=True." * ("judge" in state.settings.options)
+                )
+            if oracle is None and "verdicts" in state.claim.data:
+                oracle, batch = logged_verdicts(state), batch or _FREE_BATCH
+        key = f"oracle {secrets.token_hex(8)}"
         try:
-            while rows := hand_out(self, "oracle", {key: by}, batch, budget=budget)[key]:
-                labels = as_list(oracle(list(rows)), "labels")
-                offer(self, rows, labels, [by] * len(rows), program=unnoted)
-                unnoted = None
-        except BaseException:
+            if oracle is None:
+                self._label_by_calls(key, budget)
+            else:
+                self._consult(oracle, {key: labeller(by)}, batch or 1, budget)
+        finally:
             with suppress(StudyFileError), holding(self) as holds:
-                holds.pop(key, None)
-            raise
+                for own in [each for each in holds if each.startswith(key)]:
+                    del holds[own]
         self._last_run = len(self._state.history), budget
         return self.result()
+
+    def _consult(
+        self, oracle: Callable[[list[int]], Any], name: dict[str, str], batch: int, budget: int | None
+    ) -> None:
+        ((key, by),) = name.items()
+        program = getattr(oracle, "__name__", UNNAMED).replace("<lambda>", UNNAMED) if by == ORACLE else by
+        unnoted = None if by == REHEARSAL else program
+        while rows := hand_out(self, "oracle", name, batch, budget=budget)[key]:
+            labels = as_list(oracle(list(rows)), "labels")
+            offer(self, rows, labels, [by] * len(rows), program=unnoted)
+            unnoted = None
+
+    def _label_by_calls(self, key: str, budget: int | None) -> None:
+        turns = itertools.count()
+
+        def next_rows(count: int, under_way: list[int]) -> list[int]:
+            own = f"{key} {next(turns)}"
+            return _dealt(self, "oracle", {own: ORACLE}, count, budget, (), under_way)[own]
+
+        self._supply.label(next_rows)
 
     @contextmanager
     def _current(self) -> Iterator[State]:
@@ -226,11 +268,21 @@ class Loop(Generic[ResultType]):
         """With the rows that the learner needs at hand. The budget is by default the study's."""
         with self._current() as state:
             budget = state.settings.budget if budget is None else budget
+        self._supply.prepare_guess()
         refill(self._current, self._scanning, budget)
         with self._current():
             state.aim_at(budget)
             self._catch_up()
-            yield state, budget
+            yield state, state.labels_used if lacks_guess(state) else budget
+
+    def _ready(self, choose: Callable[[list[int]], dict[str, list[int]]]) -> dict[str, list[int]]:
+        """Hands of rows that have their outputs. `choose` is told of those that need no grader."""
+        passed: list[int] = []
+        while True:
+            hands = choose(passed)
+            if not (settled := self._supply.prepare([row for hand in hands.values() for row in hand])):
+                return {key: self._supply.shown_of(hand) for key, hand in hands.items()}
+            passed += settled
 
     @contextmanager
     def _telling(self, new_classes: Any, labels: list[Any]) -> Iterator[tuple[State, Classes | Numbers]]:
@@ -306,15 +358,33 @@ def hand_out(
     exclude: Sequence[int] = (),
 ) -> dict[str, list[int]]:
     """Choose rows for these holders and hold them, in one step. `budget` is by default the study's."""
+    return study._ready(lambda passed: _dealt(study, kind, names, count, budget, keep, [*exclude, *passed]))
+
+
+def _dealt(
+    study: Loop[Any],
+    kind: Kind,
+    names: Mapping[str, str],
+    count: int,
+    budget: int | None,
+    keep: Sequence[int],
+    exclude: Sequence[int],
+) -> dict[str, list[int]]:
     with study._asking(budget) as (state, budget), study._holds.changing() as holds:
         return dealing.deal(state, holds, kind, names, count, budget, keep=keep, exclude=exclude)
 
 
 def next_free(study: Loop[Any], count: int, exclude: Sequence[int]) -> list[int]:
     """The rows that a sheet would get if no other sheet were out. Nothing comes to hold them."""
-    with study._asking() as (state, budget):
-        holds = {key: copy.copy(hold) for key, hold in study._holds.read().items() if hold.kind != "sheet"}
-        return dealing.deal(state, holds, "sheet", {"": ""}, count, budget, exclude=exclude)[""]
+
+    def choose(passed: list[int]) -> dict[str, list[int]]:
+        with study._asking() as (state, budget):
+            holds = {
+                key: copy.copy(hold) for key, hold in study._holds.read().items() if hold.kind != "sheet"
+            }
+            return dealing.deal(state, holds, "sheet", {"": ""}, count, budget, exclude=[*exclude, *passed])
+
+    return study._ready(choose)[""]
 
 
 @contextmanager
@@ -327,6 +397,22 @@ def holding(study: Loop[Any]) -> Iterator[dict[str, Hold]]:
 def holds_of(study: Loop[Any]) -> dict[str, Hold]:
     with study._current():
         return study._holds.read()
+
+
+def prepare(study: Loop[Any], batch: int | None) -> None:
+    """Get what has to come before the next label: a judge's guess, or more rows of a table."""
+    study._supply.batch = batch
+    study.ask(0)
+
+
+def runs_alone(study: Loop[Any]) -> bool:
+    with study._current() as state:
+        return labels_itself(state)
+
+
+def allowance_of(study: Loop[Any]) -> Allowance:
+    with study._current() as state:
+        return state.ledger.allowance
 
 
 def claim_of(study: Loop[Any]) -> Claim:

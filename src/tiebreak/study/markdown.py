@@ -12,9 +12,15 @@ def escaped(text: str) -> str:
     return _LIVE.sub(r"\g<0>&NoBreak;", _MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
 
 
-def summary(heading: str, statement: str, table: Sequence[Sequence[str]], notes: Sequence[str]) -> str:
+def summary(
+    heading: str, statement: str, tables: Sequence[Sequence[Sequence[str]]], notes: Sequence[str]
+) -> str:
+    blocks = f"### {escaped(heading)}", escaped(statement), *map(_table, tables), *map(escaped, notes)
+    return "\n\n".join(filter(None, blocks))
+
+
+def _table(table: Sequence[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(map(escaped, cells))} |" for cells in table]
     if lines:
         lines.insert(1, "|---" * len(table[0]) + "|")
-    blocks = f"### {escaped(heading)}", escaped(statement), "\n".join(lines), *map(escaped, notes)
-    return "\n\n".join(filter(None, blocks))
+    return "\n".join(lines)

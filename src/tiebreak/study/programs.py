@@ -7,8 +7,8 @@ from tiebreak.phrases import listed
 from tiebreak.study.history import Answer
 from tiebreak.study.store import Store
 
-ORACLE, REHEARSAL, KNOWN = "oracle", "rehearsal", "known"
-"""Names in a history that are nobody's."""
+ORACLE, REHEARSAL, KNOWN, AUTOMATIC = "oracle", "rehearsal", "known", "automatic"
+"""Names in a history that are nobody's. The last is for a run whose output is empty, or was graded before."""
 UNNAMED = ""
 PROGRAMS = "programs"
 """The fact that keeps them."""

@@ -59,11 +59,11 @@ class Record(State):
         return np.array(list(self.labels), dtype=np.int64), self.space.codes(list(self.labels.values()))
 
     def digest(self) -> str:
-        """SHA-256 over the settings but for the budget, the answers, and the notes that are evidence."""
+        """SHA-256 over the settings but for the budget, the answers, calls and notes that are evidence."""
         settings = asdict(self.settings) | {"budget": None}
         notes = [self.notes[name] for name in self.claim.evidence_notes if name in self.notes]
         sums = [blobs.checksum(note.tobytes()) for note in notes]
-        parts = [settings, self.history, sums, *self.opinions]
+        parts = [settings, self.history, sums, *self.opinions, *self.ledger.lines]
         content = json.dumps(parts, sort_keys=True, default=lambda _: ["skip"])
         return blobs.checksum(content.encode())
 

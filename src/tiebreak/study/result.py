@@ -4,10 +4,11 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypedDict
 
-from tiebreak.phrases import counted, sureness
+from tiebreak.phrases import aligned, counted, sureness
 from tiebreak.study import markdown
+from tiebreak.study.ledger import Usage
 from tiebreak.study.summary import STATUS_WORDS, Measure, notebook_card
 
 Status = Literal["running", "certified", "failed", "conditional", "budget", "exhausted"]
@@ -16,11 +17,24 @@ PER_ROW = {"per_row": True}
 """Metadata for a result's field that `to_dict` leaves out, such as an array."""
 ADVICE = {"advice": True}
 """Metadata for a sentence or an estimate. A stored claim leaves it out, so a later release may improve it."""
+OF_CALLS = {"of_calls": True}
+"""Metadata for advice that `to_dict` has only if the study makes calls."""
 
 _LABELS_TO_ESTIMATE = 10
 # Between tied candidates, halving the gap takes up to four times the labels. Real leaders are ahead, so
 # it takes fewer; benchmarks/labels_left.py measures how well this one power does.
 _GROWTH = 0.58
+
+
+class Score(TypedDict):
+    """A model's own mean grade, where models run on demand."""
+
+    model: Any
+    score: float | None
+    """The mean so far, with no guarantee."""
+    low: float
+    high: float
+    runs: int
 
 
 class Later(NamedTuple):
@@ -45,6 +59,14 @@ class Result(ABC):
     """What is proved and what it cost."""
     warnings: tuple[str, ...] = field(metadata=ADVICE)
 
+    scores: tuple[Score, ...] = field(default=(), metadata=OF_CALLS, repr=False)
+    runs_saved: float | None = field(default=None, metadata=OF_CALLS, repr=False)
+    """The share of all runs that was never made."""
+    usage: Usage | None = field(default=None, metadata=OF_CALLS, repr=False)
+    """The calls to models and to the judge, with their tokens and cost."""
+
+    score_table: tuple[list[list[str]], str] | None = field(default=None, metadata=PER_ROW, repr=False)
+    """`scores` as text, with the headings first, and a note."""
     caution: str = field(default="", metadata=PER_ROW, repr=False)
     """One of the warnings, if it must be read before the statement."""
     blank: bool = field(default=False, metadata=PER_ROW, repr=False)
@@ -123,7 +145,13 @@ class Result(ABC):
         return self.certified
 
     def __str__(self) -> str:
-        return " ".join(self.sentences)
+        return "\n".join([" ".join(self.sentences), *self.score_lines])
+
+    @property
+    def score_lines(self) -> list[str]:
+        return (
+            [] if self.score_table is None else ["", *aligned(self.score_table[0]), "", self.score_table[1]]
+        )
 
     def _repr_html_(self) -> str:
         return notebook_card(self)
@@ -133,18 +161,19 @@ class Result(ABC):
         heading = self.headline if self.status in ("certified", "failed") else STATUS_WORDS[self.status]
         notes = [self.breakdown_note] if self.breakdown else []
         notes += [f"Warning: {text}" for text in self.later_warnings]
-        return markdown.summary(
-            heading, " ".join(self.sentences[: 1 + bool(self.caution)]), self.breakdown, notes
-        )
+        tables = [self.breakdown, self.score_table[0] if self.score_table else []]
+        notes += self.score_table[1:] if self.score_table else []
+        return markdown.summary(heading, " ".join(self.sentences[: 1 + bool(self.caution)]), tables, notes)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as strict JSON, without the per-row ones."""
-        kept = (field.name for field in fields(self) if field.metadata != PER_ROW)
+        left_out = (PER_ROW, OF_CALLS) if self.usage is None else (PER_ROW,)
+        kept = (field.name for field in fields(self) if field.metadata not in left_out)
         return {name: _strict_json(getattr(self, name)) for name in kept}
 
     def certificate(self) -> dict[str, Any]:
         """What a study stores of a certified result."""
-        kept = (field.name for field in fields(self) if field.metadata not in (PER_ROW, ADVICE))
+        kept = (field.name for field in fields(self) if field.metadata not in (PER_ROW, ADVICE, OF_CALLS))
         return {name: _strict_json(getattr(self, name)) for name in kept}
 
 

@@ -1,4 +1,4 @@
-"""The checksums that a study file keeps of its answers, opinions, facts and blobs.
+"""The checksums that a study file keeps of its answers, opinions, calls, facts and blobs.
 
 They are in a table of their own, so that a lost entry shows as well as a changed one. A write extends the
 stored checksum and reads no old entry, so it is quick, and never makes earlier damage look sound.
@@ -12,7 +12,7 @@ from typing import Any
 from tiebreak.study.blobs import checksum
 
 TABLE = "CREATE TABLE seals (name TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID"
-ANSWERS, OPINIONS = "answers", "opinions"
+ANSWERS, OPINIONS, CALLS = "answers", "opinions", "calls"
 
 Lines = Iterable[Sequence[Any]]
 # Damage can turn text into bytes, which JSON lacks.
@@ -39,15 +39,24 @@ def computed(db: sqlite3.Connection) -> dict[str, str]:
         *db.execute("SELECT shelf || '/' || name, format, sha256 FROM blobs"),
     ]
     answers = db.execute("SELECT row, kind, label, by, at FROM answers ORDER BY number")
-    chains = {ANSWERS: _chained(answers)} | ({OPINIONS: _chained(lines)} if (lines := opinions(db)) else {})
+    others = {OPINIONS: opinions(db), CALLS: calls(db)}
+    chains = {ANSWERS: _chained(answers)} | {name: _chained(lines) for name, lines in others.items() if lines}
     return chains | {name: _chained([line]) for name, *line in entries}
 
 
 def opinions(db: sqlite3.Connection) -> list[Any]:
-    """The lines of a table that a file in an earlier format may lack."""
-    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (OPINIONS,)).fetchall():
+    return _lines(db, OPINIONS, "after, row, kind, label, by, at")
+
+
+def calls(db: sqlite3.Connection, after: int = 0) -> list[Any]:
+    return _lines(db, CALLS, "row, json", after)
+
+
+def _lines(db: sqlite3.Connection, table: str, columns: str, after: int = 0) -> list[Any]:
+    """Of a table that a file may lack while it would be empty."""
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchall():
         return []
-    return db.execute("SELECT after, row, kind, label, by, at FROM opinions ORDER BY number").fetchall()
+    return db.execute(f"SELECT {columns} FROM {table} WHERE number > ? ORDER BY number", (after,)).fetchall()
 
 
 def broken(db: sqlite3.Connection) -> list[str]:

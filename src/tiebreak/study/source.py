@@ -11,6 +11,8 @@ from tiebreak.stats.accuracy import Groups
 from tiebreak.stats.counts import PairCounts, count_pairs
 from tiebreak.stats.losses import Losses
 from tiebreak.stats.order import Order
+from tiebreak.study.calling import Caller
+from tiebreak.study.ledger import Ledger
 from tiebreak.study.settings import Data, Settings
 
 if TYPE_CHECKING:
@@ -49,6 +51,12 @@ class Source:
         self.options, self.data = settings.options, data
         self.units = settings.rows
         """How many things to label are at hand."""
+        self.ledger = Ledger()
+        """What has been paid for. An open study puts its own here."""
+
+    def runner(self, given: Any) -> Caller:
+        """What runs the models, if they run on demand. `given` is what `opened` gave, or None."""
+        raise NotImplementedError
 
     def steering(self, claim: "Claim") -> list[Any]:
         """What joins the shuffle's key, besides the seed and the known labels."""

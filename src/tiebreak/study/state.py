@@ -11,8 +11,11 @@ from tiebreak.arrays import Notes
 from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
 from tiebreak.study.assembly import EARLIER, claim_for
+from tiebreak.study.calling import Reply
 from tiebreak.study.claim import Claim, Extension
-from tiebreak.study.programs import programs_by_row, who_judged
+from tiebreak.study.ledger import ALLOWANCE, Allowance, Purpose, billed, entry
+from tiebreak.study.needs import is_out_of_calls
+from tiebreak.study.programs import AUTOMATIC, programs_by_row, who_judged
 from tiebreak.study.result import Result, Status
 from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.store import Answer, Shelf, Store
@@ -33,6 +36,7 @@ class State:
         self.known = set(store.data["known_rows"].tolist())
         self.source: Any = None
         """Where to fetch more rows from. The file cannot keep it, as it may hold a password."""
+        self.ledger = claim.source.ledger
         self._aim: int | None = None
         self._forget()
         self.refresh()
@@ -76,6 +80,7 @@ class State:
             answers = self.store.answers(after=len(self.history))
             self._check(answers)
             self._note(answers)
+            self._read_calls()
             self.certificate = self.store.fact("claim")
             revision = self.store.fact("revision")
             if not isinstance(revision, int) or not self.known <= self.labels.keys():
@@ -98,10 +103,23 @@ class State:
     def record(self, answers: list[Answer]) -> None:
         self._in_flux = True
         self._answered |= bool(answers)
+        answers = [*answers, *self._followed(answers)]
         self.store.append(answers)
         if any(answer.row in self.labels for answer in answers):
             self._outdate_learner()
         self._note(answers)
+
+    def keep_call(self, row: int, purpose: Purpose, reply: Reply) -> None:
+        with self.changing():
+            self.store.add_call(row, entry(purpose, reply))
+        self._read_calls()
+
+    def allow(self, allowance: Allowance) -> None:
+        """The caller holds the write lock."""
+        self._in_flux = True
+        allowance.check([*billed(self.settings.options), *self.ledger.names])
+        self.store.set_fact(ALLOWANCE, allowance._asdict())
+        self.ledger.allowance = allowance
 
     def update(self, settings: Settings) -> None:
         self._in_flux = True
@@ -182,13 +200,20 @@ class State:
         status: Status = "running"
         if learner.certified:
             status = "certified"
-        elif len(learner.ask(1)) == 0 and not self.waits_for_rows():
+        elif len(rows := learner.ask(1)) == 0 and not self.waits_for_rows():
             status = verdict.ending or "exhausted"
-        elif budget is not None and self.labels_used >= budget:
+        elif (budget is not None and self.labels_used >= budget) or (
+            len(rows) and is_out_of_calls(self, int(rows[0]))
+        ):
             status = "budget"
-        result = self.claim.result(verdict, self.progress(status))
-        judged = who_judged(programs_by_row(self.store, self.history), len(self.labels), result.label_noun)
-        if basis := " ".join(filter(None, [self.claim.scale_note(self.settings), judged])):
+        progress, automatic = self.progress(status), self._automatic()
+        result = self.claim.with_scores(self.claim.result(verdict, progress), progress)
+        programs = programs_by_row(self.store, self.history)
+        judged = who_judged(programs, len(self.labels) - len(automatic), result.label_noun)
+        spent = f"That took {self.ledger}." if self.ledger.lines else ""
+        if spent or billed(self.settings.options):
+            result = result.changed(usage=self.ledger.usage)
+        if basis := " ".join(filter(None, [spent, self.claim.scale_note(self.settings), judged])):
             result = result.followed_by(basis)
         if len(self.known) < _NEARLY_ALL * self.settings.rows:
             return result
@@ -258,6 +283,27 @@ class State:
 
     def _assemble(self) -> None:
         self.claim = claim_for(self.settings, self.store.data, self.store.fact(EARLIER))
+        self.claim.source.ledger = self.ledger
+
+    def _read_calls(self) -> None:
+        with self.store.transaction():
+            self.ledger.extend(self.store.calls(after=len(self.ledger.lines)))
+            self.ledger.allowance = Allowance(**self.store.fact(ALLOWANCE) or {})
+
+    def _automatic(self) -> set[int]:
+        """The rows whose label followed from their output alone."""
+        latest = {each.row: each for each in self.history} if "runs" in self.settings.options else {}
+        return {row for row, each in latest.items() if each.by == AUTOMATIC and each.label is not None}
+
+    def _followed(self, answers: list[Answer]) -> list[Answer]:
+        """A label that was copied from an equal output changes with that one's."""
+        changes, own = [each for each in answers if each.row in self.labels], {each.row for each in answers}
+        copied = self._automatic() - own if changes else set()
+        return [
+            each._replace(row=row, by=AUTOMATIC)
+            for each in changes
+            for row in copied.intersection(self.claim.units.copies(each.row))
+        ]
 
     def _end_issued(self) -> None:
         """From here on the study goes by today's test."""

@@ -26,6 +26,9 @@ _APPLICATION_ID = int.from_bytes(b"TieB")
 OPINIONS_TABLE = """CREATE TABLE IF NOT EXISTS opinions (
     number INTEGER PRIMARY KEY, after INTEGER NOT NULL, row INTEGER NOT NULL,
     kind TEXT NOT NULL CHECK (kind IN ('label', 'skip')), label TEXT, by TEXT NOT NULL, at TEXT NOT NULL)"""
+_CALLS_TABLE = (
+    "CREATE TABLE IF NOT EXISTS calls (number INTEGER PRIMARY KEY, row INTEGER NOT NULL, json TEXT NOT NULL)"
+)
 _SCHEMA = (
     "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)",
     """CREATE TABLE answers (
@@ -260,6 +263,15 @@ class Store:
             self._db.executemany("INSERT INTO opinions VALUES (NULL, ?, ?, ?, ?, ?, ?)", lines)
             seals.extend(self._db, seals.OPINIONS, lines)
 
+    def calls(self, after: int = 0) -> list[tuple[int, Any]]:
+        with self.transaction():
+            return [(row, self._parse(text)) for row, text in seals.calls(self._db, after)]
+
+    def add_call(self, row: int, entry: Mapping[str, Any]) -> None:
+        self._db.execute(_CALLS_TABLE)
+        self._db.execute("INSERT INTO calls VALUES (NULL, ?, ?)", line := (row, json.dumps(entry)))
+        seals.extend(self._db, seals.CALLS, [line])
+
     def checksums(self, shelf: str) -> dict[str, str]:
         with self.transaction():
             return dict(self._db.execute("SELECT name, sha256 FROM blobs WHERE shelf = ?", (shelf,)))
@@ -343,7 +355,7 @@ class Store:
 def already_exists(path: Path) -> StudyFileError:
     return ExistingStudyError(
         f"{path} already exists, and a study is never overwritten. Go on with it "
-        "(tiebreak status, or tiebreak.load), or choose another path."
+        "(tiebreak status, or tiebreak.load, with source= for models on demand), or choose another path."
     )
 
 

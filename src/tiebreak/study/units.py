@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tiebreak.cell_types import everyday_table
 from tiebreak.columns import Ids
+from tiebreak.study.calling import Call
 from tiebreak.study.settings import Data
 
 
@@ -41,6 +42,11 @@ class Units:
         self._data, self.count = data, count
 
     @property
+    def reusable(self) -> bool:
+        """Whether a label that an earlier study has for the same id holds here too."""
+        return "verdicts" not in self._data
+
+    @property
     def noun(self) -> str:
         return f"{self.words.unit}s"
 
@@ -73,6 +79,14 @@ class Units:
     def item_id(self, unit_id: str) -> str:
         """The part of an id that names the item."""
         return unit_id
+
+    def call(self, row: int) -> Call:
+        """That which gets its output, if the models run on demand."""
+        raise NotImplementedError
+
+    def copies(self, row: int) -> list[int]:
+        """Others that have turned out to be the same, and so share its label."""
+        return []
 
     def withheld(self, rows: Sequence[int]) -> dict[str, list[Any]]:
         """What only an ended study tells of each, by column."""

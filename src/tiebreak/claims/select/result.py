@@ -31,7 +31,7 @@ class SelectResult(GapResult):
     @property
     def follow_up(self) -> tuple[str, str] | None:
         offer = f"To learn how good the winner is, reusing these {self.label_noun}s:"
-        return None if self.loss else (offer, "estimate")
+        return None if self.loss or self.runs_saved is not None else (offer, "estimate")
 
     @property
     def headline(self) -> str:

@@ -18,6 +18,10 @@ from tiebreak.inputs.long import LongTable
 from tiebreak.inputs.questions import as_questions, check_asked, no_outputs
 
 _BY_FILE = "file"
+_AS_A_GUESS = (
+    'Took the logged scores for the guess, which is never trusted. For none, give --guess "". To take them '
+    "as the grades, give --trust-judge."
+)
 THREE_COLUMNS = "--id, --model-column and --output-column must name three different columns."
 
 
@@ -49,12 +53,10 @@ class GivenFiles:
         labels = _found(long.table, [options.truth, options.known])
         if len(self.logs) == len(answered):
             self._check_logs()
-            wanted = self._named.graded and self._named.guess is None and SCORE not in labels
+            wanted = self._named.graded and not self._named.given("guess", "judge") and SCORE not in labels
             if wanted and long.table[SCORE].null_count < long.table.rows:
                 guess = SCORE
-                items.notes.append(
-                    'Took the logged scores for the guess, which is never trusted. For none, give --guess "".'
-                )
+                items.notes.extend([] if self._named.trust_judge else [_AS_A_GUESS])
         if self.logs and self._named.output_column is None:
             for column in dict.fromkeys([SCORE, *labels]):
                 check_complete(self.logs, column, by_task=self._by_task)
@@ -64,7 +66,8 @@ class GivenFiles:
         if not self._named.graded and self._options.classes is None:
             raise TiebreakError(
                 f"{self.logs[0].path} is a log of outputs. Say how to grade them, as with "
-                "--grades fail,pass. If each output is a class, give --classes."
+                "--grades fail,pass. If each output is a class, give --classes. To go by its own scores, "
+                "give --trust-judge."
             )
 
     @property

@@ -59,7 +59,9 @@ class ModelsFile(JobFile, ABC):
             if named.model is not None:
                 self.table.require(named.model, "--model")
         self.data = self._wide_models() if self.long is None else self._long_models(self.long)
-        self.arguments = {"models": list(self.data), **named.given(*_OF_THE_SCALE)}
+        self.arguments = {"models": list(self.data), **named.given(*_OF_THE_SCALE, "judge", "rubric")}
+        if named.trust_judge:
+            self.arguments["trust_judge"] = self.guess or True
         if self._sample:
             self.arguments |= {"model_column": self.layout.model, "output_column": self.layout.output}
         self.announced = {"models": list(self.data)}
@@ -67,7 +69,10 @@ class ModelsFile(JobFile, ABC):
             self.arguments["model"] = model = self._measured()
             self.announced = {"model": [model], "other models": [n for n in self.data if n != model]}
         if self.guess is not None:
-            self.arguments["guess"], self.announced["guess"] = self.argument(self.guess), [self.guess]
+            self.arguments["guess"], self.announced["trusted verdicts" if named.trust_judge else "guess"] = (
+                self.argument(self.guess),
+                [self.guess],
+            )
         if named.segments is not None:
             self.announced["segments"] = [column := self._segments_column(named.segments)]
             self.arguments["segments"] = JobFile.argument(self, column)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from tiebreak.api.study import Study
 from tiebreak.claims.select.adding import places_of, refuse_other_items
 from tiebreak.claims.select.claim import SelectClaim
-from tiebreak.cli.files.models_file import Incumbents
+from tiebreak.cli.files.models_file import Incumbents, ModelsFile
 from tiebreak.cli.files.options import read_models
 from tiebreak.cli.options import JobOptions
 from tiebreak.cli.output import note, working
@@ -33,7 +33,9 @@ class _Newcomers:
     def __init__(self, claim: SelectClaim, options: JobOptions, **named: Any) -> None:
         shown = claim.data["shown"].column_names if "shown" in claim.data else []
         self._data = claim.data
-        self.file = file = read_models(options, joins=Incumbents(claim.scale.models, shown), **named)
+        file = read_models(options, joins=Incumbents(claim.scale.models, shown), **named)
+        assert isinstance(file, ModelsFile)
+        self.file: ModelsFile = file
         self.places = self._matched(Units(claim.data, claim.scale.answers.shape[1]))
         texts = {name: found for name in shown if (found := file.table.find(name))}
         texts = {

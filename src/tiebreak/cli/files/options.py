@@ -1,15 +1,18 @@
 """The options that say where models' outputs are and how they are judged, and reading by them."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from tiebreak.cli.calls import JUDGE_OPTIONS, RUN_OPTIONS, SPENDING_OPTIONS, TRUST_OPTION
 from tiebreak.cli.options import NAMES, JobOptions
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments, model_arguments
 
 if TYPE_CHECKING:
-    from tiebreak.cli.files.models_file import Incumbents, ModelsFile
+    from tiebreak.cli.files.job_file import JobFile
+    from tiebreak.cli.files.models_file import Incumbents
 
 MODELS = click.Option(["--models"], type=NAMES, help="The models to compare.  [default: all that are found]")
 MODEL_OPTIONS = [
@@ -30,15 +33,27 @@ MODEL_OPTIONS = [
     ),
     click.Option(["--model-column"], metavar="COLUMN", help="A long table's models.  [default: model]"),
     click.Option(["--output-column"], metavar="COLUMN", help="A long table's outputs.  [default: output]"),
+    *RUN_OPTIONS,
+    *JUDGE_OPTIONS,
+    TRUST_OPTION,
+    *SPENDING_OPTIONS,
 ]
 
 
-def read_models(options: JobOptions, *, joins: "Incumbents | None" = None, **given: Any) -> "ModelsFile":
+def read_models(options: JobOptions, *, joins: "Incumbents | None" = None, **given: Any) -> "JobFile":
     """`given` has a command's options. Those that `ModelArguments` lacks go to its function as they are."""
     from tiebreak.cli.files.classes import ClassFile, NumberFile
     from tiebreak.cli.files.grades import GradeFile
+    from tiebreak.cli.files.items import ItemsFile
 
+    running = {str(each.name): value for each in RUN_OPTIONS if (value := given.pop(str(each.name), None))}
     named = ModelArguments(**(reading := model_arguments(given)))
+    if named.trust_judge and not (running or named.graded or named.judge or named.guess or options.classes):
+        named = replace(named, grade_range=(0.0, 1.0))  # what is left to trust is a log's own scores
+    if options.truth is not None and (named.trust_judge or named.judge):
+        raise TiebreakError("--truth is for a rehearsal, which asks no judge. Give one of the two.")
+    if options.oracle is not None and (named.trust_judge or {"run", "inspect"} & running.keys()):
+        raise TiebreakError("This study gets its labels by itself, so it needs no --oracle. Leave that out.")
     if named.given("best", "real_answers") and not named.graded:
         name = "--real-answer" if named.best is None else "--best"
         raise TiebreakError(f"{name} goes with --grades. Give that too, or leave it out.")
@@ -47,7 +62,7 @@ def read_models(options: JobOptions, *, joins: "Incumbents | None" = None, **giv
             "--loss needs the rows in memory. In place of a folder or a database, name a file."
         )
     kind = GradeFile if named.graded else ClassFile if named.loss is None else NumberFile
-    source = kind(options, named, joins=joins)
+    source = ItemsFile(options, named, running) if running else kind(options, named, joins=joins)
     source.arguments |= {
         name: value for name, value in given.items() if name not in reading and value is not None
     }

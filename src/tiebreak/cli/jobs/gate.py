@@ -20,7 +20,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.phrases import decimal, percent, quoted
 
 if TYPE_CHECKING:
-    from tiebreak.cli.files.models_file import ModelsFile
+    from tiebreak.cli.files.job_file import JobFile
 
 _LEAST_AMBIGUOUS = 0.1
 
@@ -99,13 +99,13 @@ def _read(
     candidate: str | None = None,
     segment: str | None = None,
     **given: Any,
-) -> "ModelsFile":
+) -> "JobFile":
     if baseline is None or candidate is None:
         raise TiebreakError("Name the model in use with --baseline, and the new one with --candidate.")
     if segment is None and given.get("segment_margin") is not None:
         raise TiebreakError("--segment-margin goes with --segment. Give that too, or leave it out.")
     source = read_models(options, models=[baseline, candidate], segments=segment, has_baseline=True, **given)
-    if len(source.data) < 2:
+    if len(set(source.arguments["models"])) < 2:
         raise TiebreakError(f"--baseline and --candidate are both {quoted(baseline)}. Name two models.")
     pair = dict(zip(("baseline", "candidate"), source.arguments.pop("models"), strict=True))
     del source.announced["models"]
