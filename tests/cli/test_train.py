@@ -109,3 +109,22 @@ def test_a_guess_is_hidden_from_labellers_and_not_needed_to_predict(reviews):
 def test_a_column_of_known_labels_for_every_row_points_to_the_guess(reviews):
     done = run("train", "reviews.csv", "--known", "truth")
     assert "as --guess" in " ".join((done.stdout + done.stderr).split())
+
+
+def test_a_guess_and_its_confidence_need_no_other_column(reviews):
+    rows = [
+        {"llm": row["truth"] if n % 8 else "bad", "sure": "90%" if n % 8 else "40%", "truth": row["truth"]}
+        for n, row in enumerate(reviews)
+    ]
+    write_csv("judged.csv", rows)
+    hints = ("train", "judged.csv", "--guess", "llm", "--confidence", "sure")
+    done = run(*hints, "--study", "s.tiebreak", *REHEARSE)
+    assert "guess: 'llm'; confidence: 'sure'" in done.stderr
+    assert "Verified" in run("verify", "s.tiebreak").stdout
+    run("export", "s.tiebreak", "-o", "out.csv")
+    assert list(read_csv("out.csv")[0]) == ["id", "label", "source", "confidence"]
+    assert "no model for new rows" in refusal("predict", "s.tiebreak", "judged.csv")
+    assert "may not see the --confidence" in refusal(*hints, "--show", "sure")
+    assert "Give --guess too" in refusal("train", "judged.csv", "--confidence", "sure")
+    write_csv("judged.csv", [*rows[:3], rows[3] | {"sure": "high"}])
+    assert "line 5: the confidence 'high' is not a number" in refusal(*hints)

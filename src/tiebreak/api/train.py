@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from tiebreak.api.study import Study, start
+from tiebreak.columns import Ids, id_column
 from tiebreak.errors import TiebreakError, TiebreakWarning
 from tiebreak.inputs.frames import pandas_index
 from tiebreak.inputs.known import looks_like_truth
@@ -21,7 +22,7 @@ from tiebreak.limits import MAX_TRAIN_CELLS, MAX_TRAIN_ROWS, check_rows, share
 from tiebreak.study.creation import PathLike
 from tiebreak.study.settings import Draft
 from tiebreak.training.features.items import Items, read_items
-from tiebreak.training.guess import stored_guess, take_guess
+from tiebreak.training.guess import stored_confidence, stored_guess, take_hidden
 from tiebreak.training.result import TrainResult
 
 
@@ -31,6 +32,7 @@ def train(
     *,
     features: Iterable[Any] | None = None,
     guess: Any = None,
+    confidence: Any = None,
     estimator: Any = None,
     text: str | Iterable[str] | None = None,
     embed: PathLike | None = None,
@@ -46,11 +48,14 @@ def train(
     """Start a study that labels every row, with at most `max_error` of all the labels wrong.
 
     Args:
-        items: A data frame, an array, a sparse matrix or a list of texts.
+        items: A data frame, an array, a sparse matrix or a list of texts. With a guess, it may be None.
         max_error: The share of wrong labels to certify, over all rows.
-        features: The columns to learn from. By default, all but those that `ids`, `known` and `guess` name.
+        features: The columns to learn from. By default, all but those that another argument names. With
+            a guess, there need be none.
         guess: A cheap label for every row, such as an LLM's, or its column's name. It is never trusted or
             shown, and only saves labels.
+        confidence: How sure each guess is, on any scale where higher is surer, or its column's name. The
+            doubtful rows are asked about first. It too is never trusted or shown.
         estimator: A scikit-learn classifier, or a pipeline, which gets the items as they came.
         text: Columns to read as free text, whatever they look like.
         embed: A sentence embedding model in ONNX, as a hub name or a folder. Needs the `embed` extra.
@@ -68,12 +73,17 @@ def train(
     names = [] if classes is None else Classes(classes).names
     estimator = None if estimator is None else custom.checked(estimator)
     texts = [text] if isinstance(text, str | int) else list(text or ())
-    guess = None if guess is None else take_guess(roles, items, guess)
+    if guess is None and confidence is not None:
+        raise TiebreakError("confidence says how sure a guess is. Give guess too, or leave it out.")
+    guess = None if guess is None else take_hidden(roles, items, guess, "guess")
+    confidence = None if confidence is None else take_hidden(roles, items, confidence, "confidence")
     given = roles.chosen(features, "features", also=texts)
+    if guess is not None and (given is None or (isinstance(given, dict) and not given)):
+        given = np.zeros((len(guess), 0))
     _check_size(given)
     read = read_items(given, texts)
     check_rows(len(read))
-    if read.layout.width == 0:
+    if read.layout.width == 0 and guess is None:
         raise TiebreakError("The items have no columns. Give at least one to learn from.")
 
     data = read.stored() | _stored_index(pandas_index(items), roles.warnings)
@@ -83,7 +93,14 @@ def train(
         data["shown"] = read.values.select(visible)
     if guess is not None:
         data["guess"] = stored_guess(guess, names, len(read))
+    if confidence is not None:
+        row_ids = Ids(len(read), None if roles.ids is None else id_column(roles.ids, len(read)))
+        data["confidence"] = stored_confidence(
+            confidence, len(read), lambda row, fault: TiebreakError(f"{row_ids.describe(row)}: {fault}")
+        )
     if estimator is not None:
+        if guess is not None and not read.layout.has_features:
+            raise TiebreakError("The estimator has no column to learn from. Add one, or leave it out.")
         options["estimator"] = " ".join(repr(estimator).split())
         if path is not None and (content := custom.dump(estimator)) is not None:
             data["estimator"] = content

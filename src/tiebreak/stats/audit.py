@@ -20,6 +20,7 @@ class Audit:
         *,
         odds: float,
         risk: float,
+        look: int,
         passed_at: int,
     ) -> None:
         """`codes` holds every row's label. The learner keeps it current, and calls `count` for new ones."""
@@ -30,7 +31,7 @@ class Audit:
         self.labels_before = len(trained_rows)
         self.order = rows[Order.shuffled(key, len(rows)).items]
         self._queue = Queues(self.order, lambda rows: codes[rows] != UNLABELLED)
-        self.test = AuditTest(len(rows), odds, risk)
+        self.test = AuditTest(len(rows), odds, risk, look)
         self.wrong = np.zeros(0, dtype=bool)
         """For each row up to the first without a label, whether its prediction is wrong."""
         self.withdrawn = trained_rows

@@ -12,6 +12,8 @@ from tiebreak.stats.mean_test import Bets, Block, MeanTest, Past
 # The bets stake on these powers of the expected odds.
 _POWERS = np.array([0.15, 0.5, 1, 2, 6])[:, None, None, None]
 _ODDS_RANGE = (0.05, 0.95)
+# Of an audit's risk, for its one exact test, if it has one.
+LOOK_SHARE = 0.95
 
 
 def audit_risk(delta: float, number: int) -> float:
@@ -27,9 +29,15 @@ class AuditTest:
     odds: float
     """The odds of a wrong row that it expects, as a multiple of those that it has to rule out."""
     risk: float
+    look: int = 0
+    """After this many rows it makes one exact test, which is sharper than the bets. 0 for none."""
 
     shares = np.array([0.03, 0.27, 0.45, 0.2, 0.05])
     """Of the wealth, for the bets on each power of the odds."""
+
+    @property
+    def betting_risk(self) -> float:
+        return self.risk * (1 - LOOK_SHARE) if self.look else self.risk
 
     def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
         """Each is the stake that makes its factor a likelihood ratio."""
@@ -54,8 +62,17 @@ class AuditTest:
             return False
         if errors > self.rows - np.count_nonzero(~wrong):
             return True
-        return self.wealth(errors, wrong) * self.risk >= 1
+        if 0 < self.look <= len(wrong) and self._chance_at_look(errors, wrong) <= self.risk * LOOK_SHARE:
+            return True
+        return self.wealth(errors, wrong) * self.betting_risk >= 1
 
     def most_errors(self, wrong: NDArray[np.bool_]) -> int:
         """The largest number of wrong predictions that is not ruled out."""
         return bisect_left(range(self.rows + 1), True, key=lambda errors: self.refutes(errors, wrong)) - 1
+
+    def _chance_at_look(self, errors: int, wrong: NDArray[np.bool_]) -> float:
+        """That the first `look` rows hold so few wrong predictions, if there are `errors` among all."""
+        from scipy.stats import hypergeom  # slow to import
+
+        found = np.arange(wrong[: self.look].sum() + 1)
+        return float(np.exp(hypergeom.logpmf(found, self.rows, errors, self.look)).sum())

@@ -43,6 +43,7 @@ class Audits:
     audits: a line for each ever started: labels before it, planned sample, and once it is dropped the
         rows read and wrong, which are -1 while it stands.
     odds, passed_at: what the last audit bets on, and the rows that it had read when it passed.
+    look: the rows after which the last audit makes its exact test. Absent if no audit has had one.
     """
 
     def __init__(self, notes: Notes, *, rows: int, key: str, max_error: float, delta: float) -> None:
@@ -76,11 +77,13 @@ class Audits:
         assert self.standing is None, "an audit's predictions are frozen"
         self.notes.update(predicted=predicted, trained_rows=np.flatnonzero(self.codes != UNLABELLED))
 
-    def start(self, sample: int, odds: float) -> Audit:
+    def start(self, sample: int, odds: float, look: int = 0) -> Audit:
         """Freeze the predictions, and spend the next part of δ on them."""
         assert self.standing is None and len(self.notes["trained_rows"]) == self.labelled
         self.notes["audits"] = np.vstack((self.notes["audits"], (self.labelled, sample, -1, -1)))
         self.notes.update(odds=np.array([odds]), passed_at=np.array([0]))
+        if look or "look" in self.notes:
+            self.notes["look"] = np.array([look])
         self.standing = self._resumed()
         assert self.standing is not None
         return self.standing
@@ -139,5 +142,6 @@ class Audits:
             self.codes,
             odds=float(notes["odds"][0]),
             risk=audit_risk(self._delta, number),
+            look=int(notes.get("look", [0])[0]),
             passed_at=int(notes.get("passed_at", [0])[0]),
         )

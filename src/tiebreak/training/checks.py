@@ -23,6 +23,8 @@ def audit_fault(record: Record) -> str | None:
         return "Some of the audited predictions are not among the classes."
     if sample < 0:
         return "The last audit's sample has a negative size."
+    if notes.get("look", [0])[0] not in (0, sample):
+        return "The last audit's exact test is not at its planned sample."
     if before != len(notes["trained_rows"]) or not _was_labelled_set(record, notes["trained_rows"]):
         return "The last audit leaves out other rows than those that had a label when it began."
     return None

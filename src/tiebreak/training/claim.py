@@ -5,11 +5,12 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from tiebreak.arrays import Notes, Rows
+from tiebreak.arrays import Floats, Notes, Rows
 from tiebreak.errors import StudyFileError, TiebreakError, VerificationError
-from tiebreak.labels import Classes, Name
+from tiebreak.labels import SKIP, Classes, Label, Name
 from tiebreak.learner import Learner, Verdict
 from tiebreak.phrases import counted
 from tiebreak.stats.audits import Audits
@@ -19,12 +20,14 @@ from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.source import Source
 from tiebreak.training.checks import audit_fault
 from tiebreak.training.features.items import Items, Layout
+from tiebreak.training.guess import stored_guess
 from tiebreak.training.learner import Predictions, Training
 from tiebreak.training.model import Model
 from tiebreak.training.result import TrainResult, UsersColumns, train_result
 from tiebreak.training.rounds.doubt import levels
 
 if TYPE_CHECKING:
+    from tiebreak.training.estimators.guesses import Guesses
     from tiebreak.training.fitter import Fitter
     from tiebreak.training.model import Fitted
 
@@ -41,7 +44,7 @@ class TrainClaim(Claim):
     audits = Audits
     target_field, bound_field = "max_error", "error_bound"
     certificate_fields = ("human_counts", "audits")
-    evidence_notes = ("predicted", "trained_rows", "audits", "odds")
+    evidence_notes = ("predicted", "trained_rows", "audits", "odds", "look")
     takes_guess = True
     # It pauses to refit, so a labeller needs more rows in hand.
     hand = 6
@@ -61,9 +64,22 @@ class TrainClaim(Claim):
 
         self._estimator = custom.checked(estimator)
 
+    def guess_data(
+        self, labels: Sequence[Label | None], confidences: Sequence[float | None]
+    ) -> dict[str, Any]:
+        """The entries that give the study a guess and a confidence. Either is left out if all empty."""
+        if not len(labels) == len(confidences) == self.rows:
+            raise TiebreakError(f"Give a guess and a confidence for each of {counted(self.rows, 'row')}.")
+        texts = [None if label is None or label is SKIP else str(label) for label in labels]
+        if not any(texts):
+            return {}
+        data = {"guess": stored_guess(pa.chunked_array([texts], pa.string()), [], self.rows)}
+        sure = np.array(confidences, dtype=float)
+        return data if np.isnan(sure).all() else data | {"confidence": sure}
+
     def learner(self, settings: Settings, notes: Notes) -> Learner:
         self._classes = Classes(settings.classes or ())
-        return Training(self._audits(settings, notes), student=self)
+        return Training(self._audits(settings, notes), student=self, confidences=self._confidences)
 
     def reader(self, settings: Settings, notes: Notes) -> Learner:
         return Training(self._audits(settings, notes), student=None)
@@ -87,10 +103,12 @@ class TrainClaim(Claim):
         return Export(now.to_table(), [now.statement, *now.warnings, _HARD_HUMAN_ROWS])
 
     def guess(self, rows: Rows, codes: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[Any]]:
+        if self._guess_is_alone:
+            return self._guesses.decide_alone(rows, codes, self._classes)
         return self._fitter.guess(rows, codes, self._classes)
 
     def varied(self, ranked: Rows, count: int, *, among: int) -> Rows:
-        return self._fitter.varied(ranked, count, among=among)
+        return ranked if self._guess_is_alone else self._fitter.varied(ranked, count, among=among)
 
     def result(self, verdict: Verdict, progress: Progress) -> TrainResult:
         guesses: Predictions = verdict.choice
@@ -104,7 +122,8 @@ class TrainClaim(Claim):
             predicted, margins = self.guess(rows, codes)
             sureness = levels(margins)
         lessons = (guesses.trained_rows, guesses.trained_codes) if verdict.certified else (rows, codes)
-        model = Model(partial(self._fit, *lessons), progress.classes.names, guesses.doubts, self.layout)
+        fit = None if self._guess_is_alone else partial(self._fit, *lessons)
+        model = Model(fit, progress.classes.names, guesses.doubts, self.layout)
         all_codes, confidence = predicted.copy(), 1 - guesses.doubts[sureness]
         all_codes[rows], confidence[rows] = codes, np.nan
         return train_result(verdict, progress, all_codes, confidence, model, self._users_columns)
@@ -112,6 +131,25 @@ class TrainClaim(Claim):
     @cached_property
     def layout(self) -> Layout:
         return Layout(**self.options["layout"])
+
+    @property
+    def _guess_is_alone(self) -> bool:
+        return "guess" in self.data and not self.layout.has_features
+
+    @cached_property
+    def _guesses(self) -> "Guesses":
+        from tiebreak.training.estimators.guesses import Guesses
+
+        return Guesses(self.data["guess"]["guess"], self.data.get("confidence"))
+
+    @cached_property
+    def _confidences(self) -> Floats | None:
+        """Lowest on the rows that lack one, or lack a guess."""
+        if "confidence" not in self.data:
+            return None
+        confidences = self.data["confidence"]
+        lacking = np.isnan(confidences) | self.data["guess"]["guess"].is_null().to_numpy()
+        return np.where(lacking, -np.inf, confidences)
 
     @property
     def _lacks_estimator(self) -> bool:
@@ -129,7 +167,6 @@ class TrainClaim(Claim):
     @cached_property
     def _fitter(self) -> "Fitter":
         from tiebreak.training.estimators import custom
-        from tiebreak.training.estimators.guesses import Guesses
         from tiebreak.training.fitter import Fitter
 
         if self._lacks_estimator:
@@ -138,7 +175,7 @@ class TrainClaim(Claim):
         if estimator is None and self.options["estimator"] is not None:
             estimator = custom.restore(self.data["estimator"], self.options["estimator"])
         items = Items.restored(self.data, self.layout)
-        guesses = Guesses(self.data["guess"]["guess"]) if "guess" in self.data else None
+        guesses = self._guesses if "guess" in self.data else None
         embeddings = self.data.get("embeddings")
         return Fitter(items, estimator, self.options["embed"], embeddings, self.cache, guesses)
 

@@ -33,8 +33,8 @@ class Predictions:
 class Training:
     """Without a student nothing is fitted or planned, so the notes' audits are only read again."""
 
-    def __init__(self, audits: Audits, student: Student | None) -> None:
-        self._audits, self._rounds, self._student = audits, Rounds(audits), student
+    def __init__(self, audits: Audits, student: Student | None, confidences: Floats | None = None) -> None:
+        self._audits, self._rounds, self._student = audits, Rounds(audits, confidences), student
         self.notes: Notes = audits.notes
 
     @property

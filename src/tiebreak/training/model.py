@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import CANT_TELL, Floats
+from tiebreak.errors import TiebreakError
 from tiebreak.labels import SKIP, Name
 from tiebreak.training.features.items import Layout
 from tiebreak.training.rounds.doubt import levels
@@ -32,9 +33,9 @@ class Model:
     """
 
     def __init__(
-        self, fit: "Callable[[], Fitted]", names: Sequence[Name], doubts: Floats, layout: Layout
+        self, fit: "Callable[[], Fitted] | None", names: Sequence[Name], doubts: Floats, layout: Layout
     ) -> None:
-        self._fit: Callable[[], Fitted] | Fitted = fit
+        self._fit: Callable[[], Fitted] | Fitted | None = fit
         self._names, self._doubts = list(names), doubts
         self.columns = layout.used
         """The names of the columns that it reads; none for an array or matrix."""
@@ -43,7 +44,14 @@ class Model:
         return f"<Model of {len(self._names):,} classes>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_fit": self._fitted()}
+        return {**vars(self), "_fit": self._fit and self._fitted()}
+
+    def check_usable(self) -> None:
+        if self._fit is None:
+            raise TiebreakError(
+                "This study has a guess and no columns to learn from, so it has no model for new rows. "
+                "Its own rows' labels are in its export. To get a model, start a study with features."
+            )
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -77,6 +85,8 @@ class Model:
         return sorted(range(len(labels)), key=lambda place: (str(type(labels[place])), labels[place]))
 
     def _fitted(self) -> "Fitted":
+        self.check_usable()
+        assert self._fit is not None
         if callable(self._fit):
             self._fit = self._fit()
         return self._fit

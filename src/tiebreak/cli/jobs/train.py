@@ -39,6 +39,9 @@ _NOT_CERTIFIED = (
 @click.option("--text", type=NAMES, help="Columns to read as free text.  [default: those that look like it]")
 @click.option("--features", type=NAMES, help="The columns to learn from.  [default: those left over]")
 @click.option("--guess", metavar="COLUMN", help="Cheap labels, such as an LLM's. Never trusted or shown.")
+@click.option(
+    "--confidence", metavar="COLUMN", help="How sure each guess is. Doubtful rows are asked about first."
+)
 @click.option("--max-error", type=SHARE, default=0.05, help="The share of wrong labels to certify.")
 @click.option(
     "--embed", metavar="MODEL", help="Add text embeddings from this ONNX model: a hub name or folder."
@@ -49,6 +52,7 @@ def train(
     text: list[str] | None,
     features: list[str] | None,
     guess: str | None,
+    confidence: str | None,
     **settings: Any,
 ) -> None:
     """Label every row, with at most a stated share wrong.
@@ -59,12 +63,19 @@ def train(
     from tiebreak.cli.flow import run_job
     from tiebreak.inputs.known import looks_like_truth
     from tiebreak.training.features.items import read_items
+    from tiebreak.training.guess import stored_confidence
 
-    source = JobFile(options, [*(text or ()), *(features or ()), *([guess] if guess else ())])
+    if guess is None and confidence is not None:
+        raise TiebreakError("--confidence says how sure a guess is. Give --guess too, or leave it out.")
+    hints = {role: name for role, name in (("guess", guess), ("confidence", confidence)) if name is not None}
+    source = JobFile(options, [*(text or ()), *(features or ()), *hints.values()])
     source.is_data = True
-    if guess is not None:
-        guess = source.take(guess, "--guess")
-        settings["guess"] = source.table[guess]
+    hints = {role: source.take(name, f"--{role}") for role, name in hints.items()}
+    settings |= {role: source.table[name] for role, name in hints.items()}
+    if confidence is not None:  # read here, where an error can name the file's line
+        settings["confidence"] = stored_confidence(
+            settings["confidence"], source.table.rows, source.table.error
+        )
     texts = [source.table.require(name, "--text") for name in text or ()]
     if features is None:
         features = source.set_aside_truths(
@@ -72,23 +83,26 @@ def train(
         )
     taken = {source.take(name, "--text or --features") for name in (*texts, *features)}
     shown = source.showable()
-    if guess in shown:
-        raise TiebreakError(f"Labellers may not see the --guess column {quoted(guess)}. Take it off --show.")
+    for role, name in hints.items():
+        if name in shown:
+            raise TiebreakError(
+                f"Labellers may not see the --{role} column {quoted(name)}. Take it off --show."
+            )
     if options.show is None:
         # Even a feature stays hidden if it looks like the truth, or like a model's opinion.
         own = [name for name in source.table if name in taken and not looks_like_truth(name)]
         visible = {*shown, *set(texts).intersection(own), *source.blind([n for n in own if n not in texts])}
         shown = [name for name in source.table if name in visible]
-    if not taken:
+    if not taken and guess is None:
         raise TiebreakError(
             f"{options.file} has no column to learn from. Add one, or name it with --features."
         )
     items = source.table.only(name for name in source.table if name in taken).to_arrow()
     layout = read_items(items, texts).layout
-    source.data, source.shown = items, shown
-    source.arguments = settings | {"features": items.column_names, "text": texts}
+    source.data, source.shown = items if taken else None, shown
+    source.arguments = settings | {"features": items.column_names or None, "text": texts}
     source.announced = {role: layout.of_kind(kind) for kind, role in _ROLES.items()}
-    source.announced["guess"] = [guess] if guess else []
+    source.announced |= {role: [name] for role, name in hints.items()}
     run_job(source, tiebreak.train, _hindsight)
 
 
@@ -133,6 +147,7 @@ def predict(
         if output.exists() and not force:
             raise TiebreakError(f"{output} already exists. Choose another name, or replace it with --force.")
     model = study.result().model
+    model.check_usable()
     with DiskShelf() as shelf:
         with working(f"Reading {file}") as show:
             table = read_table(file, [id or "id", *model.columns], encoding=encoding, shelf=shelf)

@@ -37,6 +37,10 @@ class Layout:
     def used(self) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind != "unused"]
 
+    @property
+    def has_features(self) -> bool:
+        return bool(self.used if self.kinds else self.width)
+
     def of_kind(self, kind: str) -> list[str]:
         return [name for name, its_kind in self.kinds.items() if its_kind == kind]
 

@@ -60,6 +60,10 @@ def categories(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.utf8_lower(pc.utf8_trim_whitespace(texts(values)))
 
 
+def is_missing(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.is_in(categories(values), _MISSING)
+
+
 def numbers(values: pa.ChunkedArray, decimal_comma: bool = False) -> NDArray[np.float64]:
     """NaN stands for whatever is not a finite number. `decimal_comma` decides where the cells do not."""
     if pa.types.is_temporal(values.type):
@@ -105,7 +109,7 @@ def check_readable(
     """
     excess, example, lead = 0, None, [] if deciding is None else deciding.chunks
     for values in filter(is_text, parts):
-        present = values.filter(pc.invert(pc.is_in(categories(values), _MISSING)))
+        present = values.filter(pc.invert(is_missing(values)))
         cells = pa.chunked_array(lead + present.chunks, values.type)
         read = numbers(cells) if date_format is None else seconds(cells, date_format)
         unread = np.isnan(read[len(cells) - len(present) :])

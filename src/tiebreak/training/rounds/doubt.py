@@ -20,12 +20,20 @@ _SLOPES = np.geomspace(0.15, 14, 26)
 _FLOORS = np.array([0.03, 0.12, 0.25, 0.45, 0.7, 1, 1.5, 2.5, 5, 12])
 _FLOOR_PRIOR = np.array([0.3, 0.27, 0.22, 0.11, 0.05, 0.025, 0.012, 0.007, 0.004, 0.002])
 _HOPE = 2
+# A stated chance counts as this many errors, against those seen within about this many levels of it.
+_STATED_ERRORS, _NEARBY = 4, 6
+_LOG_ODDS = (np.arange(LEVELS) + 0.5) * (_MOST_LOG_ODDS / LEVELS)
 
 
 def levels(margins: NDArray[Any]) -> Levels:
     """Margins from 0 to 1 as steps of sureness, evenly spaced in log odds."""
     log_odds = np.log((1 + _SOFTENING + margins) / (1 + _SOFTENING - margins))
     return np.clip(log_odds * (LEVELS / _MOST_LOG_ODDS), 0, LEVELS - 1).astype(np.uint8)
+
+
+def margins_of(chances: Floats) -> Floats:
+    """From the chance of being right. Near 1 it is the lead over all the rest, but it never ties at 0."""
+    return chances**2
 
 
 def tally(sureness: Levels, wrong: NDArray[np.bool_]) -> Floats:
@@ -45,10 +53,17 @@ def doubt_curve(seen: Floats, unlabelled: Floats, max_error: float) -> Floats:
     return weights / weights.sum() @ curves
 
 
+def stated_curve(seen: Floats) -> Floats:
+    """As `doubt_curve`, where the margins are `margins_of` fitted chances, which the tally only corrects."""
+    stated = 1 - np.sqrt((1 + _SOFTENING) * np.tanh(_LOG_ODDS / 2))
+    nearness = np.exp(-(((np.arange(LEVELS)[:, None] - np.arange(LEVELS)) / _NEARBY) ** 2) / 2)
+    found, expected = nearness @ seen[1], nearness @ (stated * seen.sum(axis=0))
+    return np.minimum(stated * (found + _STATED_ERRORS) / (expected + _STATED_ERRORS), 1)
+
+
 @lru_cache(maxsize=2)
 def _curves(max_error: float) -> tuple[Floats, Floats, Floats]:
-    log_odds = (np.arange(LEVELS) + 0.5) * (_MOST_LOG_ODDS / LEVELS)
-    fall = 1 / (1 + np.exp(_SLOPES[:, None] * log_odds - _OFFSETS[:, None, None]))
+    fall = 1 / (1 + np.exp(_SLOPES[:, None] * _LOG_ODDS - _OFFSETS[:, None, None]))
     floors = np.minimum(_FLOORS * max_error, 0.95)[:, None, None, None]
     curves = (floors + (1 - floors) * fall).reshape(-1, LEVELS)
     log_prior = np.log(_FLOOR_PRIOR)[:, None, None] - _OFFSETS[:, None] ** 2 - np.log(_SLOPES / 2.5) ** 2

@@ -19,6 +19,8 @@ _SHORTEST_ROUND = 10
 _GROWTH = 0.15
 # One training row in this many is a probe: a less doubtful row, which shows how far the errors reach.
 _PROBE_EVERY = 10
+# With a confidence, what probes teach lasts. So they start close, and space out by one per so many labels.
+_FIRST_SPACING, _SPACING_OUT = 2, 20
 _FORGETTING = 3
 # Rows queued past the end of a round, for large batches and further labellers.
 _SPARE_ROWS = 2_000
@@ -46,7 +48,8 @@ class Rounds:
     tally: how earlier fits did on rows that were labelled after them.
     """
 
-    def __init__(self, audits: Audits) -> None:
+    def __init__(self, audits: Audits, confidences: Floats | None = None) -> None:
+        self._confidences = confidences
         self._audits, self._codes, self._notes = audits, audits.codes, audits.notes
         blank: Notes = {
             "round": np.zeros(3, dtype=np.int64),
@@ -60,6 +63,9 @@ class Rounds:
 
     def next_rows(self, count: int, exclude: Collection[int]) -> Rows:
         audit, rows = self._audits.standing, self._open(self._notes["queue"])
+        if audit is None and self._confidences is not None and self._audits.labelled < _FIRST_ROUND:
+            # Not from the notes, since a study may gain its confidences after its first round is planned.
+            rows = self._open(self._order[np.argsort(self._confidences[self._order], kind="stable")])
         if audit is not None:
             # A withdrawn label is asked for again first, since the audit cannot read past it.
             unread = audit.order[len(audit.wrong) : self._notes["round"][2]]
@@ -91,8 +97,11 @@ class Rounds:
     def estimate(self) -> ErrorEstimate:
         sureness = self._notes["sureness"][self._codes == UNLABELLED]
         counts = np.bincount(sureness, minlength=doubt.LEVELS).astype(float)
-        doubts = doubt.doubt_curve(self._notes["tally"] + self._fresh_tally(), counts, self._audits.max_error)
-        return ErrorEstimate(counts, doubts, self._audits.allowed)
+        seen, ranked = self._notes["tally"] + self._fresh_tally(), self._confidences is not None
+        doubts = (
+            doubt.stated_curve(seen) if ranked else doubt.doubt_curve(seen, counts, self._audits.max_error)
+        )
+        return ErrorEstimate(counts, doubts, self._audits.allowed, ranked)
 
     @cached_property
     def _order(self) -> Rows:
@@ -121,9 +130,15 @@ class Rounds:
 
         estimate = self.estimate()
         plan = plan_audit(estimate, audits.next_risk)
+        if estimate.ranked:
+            # Labels past the best moment to audit are wasted, so the rounds shorten towards it.
+            size = round(min(size, max(plan.training / 2, size / 4, _SHORTEST_ROUND)))
+        # On few labels the plan is too rough to place an exact test by.
+        look = plan.sample if estimate.repairable and labelled >= plan.sample else 0
+        ripe = plan.training < size / 2 and (estimate.promising or look > 0)
         # Next to a long audit, a little more training is cheap insurance against errors not yet suspected.
-        if plan.training < size / 2 and estimate.promising and 3 * labelled >= plan.sample:
-            self._audit_round(audits.start(plan.sample, plan.odds), plan.sample, plan.cost)
+        if ripe and 3 * labelled >= plan.sample:
+            self._audit_round(audits.start(plan.sample, plan.odds, look), plan.sample, plan.cost)
         else:
             self._start_round(self._training_queue(student, margins, size), size, plan.cost)
 
@@ -164,8 +179,14 @@ class Rounds:
         rows = self._open(self._order)
         ranked = rows[np.argsort(margins[rows], kind="stable")]
         ranked = student.varied(ranked, size, among=max(2 * size, min(8 * size, 200)))
-        places = np.arange(_PROBE_EVERY - 1, min(size + _SPARE_ROWS, len(ranked)), _PROBE_EVERY - 1)
+        by_confidence = self._confidences is not None
+        spacing = (
+            _FIRST_SPACING + self._audits.labelled // _SPACING_OUT if by_confidence else _PROBE_EVERY - 1
+        )
+        places = np.arange(
+            spacing // 2 if by_confidence else spacing, min(size + _SPARE_ROWS, len(ranked)), spacing
+        )
         shares = random_words(f"{self._audits.key}/probes/{self._audits.labelled}", len(places)) / 2.0**64
-        depths = size * (len(ranked) / size) ** shares
+        depths = len(ranked) * shares if by_confidence else size * (len(ranked) / size) ** shares
         probes = ranked[np.minimum(depths.astype(int), len(ranked) - 1)]
         return without_repeats(np.insert(ranked[: size + _SPARE_ROWS], places, probes))
