@@ -5,7 +5,7 @@ LOWEST := .venv-lowest
 .PHONY: demo spark test test-firefox test-lowest lint
 
 demo: .venv/base-installed
-	$(BIN)/tiebreak demo
+	$(BIN)/tiebreak demo --race
 
 test: .venv/dev-installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup

@@ -12,13 +12,16 @@ from functools import cache
 from multiprocessing import Pipe, Process
 from pathlib import Path
 from statistics import geometric_mean, median
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow.parquet as pq
+from grades import grade
 from joblib import Parallel, delayed
 from labelled_pools import print_header, print_row, read, read_judged
 
 import tiebreak
+from tiebreak import registry
 
 EPSILON, BATCH = 0.02, 20
 REPLY_SECONDS, AT_ONCE = 0.2, 16
@@ -95,6 +98,26 @@ def races(folder, seeds, jobs):
     print(f"\nGeometric mean of runs ÷ prototype: {geometric_mean(ratios):.2f}")
 
 
+def graded(folder, name, seed, as_race):
+    """Plain graded `select`, whose outputs all exist, under its own test or under a race's."""
+    entry = registry.Entry("select", "tiebreak.claims.select.race:RaceClaim", "grades")
+    with patch.object(registry, "CLAIMS", registry.CLAIMS + [entry] * as_race):
+        return grade(folder, name, seed)[0]
+
+
+def unpaired_on_tables(folder, seeds, jobs):
+    print_header("judged", "models", "grades", "with the unpaired proof too")
+    for name in ("evouna_nq", "mqm_ted_ende", "nq301"):
+        runs = (
+            Parallel(jobs)(delayed(graded)(folder, name, seed, way) for seed in range(seeds))
+            for way in (0, 1)
+        )
+        alone, both = map(geometric_mean, runs)
+        print_row(
+            name, read_judged(folder, name)[0]["output"].shape[1], f"{alone:,.0f}", f"× {both / alone:.2f}"
+        )
+
+
 def serve(pipe):
     """In a process of its own, as a real server is."""
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -135,9 +158,11 @@ if __name__ == "__main__":
     parser.add_argument("folder", help="The labelled pools.")
     parser.add_argument("--seeds", type=int, default=9)
     parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--only", choices=["runs", "server"])
+    parser.add_argument("--only", choices=["runs", "tables", "server"])
     given = parser.parse_args()
-    if given.only != "server":
+    if given.only in (None, "runs"):
         races(given.folder, given.seeds, given.jobs)
-    if given.only != "runs":
+    if given.only in (None, "tables"):
+        unpaired_on_tables(given.folder, given.seeds, given.jobs)
+    if given.only in (None, "server"):
         busy_share()

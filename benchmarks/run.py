@@ -13,6 +13,8 @@ DATA = object()
 BENCHMARKS = {
     "certificates": ["certificates.py", DATA],
     "grades": ["grades.py", DATA],
+    "race": ["race.py", DATA],
+    "guessed": ["guessed.py", DATA],
     "picks": ["picks.py", DATA],
     "scale": ["scale.py"],
     "databases": ["databases.py", DATA],

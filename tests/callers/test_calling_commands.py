@@ -116,6 +116,26 @@ def test_a_judge_of_classes_reads_only_rows_that_matter_and_sees_no_prediction(s
     assert "model 'good'" in run("select", *given, "--trust-judge", "--study", "other").stdout
 
 
+def test_a_judge_tells_train_which_rows_it_doubts(server):
+    def doubting(model, row):
+        number = int(row["text"].split()[1])
+        is_hard = number % 10 == 0
+        return {
+            "reason": "So.",
+            "label": GRADES[number % 3 == 0 and not is_hard],
+            "confidence": 0.9 - 0.4 * is_hard,
+        }
+
+    server.judge = doubting
+    write_csv("pool.csv", {"text": [f"Row {n} of them" for n in range(300)]})
+    assert "List them in --classes" in refusal("train", "pool.csv", *JUDGED[2:])
+    run("train", "pool.csv", "--classes", "fail,pass", *JUDGED[2:], "--seed", 0)
+    study = tiebreak.load("pool.tiebreak")
+    assert {"guess", "confidence"} <= set(claim_of(study).data) and len(server.requests) == 300
+    assert study.run(lambda rows: [GRADES[row % 3 == 0] for row in rows], 20).certified and study.verify()
+    assert study.labels_used < 200 and len(server.requests) == 300
+
+
 def test_a_judge_that_only_rambles_gives_no_guess_and_no_grade(server):
     server.ramble = 1
     write_csv(

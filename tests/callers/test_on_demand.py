@@ -14,7 +14,7 @@ from races import GRADES, Models, passes, reading
 import tiebreak
 from tiebreak import SKIP, StudyFileError, TiebreakError
 
-RATES = [0.5, 0.9, 0.6, 0.3, 0.7, 0.55]
+RATES = [0.5, 0.9, 0.6, 0.3, 0.7, 0.55, 0.4, 0.2]
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_race_names_the_best_from_few_runs_and_gives_each_score(models, path):
     result = study.run(batch=20)
     runs = Counter(model for model, _ in models.asked)
     assert result.certified and result.best == "b" and set(models.asked.values()) == {1}
-    assert result.runs_saved == pytest.approx(1 - runs.total() / 1800) and result.runs_saved > 0.5
+    assert result.runs_saved == pytest.approx(1 - runs.total() / 2400) and result.runs_saved > 0.5
     assert result.usage == {"calls": runs.total(), "input_tokens": 0, "output_tokens": 0, "cost": None}
     for each in json.loads(json.dumps(result.to_dict()))["scores"]:
         assert each["low"] <= RATES[models.names.index(each["model"])] <= each["high"]
@@ -65,7 +65,7 @@ def test_prices_segments_and_clusters_work_as_on_a_table(models):
         models.scoring(),
         "25%",
         grades=GRADES,
-        prices=dict(zip("abcdef", [1, 9, 1, 1, 2, 1], strict=True)),
+        prices=dict(zip("abcdefgh", [1, 9, 1, 1, 2, 1, 1, 1], strict=True)),
         seed=0,
     )
     assert cheapest.run().best in "be" and cheapest.verify()
@@ -175,7 +175,9 @@ def test_runs_that_cannot_be_made_count_against_the_winner(models):
         return SKIP if model == "b" and item["id"] < "q2" else models.score(model, item)
 
     result = race(models.scoring(score)).run()
-    assert result.cant_tell and not result.certified
+    assert result.cant_tell and not result.certified and "which saved" not in result.statement
+    (own,) = (each for each in result.scores if each["model"] == "b")
+    assert own["low"] < 0.7 and 0.8 < own["score"] <= own["high"]
 
 
 def test_generated_outputs_are_graded_blind_as_any_other(models, path):
@@ -258,7 +260,7 @@ def test_a_later_gate_reuses_no_grade_and_leaves_out_the_items_that_were_read(mo
 
 def test_a_plan_forecasts_calls_and_makes_none(models):
     text = str(tiebreak.plan(models.scoring(), grades=GRADES))
-    assert "1,800 runs" in text and "Each grade takes 1 call" in text and not models.asked
+    assert "2,400 runs" in text and "Each grade takes 1 call" in text and not models.asked
 
 
 @pytest.mark.parametrize(

@@ -179,9 +179,9 @@ def test_a_broken_version_fails_that_test(case, monkeypatch):
 
 
 def test_the_two_proofs_spend_no_more_than_delta():
-    study = tiebreak.select(Models(passes([0.5] * 7)).scoring(), grades=GRADES, delta=DELTA, favourite="c")
+    study = tiebreak.select(Models(passes([0.5] * 8)).scoring(), grades=GRADES, delta=DELTA, favourite="c")
     (referee,) = claim_of(study).referees(settings_of(study))
     (floors, ceilings), shares = referee.candidates.own_means._risks, referee.candidates.shares
     paired = referee.terms.delta * referee.terms.spent * shares.sum(axis=0)
     assert isinstance(claim_of(study), race.RaceClaim)
-    assert paired + floors.sum() + ceilings == pytest.approx(np.full(7, DELTA))
+    assert paired + floors.sum() + ceilings == pytest.approx(np.full(8, DELTA))

@@ -1,7 +1,7 @@
 """Starting a `train` study."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from tiebreak.api.judging import judge_option
 from tiebreak.api.study import Study, start
 from tiebreak.columns import Ids, id_column
 from tiebreak.errors import TiebreakError, TiebreakWarning
@@ -33,6 +34,9 @@ def train(
     features: Iterable[Any] | None = None,
     guess: Any = None,
     confidence: Any = None,
+    judge: str | None = None,
+    rubric: str | PathLike | None = None,
+    trust_judge: bool | None = None,
     estimator: Any = None,
     text: str | Iterable[str] | None = None,
     embed: PathLike | None = None,
@@ -42,6 +46,9 @@ def train(
     ids: Any = None,
     shown: Any = None,
     budget: int | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    token_prices: Mapping[str, tuple[float, float]] | None = None,
     seed: int | None = None,
     path: PathLike | None = None,
 ) -> Study[TrainResult]:
@@ -56,6 +63,7 @@ def train(
             shown, and only saves labels.
         confidence: How sure each guess is, on any scale where higher is surer, or its column's name. The
             doubtful rows are asked about first. It too is never trusted or shown.
+        judge: A chat model that gives both, by the `rubric`.
         estimator: A scikit-learn classifier, or a pipeline, which gets the items as they came.
         text: Columns to read as free text, whatever they look like.
         embed: A sentence embedding model in ONNX, as a hub name or a folder. Needs the `embed` extra.
@@ -68,7 +76,13 @@ def train(
     from tiebreak.training.estimators import custom
 
     roles = Roles(items, "items", ids=ids, shown=shown, known=known)
-    common = roles.common(delta=delta, seed=seed, path=path, budget=budget)
+    spending = {"max_calls": max_calls, "max_cost": max_cost, "token_prices": token_prices}
+    common = roles.common(delta=delta, seed=seed, path=path, budget=budget, **spending)
+    if judge is None and trust_judge:
+        raise TiebreakError("Only a judge that is a model can be trusted here. Name one with --judge.")
+    if judge is not None and classes is None:
+        raise TiebreakError("The judge has to know the classes. List them in --classes (in Python, classes=).")
+    judging = judge_option(judge, rubric, trusted=trust_judge, has_guess=guess is not None)
     max_error = share("max_error", max_error)
     names = [] if classes is None else Classes(classes).names
     estimator = None if estimator is None else custom.checked(estimator)
@@ -87,7 +101,7 @@ def train(
         raise TiebreakError("The items have no columns. Give at least one to learn from.")
 
     data = read.stored() | _stored_index(pandas_index(items), roles.warnings)
-    options: dict[str, Any] = {"layout": asdict(read.layout), "estimator": None, "embed": None}
+    options: dict[str, Any] = {"layout": asdict(read.layout), "estimator": None, "embed": None} | judging
     visible = [name for name in read.layout.kinds if not looks_like_truth(name)]
     if visible and shown is None:
         data["shown"] = read.values.select(visible)

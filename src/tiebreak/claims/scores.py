@@ -25,7 +25,7 @@ def scores(claim: "ModelsClaim", scale: RunScale, progress: Progress) -> tuple[S
     order = claim.sample.of(claim.order()) if draws else claim.order()
     means = OwnMeans(losses, order, population=draws, steps=_STEPS, floor_risks=risk, ceiling_risk=risk)
     lows, highs = np.sort([means.floors(models), means.ceilings(models)], axis=0).tolist()
-    estimates, runs = means.totals(models, means.depths) / np.maximum(means.depths, 1), scale.made(progress)
+    estimates, runs = means.estimates(), scale.made(progress)
 
     def on_scale(steps: float) -> float:
         return scale.score(Fraction(steps) / _STEPS)
@@ -33,12 +33,14 @@ def scores(claim: "ModelsClaim", scale: RunScale, progress: Progress) -> tuple[S
     found = (
         Score(
             model=scale.models[model],
-            score=on_scale(np.clip(estimates[model] * _STEPS, lows[model], highs[model])) if read else None,
+            score=on_scale(np.clip(estimate * _STEPS, lows[model], highs[model]))
+            if np.isfinite(estimate)
+            else None,
             low=on_scale(lows[model]),
             high=on_scale(highs[model]),
             runs=int(runs[model]),
         )
-        for model, read in enumerate(means.depths.tolist())
+        for model, estimate in enumerate(estimates.tolist())
     )
     return tuple(sorted(found, key=lambda each: (-each["runs"], -each["low"])))
 

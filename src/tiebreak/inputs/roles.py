@@ -64,10 +64,8 @@ class Roles:
     def names_columns(self) -> bool:
         return bool(self.taken or self.shown_names)
 
-    def common(self, *, delta: Any, seed: Any, path: Any, budget: Any) -> Common:
-        return Common(
-            delta=delta, seed=seed, path=path, budget=budget, ids=self.ids, known=self.known, shown=self.shown
-        )
+    def common(self, **others: Any) -> Common:
+        return Common(ids=self.ids, known=self.known, shown=self.shown, **others)
 
     @property
     def free(self) -> list[Any]:

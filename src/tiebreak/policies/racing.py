@@ -13,7 +13,7 @@ from tiebreak.stats.proof import Proof
 _LOYALTY = 0.5
 _PRIOR_ROWS = 4.0
 # The leader's limit serves against every rival, so it is read to this multiple of the root of their squares.
-_LEADER_DEPTH = 0.8
+_LEADER_DEPTH = 1.1
 
 
 def leaders(means: OwnMeans) -> Iterator[int]:

@@ -130,10 +130,11 @@ class RunScale(GradeScale):
 
     def cost(self, progress: Progress) -> str:
         made, whole = int(self.made(progress).sum()), self._units
-        saved = f"{100 * (whole - made) // whole}%"
+        is_over = progress.status in ("certified", "failed")
+        saved = f", which saved {100 * (whole - made) // whole}%" * is_over
         return (
             f"Made {made:,} of the {whole:,} runs of {counted(len(self.models), 'model')} on "
-            f"{counted(self.item_count, 'item')}, which saved {saved}."
+            f"{counted(self.item_count, 'item')}{saved}."
         )
 
     def warnings(self, progress: Progress) -> list[str]:

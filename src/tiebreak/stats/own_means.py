@@ -21,7 +21,7 @@ _AT_RISK = 0.9
 _PRIOR_ROWS = 1.0
 _HEAD_START = 10.0
 # Each bet is for a gain on a row: these multiples of the estimated one, and of one that would just do.
-_SHARES, _LEADS, _PACES = np.array([[0.5, 0.5], [0.5, 0.2], [0.35, 0.9]])
+_SHARES, _LEADS, _PACES = np.array([[0.5, 0.5], [0.6, 0.3], [0.2, 0.5]])
 
 
 class Ceiling:
@@ -111,6 +111,13 @@ class OwnMeans:
         """Of the scores on the first items, which must have been read. A "can't tell" is the middle."""
         lost, scored = self._sums[:, models, depths] / self.losses.steps
         return (depths - lost + scored) / 2
+
+    def estimates(self) -> Floats:
+        """Each model's mean over what it has read, without any "can't tell". NaN if that leaves nothing."""
+        depths = self.depths
+        lost, scored = self._sums[:, np.arange(len(depths)), depths] / self.losses.steps
+        unknown = np.rint(lost + scored - depths)
+        return (scored - unknown) / np.where(depths > unknown, depths - unknown, np.nan)
 
     def floors(self, models: Indices) -> Indices:
         return self.steps - self._ceilings(0, models)

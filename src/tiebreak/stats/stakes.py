@@ -1,6 +1,6 @@
 """How much to stake on a comparison. Nothing here sees the row at hand, or the limit that is being tested."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -147,6 +147,8 @@ class Steady:
 FOR_POOL = Adaptive(
     (Bet(0.01, 0.5, 0, 0, 0.5), Bet(0.83, 0.95, 0.28, 0.02, 1, 0.3), Bet(0.16, 2.3, 0.1, 0.1, 0.2, 0.65))
 )
+# Before any run, nothing shows how alike the models are, so the usual variance counts for little.
+FOR_RACE = replace(FOR_POOL, usual_rows=10)
 # A gate's goal is low and its candidate often well ahead, so it can be bolder.
 FOR_GATE = Adaptive(
     (Bet(0.05, 1, 0, 0), Bet(0.25, 1.4, 0.4, 0.09), Bet(0.7, 1.4, 0.35, 0.34)),

@@ -90,6 +90,10 @@ def entry(purpose: Purpose, reply: Reply) -> dict[str, Any]:
     }
 
 
+def _money(cost: float) -> str:
+    return f"{cost:,.{2 if cost >= 0.1 else 4}f}"
+
+
 class Ledger:
     """Replies go by the row that they are for. The first for a row stands."""
 
@@ -135,11 +139,23 @@ class Ledger:
             left = min(left, math.floor((max_cost - cost) * used["calls"] / cost))
         return left
 
+    @property
+    def brief(self) -> str:
+        """To fit beside a progress bar."""
+        used = self.usage
+        tokens, cost = used["input_tokens"] + used["output_tokens"], used["cost"]
+        parts = [
+            counted(used["calls"], "call"),
+            counted(tokens, "token") * bool(tokens),
+            cost and f"cost {_money(cost)}",
+        ]
+        return ", ".join(map(str, filter(None, parts)))
+
     def __str__(self) -> str:
         used = self.usage
         text = counted(used["calls"], "call")
         if used["input_tokens"] or used["output_tokens"]:
             text += f", with {used['input_tokens']:,} tokens in and {used['output_tokens']:,} out"
             if (cost := used["cost"]) is not None:
-                text += f", costing {cost:,.{2 if cost >= 0.1 else 4}f} at your prices"
+                text += f", costing {_money(cost)} at your prices"
         return text

@@ -18,7 +18,7 @@ def tell_user(text: str) -> None:
 
 
 @contextmanager
-def metering(reading: Reading) -> Iterator[Callable[[], None]]:
+def metering(reading: Reading, retries: Callable[[], int]) -> Iterator[Callable[[], None]]:
     """Yields a function to call often. A short job shows nothing."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -35,6 +35,7 @@ def metering(reading: Reading) -> Iterator[Callable[[], None]]:
         if (began := time.monotonic()) < due:
             return
         text, share = reading()
+        text += f"; {retries():,} retried" * bool(retries())
         if on_screen:
             bar.update(task, description=text, completed=share or 0, total=None if share is None else 1)
             bar.start()

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from tiebreak import registry
-from tiebreak.errors import AnswerError
+from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.labels import SKIP, Label
 from tiebreak.phrases import counted, quoted
 from tiebreak.study.answers import dated
@@ -68,7 +68,7 @@ class Supply:
             if _has_outputs(state):
                 return []
         with self._working:
-            self._through(_from(rows), judged=False, reading=lambda: (f"Generating: {state.ledger}", None))
+            self._through(_from(rows), judged=False, reading=lambda: (state.ledger.brief, None))
             self._tell(rows, judged=False)
         units = state.claim.units
         with self._current():
@@ -93,7 +93,7 @@ class Supply:
             result, ledger = state.result(), state.ledger
         measure, left = result.gauge, result.labels_to_go
         share = None if left is None else result.labels_used / (result.labels_used + max(left, 1))
-        return f"{str(ledger).capitalize()}; {measure.name} {measure.bound_text}", share
+        return f"{ledger.brief}; {measure.name} {measure.bound_text}", share
 
     def _whole(self, rows: Sequence[int], what: str, *, judged: bool) -> bool:
         """Says whether the budget let it finish."""
@@ -102,7 +102,7 @@ class Supply:
             left = [row for row in rows if row not in kept]
             if left and state.ledger.calls_left > 0:
                 tell_user(f"{what}. That takes {counted(len(left), 'call')}.")
-        self._through(_from(left), judged, lambda: (str(state.ledger), len(kept) / len(rows)))
+        self._through(_from(left), judged, lambda: (state.ledger.brief, len(kept) / len(rows)))
         return all(row in kept for row in left)
 
     def _extend(self, extension: Callable[[], Extension]) -> None:
@@ -129,9 +129,12 @@ class Supply:
                     return
                 under_way.append((rows, self._start(dispatcher, rows, judged)))
 
-        with self._saying_what_is_kept(), metering(reading) as update:
+        with self._saying_what_is_kept():
             try:
-                with dispatching(at_once) as dispatcher:
+                with (
+                    dispatching(at_once) as dispatcher,
+                    metering(reading, lambda: dispatcher.retries) as update,
+                ):
                     refill(dispatcher)
                     while under_way:
                         rows, futures = under_way[0]
@@ -242,6 +245,10 @@ class Supply:
 
 def judge_of(claim: Claim, settings: Settings) -> Caller:
     judge, is_graded = settings.options["judge"], claim.units.own_column is not None
+    if not (is_graded or "shown" in claim.data):
+        raise TiebreakError(
+            "The judge would have nothing to read. Name its columns in --show (in Python, shown=)."
+        )
     return registry.load(registry.JUDGE)(
         judge["model"], judge["rubric"], claim.label_space(settings), is_graded
     )

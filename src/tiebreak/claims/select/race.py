@@ -12,10 +12,11 @@ from tiebreak.policies.racing import leaders, next_runs
 from tiebreak.stats.own_means import OwnMeans
 from tiebreak.stats.referee import Referee
 from tiebreak.stats.stages import AnyReferee
+from tiebreak.stats.stakes import FOR_RACE, Rule
 from tiebreak.study.settings import Settings
 
-# With fewer models, a pair's own test is hardly ever the slower, and so it keeps all of δ.
-_MANY = 5
+# With fewer models, a pair's own test is seldom the slower, and so it keeps all of δ.
+_MANY = 8
 # Of δ: for all the models' floors together, and for the ceiling of the one that is truly best.
 _FLOORS, _CEILING = 0.15, 0.4
 _STEPS_PER_EPSILON, _MOST_STEPS = 16, 2_000
@@ -25,6 +26,9 @@ class RaceClaim(SelectClaim):
     @property
     def _is_unpaired_too(self) -> bool:
         return len(self.scale.models) >= _MANY and (self.reads_draws or not self.population)
+
+    def stakes(self, stage: int = 0) -> Rule:
+        return super().stakes(stage) if self.reads_draws else FOR_RACE
 
     def referees(self, settings: Settings) -> list[AnyReferee]:
         (paired,) = super().referees(settings)

@@ -57,7 +57,8 @@ class GivenFiles:
             if wanted and long.table[SCORE].null_count < long.table.rows:
                 guess = SCORE
                 items.notes.extend([] if self._named.trust_judge else [_AS_A_GUESS])
-        if self.logs and self._named.output_column is None:
+        # Scores that are trusted stand as they are, whatever the scorer saw.
+        if self.logs and self._named.output_column is None and not (guess and self._named.trust_judge):
             for column in dict.fromkeys([SCORE, *labels]):
                 check_complete(self.logs, column, by_task=self._by_task)
         return long, items, guess

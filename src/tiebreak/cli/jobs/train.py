@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tiebreak.cli.calls import JUDGE_OPTIONS, SPENDING_OPTIONS, TRUST_OPTION
 import tiebreak
 from tiebreak.cli.options import (
     NAMES,
@@ -35,7 +36,7 @@ _NOT_CERTIFIED = (
 )
 
 
-@click.command()
+@click.command(params=[*JUDGE_OPTIONS, TRUST_OPTION, *SPENDING_OPTIONS])
 @click.option("--text", type=NAMES, help="Columns to read as free text.  [default: those that look like it]")
 @click.option("--features", type=NAMES, help="The columns to learn from.  [default: those left over]")
 @click.option("--guess", metavar="COLUMN", help="Cheap labels, such as an LLM's. Never trusted or shown.")
