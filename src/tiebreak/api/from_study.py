@@ -15,7 +15,9 @@ from tiebreak.study.loop import claim_of, programs_of
 from tiebreak.study.programs import Inherited
 
 
-def estimate_from_study(study: Study[Any], options: dict[str, Any], model: Any, **given: Any) -> Study[Any]:
+def estimate_from_study(
+    study: Study[Any], target: float, options: dict[str, Any], model: Any, **given: Any
+) -> Study[Any]:
     common = take_common(given)
     if named := [name for name, value in given.items() if value is not None]:
         raise TiebreakError(f"An estimate from a study takes {named[0]} from that study. Leave it out.")
@@ -48,4 +50,4 @@ def estimate_from_study(study: Study[Any], options: dict[str, Any], model: Any, 
         found.options.update({"untuned": True} if sample.untuned else {})
     if options["scope"] == "population" and (sample is not None or options.get("untuned")):
         found.options["order"] = claim.key
-    return begin(found.draft("estimate", options["design_within"], options), found.roles, common)
+    return begin(found.draft("estimate", target, options), found.roles, common)

@@ -18,6 +18,7 @@ from tiebreak.inputs.reuse import Earlier
 from tiebreak.inputs.roles import Roles
 from tiebreak.labels import key
 from tiebreak.scales.outputs import Outputs
+from tiebreak.scales.pairs import OutputPairs
 from tiebreak.study.creation import Common, copied
 from tiebreak.study.loop import Loop, claim_of, settings_of
 from tiebreak.study.sample import NO_ROWS
@@ -35,6 +36,7 @@ _FREE_OPTIONS = {
     "chosen_from",
     "refills",
     "guessed",
+    "double",
     "texts",
 }
 
@@ -119,7 +121,8 @@ def _matched(study: Loop[Any], draft: Draft, roles: Roles, common: Common) -> Ro
         places = found.to_numpy().astype(np.int64)
     if not (draft.source is not None or _has_same_rows(claim, data, roles.shown, places)):
         return None
-    ids = (Outputs(data, _units(data), []) if "grades" in draft.options else Units(data, _units(data))).ids
+    units = Outputs(data, _units(data), []) if "grades" in draft.options else Units(data, _units(data))
+    ids = (OutputPairs(data, []) if "side_by_side" in draft.options else units).ids
     labels = dict(zip(study.ids[list(study.labels)], study.labels.values(), strict=True))
     return (
         places

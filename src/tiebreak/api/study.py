@@ -88,18 +88,26 @@ class Study(Loop[ResultType]):
         return exported(self, path, force=force).table
 
     def ask_sheet(
-        self, path: PathLike, n: int = 50, *, split: int = 1, exclude: Any = (), force: bool = False
+        self,
+        path: PathLike,
+        n: int = 50,
+        *,
+        split: int = 1,
+        exclude: Any = (),
+        force: bool = False,
+        by: str | None = None,
     ) -> list[Path]:
         """Write up to `n` rows to label to a sheet, or deal them onto `split` sheets.
 
         Each sheet holds its rows until they are answered, so others get different ones. The rows of the
         sheets in `exclude` are passed over too. Returns the files written: none once the study is done.
+        A sheet that is for the labeller `by` also has rows that wait for a second one.
         """
         from tiebreak.labelling.exchange import deal, rows_on
 
         out = rows_on(self, [file_path("Each of exclude", each) for each in as_list(exclude, "exclude")])
         count, split = whole_number("n", n), whole_number("split", split, 1)
-        return list(deal(self, count, file_path("path", path), split, out, force=force))
+        return list(deal(self, count, file_path("path", path), split, out, force=force, by=by))
 
     def recall_sheet(self, path: PathLike) -> list[int]:
         """Call a sheet back, so that others get its rows, and return those. It can still be told."""

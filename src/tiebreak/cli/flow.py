@@ -222,9 +222,11 @@ def next_steps(study: Study[Any], result: Result, sheet_rows: int | None) -> lis
     if result.status == "budget":
         return ["To go on, raise the budget:", _continued(study, *_larger_budget(study, result))]
     steps = []
+    if result.agreement and result.agreement["answered"] < result.agreement["doubled"]:
+        steps = ["For the second labeller:", command("label", path, "--by", "NAME")]
     if advised := result.suggested_target:
         name = claim_of(study).target_field
-        steps = [
+        steps += [
             f"To go on to that {name}, keeping every label:",
             command("continue", path, flag(name), decimal(advised)),
         ]

@@ -38,11 +38,15 @@ if TYPE_CHECKING:
 @click.option("--split", type=click.IntRange(1), default=1, metavar="N", help="Deal them onto N sheets.")
 @click.option("--exclude", type=PATH, multiple=True, help="A sheet that someone still has; skip its rows.")
 @click.option("--recall", type=PATH, multiple=True, help="Call this sheet back, so that others get its rows.")
+@click.option(
+    "--by", metavar="NAME", help="Whom it is for. It then has rows that wait for a second labeller."
+)
 @source_option
 @force_option
 def ask(
     path: Path,
     source: str | None,
+    by: str | None,
     count: int,
     output: Path | None,
     split: int,
@@ -62,6 +66,8 @@ def ask(
 
     if output is None and split > 1:
         raise TiebreakError("--split writes several files. Name them with -o, such as -o todo.csv.")
+    if by and output is None:
+        raise TiebreakError("--by is for a sheet. Name its file with -o, such as -o todo.csv.")
     if recall and output is not None:
         raise TiebreakError("--recall writes no sheet. Call the sheet back first, and then ask with -o.")
     study = opened(path, source)
@@ -72,7 +78,7 @@ def ask(
         return
     excluded, before = exchange.rows_on(study, exclude), holds_of(study)
     with printing_warnings():
-        sheets = exchange.deal(study, count, output, split, excluded, force=force) if output else {}
+        sheets = exchange.deal(study, count, output, split, excluded, force=force, by=by) if output else {}
     rows = [row for hand in sheets.values() for row in hand] if output else next_free(study, count, excluded)
     if not rows:
         note(f"There is nothing to {words.label}, so no sheet was written.")
@@ -99,7 +105,12 @@ def ask(
         )
     else:
         say(f'Fill in the label column from the top with {_allowed(study)}, or ? for "can\'t tell". Then:')
-        say(*(command("tell", path, sheet, *(["--by", "NAME"] if split > 1 else [])) for sheet in sheets))
+        say(
+            *(
+                command("tell", path, sheet, *(["--by", by or "NAME"] if by or split > 1 else []))
+                for sheet in sheets
+            )
+        )
 
 
 def _allowed(study: "Study[Any]") -> str:

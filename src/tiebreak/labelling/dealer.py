@@ -10,7 +10,7 @@ from tiebreak.study import dealing
 from tiebreak.study.answers import positions
 from tiebreak.study.claim import Claim
 from tiebreak.study.holds import Hold
-from tiebreak.study.loop import Loop, claim_of, hand_out, holding
+from tiebreak.study.loop import Loop, claim_of, doubles_for, hand_out, holding
 
 
 class Dealer:
@@ -42,7 +42,12 @@ class Dealer:
         shown = positions(list(keep), len(self.study.ids))
         with self._lock:
             names = {seat: self.names.setdefault(seat, "")}
-            return hand_out(self.study, "seat", names, self.claim.hand, keep=shown)[seat]
+            hand = hand_out(self.study, "seat", names, self.claim.hand, keep=shown)[seat]
+            if not (owed := doubles_for(self.study, names[seat])):
+                return hand
+            # They come among the others, so that nobody takes more care over them.
+            seconds = [row for row in shown if row in owed] or owed[: 1 if hand else self.claim.hand]
+            return list(dict.fromkeys([*(row for row in shown if row in (*hand, *seconds)), *hand, *seconds]))
 
     def leave(self, seat: str, grace: float = 0) -> None:
         """Give back this seat's rows, unless it returns within `grace` seconds."""

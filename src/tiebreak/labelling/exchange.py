@@ -14,7 +14,7 @@ from tiebreak.labelling.sheets import Sheet, check_replaceable, check_same_rows,
 from tiebreak.labels import SKIP, Classes, Label, Name, key
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.dealing import excuse_seats
-from tiebreak.study.loop import Loop, claim_of, hand_out, holding, offer
+from tiebreak.study.loop import Loop, claim_of, doubles_for, hand_out, holding, offer
 from tiebreak.study.opinions import Clash, Origin
 
 EVERY_NEW_LABEL = "*"
@@ -30,20 +30,30 @@ def rows_on(study: Loop[Any], sheets: Iterable[Path]) -> list[int]:
 
 
 def deal(
-    study: Loop[Any], count: int, path: Path, split: int, exclude: list[int], *, force: bool
+    study: Loop[Any],
+    count: int,
+    path: Path,
+    split: int,
+    exclude: list[int],
+    *,
+    force: bool,
+    by: str | None = None,
 ) -> dict[Path, list[int]]:
     """Write the next rows to `path`, or to `split` sheets numbered after it. Each holds its rows."""
-    most = len(study.ask(min(count, split), exclude))
+    if by and split > 1:
+        raise TiebreakError("A sheet for one labeller cannot be split. Write one for each.")
+    seconds = doubles_for(study, by, exclude)[:count]
+    most = len(study.ask(min(count, split), exclude, by=by))
     sheets = [path if split == 1 else path.parent / f"{path.stem}-{n + 1}{path.suffix}" for n in range(most)]
     for sheet in sheets:
         check_replaceable(study, sheet, force=force)
     if not sheets:
         return {}
     names = {name: name for name in map(holder, sheets)}
-    hands, written = hand_out(study, "sheet", names, count, exclude=exclude), {}
+    hands, written = hand_out(study, "sheet", names, count - len(seconds), exclude=exclude), {}
     try:
         for sheet in sheets:
-            if hand := hands[holder(sheet)]:
+            if hand := _mixed(hands[holder(sheet)], seconds):
                 write_sheet(study, hand, sheet)
                 written[sheet] = hand
     except BaseException:
@@ -52,6 +62,12 @@ def deal(
                 holds.pop(holder(sheet), None)
         raise
     return written
+
+
+def _mixed(hand: list[int], seconds: list[int]) -> list[int]:
+    """So that nobody can tell which rows have been labelled before."""
+    places = [(place / len(rows), row) for rows in (hand, seconds) for place, row in enumerate(rows)]
+    return [row for _, row in sorted(places)]
 
 
 def holder(sheet: Path) -> str:

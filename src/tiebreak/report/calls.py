@@ -40,7 +40,7 @@ def _verdicts(record: Record) -> dict[str, Any] | None:
     lines = [
         {
             "id": units.item_ids[units.item(row)],
-            "texts": {name: _cut(value) for name, value in units.shown([row])[0].items()},
+            "texts": short_texts(record, row),
             "verdict": verdicts[row].label,
             "reason": verdicts[row].reason,
             "label": labels[row],
@@ -51,5 +51,6 @@ def _verdicts(record: Record) -> dict[str, Any] | None:
     return {"judge": judge, "trusted": trusts_judge(record), "lines": lines, "count": len(rows)}
 
 
-def _cut(value: Any) -> str:
-    return shortened(cell_text(value), _LONGEST_TEXT)
+def short_texts(record: Record, row: int) -> dict[str, str]:
+    (shown,) = record.claim.units.shown([row])
+    return {name: shortened(cell_text(value), _LONGEST_TEXT) for name, value in shown.items()}

@@ -29,19 +29,24 @@ def progress_chart(
         0 if target > 0 <= min(bounds) else min(*bounds, target) - 0.1 * (top - min(*bounds, target) or 0.01)
     )
 
+    reach = max(max(bounds), target) - min(*bounds, target) or 0.01
+    good = (target, max(*bounds, target) + 0.15 * reach) if measure.is_floor else (floor, target)
+
     def draw(axes: Axes) -> None:
         axes.set_ylim(floor, max(top * 1.25, target - floor / 2))
-        if floor == 0:
+        if measure.is_floor:
+            axes.set_ylim(min(*bounds, target) - 0.05 * reach, good[1])
+        elif floor == 0:
             # Linear up to the target, so that a bound of zero has a place, and logarithmic above it.
             axes.set_yscale("symlog", linthresh=target, linscale=0.18 * max(math.log10(top / target), 1))
             axes.set_yticks([0, target, *_round_values(target * 1.9, top * 1.25)])
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: measure.text(round(value, 12) + 0.0)))
         axes.yaxis.set_minor_locator(NullLocator())
-        axes.axhspan(floor, target, color=GOOD, alpha=0.1, linewidth=0)
+        axes.axhspan(*good, color=GOOD, alpha=0.1, linewidth=0)
         axes.axhline(target, color=GOOD, linewidth=1, linestyle=DASHED)
         axes.text(
             0.008,
-            (floor + target) / 2,
+            sum(good) / 2,
             "Target",
             color=GOOD,
             va="center",

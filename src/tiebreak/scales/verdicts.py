@@ -25,12 +25,7 @@ def logged_grades(
     """
     texts = output_texts(models)
     numbers = numbered(texts, "")
-    factors = by_model(verdicts, "guess", list(models), numbers)
-    grades = np.array(
-        [np.array([_grade(value, space) for value in each.values])[each.places] for each in factors]
-    )
-    if np.isnan(grades).all():
-        raise TiebreakError("The judge's column has no grades.")
+    grades = verdict_codes(verdicts, list(models), numbers, space)
     least, most = np.full((2, numbers.max() + 2), [[np.inf], [-np.inf]])
     np.minimum.at(least, numbers, np.nan_to_num(grades, nan=-np.inf, neginf=-np.inf))
     np.maximum.at(most, numbers, np.nan_to_num(grades, nan=-np.inf, neginf=-np.inf))
@@ -45,6 +40,17 @@ def logged_grades(
             texts[model], pa.array(marks, pa.large_string()), pa.scalar("", pa.large_string())
         )
     return dict(zip(models, texts, strict=True)), grades
+
+
+def verdict_codes(verdicts: Any, models: list[Any], numbers: Any, space: Classes | Numbers) -> Floats:
+    """By model and item: a grade's code or number, or NaN."""
+    factors = by_model(verdicts, "guess", models, numbers)
+    grades = np.array(
+        [np.array([_grade(value, space) for value in each.values])[each.places] for each in factors]
+    )
+    if np.isnan(grades).all():
+        raise TiebreakError("The judge's column has no grades.")
+    return grades
 
 
 def by_unit(grades: Floats, numbers: Any) -> Floats:
@@ -67,6 +73,6 @@ def _grade(value: Any, space: Classes | Numbers) -> float:
         if step in range(len(space.names)):
             return step
     raise TiebreakError(
-        f"The judge's {quoted(value)} is not on the scale, so it cannot be trusted as a grade. Give the "
+        f"The judge's {quoted(value)} is not on the scale, so it cannot be taken as a grade. Give the "
         "judge's own scale, with --grades or --grade-range."
     )

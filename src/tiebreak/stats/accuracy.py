@@ -72,11 +72,13 @@ class Accuracy:
         groups: Groups | None,
         weighted: bool,
         left_out: Rows,
+        rule: Any = None,
     ) -> None:
         """Args:
         groups: Needed if only some of the rows are at hand.
         weighted: Whether doubtful rows are drawn more often.
         left_out: The items that it is not about.
+        rule: For the stakes, if they are not to be planned for `within`.
         """
         self.losses, self._rows, at_hand = losses, order.rows - len(left_out), losses.answers.shape[1]
         self.counts_for = np.ones(at_hand, dtype=bool)
@@ -107,6 +109,7 @@ class Accuracy:
             band_sizes=sizes,
             band_priors=priors,
             band_weights=weights,
+            rule=rule,
             known=(facts[0] + lost, facts[1] + lost),
             variance=min(float(shares @ (priors * (1 - priors))), losses.variance) + 1e-6,
         )

@@ -42,14 +42,19 @@ class UpperLimit:
 
     shares = _SHARES
 
-    def __init__(self, *, within: float, risk: float, rows: int, sampled: int | None, known: float) -> None:
-        """`sampled` of the `rows` are in the order (None for a population). The others sum to `known`."""
+    def __init__(
+        self, *, within: float, risk: float, rows: int, sampled: int | None, known: float, rule: Any
+    ) -> None:
+        """`sampled` of the `rows` are in the order (None for a population). The others sum to `known`.
+
+        A `rule` for the stakes takes the place of the plan.
+        """
         steps = math.ceil(_STEPS_PER_WIDTH / within)
         self.means, self.limit, self.steps = np.arange(steps) / steps, 1.0, steps
         limits, sizes = (
             (self.means, None) if sampled is None else (self.means * rows - known, np.full(1, sampled))
         )
-        self._test = MeanTest(self, limits[:, None], risks=risk, sizes=sizes)
+        self._test = MeanTest(rule or self, limits[:, None], risks=risk, sizes=sizes, hurdle=-math.log(risk))
 
     def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
         """They follow the wealth, so the test is given one row at a time."""
@@ -89,6 +94,7 @@ class MeanInterval:
         known: tuple[float, float],
         variance: float,
         ends_by: float = math.inf,
+        rule: Any = None,
     ) -> None:
         """`band_sizes` count the rows in the order, or are None for a population, which has one band.
 
@@ -101,7 +107,7 @@ class MeanInterval:
         self._sampled = sampled = None if band_sizes is None else int(band_sizes.sum())
         outside = 0 if sampled is None else rows - sampled
         self._sides = [
-            UpperLimit(within=within, risk=delta / 2, rows=rows, sampled=sampled, known=total)
+            UpperLimit(within=within, risk=delta / 2, rows=rows, sampled=sampled, known=total, rule=rule)
             for total in (known[1], outside - known[0])
         ]
         self._sums, self._counts = band_priors * _PRIOR_ROWS, np.full(len(band_priors), _PRIOR_ROWS)

@@ -11,40 +11,25 @@ import numpy as np
 
 from tiebreak.arrays import Floats, Indices, Mask
 from tiebreak.stats.losses import Losses
-from tiebreak.stats.mean_test import Bets, Block, MeanTest, Past
+from tiebreak.stats.mean_test import Block, MeanTest
 from tiebreak.stats.order import Order
 from tiebreak.stats.reader import Reader
+from tiebreak.stats.stakes import OpenEnded
 
 _ROWS_AT_ONCE = 64
-_AT_RISK = 0.9
-# The mean and the variance start as if from so many rows that were as spread as can be.
-_PRIOR_ROWS = 1.0
-_HEAD_START = 10.0
-# Each bet is for a gain on a row: these multiples of the estimated one, and of one that would just do.
-_SHARES, _LEADS, _PACES = np.array([[0.5, 0.5], [0.6, 0.3], [0.2, 0.5]])
 
 
 class Ceiling:
     """Of the mean of values from 0 to 1 that are read in a random order. It fails with a chance of `risk`."""
-
-    shares = _SHARES
 
     def __init__(self, steps: int, risk: float, size: int | None) -> None:
         """It is a multiple of 1 / `steps`. `size` is that of the table, or None for independent draws."""
         self._steps, self._size, self._refuted_from, self.read = steps, size, steps, 0
         limits = np.arange(steps)[:, None] * (size or 1) / steps
         sizes = None if size is None else np.full(1, size)
-        self._test = MeanTest(self, limits, risks=risk, sizes=sizes, hurdle=-math.log(max(risk, 1e-300)))
-
-    def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
-        seen = past.read + _PRIOR_ROWS
-        mean = (past.total + _PRIOR_ROWS / 2) / seen
-        variance = (past.squares + _PRIOR_ROWS / 2) / seen - mean**2
-        null = test.limits[..., None]
-        lead = np.maximum((null if self._size is None else (null - past.total) / past.unread) - mean, 0)
-        pace = np.sqrt(2 * variance * past.hurdle / (past.read + _HEAD_START))
-        gains = _LEADS[:, None, None, None] * lead + _PACES[:, None, None, None] * pace
-        return Bets(gains / variance, _AT_RISK)
+        self._test = MeanTest(
+            OpenEnded(), limits, risks=risk, sizes=sizes, hurdle=-math.log(max(risk, 1e-300))
+        )
 
     def take(self, values: Floats) -> None:
         for start in range(0, len(values) * bool(self._refuted_from), _ROWS_AT_ONCE):

@@ -28,7 +28,15 @@ class DrawnAccuracy:
     """Reads the rows in turn, as independent draws."""
 
     def __init__(
-        self, losses: Losses, order: Order, signs: Signs, *, within: float, delta: float, ends_by: float
+        self,
+        losses: Losses,
+        order: Order,
+        signs: Signs,
+        *,
+        within: float,
+        delta: float,
+        ends_by: float,
+        rule: Any = None,
     ) -> None:
         """`ends_by` is the most rows to plan for."""
         self.losses, self._within, self.rows = losses, within, order.length
@@ -38,7 +46,7 @@ class DrawnAccuracy:
         )
         variance = min(_USUAL_LOSS * (1 - _USUAL_LOSS), losses.variance) + 1e-6
         self.interval, *self._with_doubted = (
-            MeanInterval.of_draws(within=within, delta=delta, variance=variance, ends_by=ends_by)
+            MeanInterval.of_draws(within=within, delta=delta, variance=variance, ends_by=ends_by, rule=rule)
             for _ in range(1 + bool(len(order.doubted)))
         )
         self.rows -= len(order.doubted)

@@ -1,4 +1,4 @@
-"""How much to stake on a comparison. Nothing here sees the row at hand, or the limit that is being tested."""
+"""How much to stake. No rule sees the row at hand, and none for a comparison sees the limit under test."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -142,6 +142,25 @@ class Steady:
     def spread(self, past: Past, test: MeanTest, members: Any) -> tuple[Any, float]:
         """The worst loss on a row, and the variance, that the stakes are sized for."""
         return past.highest, test.variance
+
+
+class OpenEnded:
+    """For values from 0 to 1, at many limits, where nothing says which of those will matter."""
+
+    shares = np.array([0.5, 0.5])
+    # Each bet is for a gain on a row: these multiples of the estimated one, and of one that would just do.
+    _leads, _paces = np.array([[0.6, 0.3], [0.2, 0.5]])[..., None, None, None]
+
+    def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
+        # The mean and the variance start as if from one row that was as spread as can be.
+        mean = (past.total + 0.5) / (past.read + 1)
+        variance = (past.squares + 0.5) / (past.read + 1) - mean**2
+        null = test.limits[..., None]
+        lead = np.maximum(
+            (null if np.isinf(past.size).all() else (null - past.total) / past.unread) - mean, 0
+        )
+        pace = np.sqrt(2 * variance * past.hurdle / (past.read + 10))
+        return Bets((self._leads * lead + self._paces * pace) / variance, 0.9)
 
 
 FOR_POOL = Adaptive(

@@ -61,6 +61,7 @@ class Common:
     token_prices: Any = None
     max_calls: int | None = None
     max_cost: float | None = None
+    double: Any = None
     may_resume: bool = False
     """Whether the caller looks at a study that is already at the path."""
 
@@ -68,6 +69,8 @@ class Common:
         self.delta = share("delta", self.delta)
         self.seed = None if self.seed is None else whole_number("seed", self.seed)
         self.budget = None if self.budget is None else whole_number("budget", self.budget)
+        if self.double is not None:
+            self.double = 1.0 if self.double in (1, "100%") else share("double", self.double)
         self.allowance = Allowance().changed(self.token_prices, self.max_calls, self.max_cost)
         if self.path is not None and file_path("path", self.path).exists() and not self.may_resume:
             raise already_exists(Path(self.path))
@@ -75,6 +78,8 @@ class Common:
 
 def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     data = dict(draft.data)
+    if common.double is not None:
+        draft = dataclasses.replace(draft, options=draft.options | {"double": common.double})
     items = draft.rows if draft.items is None else draft.items
     if common.ids is not None:
         data["ids"] = pa.table({"id": columns.id_column(common.ids, items)})

@@ -14,7 +14,7 @@ from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labels import Classes, Label, Name, Numbers, Skip
 from tiebreak.limits import whole_number
-from tiebreak.study import dealing
+from tiebreak.study import dealing, doubles
 from tiebreak.study.answers import as_answers, as_list, dated, labeller, matched, new_labels, positions
 from tiebreak.study.claim import Claim
 from tiebreak.study.holds import Hold, Holds, Kind
@@ -96,13 +96,15 @@ class Loop(Generic[ResultType]):
         with self._current() as state:
             return state.claim.units.shown(positions(rows, state.claim.units.count))
 
-    def ask(self, n: int = 1, exclude: Any = ()) -> list[int]:
+    def ask(self, n: int = 1, exclude: Any = (), *, by: str | None = None) -> list[int]:
         """The positions of up to `n` rows to label next; none once the study is done.
 
         Asking changes nothing. To serve a second labeller, `exclude` the rows that the first one holds.
         Only where models generate on demand, or a judge gives the guess, does it make the calls that are due.
+        With `by`, the rows that wait for a second labeller come first, unless that one was their first.
         """
-        return self._ready(lambda passed: {"": self._next(n, exclude, passed)})[""]
+        second = doubles_for(self, by, exclude)[: whole_number("n", n)]
+        return second + self._ready(lambda passed: {"": self._next(n - len(second), exclude, passed)})[""]
 
     def _next(self, n: int, exclude: Any, passed: list[int]) -> list[int]:
         with self._asking() as (state, budget):
@@ -130,7 +132,9 @@ class Loop(Generic[ResultType]):
         """
         rows, labels = self._positions(rows), as_list(labels, "labels")
         with self._telling(new_classes, labels) as (state, space):
-            new_labels(rows, labels, space, state.labels, replace=replace, ids=lambda: state.claim.units.ids)
+            names = [by.get(row) if isinstance(by, Mapping) else by for row in rows]
+            standing = _without_doubles(state, rows, names)
+            new_labels(rows, labels, space, standing, replace=replace, ids=lambda: state.claim.units.ids)
             answers = as_answers(dict(zip(rows, map(space.match, labels), strict=True)), by)
             self._adopt(space)
             # With no name, a repeated label may as well be its first labeller's.
@@ -338,13 +342,31 @@ def offer(
         def ids() -> Ids:
             return state.claim.units.ids
 
+        standing = _without_doubles(state, rows, list(map(labeller, names)))
+        doubled = set() if standing is state.labels else state.labels.keys() - standing.keys()
         if not keep_clashes:
-            new_labels(rows, labels, space, state.labels, replace=replace, ids=ids)
+            new_labels(rows, labels, space, standing, replace=replace, ids=ids)
         answers = dated(rows, list(matched(rows, labels, space, ids)), names)
         study._adopt(space)
         if program is not None:
             note_programs(state.store, answers[0].by, [program])
-        return hear(state, answers, replace, origins)
+        clashes = hear(state, answers, replace, origins)
+        return {place: clash for place, clash in clashes.items() if rows[place] not in doubled}
+
+
+def _without_doubles(state: State, rows: list[int], names: Sequence[str | None]) -> Mapping[int, Label]:
+    """The labels that these answers could clash with. A second one that was asked for may differ."""
+    if "double" not in state.settings.options:
+        return state.labels
+    owed = {name: set(doubles.owed(state, name)) for name in set(names)}
+    seconds = {row for row, name in zip(rows, names, strict=False) if row in owed[name]}
+    return {row: label for row, label in state.labels.items() if row not in seconds}
+
+
+def doubles_for(study: Loop[Any], by: str | None, exclude: Any = ()) -> list[int]:
+    with study._current() as state:
+        barred = set(positions(() if exclude is None else exclude, state.claim.units.count)) if by else ()
+        return [row for row in doubles.owed(state, by) if row not in barred]
 
 
 def hand_out(

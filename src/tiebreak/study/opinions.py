@@ -3,12 +3,14 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tiebreak.labels import SKIP, Skip
 from tiebreak.study import blobs
 from tiebreak.study.history import Answer, Opinion
-from tiebreak.study.state import State
+
+if TYPE_CHECKING:
+    from tiebreak.study.state import State
 
 
 class Origin(NamedTuple):
@@ -30,7 +32,7 @@ class Clash(NamedTuple):
 
 
 def hear(
-    state: State, answers: Sequence[Answer], replace: bool | Skip, origins: Sequence[Origin] = ()
+    state: "State", answers: Sequence[Answer], replace: bool | Skip, origins: Sequence[Origin] = ()
 ) -> dict[int, Clash]:
     """Keep every answer, as its row's label or else as a second opinion. Gives the clashes by their place.
 
@@ -68,7 +70,7 @@ def hear(
 
 
 def _repeats(
-    state: State, answers: Sequence[Answer], origins: Sequence[Origin], *, corrects: bool
+    state: "State", answers: Sequence[Answer], origins: Sequence[Origin], *, corrects: bool
 ) -> set[int]:
     """The places of the answers that their source has given before, under whatever name."""
     places = defaultdict(list)

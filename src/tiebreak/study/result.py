@@ -11,6 +11,9 @@ from tiebreak.study import markdown
 from tiebreak.study.ledger import Usage
 from tiebreak.study.summary import STATUS_WORDS, Measure, notebook_card
 
+if TYPE_CHECKING:
+    from tiebreak.study.doubles import Agreement
+
 Status = Literal["running", "certified", "failed", "conditional", "budget", "exhausted"]
 
 PER_ROW = {"per_row": True}
@@ -65,6 +68,8 @@ class Result(ABC):
     usage: Usage | None = field(default=None, metadata=OF_CALLS, repr=False)
     """The calls to models and to the judge, with their tokens and cost."""
 
+    agreement: "Agreement | None" = field(default=None, metadata=PER_ROW, repr=False)
+    """Between labellers, on the rows that went to a second one too."""
     score_table: tuple[list[list[str]], str] | None = field(default=None, metadata=PER_ROW, repr=False)
     """`scores` as text, with the headings first, and a note."""
     caution: str = field(default="", metadata=PER_ROW, repr=False)
@@ -169,7 +174,8 @@ class Result(ABC):
         """The fields as strict JSON, without the per-row ones."""
         left_out = (PER_ROW, OF_CALLS) if self.usage is None else (PER_ROW,)
         kept = (field.name for field in fields(self) if field.metadata not in left_out)
-        return {name: _strict_json(getattr(self, name)) for name in kept}
+        names = *kept, *["agreement"] * bool(self.agreement)
+        return {name: _strict_json(getattr(self, name)) for name in names}
 
     def certificate(self) -> dict[str, Any]:
         """What a study stores of a certified result."""

@@ -10,6 +10,8 @@ import numpy as np
 from tiebreak.arrays import Notes
 from tiebreak.labels import SKIP, Classes, Label
 from tiebreak.learner import Learner
+from tiebreak.phrases import sentences
+from tiebreak.study import doubles
 from tiebreak.study.assembly import EARLIER, claim_for
 from tiebreak.study.calling import Reply
 from tiebreak.study.claim import Claim, Extension
@@ -213,7 +215,12 @@ class State:
         spent = f"That took {self.ledger}." if self.ledger.lines else ""
         if spent or billed(self.settings.options):
             result = result.changed(usage=self.ledger.usage)
-        if basis := " ".join(filter(None, [spent, self.claim.scale_note(self.settings), judged])):
+        if "double" in self.settings.options and (agreed := doubles.agreement(self)):
+            result, judged = (
+                result.changed(agreement=agreed),
+                sentences(judged, doubles.in_words(agreed, self)),
+            )
+        if basis := sentences(spent, self.claim.scale_note(self.settings), judged):
             result = result.followed_by(basis)
         if len(self.known) < _NEARLY_ALL * self.settings.rows:
             return result

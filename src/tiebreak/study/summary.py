@@ -41,6 +41,12 @@ class Measure(NamedTuple):
     """The bound's title for a labeller."""
     unit: str = ""
     """What it is measured in, unless it is a share."""
+    is_floor: bool = False
+    """Whether the bound has to rise to its target."""
+
+    @property
+    def is_met(self) -> bool:
+        return self.bound >= self.target if self.is_floor else self.bound <= self.target
 
     def text(self, value: float) -> str:
         return percent(value) if self.is_share else decimal(value)
@@ -51,7 +57,8 @@ class Measure(NamedTuple):
 
     @property
     def bound_text(self) -> str:
-        return self.text(shown_bound(self.bound, self.target))
+        sign = -1 if self.is_floor else 1
+        return self.text(sign * shown_bound(sign * self.bound, sign * self.target) + 0.0)
 
 
 def key_figures(result: Any) -> list[KeyFigure]:
@@ -59,7 +66,11 @@ def key_figures(result: Any) -> list[KeyFigure]:
     target = ", ".join(filter(None, [measured.unit, f"target {measured.text(measured.target)}"]))
     rows = f"{result.rows:,} {result.row_noun}"
     return [
-        KeyFigure(f"{measured.name.capitalize()} at most", measured.bound_text, target),
+        KeyFigure(
+            f"{measured.name.capitalize()} at {'least' if measured.is_floor else 'most'}",
+            measured.bound_text,
+            target,
+        ),
         KeyFigure("Confidence", sureness(result.delta), f"δ = {decimal(result.delta)}"),
         KeyFigure(f"{result.label_noun.capitalize()}s used", f"{result.labels_used:,}", f"for {rows}"),
     ]

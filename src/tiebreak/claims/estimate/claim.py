@@ -1,8 +1,9 @@
 """`estimate`'s learner, sentences and checks."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -28,8 +29,8 @@ from tiebreak.study.settings import Progress, Settings
 _AGREEMENT = (
     "That is agreement with the labels as given: where they are wrong, a right answer counts as an error."
 )
-_SKIPS_ADVICE = (
-    'The "can\'t tell" answers keep it from getting narrow enough. Have those rows labelled: export them, '
+SKIPS_ADVICE = (
+    'The "can\'t tell" answers leave the interval too wide. Have those rows labelled: export them, '
     "fill them in, and tell them with --replace (in Python, replace=True)."
 )
 WIDTHS = (0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3, 0.4)
@@ -48,7 +49,9 @@ class EstimateClaim(ModelsClaim):
 
     strata, steered_by = "rows", ("design_within",)
     target_field, bound_field = "within", "half_width"
-    certificate_fields = ("model", "low", "high", "scope")
+    certificate_fields: ClassVar[Sequence[str]] = ("model", "low", "high", "scope")
+    planning: ClassVar[dict[str, Any]] = {}
+    """Further arguments for its evidence."""
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -94,7 +97,12 @@ class EstimateClaim(ModelsClaim):
         signs = Signs(self.data.get("dissent"), guessed)
         if self.reads_draws:
             return self.drawn(
-                losses, self.sample.of(self.order()), signs, within=within, delta=self.risk_for(delta)
+                losses,
+                self.sample.of(self.order()),
+                signs,
+                within=within,
+                delta=self.risk_for(delta),
+                **self.planning,
             )
         step, left_out = (
             self.step(part=self.risk_for(delta) / 2),
@@ -114,6 +122,7 @@ class EstimateClaim(ModelsClaim):
                 groups=self.source.groups(),
                 weighted=self._weighted,
                 left_out=left_out,
+                **self.planning,
             )
 
         if step is None:
@@ -158,7 +167,7 @@ class EstimateClaim(ModelsClaim):
             )
 
         intervals = [(low, high), later(lambda: other()[1:3])]
-        warnings = [_SKIPS_ADVICE] if progress.status == "conditional" else []
+        warnings = [SKIPS_ADVICE] if progress.status == "conditional" else []
         return EstimateResult(
             **progress.common_fields(),
             statement=later(statement),

@@ -103,6 +103,9 @@ def _output(place: int, sample: Record, model: str) -> LoggedOutput:
     )
     if not done.has_failed:
         output.output, output.answer = done.output, done.completion
+        output.reason = "\n".join(
+            filter(None, (each.get("explanation") for each in (sample.get("scores") or {}).values()))
+        )
         output.scorer = "judge" if done.is_judged else "rule"
     return output
 

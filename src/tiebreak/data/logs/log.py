@@ -37,6 +37,8 @@ class LoggedOutput:
     scorer: Scorer = "rule"
     question: str | None = None
     """If each is put several times, a name that its repeats share."""
+    reason: str = ""
+    """What its scorer said of it."""
 
     @property
     def text(self) -> str | None:
@@ -61,6 +63,9 @@ class Log:
     """The file to ask for if the log lacks its questions."""
 
     def __post_init__(self) -> None:
+        for each in self.outputs:
+            if each.reason and each.scorer == "judge":
+                each.details = {**each.details, "judge reason": each.reason}
         self.own_columns = {"model", "output", SCORE, *(n for each in self.outputs for n in each.details)}
 
     def id_of(self, output: LoggedOutput, *, by_task: bool) -> str:

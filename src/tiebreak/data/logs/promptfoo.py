@@ -107,6 +107,7 @@ def _output(file: LogFile, place: int, result: dict[str, Any], model: str) -> Lo
         and not _threw(result.get("gradingResult"))
     ):
         found.score, found.details = as_score(result["score"]), result["namedScores"] or {}
+        found.reason = str((result.get("gradingResult") or {}).get("reason") or "")
         found.scorer = _scorer(list(_kinds(test["assert"])))
     return found
 

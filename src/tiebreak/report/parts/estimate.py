@@ -4,14 +4,20 @@ from fractions import Fraction
 from pathlib import Path
 
 from tiebreak.claims.estimate.claim import EstimateClaim
+from tiebreak.claims.estimate.judge_check import JudgeResult
 from tiebreak.claims.estimate.result import EstimateResult
+from tiebreak.report.calls import short_texts
 from tiebreak.report.part import ReportPart
 from tiebreak.study.record import Record
 
-_TICKS = 4
+_TICKS, _MOST_CASES = 4, 100
 
 
-def report_part(claim: EstimateClaim, record: Record, result: EstimateResult) -> ReportPart:
+def report_part(claim: EstimateClaim, record: Record, result: EstimateResult | JudgeResult) -> ReportPart:
+    if isinstance(result, JudgeResult):
+        rows = zip(result.disagreeing_rows[:_MOST_CASES], result.disagreements, strict=False)
+        cases = [{**case, "texts": short_texts(record, row)} for row, case in rows]
+        return ReportPart(Path(__file__).with_name("judge_check.html"), {"cases": cases})
     kind, (worst, best) = claim.scale, claim.ends
     values = {
         "score_name": kind.score_name,

@@ -1,0 +1,85 @@
+"""Giving a random share of the labelled rows to a second labeller too, and how often the two agree."""
+
+import hashlib
+from decimal import ROUND_FLOOR
+from functools import lru_cache
+from typing import TYPE_CHECKING, TypedDict
+
+from tiebreak.labels import SKIP
+from tiebreak.phrases import counted, percent, rounded, sureness
+from tiebreak.study.history import Answer
+from tiebreak.study.opinions import agree, compared
+from tiebreak.study.programs import AUTOMATIC
+
+if TYPE_CHECKING:
+    from tiebreak.study.state import State
+
+
+class Agreement(TypedDict):
+    doubled: int
+    answered: int
+    agreed: int
+    low: float
+    high: float
+    """Limits on the share of all the study's labels that a second labeller would agree with."""
+
+
+@lru_cache(1 << 16)
+def _coin(seed: int, row: int) -> float:
+    return int.from_bytes(hashlib.blake2b(b"double %d %d" % (seed, row), digest_size=7).digest()) / 2**56
+
+
+def _voices(state: "State") -> dict[int, set[str]]:
+    """Who has answered each doubled row. The draw sways nothing that the study asks, so it is a fair one."""
+    if not (share := state.settings.options.get("double")):
+        return {}
+    voices: dict[int, set[str]] = {}
+    for row, label, by, _ in state.history[len(state.known) :]:
+        if label is None:
+            voices.pop(row, None)
+        elif row in voices or (
+            label is not SKIP
+            and by != AUTOMATIC
+            and row not in state.known
+            and _coin(state.settings.seed, row) < share
+        ):
+            voices.setdefault(row, set()).add(by)
+    for _, (row, _, by, _) in state.store.opinions() if voices else ():
+        voices.get(row, set()).add(by)
+    return voices
+
+
+def owed(state: "State", by: str | None) -> list[int]:
+    """The rows that wait for a second labeller, and that this one has not labelled."""
+    return [row for row, names in _voices(state).items() if by and len(names) == 1 and by not in names]
+
+
+def agreement(state: "State") -> Agreement | None:
+    """By Clopper and Pearson. A row that still waits counts against each limit."""
+    from scipy.special import betaincinv
+
+    if not (voices := _voices(state)):
+        return None
+    answers: dict[int, list[Answer]] = compared(state.history, state.store.opinions(), len(state.known))
+    answered = [row for row, names in voices.items() if len(names) > 1]
+    agreed = sum(row in answers and agree(answers[row][:2]) for row in answered)
+
+    def least(count: int) -> float:
+        return float(betaincinv(count, len(voices) - count + 1, state.settings.delta / 2)) if count else 0.0
+
+    low, high = least(agreed), 1 - least(len(answered) - agreed)
+    return Agreement(doubled=len(voices), answered=len(answered), agreed=agreed, low=low, high=high)
+
+
+def in_words(found: Agreement, state: "State") -> str:
+    words, waiting = state.claim.units.words, found["doubled"] - found["answered"]
+    rest = f"{counted(waiting, f'{words.unit} waits', f'{words.unit}s wait')} for a second {words.labeller}."
+    if not found["answered"]:
+        return rest
+    low, high = percent(rounded(found["low"], 2, ROUND_FLOOR)), percent(rounded(found["high"], 2))
+    said = (
+        f"A second {words.labeller} agreed on {found['agreed']:,} of "
+        f"{counted(found['answered'], words.unit)} drawn at random, and so would on {low} to {high} of all "
+        f"that were {words.labelled}, with {sureness(state.settings.delta)} confidence."
+    )
+    return f"{said} {rest}" if waiting else said
