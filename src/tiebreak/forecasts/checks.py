@@ -49,7 +49,10 @@ def plan(claim: FloorClaim | JudgeClaim, settings: Settings) -> ScenarioPlan:
         cases = [
             scenario(percent(rare), evidence / settings.target**2 / rare / per_item) for rare in _RARER_GRADES
         ]
-        aim, heading = f"to check the judge to within {percent(settings.target)}", "if the rarer grade has"
+        aim, heading = (
+            f"to check, within {percent(settings.target)}, a judge that errs on {percent(_USUAL_RATE)}",
+            "if the rarer grade has",
+        )
     else:
         (worst, best), goal = claim.ends, _REGRET - math.log(settings.delta)
         floor = (settings.target - worst) / (best - worst)

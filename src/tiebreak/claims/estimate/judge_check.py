@@ -4,6 +4,7 @@ It reads whole items in a random order, so every model's output on each is grade
 docs/judge.md has the argument.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_FLOOR
@@ -175,7 +176,7 @@ class JudgeClaim(ModelsClaim):
         def statement() -> str:
             claim, its = other()
             unjudged = int(np.isnan(self.judged).sum())
-            beside = f"{claim.where.capitalize()}, those are {' and '.join(map(_span, its[:2]))}"
+            beside = f"{claim.where.capitalize()}, the first two are {' and '.join(map(_span, its[:2]))}"
             return sentences(
                 f"{self.opening(progress.status)}: {'so far, ' * (not verdict.certified)}{self.where}, "
                 f"the judge {names[0]} {_span(rates.false_passes)} of {names[1]}, and {names[2]} "
@@ -286,7 +287,12 @@ class JudgeClaim(ModelsClaim):
 
 def _span(limits: Sequence[float]) -> str:
     return " to ".join(
-        dict.fromkeys(map(percent, (rounded(limits[0], 3, ROUND_FLOOR), rounded(limits[1], 3))))
+        dict.fromkeys(
+            map(
+                percent,
+                (math.floor(limits[0] * 1000 + 1e-6) / 1000, math.ceil(limits[1] * 1000 - 1e-6) / 1000),
+            )
+        )
     )
 
 
