@@ -1,7 +1,7 @@
 """An interval for hits / (hits + misses), where only a row's label says how much of each it has.
 
 The ratio is at least t just if (1 - t) · hits - t · misses sums to 0 or more. So each t on a grid is one
-assertion for the one test. docs/proofs-release.md has the argument.
+assertion for the one test. docs/metrics.md has the argument, under "Ratios".
 """
 
 import math
@@ -44,7 +44,7 @@ class Ratio:
         return Bets(_LEADS * lead / squares + _PACES * np.sqrt(2 * past.hurdle / squares), _AT_RISK)
 
     def take(self, hits: Floats, misses: Floats, unknown: Floats) -> None:
-        """The next rows. A row's three parts sum to at most 1, and what is `unknown` may be either or neither."""
+        """The next rows. A row's parts sum to at most 1, and what is `unknown` may be either or neither."""
         self._totals, self.read = (
             self._totals + np.sum([hits, misses, unknown], axis=1),
             self.read + len(hits),

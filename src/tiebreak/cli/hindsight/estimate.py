@@ -7,13 +7,18 @@ import numpy as np
 from tiebreak.api.study import Study
 from tiebreak.arrays import CANT_TELL
 from tiebreak.claims.estimate.result import EstimateResult
+from tiebreak.claims.metrics.claim import MetricClaim
 from tiebreak.cli.files.grades import GradeFile
 from tiebreak.cli.files.models_file import ModelsFile
+from tiebreak.cli.hindsight.metrics import true_metric
 from tiebreak.labels import Numbers
 from tiebreak.phrases import counted, quoted
+from tiebreak.study.loop import claim_of
 
 
 def true_value(source: ModelsFile, study: Study[Any], result: EstimateResult) -> str:
+    if isinstance(claim := claim_of(study), MetricClaim):
+        return true_metric(source, study, claim)
     model = source.arguments["model"]
     mean, start, span = source.true_means(study)[model], 0.0, 1.0
     if isinstance(source, GradeFile):

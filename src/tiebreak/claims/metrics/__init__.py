@@ -1,0 +1,1 @@
+"""Recall, precision and F1, for `estimate` and `gate`."""
