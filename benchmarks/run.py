@@ -13,6 +13,7 @@ DATA = object()
 BENCHMARKS = {
     "certificates": ["certificates.py", DATA],
     "grades": ["grades.py", DATA],
+    "side_by_side": ["side_by_side.py", DATA],
     "race": ["race.py", DATA],
     "guessed": ["guessed.py", DATA],
     "picks": ["picks.py", DATA],
@@ -23,6 +24,7 @@ BENCHMARKS = {
     "release": ["release.py", DATA],
     "new_rows": ["new_rows.py", DATA],
     "promises": ["promises.py", DATA],
+    "metrics": ["metrics.py", DATA],
     "papers": ["papers.py"],
     "plan_coverage": ["plan_coverage.py", DATA],
     "plan_coverage_variants": ["plan_coverage.py", DATA, "--variants"],

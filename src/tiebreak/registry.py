@@ -21,8 +21,15 @@ CLAIMS = [
     Entry("select", "tiebreak.claims.select.claim:SelectClaim"),
     Entry("select", "tiebreak.claims.select.race:RaceClaim", "runs"),
     Entry("select", "tiebreak.claims.select.cheapest:CheapestClaim", "prices"),
+    Entry("select", "tiebreak.claims.select.side_by_side:PreferenceClaim", "side_by_side"),
     Entry("gate", "tiebreak.claims.gate.claim:GateClaim"),
+    Entry("gate", "tiebreak.claims.gate.side_by_side:PreferenceGateClaim", "side_by_side"),
+    Entry("gate", "tiebreak.claims.metrics.gate:MetricGateClaim", "metric"),
     Entry("estimate", "tiebreak.claims.estimate.claim:EstimateClaim"),
+    Entry("estimate", "tiebreak.claims.estimate.floor:FloorClaim", "floor"),
+    Entry("estimate", "tiebreak.claims.estimate.judge_check:JudgeClaim", "checks_judge"),
+    Entry("estimate", "tiebreak.claims.metrics.estimate:MetricEstimateClaim", "metric"),
+    Entry("estimate", "tiebreak.claims.metrics.floor:MetricFloorClaim", "metric_floor"),
     Entry("threshold", "tiebreak.claims.threshold.claim:ThresholdClaim"),
     Entry("threshold", "tiebreak.claims.threshold.promise:PromiseClaim", "promise"),
     Entry("train", "tiebreak.training.claim:TrainClaim"),
@@ -31,6 +38,7 @@ CLAIMS = [
 # These depend on the claims, and are imported only for a study that needs them.
 ENGINE_SOURCE = "tiebreak.engines.source:EngineSource"
 CHAT, JUDGE = "tiebreak.callers.chat:Chat", "tiebreak.callers.judge:Judge"
+BOTH_WAYS_JUDGE = "tiebreak.callers.judge:BothWaysJudge"
 MIGRATE, ADAPTED = "tiebreak.migrations.formats:migrate", "tiebreak.migrations.claims:adapted"
 
 

@@ -11,6 +11,7 @@ import pytest
 from commands import read_csv, result_of, run, write_csv
 from graded import graded_outputs, graded_study
 from pools import noisy_models, noisy_scores
+from preferred import preferred_study
 from saved_studies import alter, fact, start
 from sklearn.tree import DecisionTreeClassifier
 from starlette.testclient import TestClient
@@ -44,6 +45,8 @@ STARTERS = {
     "train": partial(start, "train", estimator=DecisionTreeClassifier()),
     "grades": graded_study,
     "range of grades": partial(graded_study, grade_range=(0, 1), guess=graded_outputs()[1]),
+    "side by side": partial(preferred_study, guess=graded_outputs()[1]),
+    "gate side by side": partial(preferred_study, job="gate"),
     "guess": partial(start, "select", guess=TRUTH),
     "prices": partial(start, "select", prices={"fair": 2, "good": 9, "poor": 1}),
     "gate": starter(
@@ -55,6 +58,20 @@ STARTERS = {
     "gate for new rows": starter(tiebreak.gate, TRUTH, PREDICTIONS, 1, 0, 0.02),
     "estimate for new rows": starter(tiebreak.estimate, TRUTH, PREDICTIONS, 0, 0.08),
     "precision for new rows": starter(tiebreak.threshold, FLAGS, SCORES, precision=0.6, tolerance=0.4),
+    "floor": starter(tiebreak.estimate, TRUTH, PREDICTIONS, 0, at_least=0.6),
+    "judge": starter(
+        tiebreak.estimate,
+        FLAGS,
+        {"judge": (np.median(SCORES) < SCORES) * 1},
+        None,
+        0.15,
+        check_judge=True,
+        scope="pool",
+    ),
+    "gate on recall": starter(tiebreak.gate, TRUTH, PREDICTIONS, 1, 0, 0.1, metric=f"recall:{TRUTH[0]}"),
+    "gate on macro-F1": starter(tiebreak.gate, TRUTH, PREDICTIONS, 1, 0, metric="macro-f1", scope="pool"),
+    "macro-F1": starter(tiebreak.estimate, TRUTH, PREDICTIONS, 0, 0.1, metric="macro-f1", guess=TRUTH),
+    "floor on F1": starter(tiebreak.estimate, TRUTH, PREDICTIONS, 0, at_least=0.6, metric=f"f1:{TRUTH[0]}"),
     "census": start_census,
 }
 
@@ -116,7 +133,7 @@ def test_a_result_is_strict_json_with_the_fields_that_its_job_names(begin):
         fields, measure = json.loads(json.dumps(result.to_dict(), allow_nan=False)), result.measure
         assert (fields[kind.bound_field], fields[kind.target_field]) == (measure.bound, measure.target)
         assert set(kind.certificate_fields) <= result.certificate().keys()
-        assert result.certified == (measure.bound <= measure.target) == str(result).startswith("Certified")
+        assert result.certified == measure.is_met == str(result).startswith("Certified")
         assert measure.bound_text in result._repr_html_()
 
 

@@ -285,7 +285,9 @@ def test_the_demo_of_grades_is_short(monkeypatch):
                 while hand := post("deal")["hand"]:
                     assert "prompt" not in str(hand)
                     shown = {field["name"]: field["text"] for field in hand[0]["fields"]}
-                    post("answer", row=hand[0]["row"], label=true_grade(shown | {"output": hand[0]["own"]}))
+                    post(
+                        "answer", row=hand[0]["row"], label=true_grade(shown | {"output": hand[0]["own"][0]})
+                    )
             finally:
                 server.stop()
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
+from tiebreak.api.metrics import metric_option
 from tiebreak.api.resuming import next_file, resumed
 from tiebreak.api.starting import begin, draft_on_models, scope_options, shared_arguments, take_common
 from tiebreak.api.study import Study
@@ -28,6 +29,7 @@ def gate(
     candidate: Any,
     margin: float | str = 0.005,
     *,
+    metric: str | None = None,
     segments: Any = None,
     segment_margin: float | str | None = None,
     class_margin: float | str | None = None,
@@ -35,6 +37,7 @@ def gate(
     grade_range: tuple[float, float] | None = None,
     best: Any = None,
     real_answers: Any = None,
+    side_by_side: bool = False,
     guess: Any = None,
     judge: str | None = None,
     rubric: str | PathLike | None = None,
@@ -49,6 +52,7 @@ def gate(
     known: Any = None,
     ids: Any = None,
     shown: Any = None,
+    double: float | str | None = None,
     budget: int | None = None,
     max_calls: int | None = None,
     max_cost: float | None = None,
@@ -63,6 +67,7 @@ def gate(
         predictions: A table with a column for each of the two, or a long table.
         baseline, candidate: The two models' names.
         margin: The extra error that you can accept. 0 means no worse, and -0.01 asks for 1% better.
+        metric: In place of the error: "recall:CLASS", "precision:CLASS", "f1:CLASS" or "macro-f1".
         segments: A value for each row, such as its region, or their column's name. Each must pass too.
         segment_margin: The margin in each segment. By default it is `margin`, or 0 if that is negative.
         class_margin: Where the candidate predicts a class clearly less often, how many fewer of its true rows
@@ -76,7 +81,12 @@ def gate(
     options = gate_options(baseline, candidate, margin, segments, segment_margin) | scope_options(
         scope, untuned
     )
-    shared["class_margin"] = _class_margin(class_margin, graded=grades is not None or grade_range is not None)
+    shared["class_margin"] = _class_margin(
+        class_margin, graded=side_by_side or grades is not None or grade_range is not None
+    )
+    options |= metric_option(locals())
+    if metric is not None and class_margin is None:
+        shared["class_margin"] = None
     folder = None if keep is None else file_path("keep", keep)
     if folder is not None:
         if path is not None or isinstance(known, Loop | os.PathLike):

@@ -23,6 +23,7 @@ def select(
     grade_range: tuple[float, float] | None = None,
     best: Any = None,
     real_answers: Any = None,
+    side_by_side: bool = False,
     guess: Any = None,
     judge: str | None = None,
     rubric: str | PathLike | None = None,
@@ -43,6 +44,7 @@ def select(
     known: Any = None,
     ids: Any = None,
     shown: Any = None,
+    double: float | str | None = None,
     budget: int | None = None,
     max_calls: int | None = None,
     max_cost: float | None = None,
@@ -63,6 +65,8 @@ def select(
         grade_range: In place of `grades`, the lowest and the highest number that an output can get.
         best: Which end of `grades` is the best. A list that looks reversed is refused without it.
         real_answers: The first words of outputs that are real, though they look like those of a failed run.
+        side_by_side: In place of grades, two outputs of an item get one label: "left", "right" or "tie".
+            The winner is a model that no rival beats by more than `epsilon` of the items.
         guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
             a column for each model. It is never trusted, and only saves labels.
         judge: A chat model that gives that guess, on the server at OPENAI_BASE_URL. Needs the `llm` extra.
@@ -91,6 +95,7 @@ def select(
             (by index) or a dict (by position). With grades, a table with a column for each model.
         ids: A unique id for each row, or the name of their column. Files use them. By default, the positions.
         shown: Columns to show a labeller, or their names.
+        double: A share of the labelled rows, such as "10%", to give to a second labeller too.
         budget: The most labels to ask for.
         max_calls, max_cost: The most calls to make to models and the judge, and the most to spend on them.
         token_prices: For each of those, the prices of a million tokens in and out.
@@ -100,6 +105,8 @@ def select(
     shared = shared_arguments(locals())
     epsilon = share("epsilon", epsilon)
     options = gap_options(epsilon, scope, method, bound) | scope_options(scope, untuned)
+    if side_by_side and (prices is not None or method != "betting"):
+        raise TiebreakError("Side by side works with the default method, and without prices.")
     if method not in BETTING_METHODS and any(each is not None for each in (loss, grades, grade_range, guess)):
         raise TiebreakError("With a loss, grades or a guess, the method must be betting or random.")
 

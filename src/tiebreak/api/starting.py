@@ -27,7 +27,7 @@ from tiebreak.study.settings import Draft
 Options = dict[str, Any]
 
 _OF_EVERY_STUDY = {"delta": 0.05, "seed": None, "path": None, "budget": None} | dict.fromkeys(
-    ("token_prices", "max_calls", "max_cost")
+    ("token_prices", "max_calls", "max_cost", "double")
 )
 
 
@@ -65,6 +65,9 @@ def draft_on_models(
         arguments: Those of `ModelArguments`.
     """
     named = ModelArguments(**arguments)
+    named.check_side_by_side(
+        in_memory=not isinstance(predictions, OnDemand) and engine_of(predictions) is None
+    )
     has_guess = named.guess is not None
     options = options | judge_option(
         named.judge, named.rubric, trusted=named.trust_judge, has_guess=has_guess

@@ -23,6 +23,11 @@ _FENCED = re.compile(
 _GRADE = (
     'Grade the text in its field "output" by the rubric. The other fields say what was asked or expected.'
 )
+_COMPARE = (
+    'Say which of the texts in its fields "left" and "right" is better by the rubric, or that they tie. '
+    "Their order means nothing. The other fields say what was asked or expected."
+)
+_OTHER_WAY_ROUND = {"left": "right", "right": "left"}
 _CLASSIFY = "Say which label is right for it, by the rubric."
 _INSTRUCTIONS = """\
 You are a careful, impartial judge. The user's message is one JSON object. {task}
@@ -45,6 +50,7 @@ class _NoGrade(Exception):
 class Judge(Caller):
     kind = "judge"
     gives_labels = True
+    _task = _CLASSIFY
 
     def __init__(self, model: str, rubric: str, space: Classes | Numbers, graded: bool) -> None:
         """If `graded`, it grades each row's field "output", and classes run from worst to best."""
@@ -53,7 +59,7 @@ class Judge(Caller):
         self._server = ChatServer()
         self._format = _response_format(space)
         self._instructions = _INSTRUCTIONS.format(
-            task=_GRADE if graded else _CLASSIFY,
+            task=_GRADE if graded else self._task,
             rubric=rubric.strip(),
             labels=_labels_in_words(space, graded),
             cant_tell=_CANT_TELL,
@@ -123,6 +129,27 @@ class Judge(Caller):
             if key(label).replace("’", "'") in (_CANT_TELL, "cannot tell"):
                 return SKIP
             raise _NoGrade("its label was not one of those allowed") from None
+
+
+class BothWaysJudge(Judge):
+    """Compares two outputs. A model favours one side, so a win counts only if it holds both ways round."""
+
+    _task = _COMPARE
+
+    def _reply(self, fields: Mapping[str, Any]) -> Reply:
+        first = super()._reply(fields)
+        second = super()._reply({name: fields[_OTHER_WAY_ROUND.get(name, name)] for name in fields})
+        found = first._replace(
+            calls=first.calls + second.calls,
+            input_tokens=first.input_tokens + second.input_tokens,
+            output_tokens=first.output_tokens + second.output_tokens,
+        )
+        if first.label in (SKIP, _OTHER_WAY_ROUND.get(second.label, second.label)):
+            return found
+        if second.label is SKIP:
+            return found._replace(label=SKIP, reason=second.reason, confidence=None)
+        said = f"It said {quoted(first.label)}, and {quoted(second.label)} with the two swapped."
+        return found._replace(label="tie", reason=as_reason(f"{said} {first.reason}"), confidence=None)
 
 
 def _labels_in_words(space: Classes | Numbers, graded: bool) -> str:

@@ -73,7 +73,8 @@ class ModelsClaim(ScopedClaim):
         """For a step to new rows, on only the rows that count for those."""
         if not self.population or comparisons.population or not len(sample.seen):
             return comparisons
-        return comparisons.part(~np.isin(np.arange(self.scale.answers.shape[1]), sample.seen))
+        is_fresh = ~np.isin(np.arange(self.scale.answers.shape[1]), sample.seen)
+        return comparisons.part(is_fresh.repeat(self.scale.ways))
 
     def comparisons(self, shares: Floats) -> Comparisons:
         """Of each model with each other, given each such pair's share of δ."""
@@ -158,7 +159,7 @@ class ModelsClaim(ScopedClaim):
         """The first model differs from some other on them far more often, or less, than on all the rows."""
         if len(self.scale.models) < 2:
             return False
-        counts, answers = self.scale.counts, self.scale.losses().answers[:, known]
+        counts, answers = self.scale.counts.by_item(self.scale.ways), self.scale.answers[:, known]
         share, seen = counts.differing[0] / counts.rows, (answers != answers[0]).sum(axis=1)
         variance = len(known) * share * (1 - share) * (1 - len(known) / counts.rows)
         # Bernstein's inequality, so that one or two rare rows are no sign.

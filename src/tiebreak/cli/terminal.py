@@ -146,7 +146,7 @@ class Terminal:
             _say("\nHistory", bold=True)
             for number, (row, label, by, _) in page.items():
                 fields, own = cards.fields(self._study, row)
-                summary = cards.summary(list(fields.values()), own)[:60]
+                summary = cards.summary(list(fields.values()), list(own.values()))[:60]
                 _say(f"[{number}] {cards.label_text(label)} · {self._named(row)} · {by} · {summary}")
             _say(f"A number corrects that {self._words.unit}; ↓ shows older ones; Esc goes back.", dim=True)
             if (pressed := self._one_of(*page, DOWN, ESCAPE, HISTORY, QUIT)) in page:
@@ -162,7 +162,8 @@ class Terminal:
     def _key(self) -> str:
         if (pressed := next(self._keys, None)) is None:
             raise EOFError
-        return pressed
+        # Between a left and a right output, the arrow would be meant as an answer, and not as an undo.
+        return self._key() if pressed == LEFT and self._session.claim.units.sides else pressed
 
     def _one_of(self, *keys: str) -> str:
         while (pressed := self._key().lower()) not in keys:
@@ -180,8 +181,8 @@ class Terminal:
                 _say(brief)
             else:
                 _say_block(name, text, dim=True)
-        if own is not None:
-            _say_block(self._words.unit, own, bold=True)
+        for name, text in own.items():
+            _say_block(name, text, bold=True)
         if scale := cards.scale(self._study):
             _say(f"{self._words.choices.capitalize()} run {scale}.", fg="cyan")
         classes, others = self._prompt.legend()

@@ -97,15 +97,17 @@ def plan(claim: GateClaim, settings: Settings) -> GatePlan:
     losses, margins = gate_losses(claim.scale), claim.margins(settings.target)
     # The first entry is for all the rows, and the rest for the segments.
     counts = [claim.source.pair_counts(losses), *claim.source.segment_counts(losses)]
+    counts = [each.by_item(claim.scale.ways) for each in counts]
+    readings = 1 if claim.reads_draws else claim.scale.ways
     rows, differing = np.array([(each.rows, each.differing[0, 1]) for each in counts]).T
     segments, sizes = len(counts) - 1, differing / rows
     limits = np.array([margins.overall, *[margins.segment] * segments])
     items = np.flatnonzero(losses.answers[0] != losses.answers[1])
-    labels_per_item = len(losses.open_among(losses.units(slice(None), items))) / max(len(items), 1)
+    labels_per_item = readings * len(losses.open_among(losses.units(slice(None), items))) / max(len(items), 1)
     most = round(labels_per_item * int(differing[0]))
     reading = partial(
         reading_depths,
-        rows / claim.rows_per_draw,
+        rows * (1 if claim.population else readings) / claim.rows_per_draw,
         sizes,
         population=claim.population,
         variance=losses.variance,

@@ -20,6 +20,7 @@ class Plan(ABC):
     delta: float
     scope: str
     graded: bool = False
+    side_by_side: bool = False
     calls_per_label: int = 0
     calls_at_first: int = 0
     """To models and to a judge: for each label that is forecast, and at most before the first."""
@@ -46,6 +47,8 @@ class Plan(ABC):
 
     @property
     def nouns(self) -> tuple[str, str]:
+        if self.side_by_side:
+            return "item", "comparison"
         return ("item", "grade") if self.graded else ("row", "label")
 
     def table(self, title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -78,8 +81,9 @@ def plan_fields(settings: Settings, rows: int) -> dict[str, Any]:
         "delta": settings.delta,
         "scope": options["scope"],
         "graded": "grades" in options,
+        "side_by_side": "side_by_side" in options,
         "on_demand": on_demand,
-        "calls_per_label": 0 if is_guess else calls,
+        "calls_per_label": 0 if is_guess else calls * (1 + ("side_by_side" in options)),
         "calls_at_first": calls * settings.rows * is_guess,
     }
 

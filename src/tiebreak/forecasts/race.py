@@ -28,7 +28,10 @@ class Race:
     """The distinct models. The first is the leader, which agrees most with the others."""
 
     def __init__(self, claim: SelectClaim, delta: float) -> None:
-        counts, order = claim.scale.counts, claim.order()
+        self._ways = ways = claim.scale.ways
+        self._readings = 1 if claim.reads_draws else ways
+        """Of each item, by a comparison that reads to the end."""
+        counts, order = claim.scale.counts.by_item(ways), claim.order()
         self._losses, self._rows, self._population = claim.scale.losses(), counts.rows, claim.population
         self._graded = claim.scale.graded
         distinct = np.unique((counts.differing == 0).argmax(axis=1))
@@ -40,7 +43,7 @@ class Race:
         # comparisons, the rows at hand are a fair sample of all that are in dispute.
         end = order.ends(order.depths(self.models[0], self.models)).min()
         self.items = np.sort(order.items[: min(end, _MOST_PREDICTIONS // len(counts.differing))])
-        self._answers = self._losses.answers.take(self.items, axis=1)[self.models]
+        self._answers = self._losses.answers.take(ways * self.items, axis=1)[self.models]
         self._differs = self._answers != self._answers[0]
         seen, in_all = int(self._differs.sum()), int(counts.differing[self.models[0], self.models].sum())
         self.exact = seen == in_all
@@ -61,7 +64,8 @@ class Race:
         by_vote = self._losses.votes * (dissent - dissent[0]) / max(count - 2, 1)
         spread = _TYPICAL_SPREAD * np.arange(count) / (count + 0.5)
         fastest = np.inf if self._graded else epsilon
-        reading = partial(reading_depths, self._rows, sizes, population=self._population, fastest=fastest)
+        rows = self._rows * (1 if self._population else self._ways)
+        reading = partial(reading_depths, rows, sizes, population=self._population, fastest=fastest)
         found = []
         for leads, noise, luck in (
             (np.maximum(by_vote, _CLEAR_LEAD * deviations), variance, LUCKY),
@@ -77,5 +81,6 @@ class Race:
         deepest = np.zeros(len(self._losses.answered))
         for rival in np.argsort(depths):
             pair = self.models[[0, rival], None]
-            deepest[self._losses.units(pair, self.items[self._differs[rival]])] = depths[rival]
-        return deepest[:-1].sum() * self._weight  # the last stands for whatever needs no label
+            deepest[self._losses.units(pair, self._ways * self.items[self._differs[rival]])] = depths[rival]
+        # The last stands for whatever needs no label.
+        return deepest[:-1].sum() * self._weight * self._readings

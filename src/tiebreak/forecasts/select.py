@@ -26,7 +26,7 @@ class SelectPlan(GapPlan):
     guess: bool
     """Whether a guess was given. The forecasts leave it out."""
     outputs: int | None
-    """With grades, the distinct outputs, each of which can take one."""
+    """With grades, the distinct outputs, each of which can take one. Side by side, their ordered pairs."""
 
     def lines(self) -> Iterator[str]:
         row, label = self.nouns
@@ -45,12 +45,15 @@ class SelectPlan(GapPlan):
 
     def _disagreement(self, of_pairs: dict[str, float]) -> Iterator[str]:
         row, label = self.nouns
+        everything = (
+            "Comparing every pair both ways round" if self.side_by_side else "Grading every distinct output"
+        )
         distinct = f" ({self.candidates:,} distinct)" if len(self.models) > self.candidates else ""
         yield (
             f"The {len(self.models):,} models{distinct} disagree on {'' if self.exact else 'about '}"
             f"{round(self.disagreement * self.rows):,} of {self.rows:,} {row}s "
             f"({rough_percent(self.disagreement)}). Only those {row}s can need a {label}."
-            + (f" Grading every distinct output would take {self.outputs:,}." if self.outputs else "")
+            + (f" {everything} would take {self.outputs:,}." if self.outputs else "")
         )
         if self.candidates > 2:
             least, median, most = map(rough_percent, of_pairs.values())

@@ -9,7 +9,7 @@ from tiebreak.errors import TiebreakError
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ModelArguments:
-    """Each is as in `select`, `gate` or `estimate`, but for the last two, which the claim sets."""
+    """Each is as in `select`, `gate` or `estimate`, but for the last three, which the claim sets."""
 
     models: Any = None
     model: Any = None
@@ -30,16 +30,20 @@ class ModelArguments:
     grade_range: Any = None
     best: Any = None
     real_answers: Any = None
+    side_by_side: bool | None = None
     loss: Any = None
     loss_range: Any = None
     measures_one: bool = False
     """Whether the claim is about `model` alone, and the others only save labels."""
+    one_will_do: bool = False
+    """Whether it is about all the models, and there may be just one."""
     has_baseline: bool = False
     """Whether the first model is the one in use, whose failed calls must not count as wins for another."""
 
     @property
     def graded(self) -> bool:
-        return self.grades is not None or self.grade_range is not None
+        """Whether the outputs are free text."""
+        return self.grades is not None or self.grade_range is not None or bool(self.side_by_side)
 
     @property
     def by_loss(self) -> bool:
@@ -58,6 +62,21 @@ class ModelArguments:
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def check_side_by_side(self, *, in_memory: bool) -> None:
+        if not self.side_by_side:
+            return
+        if self.given("grades", "grade_range", "best", "classes", "loss", "loss_range", "class_margin"):
+            raise TiebreakError(
+                "Side by side, the labels are left, right and tie. Give no grades or classes."
+            )
+        if not in_memory:
+            raise TiebreakError(
+                "Side by side needs every output in a file or a data frame. It does not read a folder or a "
+                "database, or run models on demand."
+            )
+        if self.trust_judge and self.judge is None:
+            raise TiebreakError("Side by side, only a --judge can be trusted. Scores serve as the guess.")
 
     def check(self) -> None:
         if self.graded + self.by_loss + (self.classes is not None) > 1:

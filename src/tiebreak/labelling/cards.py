@@ -36,16 +36,16 @@ def scale(study: Loop[Any]) -> str:
     return f"from {ends[0]} to {ends[1]}" if ends else ""
 
 
-def fields(study: Loop[Any], row: int) -> tuple[dict[str, str], str | None]:
-    """The shown columns of the row's item as text, and the row's own text if items can have several rows."""
+def fields(study: Loop[Any], row: int) -> tuple[dict[str, str], dict[str, str]]:
+    """The shown columns as text: the item's, and the row's own if items can have several rows."""
     texts = {name: _text(value) for name, value in study.shown([row])[0].items()}
-    own_column = claim_of(study).units.own_column
-    return texts, own_column and texts.pop(own_column)
+    units = claim_of(study).units
+    return texts, {name: texts.pop(name) for name in filter(None, [units.own_column, *units.sides])}
 
 
-def summary(texts: list[str], own: str | None = None) -> str:
+def summary(texts: list[str], own: list[str]) -> str:
     """One short line by which to recognise a row. What it does not share with others comes first."""
-    return " ".join(" · ".join(filter(None, [own, *texts]))[:_SUMMARY_CHARACTERS].split())
+    return " ".join(" · ".join(filter(None, [*own, *texts]))[:_SUMMARY_CHARACTERS].split())
 
 
 def title(study: Loop[Any]) -> str:

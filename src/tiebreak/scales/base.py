@@ -76,7 +76,9 @@ class Scale(ABC):
     """What the rows of the user's table are called."""
     hidden = "The models' predictions"
     graded = False
-    """Whether each output has a label of its own, and not each item."""
+    """Whether labels are about outputs, and not about items."""
+    ways = 1
+    """How many rows its losses have for each item, one after the other."""
 
     def __init__(self, options: Mapping[str, Any], data: Data, source: Source, units: int) -> None:
         """`units` counts the things at hand that can be labelled."""

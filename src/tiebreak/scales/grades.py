@@ -49,13 +49,13 @@ def read_grades(
     data = {"predictions": numbers, **outputs.stored_texts(texts)}
     if guess is not None:
         data["guess"] = _guessed(by_model(guess, "guess", list(models), numbers), numbers, space)
-    if (known := roles.known) is not None and not _by_number(known):
+    if (known := roles.known) is not None and not is_by_number(known):
         table = {name: roles.in_order(each) for name, each in columns.named_columns(known, "known").items()}
         roles.known = by_output(table, "known", list(models), numbers)
     return EncodedOutputs(roles, count, names, options, data)
 
 
-def _by_number(known: Any) -> bool:
+def is_by_number(known: Any) -> bool:
     return isinstance(known, Mapping) and all(
         isinstance(label, Label | np.generic) for label in known.values()
     )

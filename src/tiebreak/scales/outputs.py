@@ -1,7 +1,7 @@
 """The distinct outputs of each item, numbered and named so that nothing gives their models away."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import pairwise
@@ -132,7 +132,7 @@ class Outputs(Units):
 
     @cached_property
     def ids(self) -> Ids:
-        return _OutputIds(self)
+        return NamedIds(self, self.name)
 
     @cached_property
     def items_per_block(self) -> int:
@@ -187,17 +187,19 @@ def item_of(output: str) -> str:
     return output.rpartition("#")[0]
 
 
-class _OutputIds(Ids):
-    def __init__(self, outputs: Outputs) -> None:
-        super().__init__(outputs.count, None)
-        self._outputs = outputs
+class NamedIds(Ids):
+    """Each is worked out when it is wanted."""
+
+    def __init__(self, units: Units, name: Callable[[int], str]) -> None:
+        super().__init__(units.count, None)
+        self._noun, self._name = units.words.unit.capitalize(), name
 
     def text(self, row: int) -> str:
-        return self._outputs.name(row)
+        return self._name(row)
 
     def describe(self, row: int) -> str:
         # A high number would give away a model that was added later.
-        return f"Output {quoted(self[row])}"
+        return f"{self._noun} {quoted(self[row])}"
 
     @cached_property
     def _all(self) -> pa.ChunkedArray:

@@ -15,6 +15,7 @@ from tiebreak.scales.failures import refuse_stuck_outputs
 from tiebreak.scales.grades import read_grades
 from tiebreak.scales.numbers import read_numbers_by_loss
 from tiebreak.scales.outputs import output_texts
+from tiebreak.scales.preferences import read_preferences
 from tiebreak.scales.unanswered import unanswered_rows
 from tiebreak.scales.verdicts import by_unit, logged_grades
 from tiebreak.stats.fingerprints import fingerprint
@@ -23,22 +24,25 @@ from tiebreak.stats.fingerprints import fingerprint
 def read_predictions(table: ModelColumns, named: ModelArguments) -> EncodedOutputs:
     roles, models = table.roles, table.models
     is_trusted = bool(named.trust_judge) and table.guess is not None
-    if named.graded:
+    if named.side_by_side:
+        found = read_preferences(roles, models, table.guess)
+    elif named.graded:
         scale = grade_scale(named.grades, named.grade_range, named.best)
         if is_trusted:
             models, verdicts = logged_grades(models, table.guess, scale)
         found = read_grades(roles, models, scale, None if is_trusted else table.guess)
         if is_trusted:
             found.data["verdicts"] = by_unit(verdicts, found.data["predictions"])
-        real = named.real_starts
-        refuse_stuck_outputs(models, output_texts(models), real, any_text=named.has_baseline)
-        found.options.update({"real_answers": real} if real else {})
     elif named.by_loss:
         found = read_numbers_by_loss(roles, models, loss=named.loss, loss_range=named.loss_range)
     else:
         found = read_classes(roles, models, classes=named.classes, guess=table.guess)
         if is_trusted:
             found.data["verdicts"] = np.where((codes := found.data.pop("guess")) < 0, np.nan, codes)
+    if named.graded:
+        real = named.real_starts
+        refuse_stuck_outputs(models, output_texts(models), real, any_text=named.has_baseline)
+        found.options.update({"real_answers": real} if real else {})
     if is_trusted:
         column = next((each for each in (named.trust_judge, named.guess) if isinstance(each, str)), None)
         name = "the judge behind " + ("the guess" if column is None else f"the column {quoted(column)}")

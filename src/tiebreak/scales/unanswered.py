@@ -19,7 +19,7 @@ Tally = Iterable[tuple[Name | None, int]]
 
 
 def unanswered_rows(found: EncodedOutputs, models: Mapping[Any, Any], declared: Iterable[Any] | None) -> Rows:
-    if "grades" in found.options:
+    if "texts" in found.options:
         texts, real = output_texts(models), found.options.get("real_answers", ())
         failed = [text for text in failures(*map(suspects, texts)) if not is_declared(text, real)]
         says_so = pc.is_in(texts[0], pa.array(failed, pa.large_string())).to_numpy()

@@ -1,5 +1,6 @@
 """Models as candidates, for any kind of label: each may win, and each of the others challenges it."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -65,6 +66,12 @@ class Comparisons(Candidates):
             copies=self._copies,
             covers=lambda items: rows[items] & self._covers(items),
         )
+
+    def with_shares(self, shares: Floats) -> "Comparisons":
+        """It shares this one's labels."""
+        other = copy.copy(self)
+        other.shares = shares
+        return other
 
     @property
     def labels_told(self) -> int:
@@ -151,7 +158,7 @@ class ModelPairs(Assertions):
             comparisons.known if comparisons.known and len(comparisons.known.items) else None
         )
         for items in in_pieces(known.items, models) if known else ():
-            limits = self._losses.limits(items, among=known and known.units)
+            limits = self._limits(items, among=known and known.units)
             decided = self._differs(items) & limits.answered & limits.answered[model]
             self.sizes -= decided.sum(axis=1)
             undecided += (self._differs(items) & ~decided).sum(axis=1)
@@ -190,8 +197,9 @@ class ModelPairs(Assertions):
         else:
             hints = [each[self.candidate] - each[members] for each in self.candidates.hinted_losses(items)]
         if self._losses.any_unknown:
-            return self._differences(self._losses.limits(items))[members], hints
-        low, high = self._losses.where_labelled(items, self.candidates.head.values.take(positions, axis=1))
+            return self._differences(self._limits(items))[members], hints
+        answers = self.candidates.head.values.take(positions, axis=1)
+        low, high = self._losses.where_labelled(items, answers, self.candidate)
         return high[self.candidate] - low[members], hints
 
     def worst_totals(self, members: Indices) -> Integers:
@@ -199,7 +207,7 @@ class ModelPairs(Assertions):
         counted, totals = self._counted or (0, self._worst_at_first())
         if len(fresh := losses.told[counted:]):
             for items in in_pieces(covered(np.unique(losses.items(fresh))), len(totals)):
-                now, before = losses.limits(items), losses.limits(items, without=fresh)
+                now, before = self._limits(items), self._limits(items, without=fresh)
                 change = self._differences(now) - self._differences(before)
                 totals = totals + (change * self._differs(items)).sum(axis=1)
         self._counted = len(losses.told), totals
@@ -218,7 +226,7 @@ class ModelPairs(Assertions):
         if (of_item := step.clusters.of_item) is None or not len(worth):
             return settled
         items = self.candidates.covered(np.union1d(losses.items(losses.told), losses.free_items))
-        saved = (1 - self._differences(losses.limits(items)) / losses.steps) * self._differs(items)
+        saved = (1 - self._differences(self._limits(items)) / losses.steps) * self._differs(items)
         for place in worth.tolist():
             sizes, most, _ = self._clusters(step, member := int(members[place]))
             most = most - np.bincount(of_item[items], saved[member], len(most))
@@ -255,6 +263,9 @@ class ModelPairs(Assertions):
         centred[places[:count]] = own[:count] - blocks.mean(axis=1)
         return self._centred.setdefault(member, centred)
 
+    def _limits(self, items: NDArray[Any], among: Mask | None = None, without: Rows | None = None) -> Limits:
+        return self._losses.limits(items, among, without, beside=self.candidate)
+
     def _differs(self, items: NDArray[Any]) -> Mask:
         answers = self._losses.answers.take(items, axis=1)
         return answers != answers[self.candidate]
@@ -270,6 +281,6 @@ class ModelPairs(Assertions):
         losses, steps = self._losses, self.candidates.steps
         totals = steps * self.candidates.counts.differing[self.candidate]
         for items in in_pieces(self.candidates.covered(losses.free_items), len(totals)):
-            saved = steps - self._differences(losses.limits(items, without=losses.told))
+            saved = steps - self._differences(self._limits(items, without=losses.told))
             totals -= (saved * self._differs(items)).sum(axis=1)
         return totals

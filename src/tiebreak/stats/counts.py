@@ -23,6 +23,10 @@ class PairCounts(NamedTuple):
     def less(self, part: "PairCounts") -> "PairCounts":
         return PairCounts(self.rows - part.rows, self.differing - part.differing, self.guessed - part.guessed)
 
+    def by_item(self, ways: int) -> "PairCounts":
+        """Where each item is this many rows."""
+        return PairCounts(self.rows // ways, self.differing // ways, self.guessed / ways)
+
     def of(self, models: Any) -> "PairCounts":
         return PairCounts(self.rows, self.differing[models][:, models], self.guessed[models])
 

@@ -1,6 +1,5 @@
 """What the labels so far say about each model's loss on each item, for each kind of label."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -41,7 +40,7 @@ class Known(NamedTuple):
     on_item: Mask
 
 
-class Losses(ABC):
+class Losses:
     """An item is one row of the user's table. A unit is one thing that can be labelled, by its number."""
 
     steps: int
@@ -86,8 +85,13 @@ class Losses(ABC):
         on_item[items := np.unique(self.items(units))] = True
         return Known(mask, items, on_item)
 
-    def limits(self, items: NDArray[Any], among: Mask | None = None, without: Rows | None = None) -> Limits:
-        """By the labels so far: all of them, those `among` a mask over the units, or those `without` some."""
+    def limits(
+        self, items: NDArray[Any], among: Mask | None = None, without: Rows | None = None, beside: int = 0
+    ) -> Limits:
+        """By the labels so far: all of them, those `among` a mask over the units, or those `without` some.
+
+        Where labels are preferences, a loss is only what a model has lost `beside` one other.
+        """
         answers, units = self.answers.take(items, axis=1), self.units(slice(None), items)
         labels, answered = self._labels[units], (self.answered if among is None else among)[units]
         if without is not None:
@@ -98,7 +102,9 @@ class Losses(ABC):
         sure, (low, high) = answered & ~unknown, self._losses(answers, labels)
         return Limits(low * sure, np.where(sure, high, self.steps), answered | np.zeros_like(sure), unknown)
 
-    def where_labelled(self, items: NDArray[Any], answers: NDArray[Any]) -> tuple[Integers, Integers]:
+    def where_labelled(
+        self, items: NDArray[Any], answers: NDArray[Any], beside: int = 0
+    ) -> tuple[Integers, Integers]:
         """The limits on these items' `answers`, more quickly. They hold only if nothing is unknown."""
         return self._losses(answers, self._labels[self.units(slice(None), items)])
 
@@ -131,9 +137,9 @@ class Losses(ABC):
         """Each model's loss by the guess, from 0 to 1. Equal answers have equal guesses."""
         raise NotImplementedError
 
-    @abstractmethod
     def _losses(self, answers: NDArray[Any], labels: NDArray[Any]) -> tuple[Integers, Integers]:
         """Rounded down and up."""
+        raise NotImplementedError
 
 
 class ClassLosses(Losses):

@@ -86,6 +86,13 @@ def after_guess(prior: Floats, losses: Losses, counts: PairCounts) -> Floats:
     return (1 - share) * prior + share * favour / favour.sum()
 
 
+def shares_by_candidate(prior: Floats) -> Floats:
+    """Where there may be no best model. A bad candidate has one worst rival, so each pair has its share."""
+    weights = np.outer(prior, prior > 0) * (1 - np.eye(len(prior)))
+    # Of two models, only one can be behind.
+    return weights if np.count_nonzero(prior) > 2 else np.sign(weights)
+
+
 def pair_shares(prior: Floats, distances: Any = 1.0) -> Floats:
     """Candidates by challengers. A challenger divides δ among the others, and favours near ones."""
     weights = np.outer(prior, prior > 0) * distances**-_NEARNESS

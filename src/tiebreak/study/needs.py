@@ -63,9 +63,13 @@ def calls_for(state: "State", row: int, judged: bool) -> int:
     """For its output and, if it is to be `judged`, for the verdict."""
     has_judge = judged and "model" in state.settings.options.get("judge", ())
     lacks_verdict = has_judge and row not in state.ledger.verdicts and settled_by_run(state, row) is None
-    return lacks_run(state, row) + lacks_verdict
+    return lacks_run(state, row) + lacks_verdict * state.claim.units.calls_per_verdict
 
 
 def is_out_of_calls(state: "State", next_row: int) -> bool:
-    calls = 1 if lacks_guess(state) else calls_for(state, next_row, trusts_judge(state))
+    calls = (
+        state.claim.units.calls_per_verdict
+        if lacks_guess(state)
+        else calls_for(state, next_row, trusts_judge(state))
+    )
     return calls > max(state.ledger.calls_left, 0)

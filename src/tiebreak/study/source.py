@@ -81,6 +81,7 @@ class Source:
         """For each segment, if the rows have any."""
         if (segments := self.data.get("segments")) is None:
             return []
+        segments = segments.repeat(losses.answers.shape[1] // len(segments))  # an item may be several rows
         parts = np.split(np.argsort(segments, kind="stable"), np.bincount(segments).cumsum()[:-1])
         return [count_pairs(losses, items) for items in parts]
 

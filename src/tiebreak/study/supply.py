@@ -101,7 +101,8 @@ class Supply:
             kept = state.ledger.verdicts if judged else state.ledger.runs
             left = [row for row in rows if row not in kept]
             if left and state.ledger.calls_left > 0:
-                tell_user(f"{what}. That takes {counted(len(left), 'call')}.")
+                calls = len(left) * (state.claim.units.calls_per_verdict if judged else 1)
+                tell_user(f"{what}. That takes {counted(calls, 'call')}.")
         self._through(_from(left), judged, lambda: (state.ledger.brief, len(kept) / len(rows)))
         return all(row in kept for row in left)
 
@@ -245,11 +246,11 @@ class Supply:
 
 def judge_of(claim: Claim, settings: Settings) -> Caller:
     judge, is_graded = settings.options["judge"], claim.units.own_column is not None
-    if not (is_graded or "shown" in claim.data):
+    if not (is_graded or claim.units.sides or "shown" in claim.data):
         raise TiebreakError(
             "The judge would have nothing to read. Name its columns in --show (in Python, shown=)."
         )
-    return registry.load(registry.JUDGE)(
+    return registry.load(registry.BOTH_WAYS_JUDGE if claim.units.sides else registry.JUDGE)(
         judge["model"], judge["rubric"], claim.label_space(settings), is_graded
     )
 

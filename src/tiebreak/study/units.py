@@ -32,6 +32,8 @@ class Units:
     words = Words()
     own_column: str | None = None
     """The shown column that tells an item's units apart, if it can have several."""
+    sides: tuple[str, ...] = ()
+    """The shown columns that a label chooses between, if it does."""
     most_per_item = 1
     caveat = (
         "The labelled rows were chosen because they are hard, so an accuracy computed from them misleads: "
@@ -45,6 +47,11 @@ class Units:
     def reusable(self) -> bool:
         """Whether a label that an earlier study has for the same id holds here too."""
         return "verdicts" not in self._data
+
+    @property
+    def calls_per_verdict(self) -> int:
+        """A judge sees each side first once."""
+        return len(self.sides) or 1
 
     @property
     def noun(self) -> str:

@@ -32,7 +32,7 @@ from tiebreak.study.record import Record
 from tiebreak.study.result import later
 from tiebreak.study.settings import Progress, Settings
 
-_SKIPS_ADVICE = (
+SKIPS_ADVICE = (
     'The "can\'t tell" answers keep it from a decision. Have those rows labelled: export them, fill them '
     "in, and tell them with --replace (in Python, replace=True)."
 )
@@ -87,6 +87,11 @@ class GateClaim(ModelsClaim):
         return self.options.get("unanswered", 0)
 
     @cached_property
+    def segments(self) -> NDArray[Any] | None:
+        """For each row of its losses."""
+        return self.data["segments"].repeat(self.scale.ways) if "segments" in self.data else None
+
+    @cached_property
     def thinned(self) -> list[Predicted]:
         """The classes that the candidate predicts clearly less often than the baseline."""
         if not (fewer := self.options.get("fewer_predictions")):
@@ -117,13 +122,13 @@ class GateClaim(ModelsClaim):
         # For new rows, a share must not depend on whether this sample happens to have such a class.
         has_classes = classes or (self.population and "class_margin" in self.options)
         parts = list(zip(self._compared(losses, order), self._terms(settings), strict=False))
-        return Checks(parts, self.data.get("segments"), classes, 1 - _CLASS_SHARE * bool(has_classes))
+        return Checks(parts, self.segments, classes, 1 - _CLASS_SHARE * bool(has_classes))
 
     def _compared(self, losses: Losses, order: Order) -> Iterator[Comparisons]:
         """All the rows, and then each segment."""
         order, segments, counts = (
             self.reading(order, self.sample),
-            self.data.get("segments"),
+            self.segments,
             self.source.segment_counts(losses),
         )
         known, shares = None if self.known is None else losses.known(self.known), 1 - np.eye(2)
@@ -158,7 +163,7 @@ class GateClaim(ModelsClaim):
         if (
             len(self.scale.models) != 2
             or len(sizes) != len(names)
-            or (names and sum(sizes) != self.scale.item_count)
+            or (names and sum(sizes) != self.scale.item_count * self.scale.ways)
         ):
             raise VerificationError("The stored models or segments are not those that the settings name.")
         if self.source.holds_all and "class_margin" in self.options:
@@ -185,7 +190,7 @@ class GateClaim(ModelsClaim):
             pool, new_rows = new_rows, pool
         baseline, candidate = self.scale.models
         warnings = self._unanswered(checks.losses, decided=checks.decision != "undecided")
-        warnings += [_SKIPS_ADVICE] if progress.status == "conditional" and progress.cant_tell else []
+        warnings += [SKIPS_ADVICE] if progress.status == "conditional" and progress.cant_tell else []
         rows_needed = self._rows_needed(checks) if progress.status == "exhausted" else None
         return GateResult(
             **progress.common_fields(),
@@ -229,7 +234,8 @@ class GateClaim(ModelsClaim):
         if not (count := self.unanswered):
             return []
         baseline, ids = quoted(self.scale.models[0]), self.units.item_ids
-        first = [quoted(ids[row]) for row in np.flatnonzero(losses.answers[0] == UNANSWERED)[:3].tolist()]
+        items = np.flatnonzero(losses.answers[0, :: self.scale.ways] == UNANSWERED)
+        first = [quoted(ids[item]) for item in items[:3].tolist()]
         fact = (
             f"The baseline {baseline} has no answer, or an error message, for "
             f"{counted(count, self.units.words.item)}{f' (such as {listed(first)})' if first else ''}. "

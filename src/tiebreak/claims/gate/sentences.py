@@ -1,6 +1,7 @@
 """What a gate's result says, of these rows and of new ones."""
 
 from decimal import ROUND_FLOOR
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -33,7 +34,9 @@ class GateOutcome(NamedTuple):
 
 def outcome(claim: "GateClaim", verdict: Verdict, progress: Progress) -> GateOutcome:
     checks: Checks = verdict.choice
-    overall, *segments = map(_segment, [None, *claim.options["segments"]], checks.all)
+    overall, *segments = map(
+        partial(_segment, ways=claim.scale.ways), [None, *claim.options["segments"]], checks.all
+    )
     if checks.overall not in checks.needed and all(each["decision"] == "pass" for each in segments):
         overall["decision"] = "pass"
     classes = (
@@ -173,21 +176,21 @@ def _kept(claim: "GateClaim") -> str:
     return percent(1 - claim.options["class_margin"])
 
 
-def _segment(name: Name | None, check: Check) -> Segment:
+def _segment(name: Name | None, check: Check, ways: int) -> Segment:
     comparisons, (low, high) = check.comparisons, check.interval()
     losses = comparisons.losses
     items = comparisons.covered(np.union1d(losses.items(losses.told), losses.free_items))
+    judged = items[losses.labelled(items) & (losses.answers[0, items] != losses.answers[1, items])]
+    counts = comparisons.counts.by_item(ways)
     return {
         "name": name,
         "decision": check.decision,
         "low": low,
         "high": high,
         "margin": check.margin,
-        "rows": comparisons.counts.rows,
-        "differing": int(comparisons.counts.differing[0, 1]),
-        "labelled": int(
-            (losses.labelled(items) & (losses.answers[0, items] != losses.answers[1, items])).sum()
-        ),
+        "rows": counts.rows,
+        "differing": int(counts.differing[0, 1]),
+        "labelled": len(np.unique(judged // ways)),
     }
 
 

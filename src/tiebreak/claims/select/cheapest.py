@@ -155,7 +155,7 @@ class CheapestClaim(SelectClaim):
             )
         if progress.status != "certified":
             detail = f"It is only the cheapest model that is not yet ruled out. {detail}"
-        fields = self.fields(replace(verdict, choice=best), progress, detail=detail)
+        fields = self.fields(replace(verdict, choice=best), progress, detail=lambda: detail)
         if progress.status != "certified" and progress.settings.target != (
             first := self.options["design_epsilon"]
         ):

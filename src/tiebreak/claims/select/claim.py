@@ -1,6 +1,6 @@
 """`select`'s learner, sentences and checks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
@@ -154,10 +154,7 @@ class SelectClaim(ModelsClaim, GapClaim):
                 len(scale.models), stage.earlier, None if stage.follows else stage.incumbent
             )
         else:
-            copies, shares = (
-                self.copies(scale.counts),
-                pair_shares(self.favour(0), self.distances(scale.counts)),
-            )
+            copies, shares = self.copies(scale.counts), self.shares(scale.counts)
         order = self.order(key := stage.key(self.key, fresh=not draws), number)
         if key != self.keys[number] and not self.source.holds_all:  # no rows were fetched in that order
             order = order.emptied()
@@ -166,6 +163,10 @@ class SelectClaim(ModelsClaim, GapClaim):
             self.reading(order, sample), losses, scale.counts, shares, known=known, copies=copies
         )
         return self.fresh(found, sample)
+
+    def shares(self, counts: PairCounts) -> Floats:
+        """Of δ, for the pairs that it began with."""
+        return pair_shares(self.favour(0), self.distances(counts))
 
     def favour(self, number: int) -> Floats:
         """How likely each model was to be the best, at this stage."""
@@ -265,7 +266,12 @@ class SelectClaim(ModelsClaim, GapClaim):
         fields["warnings"] = (*rival_ahead(self.scale, progress, int(verdict.choice)), *fields["warnings"])
         return SelectResult(**fields)
 
-    def fields(self, verdict: Verdict, progress: Progress, detail: str = "") -> dict[str, Any]:
+    @property
+    def rivals(self) -> str:
+        """What a statement compares the winner with."""
+        return f"the best of {counted(len(self.scale.models), 'model')}"
+
+    def fields(self, verdict: Verdict, progress: Progress, detail: Callable[[], str] = str) -> dict[str, Any]:
         scale, best = self.scale, int(verdict.choice)
         names = scale.models
         twins = [names[twin] for twin in np.flatnonzero(scale.counts.differing[best] == 0) if twin != best]
@@ -285,12 +291,12 @@ class SelectClaim(ModelsClaim, GapClaim):
             verdict,
             progress,
             subject=f"model {quoted(names[best])}",
-            rival=f"the best of {counted(len(names), 'model')}",
+            rival=self.rivals,
             measure=scale.measure,
             amount=scale.amount,
             price=scale.cost(progress),
             undecided=f"there is no choice yet between the {counted(len(names), 'model')}",
-            detail=lambda: sentences(detail, newcomers_lead(self, progress, best)),
+            detail=lambda: sentences(detail(), newcomers_lead(self, progress, best)),
             warnings=warnings + scale.warnings(progress),
         )
         if self.population and "favourite" in self.options:

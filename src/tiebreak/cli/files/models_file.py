@@ -43,7 +43,7 @@ class ModelsFile(JobFile, ABC):
     def __init__(self, options: JobOptions, named: ModelArguments, *, joins: Incumbents | None) -> None:
         self.named, self._joins = named, joins
         self.wanted = wanted_models(named)
-        self.least = 1 if named.measures_one or joins else 2
+        self.least = 1 if named.measures_one or named.one_will_do or joins else 2
         self.named_by = "--baseline or --candidate" if named.has_baseline else "--models"
         self.long: LongTable | None = None
         self._sample: LongSample | None = None
@@ -59,7 +59,10 @@ class ModelsFile(JobFile, ABC):
             if named.model is not None:
                 self.table.require(named.model, "--model")
         self.data = self._wide_models() if self.long is None else self._long_models(self.long)
-        self.arguments = {"models": list(self.data), **named.given(*_OF_THE_SCALE, "judge", "rubric")}
+        self.arguments = {
+            "models": list(self.data),
+            **named.given(*_OF_THE_SCALE, "side_by_side", "judge", "rubric"),
+        }
         if named.trust_judge:
             self.arguments["trust_judge"] = self.guess or True
         if self._sample:

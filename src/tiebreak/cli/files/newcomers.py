@@ -23,6 +23,7 @@ from tiebreak.inputs.item_columns import is_question
 from tiebreak.labels import Classes
 from tiebreak.phrases import counted, listed, percent, quoted
 from tiebreak.scales.predictions import class_codes
+from tiebreak.scales.preferences import NO_MORE_MODELS
 from tiebreak.study.loop import claim_of
 from tiebreak.study.units import Units
 
@@ -80,6 +81,8 @@ def add_models(
 ) -> None:
     claim = claim_of(study)
     assert isinstance(claim, SelectClaim)
+    if claim.units.sides:
+        raise TiebreakError(NO_MORE_MODELS)
     if claim.source.holds_all:
         if any(map(URL.match, add)):
             raise TiebreakError("This study holds all of its rows, so --add takes a file, and no address.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tiebreak.cli.calls import JUDGE_OPTIONS, RUN_OPTIONS, SPENDING_OPTIONS, TRUST_OPTION
-from tiebreak.cli.options import NAMES, JobOptions
+from tiebreak.cli.options import NAMES, SHARE, JobOptions
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments, model_arguments
 
@@ -15,6 +15,15 @@ if TYPE_CHECKING:
     from tiebreak.cli.files.models_file import Incumbents
 
 MODELS = click.Option(["--models"], type=NAMES, help="The models to compare.  [default: all that are found]")
+SIDE_BY_SIDE = click.Option(
+    ["--side-by-side"],
+    is_flag=True,
+    default=None,
+    help="Compare free-text outputs two at a time: left, right or tie.",
+)
+METRIC = click.Option(
+    ["--metric"], metavar="NAME", help="recall:CLASS, precision:CLASS, f1:CLASS or macro-f1, not accuracy."
+)
 MODEL_OPTIONS = [
     click.Option(["--grades"], type=NAMES, help="Grade free-text outputs: the grades, from worst to best."),
     click.Option(
@@ -33,6 +42,7 @@ MODEL_OPTIONS = [
     ),
     click.Option(["--model-column"], metavar="COLUMN", help="A long table's models.  [default: model]"),
     click.Option(["--output-column"], metavar="COLUMN", help="A long table's outputs.  [default: output]"),
+    click.Option(["--double"], type=SHARE, help="Give this share of the rows to a second labeller too."),
     *RUN_OPTIONS,
     *JUDGE_OPTIONS,
     TRUST_OPTION,
@@ -45,9 +55,11 @@ def read_models(options: JobOptions, *, joins: "Incumbents | None" = None, **giv
     from tiebreak.cli.files.classes import ClassFile, NumberFile
     from tiebreak.cli.files.grades import GradeFile
     from tiebreak.cli.files.items import ItemsFile
+    from tiebreak.cli.files.preferences import PreferenceFile
 
     running = {str(each.name): value for each in RUN_OPTIONS if (value := given.pop(str(each.name), None))}
     named = ModelArguments(**(reading := model_arguments(given)))
+    replace(named, classes=options.classes).check_side_by_side(in_memory=not (running or options.engine))
     if named.trust_judge and not (running or named.graded or named.judge or named.guess or options.classes):
         named = replace(named, grade_range=(0.0, 1.0))  # what is left to trust is a log's own scores
     if options.truth is not None and (named.trust_judge or named.judge):
@@ -62,6 +74,7 @@ def read_models(options: JobOptions, *, joins: "Incumbents | None" = None, **giv
             "--loss needs the rows in memory. In place of a folder or a database, name a file."
         )
     kind = GradeFile if named.graded else ClassFile if named.loss is None else NumberFile
+    kind = PreferenceFile if named.side_by_side else kind
     source = ItemsFile(options, named, running) if running else kind(options, named, joins=joins)
     source.arguments |= {
         name: value for name, value in given.items() if name not in reading and value is not None

@@ -7,13 +7,17 @@ import numpy as np
 from tiebreak.api.study import Study
 from tiebreak.claims.gate.claim import GateClaim, gate_losses
 from tiebreak.claims.gate.result import GateResult
+from tiebreak.claims.metrics.claim import MetricClaim
 from tiebreak.cli.files.models_file import ModelsFile
+from tiebreak.cli.hindsight.metrics import true_metric
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.loop import claim_of, space_of
 
 
 def true_differences(source: ModelsFile, study: Study[Any], result: GateResult) -> str:
     claim, space = claim_of(study), space_of(study)
+    if isinstance(claim, MetricClaim):
+        return true_metric(source, study, claim)
     assert isinstance(claim, GateClaim)
     losses = gate_losses(claim.scale)
     items = np.flatnonzero(losses.answers[0] != losses.answers[1])
@@ -21,15 +25,15 @@ def true_differences(source: ModelsFile, study: Study[Any], result: GateResult) 
     losses.record(units, space.codes(list(map(space.match, source.oracle()(study, units.tolist())))))
     extra = np.zeros(losses.answers.shape[1])
     low, high, _, unknown = losses.limits(items)
-    unjudged = unknown.any(axis=0).sum()
+    unjudged = unknown.any(axis=0).sum() // claim.scale.ways
     extra[items] = (high[1] - low[0]) * ~unknown.any(axis=0) / losses.steps
 
     lines = [
         f"By the whole truth column, the extra {claim.scale.shortfall} of {quoted(result.candidate)} is "
         f"{extra.mean():+.2%} overall."
     ]
-    if result.segments:
-        means = np.bincount(claim.data["segments"], extra) / np.bincount(claim.data["segments"])
+    if claim.segments is not None:
+        means = np.bincount(claim.segments, extra) / np.bincount(claim.segments)
         worst = np.argsort(-means, kind="stable")
         each = [f"{quoted(result.segments[place]['name'])} {means[place]:+.2%}" for place in worst]
         lines += [f"By segment: {listed(each)}."]

@@ -9,11 +9,14 @@ from tiebreak.arrays import CANT_TELL
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.cli.files.grades import GradeFile
 from tiebreak.cli.files.models_file import ModelsFile
+from tiebreak.cli.files.preferences import PreferenceFile
 from tiebreak.labels import Numbers
 from tiebreak.phrases import counted, listed, quoted
 
 
 def model_hindsight(source: ModelsFile, study: Study[Any], result: SelectResult) -> str:
+    if isinstance(source, PreferenceFile):
+        return _by_preferences(source, str(result.best))
     if isinstance(source, GradeFile):
         return _by_grades(source, source.true_means(study), str(result.best))
     errors = source.true_means(study)
@@ -28,6 +31,15 @@ def model_hindsight(source: ModelsFile, study: Study[Any], result: SelectResult)
         )
         verdict = f"{verdict}, with a tie on each such row"
     return f"By the whole truth column, the error of {quoted(result.best)} is {error}: {verdict}."
+
+
+def _by_preferences(source: PreferenceFile, chosen: str) -> str:
+    rival, outcomes = min(source.true_outcomes(chosen).items(), key=lambda each: each[1].sum())
+    wins, ties, losses = (f"{(outcomes == outcome).mean():.1%}" for outcome in (1, 0, -1))
+    return (
+        f"By the whole truth column, {quoted(chosen)} wins {wins}, ties {ties} and loses {losses} against "
+        f"its closest rival, {quoted(rival)}."
+    )
 
 
 def _by_grades(source: GradeFile, means: dict[str, float], chosen: str) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tiebreak
-from tiebreak.cli.files.options import MODEL_OPTIONS, read_models
+from tiebreak.cli.files.options import METRIC, MODEL_OPTIONS, SIDE_BY_SIDE, read_models
 from tiebreak.cli.options import (
     PATH,
     SHARE,
@@ -71,6 +71,8 @@ _OPTIONS = [
         type=SHARE,
         help="How many fewer true rows of a class it may find. 100% for no such check.  [default: 10%]",
     ),
+    METRIC,
+    SIDE_BY_SIDE,
     *MODEL_OPTIONS,
 ]
 

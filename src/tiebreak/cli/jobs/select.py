@@ -6,13 +6,13 @@ import click
 
 import tiebreak
 from tiebreak.cli.demos.command import demo
-from tiebreak.cli.files.options import MODEL_OPTIONS, MODELS, read_models
+from tiebreak.cli.files.options import MODEL_OPTIONS, MODELS, SIDE_BY_SIDE, read_models
 from tiebreak.cli.jobs.options import EPSILON, with_gap_options
 from tiebreak.cli.options import NAMES, JobOptions, job_options_for_files
 from tiebreak.cli.wiring import Amendment, Planner, Wiring
 
 
-@click.command(params=[MODELS, *MODEL_OPTIONS])
+@click.command(params=[MODELS, SIDE_BY_SIDE, *MODEL_OPTIONS])
 @click.option(
     "--favourite", metavar="NAME", help="The model that you expect to win. Saves labels if it does."
 )
@@ -33,7 +33,7 @@ def select(options: JobOptions, **given: Any) -> None:
     """Find a model or prompt within epsilon of the best one.
 
     FILE has a row for each item and a column for each model, or the columns id, model and output. Or give
-    a file for each model. For free-text outputs, add --grades.
+    a file for each model. For free-text outputs, add --grades or --side-by-side.
     """
     from tiebreak.cli.flow import run_job
     from tiebreak.cli.hindsight.select import model_hindsight
@@ -80,6 +80,6 @@ _PLAN_PRICES = click.Option(["--prices"], hidden=True)
 WIRING = Wiring(
     (demo, select),
     EPSILON,
-    Planner([MODELS, *MODEL_OPTIONS, _PLAN_PRICES], read_models),
+    Planner([MODELS, SIDE_BY_SIDE, *MODEL_OPTIONS, _PLAN_PRICES], read_models),
     change=Amendment(_ADD_OPTIONS, _add),
 )

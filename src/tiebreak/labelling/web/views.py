@@ -118,11 +118,11 @@ class Views:
             return {"text": "", "fault": self.pictures.fault(text), "place": place}
         return {"text": text}
 
-    def _cells(self, row: int) -> tuple[list[tuple[str, str]], str | None]:
-        """The item's, starting with its id, and the row's own text."""
+    def _cells(self, row: int) -> tuple[list[tuple[str, str]], list[str]]:
+        """The item's, starting with its id, and the row's own texts."""
         fields, own = cards.fields(self._study, row)
         units = self._session.claim.units
-        return [("id", units.item_ids[units.item(row)]), *fields.items()], own
+        return [("id", units.item_ids[units.item(row)]), *fields.items()], list(own.values())
 
     def _result(self) -> Json:
         result = self._study.result()

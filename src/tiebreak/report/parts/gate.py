@@ -11,8 +11,10 @@ from tiebreak.claims.gate.result import GateResult, Segment, interval_text, sign
 from tiebreak.data.files.writing import cell_text
 from tiebreak.labels import Label
 from tiebreak.report.part import ReportPart
+from tiebreak.scales.pairs import OutputPairs
 from tiebreak.stats.losses import Losses
 from tiebreak.study.record import Record
+from tiebreak.study.units import Units
 
 _EXAMPLES, _FIELDS, _LONGEST_TEXT = 5, 8, 400
 
@@ -33,15 +35,14 @@ def report_part(claim: GateClaim, record: Record, result: GateResult) -> ReportP
     low, high, answered, unknown = losses.limits(items)
     judged = (answered & ~unknown).all(axis=0)
     failing = np.zeros(len(items), dtype=bool)
-    if result.segments:
-        failing = np.array([each["decision"] == "fail" for each in result.segments])[
-            claim.data["segments"][items]
-        ]
+    if claim.segments is not None:
+        failing = np.array([each["decision"] == "fail" for each in result.segments])[claim.segments[items]]
 
     changes = {}
     for name, change in {"broke": low[1] - high[0], "mended": low[0] - high[1]}.items():
         order = np.lexsort((-change, ~failing))
-        found = items[order[(judged & (change > 0))[order]]].tolist()
+        rows = items[order[(judged & (change > 0))[order]]] // claim.scale.ways
+        found = list(dict.fromkeys(rows.tolist()))
         changes[name] = len(found), [_example(claim, record, losses, item) for item in found[:_EXAMPLES]]
     values = {
         "quantity": claim.scale.shortfall,
@@ -53,9 +54,12 @@ def report_part(claim: GateClaim, record: Record, result: GateResult) -> ReportP
 
 def _example(claim: GateClaim, record: Record, losses: Losses, item: int) -> Example:
     units, own = losses.units(slice(None), np.array([item]))[:, 0].tolist(), claim.units.own_column
-    fields = claim.units.shown([max(units)])[0]
-    if own:
-        del fields[own]
+    fields = Units(claim.data, claim.scale.item_count).shown([item])[0]
+    answers: list[tuple[str, Label | None]]
+    if isinstance(pairs := claim.units, OutputPairs):
+        numbers = claim.scale.answers[:, item].tolist()
+        answers = [(_cut(pairs.outputs.text(each)) if each >= 0 else "", None) for each in numbers]
+    elif own:
         answers = [
             (_cut(claim.units.shown([unit])[0][own]), record.labels[unit]) if unit >= 0 else ("", None)
             for unit in units
@@ -68,7 +72,7 @@ def _example(claim: GateClaim, record: Record, losses: Losses, item: int) -> Exa
         claim.options["segments"][claim.data["segments"][item]] if claim.options["segments"] else None,
         {name: _cut(fields[name]) for name in list(fields)[:_FIELDS]},
         answers,
-        None if own else record.labels[item],
+        None if claim.scale.graded else record.labels[item],
     )
 
 

@@ -17,6 +17,8 @@ _RIVALS_IN_VIEW = 12
 
 
 def report_part(claim: SelectClaim, record: Record, result: SelectResult) -> ReportPart:
+    if claim.units.sides:
+        return ReportPart(Path(__file__).with_name("select_side_by_side.html"))
     table = standings(claim, record.settings, *record.coded_labels(), result)
     # A fold that hides only a row or two is not worth opening.
     in_view = _RIVALS_IN_VIEW if len(table.rivals) > _RIVALS_IN_VIEW + 3 else len(table.rivals)

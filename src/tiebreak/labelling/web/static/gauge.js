@@ -1,6 +1,7 @@
 // The bound closing on its target. It is costly to work out, so nothing waits for it.
 import { $, setText } from "./dom.js";
 import { post } from "./server.js";
+import { HAS_SIDES } from "./sides.js";
 
 const [WIDTH, HEIGHT, TOP, GOAL] = [260, 90, 8, 80];
 const count = (number) => number.toLocaleString("en");
@@ -35,7 +36,7 @@ function draw(reading) {
   setText("unit", unit && `in ${unit}`);
   setText("used", count(labels_used));
   setText("budget", budget === null ? "" : ` of ${count(budget)}`);
-  setText("left-title", ends_on_budget ? "Left (at most)" : "Left (estimate)");
+  setText("left-title", (HAS_SIDES ? "To go" : "Left") + (ends_on_budget ? " (at most)" : " (estimate)"));
   const rough = labels_left && !ends_on_budget ? "~" : "";
   setText("left", labels_left === null ? "too early" : rough + count(labels_left));
   $("target").parentElement.hidden = !target_text;

@@ -6,6 +6,7 @@ import { refreshGauge } from "./gauge.js";
 import { openHistory } from "./history.js";
 import { GLANCE_MS, watchScene } from "./pointer.js";
 import { recall, remember } from "./server.js";
+import { HAS_SIDES, toggleMarks } from "./sides.js";
 import { fetchImages, showRecent, showResult, showRow, showWaiting } from "./stage.js";
 import { words } from "./words.js";
 
@@ -85,7 +86,7 @@ function onNews(version) {
 function drawControls() {
   const labelling = !$("row").hidden;
   $("row").ariaBusy = !target();
-  for (const id of ["chooser", "cant-tell", "new-class"]) $(id)?.toggleAttribute("hidden", !labelling);
+  for (const id of ["chooser", "cant-tell", "new-class", "marking"]) $(id)?.toggleAttribute("hidden", !labelling);
   $("chooser").classList.toggle("blocked", !target());
   $("undo").title = desk.recent.length ? `Undo ${answerText(desk.recent[0])}` : "";
   $("cancel").hidden = !correcting;
@@ -122,7 +123,8 @@ function moveFocus() {
 const actions = {
   "?": () => choose("Can't tell", { label: null }),
   u: undo,
-  arrowleft: undo,
+  // Between a left and a right output, the arrow would be meant as an answer.
+  ...(HAS_SIDES ? { d: toggleMarks } : { arrowleft: undo }),
   h: () => {
     chooser.backToBox();
     openHistory(correct, desk.settled);
@@ -187,6 +189,7 @@ $("undo").onclick = undo;
 $("open-history").onclick = actions.h;
 $("cancel").onclick = () => correct(null);
 $("new-class")?.addEventListener("click", () => chooser.addClass());
+$("marking")?.addEventListener("click", toggleMarks);
 $("retry").onclick = () => desk.retry();
 $("discard").onclick = () => desk.discard();
 // The name outlasts the tab, as a restart opens a new one. Starting with another --by sets it aside.

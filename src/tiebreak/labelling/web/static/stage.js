@@ -2,6 +2,7 @@
 import { $, element, setText } from "./dom.js";
 import { drawMore } from "./more.js";
 import { picture } from "./picture.js";
+import { drawSides, HAS_SIDES } from "./sides.js";
 import { withCode } from "./text.js";
 import { capital, named, words } from "./words.js";
 
@@ -19,9 +20,9 @@ export function showRow({ row, item, fields, own }) {
   if (row === drawnRow) return;
   drawnRow = row;
   $("row").dataset.row = row;
-  if (own !== null) drawOwn(own, item === drawnItem);
+  if (own.length) drawOwn(own, item === drawnItem);
   // An item stays as it is, scrolled or not, while its rows follow each other.
-  if (own === null || item !== drawnItem) drawItem(row, item, fields, own === null && fields.length === 1);
+  if (!own.length || item !== drawnItem) drawItem(row, item, fields, !own.length && fields.length === 1);
   drawnItem = item;
   drawMore();
 }
@@ -36,9 +37,12 @@ function drawItem(row, id, fields, alone) {
   startAfresh($("fields"));
 }
 
-function drawOwn(text, sameItem) {
-  setText("own-title", sameItem ? `Another ${words.unit} for this ${words.item}` : capital(words.unit));
-  $("own").replaceChildren(...withCode(text));
+function drawOwn(texts, sameItem) {
+  if (HAS_SIDES) drawSides(texts);
+  else {
+    setText("own-title", sameItem ? `Another ${words.unit} for this ${words.item}` : capital(words.unit));
+    $("own").replaceChildren(...withCode(texts[0]));
+  }
   startAfresh($("own"));
 }
 
