@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tiebreak.study.state import State
 
 
-class Agreement(TypedDict):
+class SecondLabels(TypedDict):
     doubled: int
     answered: int
     agreed: int
@@ -54,7 +54,7 @@ def owed(state: "State", by: str | None) -> list[int]:
     return [row for row, names in _voices(state).items() if by and len(names) == 1 and by not in names]
 
 
-def agreement(state: "State") -> Agreement | None:
+def agreement(state: "State") -> SecondLabels | None:
     """By Clopper and Pearson. A row that still waits counts against each limit."""
     from scipy.special import betaincinv
 
@@ -68,10 +68,10 @@ def agreement(state: "State") -> Agreement | None:
         return float(betaincinv(count, len(voices) - count + 1, state.settings.delta / 2)) if count else 0.0
 
     low, high = least(agreed), 1 - least(len(answered) - agreed)
-    return Agreement(doubled=len(voices), answered=len(answered), agreed=agreed, low=low, high=high)
+    return SecondLabels(doubled=len(voices), answered=len(answered), agreed=agreed, low=low, high=high)
 
 
-def in_words(found: Agreement, state: "State") -> str:
+def in_words(found: SecondLabels, state: "State") -> str:
     words, waiting = state.claim.units.words, found["doubled"] - found["answered"]
     rest = f"{counted(waiting, f'{words.unit} waits', f'{words.unit}s wait')} for a second {words.labeller}."
     if not found["answered"]:

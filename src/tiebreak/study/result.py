@@ -12,7 +12,7 @@ from tiebreak.study.ledger import Usage
 from tiebreak.study.summary import STATUS_WORDS, Measure, notebook_card
 
 if TYPE_CHECKING:
-    from tiebreak.study.doubles import Agreement
+    from tiebreak.study.doubles import SecondLabels
 
 Status = Literal["running", "certified", "failed", "conditional", "budget", "exhausted"]
 
@@ -68,7 +68,7 @@ class Result(ABC):
     usage: Usage | None = field(default=None, metadata=OF_CALLS, repr=False)
     """The calls to models and to the judge, with their tokens and cost."""
 
-    agreement: "Agreement | None" = field(default=None, metadata=PER_ROW, repr=False)
+    agreement: "SecondLabels | None" = field(default=None, metadata=PER_ROW, repr=False)
     """Between labellers, on the rows that went to a second one too."""
     score_table: tuple[list[list[str]], str] | None = field(default=None, metadata=PER_ROW, repr=False)
     """`scores` as text, with the headings first, and a note."""
