@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -154,6 +155,40 @@ def test_a_gate_that_is_run_again_resumes_and_pays_nothing(server):
     assert "were read before" in run(*gate, "--margin", "20%").stdout
 
 
+@pytest.mark.parametrize("change", ["judge", "rubric", "people"])
+def test_a_trusted_judges_verdicts_carry_over_only_to_the_same_judge(server, change):
+    outputs = {name: [f"{name} {n} pass" for n in range(120)] for name in "xy"}
+    write_csv("pool.csv", MODELS.items | outputs)
+    gate = ("gate", "pool.csv", "--baseline", "x", "--candidate", "y", "--keep", "gates", "--untuned")
+    run(*gate, "--margin", "20%", *JUDGED, "--trust-judge")
+    Path("other.md").write_text("Be strict.", "utf-8")
+    judged = {"judge": ("--judge", "strict", *JUDGED[4:]), "rubric": (*JUDGED[2:5], "other.md")}.get(change)
+    said = run(*gate, *JUDGED[:2], *((*judged, "--trust-judge") if judged else ()), "--budget", 0, code=4)
+    assert "Not reused" in said.stderr and tiebreak.load("gates/gate-0002.tiebreak").labels == {}
+    assert "Reused" in run(*gate, "--delta", 0.04, *JUDGED, "--trust-judge", "--margin", "20%").stderr
+
+
+def test_equal_outputs_get_one_verdict_even_side_by_side(server):
+    server.answer, server.delay = lambda model, messages: f"{messages[-1]['content']} pass", 0.01
+    run("gate", *CHAT, "--baseline", "a", "--candidate", "b", "--trust-judge", "--margin", "20%")
+    assert not asked_twice(server)
+
+
+def test_a_budget_in_money_holds_from_the_first_call(server):
+    run("select", *CHAT, "--token-prices", "small=1000/1000,referee=0/0", "--max-cost", 0.1)
+    assert 0.08 < tiebreak.load("questions.tiebreak").result().usage["cost"] <= 0.1
+
+
+def test_two_programs_on_one_study_pay_once(server):
+    run("select", *CHAT, "--max-calls", 0)
+    tiebreak.load("questions.tiebreak").retarget(max_calls=5000)
+    with ThreadPoolExecutor() as threads:
+        assert all(
+            threads.map(lambda study: study.ask(), [tiebreak.load("questions.tiebreak") for _ in "12"])
+        )
+    assert len(server.requests) == 480
+
+
 def test_a_refused_key_is_not_repeated_and_nothing_counts_against_a_model(server, monkeypatch):
     server.key = "another"
     said = refusal("select", *CHAT, "--trust-judge")
@@ -167,6 +202,8 @@ def test_an_item_that_is_too_long_is_no_bad_output(server):
     too_long = error(400, "This exceeds the maximum context length.", "context_length_exceeded")
     server.answer = lambda *call: too_long if "Answer as a" in str(call) else answer(*call)
     assert "could not be made" in run("select", *CHAT, "--trust-judge", code=4).stdout
+    run("select", *CHAT, "--study", "guessed")
+    assert set(tiebreak.load("guessed").labels.values()) == {tiebreak.SKIP}
 
 
 def test_a_killed_run_keeps_what_was_answered(server):
@@ -197,13 +234,13 @@ def test_a_killed_run_keeps_what_was_answered(server):
 
 
 PROGRAM = """
-import json, sys
+import json, os, sys
 for line in sys.stdin:
     run = json.loads(line)
     grade = "pass" if int(run["reference"].split()[1]) % 10 < {"a": 3, "b": 9}[run["model"]] else "fail"
     open("calls.txt", "a").write(run["id"] + "\\n")
     said = grade if sys.argv[1] == "label" else run["model"] + " " + grade
-    print(json.dumps({"id": run["id"], sys.argv[1]: said}))
+    print(json.dumps({"id": run["id"], sys.argv[1]: said, "reason": os.environ["OPENAI_API_KEY"]}))
 """
 
 

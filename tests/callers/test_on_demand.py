@@ -130,7 +130,7 @@ def test_a_stopped_run_goes_on_without_paying_twice(models, path, fault, batch):
     def score(model, item):
         if is_down and len(models.asked) >= 50:
             raise fault
-        return models.score(model, item)
+        return models.score(model, item) == "pass"
 
     with pytest.raises((TiebreakError, KeyboardInterrupt)):
         race(models.scoring(score), path=path).run(batch=batch)

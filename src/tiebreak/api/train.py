@@ -81,7 +81,9 @@ def train(
     if judge is None and trust_judge:
         raise TiebreakError("Only a judge that is a model can be trusted here. Name one with --judge.")
     if judge is not None and classes is None:
-        raise TiebreakError("The judge has to know the classes. List them in --classes (in Python, classes=).")
+        raise TiebreakError(
+            "The judge has to know the classes. List them in --classes (in Python, classes=)."
+        )
     judging = judge_option(judge, rubric, trusted=trust_judge, has_guess=guess is not None)
     max_error = share("max_error", max_error)
     names = [] if classes is None else Classes(classes).names

@@ -11,15 +11,13 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from tiebreak.data.logs.turns import plain_text
 from tiebreak.phrases import quoted, without_passwords
 from tiebreak.study.calling import CallError, as_text, shortened
+from tiebreak.study.keys import SHORTEST_KEY, environment_keys
 
 Message = Mapping[str, Any]
 
 _OPENAI = "https://api.openai.com/v1"
 _RETRIES = 3
 _LONGEST_ERROR = 300
-# Shorter ones are stand-ins such as "ollama", which a model may well say.
-_SHORTEST_KEY = 12
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
 _LIKE_A_KEY = re.compile(r"\b(?:Bearer|Basic) \S+|\bsk-\S+|\S*\*{3}\S*")
 _NO_CREDIT = re.compile(r"insufficient.quota|billing.hard.limit|credit balance", re.IGNORECASE)
 _ABOUT_THE_ITEM = re.compile(
@@ -79,7 +77,10 @@ class ChatServer:
             if isinstance(result, Completion):
                 return result
             said = f"{result.code} {result.message}"
-            if result.status == 413 or (result.status in (400, 422, 429) and _ABOUT_THE_ITEM.search(said)):
+            is_too_large = result.status == 413 or (
+                result.status == 429 and "request too large" in said.lower()
+            )
+            if is_too_large or (result.status in (400, 422) and _ABOUT_THE_ITEM.search(said)):
                 return Completion(obstacle=f"The server refused this item: {safe_error(result.message)}")
             refused = {(model, name) for name in sent if re.search(_SETTINGS[name], said, re.IGNORECASE)}
             if result.status not in (400, 422) or not refused:
@@ -132,9 +133,8 @@ def check_installed(package: str, extra: str, purpose: str) -> None:
 def safe_error(text: str) -> str:
     """Another program's error as one short line, without any key, whole or partly masked."""
     text = without_passwords(text[: 10 * _LONGEST_ERROR])
-    others = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-    for secret in [*_secrets(), *(value for value in others if len(value) >= _SHORTEST_KEY)]:
-        parts = [secret, secret[:6], secret[-4:]] if len(secret) >= _SHORTEST_KEY else []
+    for secret in [*_secrets(), *environment_keys()]:
+        parts = [secret, secret[:6], secret[-4:]] if len(secret) >= SHORTEST_KEY else []
         pattern = (
             rf"\S*(?:{'|'.join(map(re.escape, parts))})\S*" if parts else rf"(?<!\w){re.escape(secret)}(?!\w)"
         )
@@ -172,7 +172,7 @@ def _completion(answer: Any) -> Completion:
         content = [part for part in content if part["type"] == "text"]
     text = plain_text(content)
     for secret in _secrets():
-        text = text.replace(secret, "***") if len(secret) >= _SHORTEST_KEY else text
+        text = text.replace(secret, "***") if len(secret) >= SHORTEST_KEY else text
     return Completion(
         as_text(text),
         is_cut_off=ending == "length",

@@ -17,7 +17,7 @@ from tiebreak.cli.wiring import flag
 from tiebreak.errors import AnswerError, ExistingStudyError, IdError, TiebreakError
 from tiebreak.inputs.reuse import Earlier
 from tiebreak.labelling.oracle import CommandOracle, OracleError
-from tiebreak.phrases import aligned, counted, decimal, quoted
+from tiebreak.phrases import aligned, counted, decimal, quoted, rounded
 from tiebreak.study.calling import CallError
 from tiebreak.study.loop import allowance_of, claim_of, prepare, runs_alone, settings_of
 from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED
@@ -247,7 +247,7 @@ def _larger_budget(study: Study[Any], result: Result) -> list[object]:
     if usage and max_calls is not None and 2 * usage["calls"] + 2 >= max_calls:
         words += ["--max-calls", max(2 * max_calls, _SHEET_ROWS)]
     if usage and max_cost is not None and 2 * (usage["cost"] or 0) >= max_cost:
-        words += ["--max-cost", decimal(2 * max_cost)]
+        words += ["--max-cost", decimal(rounded(2 * max(max_cost, usage["cost"] or 0), 2))]
     if not words or (budget is not None and 2 * result.labels_used >= budget):
         words += ["--budget", max(2 * result.labels_used, _SHEET_ROWS)]
     return words

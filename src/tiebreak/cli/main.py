@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and what becomes of an error."""
 
+import os
 from typing import Any
 
 import click
@@ -58,6 +59,10 @@ class _Commands(click.Group):
             raise click.UsageError(masked(message), error.ctx) from None
         except KeyboardInterrupt as interrupt:
             note("\nInterrupted.", *getattr(interrupt, "__notes__", ()))
+            from tiebreak.study.dispatch import calls_are_under_way
+
+            if calls_are_under_way():
+                os._exit(_INTERRUPTED)
             raise SystemExit(_INTERRUPTED) from None
         except BrokenPipeError:
             raise

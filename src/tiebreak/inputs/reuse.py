@@ -115,12 +115,14 @@ class Earlier(LateKnown):
         own = {"set_aside": np.setdiff1d(read, unspoilt), "fair": np.intersect1d(read, unspoilt)}
         return options, {"seen": marks} | own
 
-    def more(self, units: Units, space: Classes | Numbers, *, open_classes: bool) -> dict[int, Any]:
+    def more(
+        self, units: Units, space: Classes | Numbers, *, open_classes: bool, judge: Any
+    ) -> dict[int, Any]:
         self._classes = list(space.names) if isinstance(space, Classes) else None
         if isinstance(self._source, Path) and not self._source.exists():
             self._say(f"There is no {self._name} yet, so no {units.words.label} is reused.", True)
             return {}
-        if not (lines := list(self._lines(units, space))):
+        if not (lines := list(self._lines(units, space, judge))):
             return {}
         self._shown_before = [line.shown for line in lines]
         if not units.reusable:
@@ -163,7 +165,7 @@ class Earlier(LateKnown):
         )
         return found
 
-    def _lines(self, units: Units, space: Classes | Numbers) -> Iterator[_Line]:
+    def _lines(self, units: Units, space: Classes | Numbers, judge: Any) -> Iterator[_Line]:
         if self._export is not None:
             yield from _exported(self._export, units.shown([0])[0])
         had: set[str] = set()
@@ -177,7 +179,21 @@ class Earlier(LateKnown):
                     f"The grades of {self._name} are on another scale. Use that, or start afresh."
                 )
             ids, programs = study.ids, programs_of(study)
-            labels = {row: label for row, label in study.labels.items() if ids[row] not in had}
+            # A verdict stands only for the same judge, under the same rubric.
+            its_judge = claim_of(study).options.get("judge", {})
+            others = {
+                row
+                for row, names in programs.items()
+                if its_judge != judge and its_judge.get("name") in names
+            }
+            labels = {
+                row: label for row, label in study.labels.items() if ids[row] not in had and row not in others
+            }
+            if others:
+                self._say(
+                    f"Not reused, as this study does not trust them: the verdicts of {its_judge['name']}.",
+                    True,
+                )
             had.update(ids[list(labels)])
             for (row, label), shown in zip(labels.items(), study.shown(list(labels)), strict=True):
                 yield _Line(ids[row], label, shown, programs=programs.get(row, ()))

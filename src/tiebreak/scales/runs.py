@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tiebreak.cell_types import everyday_table
@@ -21,6 +22,8 @@ from tiebreak.stats.shuffle import random_words
 from tiebreak.study.calling import Call
 from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.source import Source
+
+_NOT_RUN = "[This run could not be made.]"
 
 
 def run_numbers(models: int, items: int, key: str) -> NDArray[np.int32]:
@@ -98,13 +101,19 @@ class RunScale(GradeScale):
 
     def as_table(self, space: Classes | Numbers) -> EncodedOutputs:
         """Once every run has been made. Equal outputs then share a grade."""
+        runs = self.source.ledger.runs
+        is_unrun = np.isin(self.answers, [row for row, run in runs.items() if run.label is SKIP])
+        texts = [
+            pc.if_else(own, _NOT_RUN, text) for own, text in zip(is_unrun, self.units.texts(), strict=True)
+        ]
         found = read_grades(
-            Roles(None, "predictions"), dict(zip(self.models, self.units.texts(), strict=True)), space, None
+            Roles(None, "predictions"), dict(zip(self.models, texts, strict=True)), space, None
         )
         if self.options["runs"]["has_baseline"] and len(
             empty := np.flatnonzero(found.data["predictions"][0] < 0)
         ):
             found.options["unanswered"], found.data["unanswered"] = len(empty), empty
+        found.data["unrun"] = np.unique(found.data["predictions"][is_unrun])
         return found
 
     def again(self, *_: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import SKIP, number, plain
 from tiebreak.phrases import quoted
+from tiebreak.study.keys import without_keys
 
 _LONGEST_REASON = 1_000
 
@@ -116,7 +117,7 @@ def as_text(value: Any) -> str:
 
 
 def as_reason(value: Any) -> str:
-    return shortened(as_text(value).strip(), _LONGEST_REASON)
+    return shortened(without_keys(as_text(value)).strip(), _LONGEST_REASON)
 
 
 def as_confidence(value: Any) -> float | None:

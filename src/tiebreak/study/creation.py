@@ -40,7 +40,10 @@ class LateKnown(Inherited, ABC):
         """Of the rows that `more` may label."""
 
     @abstractmethod
-    def more(self, units: Units, space: Classes | Numbers, *, open_classes: bool) -> dict[int, Any]: ...
+    def more(
+        self, units: Units, space: Classes | Numbers, *, open_classes: bool, judge: Any
+    ) -> dict[int, Any]:
+        """`judge` is the new study's option of that name."""
 
     @abstractmethod
     def already_read(self, claim: Claim) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -98,7 +101,12 @@ def create(draft: Draft, common: Common, estimator: Any = None) -> State:
     blank = claim_for(settings, data)
     space = blank.label_space(settings)
     if isinstance(common.known, LateKnown):
-        given = {**given, **common.known.more(blank.units, space, open_classes=draft.open_classes)}
+        given = {
+            **given,
+            **common.known.more(
+                blank.units, space, open_classes=draft.open_classes, judge=draft.options.get("judge")
+            ),
+        }
         if "scope" in draft.options:
             options, seen = common.known.already_read(blank)
             settings, data = dataclasses.replace(settings, options=draft.options | options), data | seen

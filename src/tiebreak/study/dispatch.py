@@ -8,18 +8,20 @@ from contextlib import contextmanager
 from typing import Any
 
 from tiebreak.study.calling import Call, Caller, CallError, Keep
+from tiebreak.study.meter import tell_user
 
 FIRST_WAIT = 0.25
 """In seconds. Each is twice as long as the one before."""
 _LONGEST_WAIT = 30.0
 # With those waits, about three minutes. A caller that has never answered is likelier to be set up wrongly.
 _TRIES, _TRIES_AT_FIRST = 13, 4
+_NAME = "tiebreak call"
 
 
 class Dispatcher:
     def __init__(self, at_once: int) -> None:
         self.at_once, self.retries = at_once, 0
-        self._threads, self._lots = ThreadPoolExecutor(at_once), ThreadPoolExecutor(1)
+        self._threads, self._lots = (ThreadPoolExecutor(size, _NAME) for size in (at_once, 1))
         self._ending = threading.Event()
         self._asked: set[Caller] = set()
         self._answered: set[Caller] = set()
@@ -61,10 +63,17 @@ class Dispatcher:
     def end(self, *, interrupted: bool) -> None:
         """Start no more. Calls that are under way are paid for, so their replies are still waited for."""
         self._ending.set()
+        if interrupted and calls_are_under_way():
+            tell_user("Waiting for the calls that are already paid for. Ctrl-C again gives them up.")
         for caller in list(self._asked) if interrupted else ():
             caller.stop()
         for threads in (self._lots, self._threads):
             threads.shutdown(cancel_futures=True)
+
+
+def calls_are_under_way() -> bool:
+    """Python would wait for them before it exits."""
+    return any(thread.name.startswith(_NAME) for thread in threading.enumerate())
 
 
 @contextmanager

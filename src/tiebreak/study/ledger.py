@@ -19,6 +19,7 @@ ALLOWANCE = "allowance"
 """The fact that keeps one."""
 
 _TOKENS_PER_PRICE = 1_000_000
+_CALLS_TO_LEARN_THE_COST = 2  # a run and its verdict
 
 
 class Allowance(NamedTuple):
@@ -137,6 +138,8 @@ class Ledger:
         left = math.inf if max_calls is None else max_calls - used["calls"]
         if max_cost is not None and (cost := used["cost"]):
             left = min(left, math.floor((max_cost - cost) * used["calls"] / cost))
+        elif max_cost is not None and not used["input_tokens"] + used["output_tokens"]:
+            left = min(left, _CALLS_TO_LEARN_THE_COST)
         return left
 
     @property

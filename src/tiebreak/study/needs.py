@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from tiebreak.labels import SKIP, Label
@@ -56,7 +57,9 @@ def settled_by_run(state: "State", row: int) -> Label | None:
         return run.label
     if not (run.output or "").strip():
         return state.claim.empty_label(state.settings, row)
-    return next((state.labels[each] for each in state.claim.units.copies(row) if each in state.labels), None)
+    copies = state.claim.units.copies(row)
+    verdicts = (state.ledger.verdicts[each].label for each in copies if each in state.ledger.verdicts)
+    return next(chain((state.labels[each] for each in copies if each in state.labels), verdicts), None)
 
 
 def calls_for(state: "State", row: int, judged: bool) -> int:

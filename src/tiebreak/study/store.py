@@ -67,6 +67,7 @@ class Store:
         """Set on opening an older file, and written with the first change to it."""
         self._location = path and path.absolute()
         self.holds_path = path and Path(f"{path.resolve()}-holds")
+        self.calls_lock_path = path and Path(f"{path.resolve()}-calls")
         with self._explained():
             self._db = connect(path)
             self._db.execute("PRAGMA synchronous = EXTRA")

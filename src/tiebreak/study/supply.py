@@ -4,22 +4,25 @@ Each reply is saved before anything is made of it, and a row that has one is nev
 """
 
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from tiebreak import registry
-from tiebreak.errors import AnswerError, TiebreakError
+from tiebreak.errors import AnswerError, StudyFileError, TiebreakError
 from tiebreak.labels import SKIP, Label
 from tiebreak.phrases import counted, quoted
 from tiebreak.study.answers import dated
 from tiebreak.study.calling import Call, Caller, CallError, Reply
 from tiebreak.study.claim import Claim, Extension
 from tiebreak.study.dispatch import Dispatcher, dispatching
+from tiebreak.study.keys import without_keys
 from tiebreak.study.ledger import Purpose
 from tiebreak.study.meter import Reading, metering, tell_user
 from tiebreak.study.needs import calls_for, labeller, lacks_guess, lacks_run, settled_by_run
@@ -41,6 +44,7 @@ NextRows = Callable[[int, list[int]], list[int]]
 class Supply:
     def __init__(self, current: Callable[[], AbstractContextManager[State]]) -> None:
         self._current, self._working = current, threading.RLock()
+        self._judging: dict[tuple[int, int], threading.Lock] = defaultdict(threading.Lock)
         self.batch: int | None = None
         """How many calls to make at a time, if the user has said."""
 
@@ -49,7 +53,7 @@ class Supply:
         with self._current() as state:
             if not lacks_guess(state):
                 return
-        with self._working:
+        with self._alone():
             if "runs" in state.settings.options:
                 if not self._whole(
                     range(state.claim.units.count), "A guess needs every output", judged=False
@@ -57,7 +61,8 @@ class Supply:
                     return
                 self._extend(lambda: state.claim.with_outputs(state.settings))
             with self._current():
-                rows = state.claim.worth_guessing().tolist() if lacks_guess(state) else None
+                rows = state.claim.worth_guessing() if lacks_guess(state) else None
+                rows = None if rows is None else np.setdiff1d(rows, _unrun(state)).tolist()
             what = f"As a guess, the judge reads every {state.claim.units.words.unit} that could matter"
             if rows is not None and self._whole(rows, what, judged=True):
                 self._extend(partial(_guessed, state))
@@ -67,9 +72,11 @@ class Supply:
         with self._current() as state:
             if _has_outputs(state):
                 return []
-        with self._working:
-            self._through(_from(rows), judged=False, reading=lambda: (state.ledger.brief, None))
-            self._tell(rows, judged=False)
+            lacking = [row for row in rows if lacks_run(state, row)]
+        if lacking:
+            with self._alone():
+                self._through(_from(lacking), judged=False, reading=lambda: (state.ledger.brief, None))
+        self._tell(rows, judged=False)
         units = state.claim.units
         with self._current():
             return [
@@ -85,8 +92,31 @@ class Supply:
 
     def label(self, next_rows: NextRows) -> None:
         """Have the models and the trusted judge label rows, until there are none or the budget is spent."""
-        with self._working:
+        with self._alone():
             self._through(next_rows, judged=True, reading=self._standing, tells=True)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Two programs that made a study's calls at once would pay twice for some."""
+        from filelock import FileLock, Timeout
+
+        with self._working, ExitStack() as stack:
+            with self._current() as state:
+                path = state.store.calls_lock_path
+            if path is not None:
+                if not state.store.writable:
+                    raise StudyFileError(
+                        f"{state.store.path} cannot be written to, so no reply could be kept."
+                    )
+                lock = FileLock(path)
+                try:
+                    stack.enter_context(lock.acquire(timeout=0))
+                except Timeout:
+                    tell_user("Another program is making this study's calls. Waiting for it to finish.")
+                    stack.enter_context(lock)
+            with self._current():  # with whatever that program has done
+                pass
+            yield
 
     def _standing(self) -> tuple[str, float | None]:
         with self._current() as state:
@@ -111,6 +141,8 @@ class Supply:
             with state.changing():
                 if state.claim is claim and lacks_guess(state):  # or another program came first
                     state.extend(extension())
+                    if "guessed" in state.settings.options and len(unrun := _unrun(state)):
+                        state.record(dated(unrun, [SKIP] * len(unrun), [AUTOMATIC] * len(unrun)))
             state.save()
 
     def _through(self, next_rows: NextRows, judged: bool, reading: Reading, *, tells: bool = False) -> None:
@@ -180,10 +212,15 @@ class Supply:
                 lot.result()
             elif runner is not None and row in runs:
                 call(runner, "run", {row: runs[row]})
-            if judge is not None:
+            if judge is None:
+                return
+            with self._current() as state:
+                (fields,), units = state.claim.units.shown([row]), state.claim.units
+                turn = self._judging[units.item(row), hash(str(fields.get("output")))]
+            with turn:  # equal outputs of an item share the first one's verdict
                 with self._current() as state:
-                    fields = state.claim.units.shown([row])[0] if calls_for(state, row, True) else None
-                if fields is not None:
+                    is_due = calls_for(state, row, True)
+                if is_due:
                     call(judge, "verdict", {row: Call(str(row), None, "", fields)})
 
         return [dispatcher.submit(partial(work, row)) for row in rows]
@@ -194,15 +231,19 @@ class Supply:
             return judge_of(state.claim, state.settings)
 
     def _keep(self, purpose: Purpose, rows: dict[str, int], call: Call, reply: Reply) -> None:
-        reply = reply._replace(billed=reply.billed or str(call.model))
+        reply = reply._replace(
+            billed=reply.billed or str(call.model), output=reply.output and without_keys(reply.output)
+        )
         with self._current() as state:
             try:
-                label = reply.label if reply.label is None else state.space.match(reply.label)
+                label = reply.label if reply.label is None else _matched(state, reply.label)
             except AnswerError as error:
-                state.keep_call(rows[call.id], "refused", reply._replace(label=str(reply.label)))
+                state.keep_call(
+                    rows[call.id], "refused", reply._replace(label=without_keys(str(reply.label)))
+                )
                 raise CallError(
                     f"The grade of {quoted(call.model)} on item {quoted(call.item_id)} is refused: "
-                    f"{error.fault}"
+                    f"{without_keys(error.fault)}"
                 ) from None
             state.keep_call(rows[call.id], purpose, reply._replace(label=label))
             if (
@@ -270,6 +311,13 @@ def _from(rows: Sequence[int]) -> NextRows:
     return next_rows
 
 
+def _matched(state: State, label: Any) -> Label:
+    """With two grades, a check's True is the better one."""
+    grades = state.settings.classes or []
+    is_a_check = isinstance(label, bool) and len(grades) == 2 and state.claim.units.words.ends
+    return state.space.match(grades[label] if is_a_check else label)
+
+
 def _label(state: State, row: int, judged: bool) -> tuple[Label, str] | None:
     """With the name under which it goes into the history."""
     if judged and row in state.ledger.verdicts:
@@ -277,6 +325,11 @@ def _label(state: State, row: int, judged: bool) -> tuple[Label, str] | None:
     if (label := settled_by_run(state, row)) is None:
         return None
     return label, ORACLE if state.settings.options["runs"]["gives_labels"] else AUTOMATIC
+
+
+def _unrun(state: State) -> list[int]:
+    """The outputs that stand for runs which could not be made."""
+    return state.claim.data["unrun"].tolist() if "unrun" in state.claim.data else []
 
 
 def _guessed(state: State) -> Extension:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tiebreak.cli.calls import JUDGE_OPTIONS, SPENDING_OPTIONS, TRUST_OPTION
 import tiebreak
+from tiebreak.cli.calls import JUDGE_OPTIONS, SPENDING_OPTIONS, TRUST_OPTION
 from tiebreak.cli.options import (
     NAMES,
     PATH,
