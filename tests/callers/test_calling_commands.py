@@ -177,6 +177,8 @@ def test_equal_outputs_get_one_verdict_even_side_by_side(server):
 def test_a_budget_in_money_holds_from_the_first_call(server):
     run("select", *CHAT, "--token-prices", "small=1000/1000,referee=0/0", "--max-cost", 0.1)
     assert 0.08 < tiebreak.load("questions.tiebreak").result().usage["cost"] <= 0.1
+    run("select", *CHAT, "--token-prices", "small=1/1,referee=1/1", "--max-cost", 5, "--study", "ample")
+    assert "guess" in claim_of(tiebreak.load("ample")).data
 
 
 def test_two_programs_on_one_study_pay_once(server):

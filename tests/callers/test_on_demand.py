@@ -13,6 +13,8 @@ from races import GRADES, Models, passes, reading
 
 import tiebreak
 from tiebreak import SKIP, StudyFileError, TiebreakError
+from tiebreak.labelling.session import Session
+from tiebreak.labelling.web.views import Views
 
 RATES = [0.5, 0.9, 0.6, 0.3, 0.7, 0.55, 0.4, 0.2]
 
@@ -193,6 +195,16 @@ def test_generated_outputs_are_graded_blind_as_any_other(models, path):
     study.tell_sheet(sheet)
     assert study.labels_used == 9 and study.run(reading(study), 10).best == "b" and study.verify()
     assert set(models.asked.values()) == {1} and study.export()["output"][0].as_py().endswith(tuple(GRADES))
+
+
+def test_two_people_at_the_page_grade_outputs_that_are_made_as_they_go(models, path):
+    session = Session(study := race(models.generating(), path=path, budget=40))
+    views = Views(session, None, lambda _: [])
+    assert not models.asked
+    while cards := [(seat, card) for seat in ("ana", "bo") for card in views.seat(seat, [], 0)["hand"][:1]]:
+        for seat, card in cards:
+            session.answer(seat, views.handles.row(card["row"]), card["own"].split()[-1], by=seat)
+    assert study.labels_used == 40 and len(models.asked) <= 46 and set(models.asked.values()) == {1}
 
 
 def test_equal_outputs_are_graded_once_and_follow_a_correction(models):

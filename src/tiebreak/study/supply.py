@@ -10,6 +10,7 @@ from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,9 @@ class Supply:
             lacking = [row for row in rows if lacks_run(state, row)]
         if lacking:
             with self._alone():
-                self._through(_from(lacking), judged=False, reading=lambda: (state.ledger.brief, None))
+                self._through(
+                    self._lacking(lacking, False), judged=False, reading=lambda: (state.ledger.brief, None)
+                )
         self._tell(rows, judged=False)
         units = state.claim.units
         with self._current():
@@ -132,8 +135,25 @@ class Supply:
             left = [row for row in rows if row not in kept]
             if left and state.ledger.calls_left > 0:
                 tell_user(f"{what}. That takes {counted(len(left), 'call')}.")
-        self._through(_from(left), judged, lambda: (state.ledger.brief, len(kept) / len(rows)))
+        self._through(
+            self._lacking(left, judged), judged, lambda: (state.ledger.brief, len(kept) / len(rows))
+        )
         return all(row in kept for row in left)
+
+    def _lacking(self, rows: Sequence[int], judged: bool) -> NextRows:
+        """A row stays in line until it has its reply, as the budget may allow it only later."""
+        line = deque(rows)
+
+        def next_rows(count: int, under_way: list[int]) -> list[int]:
+            with self._current() as state:
+                while line and not calls_for(state, line[0], judged):
+                    line.popleft()
+                out = set(under_way)
+                return list(
+                    islice((row for row in line if row not in out and calls_for(state, row, judged)), count)
+                )
+
+        return next_rows
 
     def _extend(self, extension: Callable[[], Extension]) -> None:
         with self._current() as state:
@@ -269,7 +289,7 @@ class Supply:
                         note_programs(state.store, ORACLE, [labeller(state)])
                     hear(state, dated(found, labels, names), False)
                 state.save()
-            return not state.learner().certified
+            return len(state.learner().ask(1)) > 0 or state.waits_for_rows()
 
     @contextmanager
     def _saying_what_is_kept(self) -> Iterator[None]:
@@ -298,17 +318,6 @@ def judge_of(claim: Claim, settings: Settings) -> Caller:
 def _has_outputs(state: State) -> bool:
     """Whether its rows can be labelled as they are."""
     return state.settings.options.get("runs", {}).get("gives_labels", True)
-
-
-def _from(rows: Sequence[int]) -> NextRows:
-    start = 0
-
-    def next_rows(count: int, _: list[int]) -> list[int]:
-        nonlocal start
-        start += count
-        return list(rows[start - count : start])
-
-    return next_rows
 
 
 def _matched(state: State, label: Any) -> Label:
