@@ -8,7 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from tiebreak import registry
+from tiebreak.claims.estimate.floor import FloorClaim
+from tiebreak.claims.estimate.judge_check import JudgeClaim
+from tiebreak.claims.metrics.claim import MetricClaim
 from tiebreak.errors import TiebreakError
+from tiebreak.forecasts import checks, metrics
 from tiebreak.study.loop import claim_of, settings_of
 
 _USUAL_EPSILON = 0.01
@@ -30,7 +34,12 @@ def plan(data: Any, epsilon: float | str = _USUAL_EPSILON, **arguments: Any) -> 
     _check_names(job, _parameters(starts[job]), arguments)
     # The seed picks the rows that are examined. It is fixed so that a table always gets the same plan.
     study = starts[job](data, **arguments | {"path": None, "seed": 0})
-    return forecasts[job].plan(claim_of(study), settings_of(study))
+    claim = claim_of(study)
+    if isinstance(claim, MetricClaim):
+        return metrics.plan(claim, settings_of(study))
+    return (checks if isinstance(claim, FloorClaim | JudgeClaim) else forecasts[job]).plan(
+        claim, settings_of(study)
+    )
 
 
 def _parameters(start: Callable[..., Any]) -> dict[str, inspect.Parameter]:

@@ -83,7 +83,10 @@ def _job_meant(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         }
         for job, planner in _PLANNERS.items()
     }
-    meant = [job for job, own in by_job.items() if _chooser(job) in own] or list(by_job)[:1]
+    meant = [job for job, own in by_job.items() if _chooser(job) in own]
+    if given["check_judge"] or given["at_least"]:
+        meant = ["estimate"]
+    meant = meant or list(by_job)[:1]
     if meant[1:]:
         uses = ", and ".join(f"{flag(_chooser(job))} plans for {job}" for job in meant)
         raise TiebreakError(f"{uses}. Give one of them.")
