@@ -100,7 +100,7 @@ def killed_at_bad_news(folder, seed):
     given = tiebreak.on_demand({"item": np.arange(30)}, ["a", "b"], generate=generate)
     study = gate(given, seed, path=path)
     while True:
-        study._supply.batch = 1
+        study._supply.pipeline.batch = 1
         with suppress(KeyboardInterrupt):
             while rows := study.ask(6):
                 study.tell(rows, grader(rows))

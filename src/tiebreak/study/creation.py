@@ -22,11 +22,11 @@ from tiebreak.study.cache import Cache
 from tiebreak.study.calling import Caller
 from tiebreak.study.claim import Claim
 from tiebreak.study.ledger import Allowance, billed
+from tiebreak.study.pipeline import judge_of
 from tiebreak.study.programs import KNOWN, PROGRAMS, Inherited, note_programs
 from tiebreak.study.settings import Draft, Settings
 from tiebreak.study.state import State
 from tiebreak.study.store import Store, already_exists
-from tiebreak.study.supply import judge_of
 from tiebreak.study.units import Units
 
 PathLike = str | os.PathLike[str]

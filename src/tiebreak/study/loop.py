@@ -217,7 +217,7 @@ class Loop(Generic[ResultType]):
         A study whose models score themselves, or that trusts a judge, needs no oracle. It makes `batch` calls
         at a time, by default 8.
         """
-        batch = self._supply.batch = None if batch is None else whole_number("batch", batch, 1)
+        batch = self._supply.pipeline.batch = None if batch is None else whole_number("batch", batch, 1)
         with self._current() as state:
             budget = state.settings.budget if budget is None else whole_number("budget", budget)
             if not (callable(oracle) or (oracle is None and labels_itself(state))):
@@ -423,7 +423,7 @@ def holds_of(study: Loop[Any]) -> dict[str, Hold]:
 
 def prepare(study: Loop[Any], batch: int | None) -> None:
     """Get what has to come before the next label: a judge's guess, or more rows of a table."""
-    study._supply.batch = batch
+    study._supply.pipeline.batch = batch
     study.ask(0)
 
 
