@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from commands import run, write_csv
+from mock_llm import MockLLM
 from sklearn.metrics import f1_score, precision_score, recall_score
 
 import tiebreak
@@ -210,3 +211,17 @@ def test_the_commands_take_a_metric(tmp_path, monkeypatch):
     ).output
     assert f"of 'old' is {new - old:+.2%}" in " ".join(said.split())
     assert "much worse" in run("plan", *common, "--baseline", "old", "--candidate", "new").output
+
+
+@pytest.mark.parametrize("trusted", [False, True])
+def test_a_judge_gives_the_guess_or_the_labels(tmp_path, monkeypatch, trusted):
+    models, truth = table(300)
+    (rubric := tmp_path / "rubric.md").write_text("Name the class.", "utf-8")
+    with MockLLM(judge=lambda _, row: row["text"][-1]) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        shown = {"text": [f"Row {row} is of the class {each}" for row, each in enumerate(truth)]}
+        judged = {"judge": "referee", "rubric": rubric, "trust_judge": trusted, "shown": shown}
+        study = tiebreak.gate(models, "old", "new", metric="macro-f1", scope="pool", **judged)
+        result = study.run() if trusted else finish(study, truth, 10)
+    assert (result.decision, "guess" in claim_of(study).data) == ("pass", not trusted)
+    assert study.verify()

@@ -60,7 +60,7 @@ class MetricPlan(Plan):
             ],
         )
         if any(each.may_run_out for each in self.forecasts):
-            yield "Where the rows run out, those labels settle it for these rows alone. For new rows, bring more."
+            yield "Where the rows run out, the labels settle it only for these. For new rows, bring more."
         yield from self.warnings
         yield (
             "Each line is one rehearsal, on made-up labels whose mistakes fall on the classes as the "
