@@ -46,8 +46,8 @@ def graded(study, budget=None, skips=()):
 
 
 def rates(truth, verdicts):
-    excess = (verdicts * 1 - truth).mean(axis=1)
-    favours = excess - (excess.sum() - excess) / (len(excess) - 1)
+    alike = (truth[:, None] == truth) & ~np.eye(len(truth), dtype=bool)[..., None]
+    favours = ((verdicts[:, None] * 1 - verdicts) * alike).sum(axis=(1, 2)) / alike.sum(axis=(1, 2))
     commonest = min(truth.mean(), 1 - truth.mean())
     return [
         verdicts[~truth].mean(),
@@ -113,6 +113,28 @@ def test_a_study_hands_on_its_order_and_the_grades_that_people_gave():
     assert tiebreak.estimate(by_program, check_judge=True).labels == {}
     with pytest.raises(TiebreakError, match="had the judge as its guess"):
         tiebreak.estimate(tiebreak.select(outputs, grades=GRADES), check_judge=True)
+
+
+def test_a_study_hands_on_only_verdicts_that_were_given():
+    outputs = {
+        name: [f"same {n} fail" for n in range(50)] + [f"{name} {n} fail" for n in range(50)] for name in "ab"
+    }
+    grades, guess = ["fail", "partly", "pass"], {"a": ["pass"] * 90 + [None] * 10, "b": ["fail"] * 100}
+    first = tiebreak.select(outputs, grades=grades, guess=guess)
+    result = graded(tiebreak.estimate(first, within="0.1%", check_judge=True, scope="pool"))
+    assert np.allclose(result.errors, 90 / 190) and "leaves out 10 outputs" in result.statement
+    with pytest.raises(TiebreakError, match="on that scale"):
+        tiebreak.estimate(
+            tiebreak.select(outputs, grades=grades, guess={"a": range(100), "b": range(100)}),
+            check_judge=True,
+        )
+
+
+def test_a_judge_that_only_slips_at_random_favours_no_weak_model():
+    random = np.random.default_rng(0)
+    truth = random.random((2, 800)) < np.array([[0.3], [0.9]])
+    result = graded(check(truth, truth ^ (random.random(truth.shape) < 0.2), within="5%"))
+    assert "not shown to favour any model" in result.statement
 
 
 def test_the_command_reads_a_column_or_asks_a_judge_and_reports_its_reasons(tmp_path, monkeypatch):

@@ -52,6 +52,13 @@ def test_two_people_at_the_page_each_get_a_share_of_the_others_rows():
     )
 
 
+def test_a_waiting_row_comes_right_after_the_one_on_show():
+    session = Session(started := study("100%"))
+    started.tell(rows := started.ask(5), TRUTH[rows], by="ana")
+    session.names["seat"] = "bo"
+    assert [row in rows for row in session.deal("seat")] == [False, True, False, False]
+
+
 def test_one_labeller_is_never_asked_twice_and_the_result_says_what_waits():
     started = study()
     while rows := started.ask(20, by="ana"):
@@ -63,6 +70,8 @@ def test_one_labeller_is_never_asked_twice_and_the_result_says_what_waits():
         and "agreed" not in result.statement
     )
     first, second, *rest = started.ask(1000, by="bo")
+    assert first in [each.row for each in Session(started).labelled("ana")]
+    assert first not in [each.row for each in Session(started).labelled("bo")]
     started.tell([first, second], [other(first), tiebreak.SKIP], by="bo")
     assert started.ask(1000, by="cy") == rest and started.labels[first] == TRUTH[first]
     assert started.result().agreement["agreed"] == 0 and study(None).result().agreement is None
@@ -78,7 +87,11 @@ def test_a_sheet_for_someone_mixes_them_in_and_may_differ(tmp_path, monkeypatch)
             in run("ask", "pool.tiebreak", "-n", count, "-o", f"{name}.csv", "--by", name).stdout
         )
         write_csv(f"{name}.csv", [line | {"label": label} for line in read_csv(f"{name}.csv")])
-        run("tell", "pool.tiebreak", f"{name}.csv", "--by", name)
+        said = run("tell", "pool.tiebreak", f"{name}.csv", "--replace").stdout
+    assert (
+        "4 as a second labeller" in said and "8 told before" in run("tell", "pool.tiebreak", "bo.csv").stdout
+    )
+    assert sorted(tiebreak.load("pool.tiebreak").labels.values()) == ["ham"] * 4 + ["spam"] * 4
     assert {line["id"] for line in read_csv("bo.csv")[1::2] + read_csv("bo.csv")[::2]} > {
         line["id"] for line in read_csv("ana.csv")
     }

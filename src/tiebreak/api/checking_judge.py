@@ -14,13 +14,11 @@ from tiebreak.engines.opening import engine_of
 from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import model_columns
-from tiebreak.labels import SKIP
 from tiebreak.scales.base import EncodedOutputs
 from tiebreak.scales.ends import grade_scale
 from tiebreak.scales.outputs import output_texts
 from tiebreak.scales.verdicts import verdict_codes
-from tiebreak.study.loop import claim_of, programs_of
-from tiebreak.study.needs import trusts_judge
+from tiebreak.study.loop import claim_of, programs_of, settings_of
 from tiebreak.study.on_demand import OnDemand
 
 _KEPT = ("predictions", "ids", "shown", "clusters")
@@ -48,7 +46,12 @@ def check_on_table(table: Any, options: dict[str, Any], reasons: Any, **given: A
     if not named.graded and named.guess is not None:
         raise TiebreakError("With classes, name the judge's column in --model, and leave out --guess.")
     if not named.graded and draft.classes and len(draft.classes) == 2:
-        grade_scale(draft.classes, None)  # refuses two that look reversed
+        try:
+            grade_scale(draft.classes, None)
+        except TiebreakError:
+            raise TiebreakError(
+                "The two classes look out of order. List the one that stands for a fail first, in --classes."
+            ) from None
     if named.judge is None and not named.graded:
         data["judged"] = np.where(data["predictions"] < 0, np.nan, data["predictions"])
     elif named.judge is None:
@@ -65,19 +68,22 @@ def check_on_study(study: Study[Any], options: dict[str, Any], **given: Any) -> 
     if named := [name for name, value in given.items() if value is not None]:
         raise TiebreakError(f"A check from a study takes {named[0]} from that study. Leave it out.")
     is_usable = isinstance(claim, ModelsClaim) and claim.scale.graded and claim.source.holds_all
-    if not (is_usable and study.classes and "guess" in claim.data) or trusts_judge(study._state):
+    has_verdicts = "judged" in claim.data or "guessed" in claim.options
+    if not (is_usable and study.classes and has_verdicts) or claim.options.get("side_by_side"):
         raise TiebreakError(
             "To check a judge from a study, that study must hold all of its outputs, have grades with names, "
-            "and have had the judge as its guess. Otherwise give the table."
+            "and have had the judge as its guess, on that scale. Otherwise give the table."
         )
     assert isinstance(claim, ModelsClaim)
     numbers, said = claim.scale.answers, claim.source.ledger.verdicts
-    steps = claim.data["guess"].astype(float) * (len(study.classes) - 1)
-    # Where a column had no verdict, or two for equal outputs, the guess is a mean between the grades.
-    codes = np.where(np.abs(steps - steps.round()) < 1e-5, steps.round(), np.nan)
+    data = {"judged": np.full(numbers.shape, np.nan)}
     if said:
-        codes[[unit not in said or said[unit].label is SKIP for unit in range(len(codes))]] = np.nan
-    data = {"judged": np.append(codes, np.nan)[numbers]}
+        codes = claim.label_space(settings_of(study)).codes([each.label for each in said.values()])
+        by_unit = np.full(claim.units.count + 1, np.nan)
+        by_unit[list(said)] = np.where(codes < 0, np.nan, codes)
+        data["judged"] = by_unit[numbers]
+    else:
+        data["judged"][: len(claim.data["judged"])] = claim.data["judged"]  # added models have none
     data |= {name: claim.data[name] for name in claim.data if name in _KEPT or name.startswith("outputs ")}
     if said:
         texts = [[said[unit].reason if unit in said else "" for unit in own] for own in numbers.tolist()]

@@ -1,6 +1,7 @@
 """The study as users see it, and the two ways to get one."""
 
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from tiebreak.study.answers import as_list
 from tiebreak.study.claim import Export
 from tiebreak.study.creation import Common, PathLike, create, reopen
 from tiebreak.study.loop import Loop, ResultType, claim_of
+from tiebreak.study.programs import ORACLE
+from tiebreak.study.running import run
 from tiebreak.study.settings import Draft
 from tiebreak.study.verification import Verification, verify
 
@@ -23,6 +26,26 @@ class Study(Loop[ResultType]):
 
     Threads may share a study, and programs may share its file.
     """
+
+    def run(
+        self,
+        oracle: Callable[[list[int]], Any] | None = None,
+        batch: int | None = None,
+        budget: int | None = None,
+        *,
+        by: str = ORACLE,
+    ) -> ResultType:
+        """Ask and tell until the study is done, or has used `budget` labels in all.
+
+        `oracle(rows)` returns the labels of `batch` rows, by default one. If it raises, every earlier label
+        is kept. It passes over the rows that others hold, for as long as there are others to label. The
+        result says that a program gave the labels, and calls it by the function's name, or else by `by`.
+
+        A study whose models score themselves, or that trusts a judge, needs no oracle. It makes `batch` calls
+        at a time, by default 8.
+        """
+        run(self, oracle, batch, budget, by)
+        return self.result()
 
     def add_models(
         self,

@@ -138,7 +138,7 @@ class Terminal:
                 return True
 
     def _history(self) -> None:
-        answers, self._shown = self._session.labelled(), None
+        answers, self._shown = self._session.labelled(labeller(self._by)), None
         if not answers:
             _say(f"No {self._words.unit} has a {self._words.label} yet.")
         for start in range(0, len(answers), _HISTORY_PAGE):

@@ -45,9 +45,10 @@ class Dealer:
             hand = hand_out(self.study, "seat", names, self.claim.hand, keep=shown)[seat]
             if not (owed := doubles_for(self.study, names[seat])):
                 return hand
-            # They come among the others, so that nobody takes more care over them.
+            # One comes next after the row on show, so that they lie among the others.
             seconds = [row for row in shown if row in owed] or owed[: 1 if hand else self.claim.hand]
-            return list(dict.fromkeys([*(row for row in shown if row in (*hand, *seconds)), *hand, *seconds]))
+            kept = [row for row in shown if row in (*hand, *seconds)] or hand[:1]
+            return list(dict.fromkeys([*kept, *seconds, *hand]))
 
     def leave(self, seat: str, grace: float = 0) -> None:
         """Give back this seat's rows, unless it returns within `grace` seconds."""

@@ -14,11 +14,13 @@ from tiebreak.labelling.sheets import Sheet, check_replaceable, check_same_rows,
 from tiebreak.labels import SKIP, Classes, Label, Name, key
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.dealing import excuse_seats
-from tiebreak.study.loop import Loop, claim_of, doubles_for, hand_out, holding, offer
+from tiebreak.study.loop import Loop, claim_of, doubles_for, hand_out, holding, offer, settings_of
 from tiebreak.study.opinions import Clash, Origin
 
 EVERY_NEW_LABEL = "*"
 """In `new_classes`, stands for every label of the sheet that is not yet a class."""
+_SHEETS_FOR = "sheets_for"
+"""The fact that keeps whom each sheet was written for, so that nobody counts as their own second labeller."""
 _KEEP_CLASHES = (
     "To take the rest and list the clashes, add --keep-clashes (in Python, keep_clashes=True). "
     "Both answers are then kept, and the first stands."
@@ -61,6 +63,10 @@ def deal(
             for sheet in set(sheets) - written.keys():
                 holds.pop(holder(sheet), None)
         raise
+    if "double" in settings_of(study).options:
+        with study._current() as state, state.changing():
+            names_of = dict.fromkeys(map(holder, written), by)
+            state.store.set_fact(_SHEETS_FOR, (state.store.fact(_SHEETS_FOR) or {}) | names_of)
     return written
 
 
@@ -101,11 +107,18 @@ class Receipt:
     notes: list[str]
     """What was passed over in reading the file."""
     label_noun: str = field(default="label", repr=False)
+    seconds: int = 0
+    """Answers for rows that waited for a second labeller."""
     clashes: list[str] = field(default_factory=list)
     """The answers that differ from their row's label, in words. They are kept as second opinions."""
 
     def __str__(self) -> str:
-        others = {"corrected": self.corrected, "told before": self.repeated, "still empty": self.empty}
+        others = {
+            "as a second labeller": self.seconds,
+            "corrected": self.corrected,
+            "told before": self.repeated,
+            "still empty": self.empty,
+        }
         counts = "".join(f"; {count:,} {what}" for what, count in others.items() if count)
         lines = [f"Saved {counted(self.new, f'new {self.label_noun}')} from {self.path}{counts}."]
         if self.guesses:
@@ -143,6 +156,9 @@ def take(
             f"Nothing in the file was saved. Settle them in Label Studio and export again. {_KEEP_CLASHES}"
         )
     labels, classes = study.labels, study.classes or []
+    with study._current() as state:
+        by = by or (None if sheet.by else (state.store.fact(_SHEETS_FOR) or {}).get(holder(path)))
+    seconds = set(doubles_for(study, by)).intersection(sheet.rows)
     words = claim_of(study).units.words
     new = sheet.labels if EVERY_NEW_LABEL in new_classes else new_classes
     told_labels, may_replace = (sheet.labels, True) if replace else sheet.beside(labels)
@@ -173,7 +189,8 @@ def take(
         path,
         new=len(told - earlier),
         corrected=len(corrected),
-        repeated=len(earlier - corrected - {clash.answer.row for clash in clashes.values()}),
+        seconds=len(seconds),
+        repeated=len(earlier - corrected - seconds - {clash.answer.row for clash in clashes.values()}),
         empty=sheet.table.rows - len(sheet.rows) - sheet.guesses,
         guesses=sheet.guesses,
         new_classes=(study.classes or [])[len(classes) :],

@@ -9,7 +9,15 @@ from tiebreak.errors import TiebreakError
 from tiebreak.labelling.dealer import Dealer
 from tiebreak.study.answers import labeller, positions
 from tiebreak.study.history import Answer
-from tiebreak.study.loop import Loop, offer, restore, settings_of, takes_new_classes, undone_classes
+from tiebreak.study.loop import (
+    Loop,
+    doubles_for,
+    offer,
+    restore,
+    settings_of,
+    takes_new_classes,
+    undone_classes,
+)
 
 
 class Overtaken(TiebreakError):
@@ -112,12 +120,13 @@ class Session(Dealer):
     def _forget(self, seat: str, line: int) -> None:
         self._steps[seat] = [step for step in self._steps[seat] if step.line != line]
 
-    def labelled(self) -> list[Answer]:
-        """The answer that stands for each labelled row, newest first."""
+    def labelled(self, by: str | None = None) -> list[Answer]:
+        """Each labelled row's standing answer, newest first, but for those that `by` may yet be asked."""
         latest: dict[int, Answer] = {}
         for answer in reversed(self.study.history()):
             latest.setdefault(answer.row, answer)
-        return [answer for answer in latest.values() if answer.label is not None]
+        hidden = set(doubles_for(self.study, by))
+        return [answer for answer in latest.values() if answer.label is not None and answer.row not in hidden]
 
     @contextmanager
     def _undoable(self, seat: str, row: int) -> Iterator[None]:

@@ -1,12 +1,15 @@
 """Models' outputs in memory, encoded for whichever kind of label the user asks for."""
 
+from contextlib import suppress
+
 import numpy as np
 
+from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.builder import ModelColumns
 from tiebreak.inputs.clusters import read_clusters
 from tiebreak.inputs.segments import read_segments
-from tiebreak.labels import plain
+from tiebreak.labels import Classes, plain
 from tiebreak.phrases import quoted
 from tiebreak.scales.base import EncodedOutputs
 from tiebreak.scales.classes import read_classes
@@ -17,7 +20,7 @@ from tiebreak.scales.numbers import read_numbers_by_loss
 from tiebreak.scales.outputs import output_texts
 from tiebreak.scales.preferences import read_preferences
 from tiebreak.scales.unanswered import unanswered_rows
-from tiebreak.scales.verdicts import by_unit, logged_grades
+from tiebreak.scales.verdicts import by_unit, logged_grades, verdict_codes
 from tiebreak.stats.fingerprints import fingerprint
 
 
@@ -33,6 +36,12 @@ def read_predictions(table: ModelColumns, named: ModelArguments) -> EncodedOutpu
         found = read_grades(roles, models, scale, None if is_trusted else table.guess)
         if is_trusted:
             found.data["verdicts"] = by_unit(verdicts, found.data["predictions"])
+        elif table.guess is not None and isinstance(scale, Classes):
+            with suppress(
+                TiebreakError
+            ):  # kept as they were given, if they are grades, to check the judge by
+                codes = verdict_codes(table.guess, list(models), found.data["predictions"], scale)
+                found.data["judged"] = codes.astype(np.float32)
     elif named.by_loss:
         found = read_numbers_by_loss(roles, models, loss=named.loss, loss_range=named.loss_range)
     else:

@@ -1,6 +1,7 @@
 """Giving a random share of the labelled rows to a second labeller too, and how often the two agree."""
 
 import hashlib
+from collections.abc import Sequence
 from decimal import ROUND_FLOOR
 from functools import lru_cache
 from typing import TYPE_CHECKING, TypedDict
@@ -52,6 +53,21 @@ def _voices(state: "State") -> dict[int, set[str]]:
 def owed(state: "State", by: str | None) -> list[int]:
     """The rows that wait for a second labeller, and that this one has not labelled."""
     return [row for row, names in _voices(state).items() if by and len(names) == 1 and by not in names]
+
+
+def seconds(state: "State", rows: Sequence[int], names: Sequence[str | None], *, corrects: bool) -> set[int]:
+    """The rows for which these labellers give a second answer, or give theirs again. Those may differ.
+
+    Only once it has been given can a second labeller go on to correct the label.
+    """
+    if not (voices := _voices(state)):
+        return set()
+    given = set() if corrects else {(each.answer.row, each.answer.by) for each in state.store.opinions()}
+    return {
+        row
+        for row, by in zip(rows, names, strict=False)
+        if by and row in voices and ((row, by) in given or (len(voices[row]) == 1 and by not in voices[row]))
+    }
 
 
 def agreement(state: "State") -> SecondLabels | None:

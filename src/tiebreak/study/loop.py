@@ -2,10 +2,8 @@
 
 import copy
 import dataclasses
-import itertools
-import secrets
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
@@ -19,18 +17,15 @@ from tiebreak.study.answers import as_answers, as_list, dated, labeller, matched
 from tiebreak.study.claim import Claim
 from tiebreak.study.holds import Hold, Holds, Kind
 from tiebreak.study.ledger import Allowance
-from tiebreak.study.needs import labels_itself, lacks_guess, logged_verdicts
+from tiebreak.study.needs import labels_itself, lacks_guess
 from tiebreak.study.opinions import Clash, Origin, hear
-from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED, note_programs, programs_by_row
+from tiebreak.study.programs import note_programs, programs_by_row
 from tiebreak.study.refill import refill
 from tiebreak.study.result import Result
 from tiebreak.study.settings import Settings
 from tiebreak.study.state import State
 from tiebreak.study.store import Answer
 from tiebreak.study.supply import Supply
-
-# Rows at a time, where their labels are in the table.
-_FREE_BATCH = 500
 
 ResultType = TypeVar("ResultType", bound=Result)
 
@@ -133,12 +128,14 @@ class Loop(Generic[ResultType]):
         rows, labels = self._positions(rows), as_list(labels, "labels")
         with self._telling(new_classes, labels) as (state, space):
             names = [by.get(row) if isinstance(by, Mapping) else by for row in rows]
-            standing = _without_doubles(state, rows, names)
+            seconds = doubles.seconds(state, rows, names, corrects=replace is True)
+            standing = _without(state.labels, seconds)
             new_labels(rows, labels, space, standing, replace=replace, ids=lambda: state.claim.units.ids)
             answers = as_answers(dict(zip(rows, map(space.match, labels), strict=True)), by)
             self._adopt(space)
             # With no name, a repeated label may as well be its first labeller's.
-            hear(state, [each for each in answers if by or each.label != state.labels.get(each.row)], replace)
+            news = [each for each in answers if by or each.label != state.labels.get(each.row)]
+            hear(state, news, replace, standing=seconds)
 
     def withdraw(self, rows: Any, *, by: str | None = None) -> None:
         """Take back these rows' labels, as if they had not been told. The history keeps both steps."""
@@ -199,66 +196,6 @@ class Loop(Generic[ResultType]):
         """The unanswered rows that keep later labels from counting."""
         with self._current() as state:
             return list(state.learner().verdict().waiting_on)
-
-    def run(
-        self,
-        oracle: Callable[[list[int]], Any] | None = None,
-        batch: int | None = None,
-        budget: int | None = None,
-        *,
-        by: str = ORACLE,
-    ) -> ResultType:
-        """Ask and tell until the study is done, or has used `budget` labels in all.
-
-        `oracle(rows)` returns the labels of `batch` rows, by default one. If it raises, every earlier label
-        is kept. It passes over the rows that others hold, for as long as there are others to label. The
-        result says that a program gave the labels, and calls it by the function's name, or else by `by`.
-
-        A study whose models score themselves, or that trusts a judge, needs no oracle. It makes `batch` calls
-        at a time, by default 8.
-        """
-        batch = self._supply.pipeline.batch = None if batch is None else whole_number("batch", batch, 1)
-        with self._current() as state:
-            budget = state.settings.budget if budget is None else whole_number("budget", budget)
-            if not (callable(oracle) or (oracle is None and labels_itself(state))):
-                raise TiebreakError(
-                    f"oracle must be a function from rows to labels; got {type(oracle).__name__}."
-                    + " Or trust the judge, with trust_judge=True." * ("judge" in state.settings.options)
-                )
-            if oracle is None and "verdicts" in state.claim.data:
-                oracle, batch = logged_verdicts(state), batch or _FREE_BATCH
-        key = f"oracle {secrets.token_hex(8)}"
-        try:
-            if oracle is None:
-                self._label_by_calls(key, budget)
-            else:
-                self._consult(oracle, {key: labeller(by)}, batch or 1, budget)
-        finally:
-            with suppress(StudyFileError), holding(self) as holds:
-                for own in [each for each in holds if each.startswith(key)]:
-                    del holds[own]
-        self._last_run = len(self._state.history), budget
-        return self.result()
-
-    def _consult(
-        self, oracle: Callable[[list[int]], Any], name: dict[str, str], batch: int, budget: int | None
-    ) -> None:
-        ((key, by),) = name.items()
-        program = getattr(oracle, "__name__", UNNAMED).replace("<lambda>", UNNAMED) if by == ORACLE else by
-        unnoted = None if by == REHEARSAL else program
-        while rows := hand_out(self, "oracle", name, batch, budget=budget)[key]:
-            labels = as_list(oracle(list(rows)), "labels")
-            offer(self, rows, labels, [by] * len(rows), program=unnoted)
-            unnoted = None
-
-    def _label_by_calls(self, key: str, budget: int | None) -> None:
-        turns = itertools.count()
-
-        def next_rows(count: int, under_way: list[int]) -> list[int]:
-            own = f"{key} {next(turns)}"
-            return _dealt(self, "oracle", {own: ORACLE}, count, budget, (), under_way)[own]
-
-        self._supply.label(next_rows)
 
     @contextmanager
     def _current(self) -> Iterator[State]:
@@ -342,25 +279,19 @@ def offer(
         def ids() -> Ids:
             return state.claim.units.ids
 
-        standing = _without_doubles(state, rows, list(map(labeller, names)))
-        doubled = set() if standing is state.labels else state.labels.keys() - standing.keys()
+        seconds = doubles.seconds(state, rows, list(map(labeller, names)), corrects=replace is True)
         if not keep_clashes:
-            new_labels(rows, labels, space, standing, replace=replace, ids=ids)
+            new_labels(rows, labels, space, _without(state.labels, seconds), replace=replace, ids=ids)
         answers = dated(rows, list(matched(rows, labels, space, ids)), names)
         study._adopt(space)
         if program is not None:
             note_programs(state.store, answers[0].by, [program])
-        clashes = hear(state, answers, replace, origins)
-        return {place: clash for place, clash in clashes.items() if rows[place] not in doubled}
+        clashes = hear(state, answers, replace, origins, standing=seconds)
+        return {place: clash for place, clash in clashes.items() if rows[place] not in seconds}
 
 
-def _without_doubles(state: State, rows: list[int], names: Sequence[str | None]) -> Mapping[int, Label]:
-    """The labels that these answers could clash with. A second one that was asked for may differ."""
-    if "double" not in state.settings.options:
-        return state.labels
-    owed = {name: set(doubles.owed(state, name)) for name in set(names)}
-    seconds = {row for row, name in zip(rows, names, strict=False) if row in owed[name]}
-    return {row: label for row, label in state.labels.items() if row not in seconds}
+def _without(labels: Mapping[int, Label], rows: Collection[int]) -> Mapping[int, Label]:
+    return {row: label for row, label in labels.items() if row not in rows} if rows else labels
 
 
 def doubles_for(study: Loop[Any], by: str | None, exclude: Any = ()) -> list[int]:
@@ -380,10 +311,10 @@ def hand_out(
     exclude: Sequence[int] = (),
 ) -> dict[str, list[int]]:
     """Choose rows for these holders and hold them, in one step. `budget` is by default the study's."""
-    return study._ready(lambda passed: _dealt(study, kind, names, count, budget, keep, [*exclude, *passed]))
+    return study._ready(lambda passed: dealt(study, kind, names, count, budget, keep, [*exclude, *passed]))
 
 
-def _dealt(
+def dealt(
     study: Loop[Any],
     kind: Kind,
     names: Mapping[str, str],

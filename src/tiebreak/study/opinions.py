@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from tiebreak.labels import SKIP, Skip
@@ -32,11 +32,17 @@ class Clash(NamedTuple):
 
 
 def hear(
-    state: "State", answers: Sequence[Answer], replace: bool | Skip, origins: Sequence[Origin] = ()
+    state: "State",
+    answers: Sequence[Answer],
+    replace: bool | Skip,
+    origins: Sequence[Origin] = (),
+    *,
+    standing: Collection[int] = (),
 ) -> dict[int, Clash]:
     """Keep every answer, as its row's label or else as a second opinion. Gives the clashes by their place.
 
-    Only a row's first answer here can become its label. The caller holds the write lock.
+    Only a row's first answer here can become its label, and none replaces that of a `standing` row.
+    The caller holds the write lock.
     """
     first: dict[int, Answer] = {}
     for place, answer in enumerate(answers):
@@ -46,7 +52,11 @@ def hear(
         answer
         for row, answer in first.items()
         if row not in labels
-        or (labels[row] != answer.label and (labels[row] is SKIP if replace is SKIP else replace))
+        or (
+            row not in standing
+            and labels[row] != answer.label
+            and (labels[row] is SKIP if replace is SKIP else replace)
+        )
     ]
     repeats = _repeats(state, answers, origins, corrects=replace is True)
     state.record(taken)
@@ -54,14 +64,14 @@ def hear(
         return {}
 
     lines = [answer for answer in state.history if answer.row in first]
-    standing = {answer.row: answer for answer in lines}
+    latest = {answer.row: answer for answer in lines}
     said = {answer[:3] for answer in _not_undone(lines).values()}
     said.update(opinion.answer[:3] for opinion in state.store.opinions())
     opinions, clashes = [], {}
     for place, answer in enumerate(answers):
         agrees = answer.label == labels[answer.row]
         if not agrees:
-            clashes[place] = Clash(answer, standing[answer.row])
+            clashes[place] = Clash(answer, latest[answer.row])
         if not (answer[:3] in said or place in repeats or (agrees and origins and origins[place].copied)):
             said.add(answer[:3])
             opinions.append(Opinion(len(state.history), answer))

@@ -53,7 +53,7 @@ class JudgeResult(Result):
     errors_of_commonest: tuple[float, float]
     """How often it differs from people, and how often always giving their commonest grade would."""
     favours: dict[Name, tuple[float, float]]
-    """For each model: how much more the judge overrates it than the others, as a share of the scale."""
+    """For each model: how much higher the judge grades it than others that people grade the same."""
     within: float
     half_width: float
     scope: str
@@ -255,7 +255,9 @@ class JudgeClaim(ModelsClaim):
             rounded(100 * max((abs(end) for each in favours.values() for end in each), default=0), 2)
         )
         none = f"It is not shown to favour any model, though it may by up to {most} points."
-        return sentences(*shown) or none * bool(favours)
+        return sentences(
+            *shown, "That is among outputs that people grade the same." * bool(shown)
+        ) or none * bool(favours)
 
     def _disagreeing(self, progress: Progress) -> dict[int, tuple[int, int]]:
         """Each labelled unit on which the judge differs, with its model and item."""

@@ -84,13 +84,15 @@ class JudgeErrors:
 
         parts = [of(judged > given, given < best), of(judged < given, given > 0), of(judged != given)]
         parts += [of(given == grade) for grade in range(self._shares)]
-        # Only items with a verdict on every output can show a favour.
-        # It lies from -2 to 2, and a hit is its share of that.
-        whole, sure = ~np.isnan(judged).any(axis=0), known.all(axis=0)
-        excess = np.where(sure, judged - given, 0) / best
-        for own in excess if len(excess) > 1 else ():
-            share = (own - (excess.sum(axis=0) - own) / (len(excess) - 1) + 2) / 4
-            parts.append((share * sure, (1 - share) * sure, (whole & ~sure) * 1.0))
+        # Any noisy judge overrates a weak model more, so a favour is among outputs that people grade alike.
+        has_verdict, models = ~np.isnan(judged), len(judged)
+        for model in range(models if models > 1 else 0):
+            both = np.delete(has_verdict & has_verdict[model], model, axis=0)
+            sure = np.delete(known & known[model], model, axis=0)
+            alike = sure & np.delete(given == given[model], model, axis=0)
+            ahead = np.nan_to_num(np.delete(judged[model] - judged, model, axis=0)) / best
+            shares = alike * (1 + ahead) / 2, alike * (1 - ahead) / 2, both & ~sure
+            parts.append((shares[0].mean(axis=0), shares[1].mean(axis=0), shares[2].mean(axis=0)))
         return parts
 
     def _rates(self) -> Rates:
@@ -100,6 +102,6 @@ class JudgeErrors:
         shares = shares if self._grades > 2 else np.vstack((shares, 1 - shares[:, ::-1]))
         commonest = 1 - np.maximum(shares.max(axis=0), 1 / self._grades)[::-1]
         found = [
-            (low, high) for low, high in np.vstack((spans[:3], commonest, 4 * favours - 2)).round(9).tolist()
+            (low, high) for low, high in np.vstack((spans[:3], commonest, 2 * favours - 1)).round(9).tolist()
         ]
         return Rates(found[0], found[1], found[2], found[3], found[4:])

@@ -110,7 +110,9 @@ class PreferenceClaim(SideBySideClaim, SelectClaim):
             return pairs
 
         records = cache(lambda: self.head_to_head(told(), best))
-        meaning = _MEANING * (not progress.cant_tell)  # or another sentence would come between
+        meaning = _MEANING * (
+            verdict.certified and not progress.cant_tell
+        )  # or another sentence comes between
         fields = self.fields(
             verdict, progress, lambda: sentences(meaning, preference(names[best], records()))
         )

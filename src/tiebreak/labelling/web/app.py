@@ -113,7 +113,9 @@ def make_app(
         "answer": answer,
         "undo": undo,
         "leave": leave,
-        "history": lambda body: views.history(_field(body, "skip", int, 0)),
+        "history": lambda body: views.history(
+            _field(body, "skip", int, 0), session.names.get(_seat(body)) or default_name
+        ),
         "progress": lambda body: views.progress(_field(body, "version_seen", str, "")),
         "picture": picture,
     }

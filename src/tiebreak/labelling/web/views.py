@@ -90,8 +90,8 @@ class Views:
             f"{len(self._study.history())} {settings.target} {settings.budget} {hash(str(settings.options))}"
         )
 
-    def history(self, skip: int) -> Json:
-        answers = self._session.labelled()
+    def history(self, skip: int, by: str) -> Json:
+        answers = self._session.labelled(by)
         entries = []
         for row, label, by, at in answers[skip : skip + _HISTORY_PAGE]:
             card = self.card(row)
