@@ -107,10 +107,13 @@ def _empty_label() -> AnswerError:
 class Classes:
     """The classes of a study. A class's code is its position in `names`."""
 
-    def __init__(self, names: Iterable[Any], *, may_grow: bool = True, noun: str = "classes") -> None:
+    def __init__(
+        self, names: Iterable[Any], *, may_grow: bool = True, noun: str = "classes", advice: str = ""
+    ) -> None:
+        """`advice` is for a label outside classes that may not grow."""
         if isinstance(names, str | bytes) or not isinstance(names, Iterable):
             raise TiebreakError(f"classes must be a list, such as ['spam', 'ham']; got {quoted(names)}.")
-        self.may_grow, self._noun = may_grow, noun
+        self.may_grow, self._noun, self._advice = may_grow, noun, advice
         self.names: list[Name] = []
         self._by_key: dict[str, list[int]] = {}
         self._by_name: dict[Name, int] = {}
@@ -148,7 +151,7 @@ class Classes:
             f"{quoted(plain(value))} is not one of the {self._noun} ({names}).",
             advice="Correct it, or declare it as a new class (--new-class, or new_classes= in Python)."
             if self.may_grow
-            else "Correct it.",
+            else self._advice or "Correct it.",
         )
 
     def extended(self, values: Iterable[Any]) -> "Classes":

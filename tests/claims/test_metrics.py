@@ -55,7 +55,7 @@ def test_counting_allows_for_any_labels_on_the_other_rows(metric):
     for seed in range(6):
         truth, old, new = np.random.default_rng(seed).integers(3, size=(3, 7))
         models = {"old": np.take(CLASSES, old), "new": np.take(CLASSES, new)}
-        claim = claim_of(tiebreak.gate(models, "old", "new", metric=metric, classes=CLASSES))
+        claim = claim_of(tiebreak.gate(models, "old", "new", metric=metric, classes=CLASSES, scope="pool"))
         low, high = claim.by_truth(np.append(truth[:4], [-1] * 3))
         for rest in itertools.product(range(3), repeat=3):
             assert low <= claim.by_truth(np.append(truth[:4], rest))[0] <= high
@@ -225,3 +225,23 @@ def test_a_judge_gives_the_guess_or_the_labels(tmp_path, monkeypatch, trusted):
         result = study.run() if trusted else finish(study, truth, 10)
     assert (result.decision, "guess" in claim_of(study).data) == ("pass", not trusted)
     assert study.verify()
+
+
+def test_a_class_with_no_row_ends_a_claim_for_new_rows_early_and_is_named():
+    models, truth = table(20_000)
+    given = {"metric": "macro-f1", "classes": [*CLASSES, "x"], "seed": 0}
+    result = finish(tiebreak.estimate(models, "new", 0.05, **given), truth, 200)
+    assert (result.status, result.rows_needed) == ("exhausted", None) and result.labels_used < 5000
+    assert "No row is predicted or labelled as 'x'" in str(result)
+    with pytest.raises(TiebreakError, match="no precision to measure"):
+        tiebreak.estimate(models, "new", **given | {"metric": "precision:x"})
+
+
+def test_macro_f1_takes_no_class_from_another_column_and_asks_for_no_false_label():
+    models, _ = table()
+    study = tiebreak.estimate(models, "new", metric="macro-f1")
+    with pytest.raises(TiebreakError, match="start again with every class"):
+        study.tell([0], ["d"])
+    models["old"][:60] = "x"
+    with pytest.raises(TiebreakError, match="Only another column has 'x'"):
+        tiebreak.estimate(models, "new", metric="macro-f1")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tiebreak.claims.metrics.claim import NEEDS_CLASSES, NEEDS_ROWS
-from tiebreak.claims.metrics.definition import checked_metric
+from tiebreak.claims.metrics.definition import MACRO, checked_metric
 from tiebreak.engines.opening import engine_of
 from tiebreak.errors import TiebreakError
 from tiebreak.study.on_demand import OnDemand
@@ -22,6 +22,7 @@ def metric_option(given: Mapping[str, Any]) -> dict[str, Any]:
         raise TiebreakError(NEEDS_ROWS)
     if given.get("check_judge"):
         raise TiebreakError("A check of a judge has rates of its own. Leave out the metric.")
-    return {"metric": checked_metric(metric)} | (
-        {} if given.get("at_least") is None else {"metric_floor": True}
-    )
+    options: dict[str, Any] = {"metric": checked_metric(metric)}
+    if options["metric"] == MACRO and given["classes"] is None:
+        options["guesses_classes"] = True
+    return options | ({} if given.get("at_least") is None else {"metric_floor": True})

@@ -90,10 +90,12 @@ def _job_meant(given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     if meant[1:]:
         uses = ", and ".join(f"{flag(_chooser(job))} plans for {job}" for job in meant)
         raise TiebreakError(f"{uses}. Give one of them.")
-    for job, own in by_job.items():
+    for own in by_job.values():
         # Jobs may share an option.
         if strays := [name for name in own if name not in by_job[meant[0]]]:
+            jobs = [each for each, its in by_job.items() if strays[0] in its]
+            choosers = " or ".join(flag(_chooser(each)) for each in jobs)
             raise TiebreakError(
-                f"{flag(strays[0])} is for {job}. Give {flag(_chooser(job))} too, or leave it out."
+                f"{flag(strays[0])} is for {' and '.join(jobs)}. Give {choosers} too, or leave it out."
             )
     return meant[0], by_job[meant[0]]

@@ -132,7 +132,7 @@ class RatioMean:
         ]
         self._overall = _RatioBets(tops, bottoms, models - 1, (1, classes), min(risks), pace)
         self._box = np.array([[0.0, -1], [1, 1]])[:, None, :models].repeat(classes, axis=1)
-        self._limits = dict.fromkeys(risks, self._box[:, :1, -1])
+        self._limits = dict.fromkeys(risks, self._box[:, :1, -1].copy())
         self._sizes, self._information = np.zeros((classes, models)), 0.0
 
     def allow(self, box: Floats) -> None:

@@ -1,6 +1,7 @@
 """What an estimate and a gate of a metric have in common."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,9 +15,9 @@ from tiebreak.claims.metrics.learner import MetricLearner
 from tiebreak.claims.metrics.weights import parts_for
 from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import TiebreakError
-from tiebreak.labels import Classes
+from tiebreak.labels import Classes, Label
 from tiebreak.learner import Learner
-from tiebreak.phrases import counted, percent, quoted, rounded
+from tiebreak.phrases import counted, listed, percent, quoted, rounded
 from tiebreak.scales.classes import ClassScale
 from tiebreak.stats.cells import CellReading, Parts
 from tiebreak.study.record import Record
@@ -29,6 +30,10 @@ NEEDS_CLASSES = "A metric is for predictions of classes. With grades or a loss, 
 NEEDS_ROWS = (
     "A metric needs every row's predictions in memory. In place of a folder, a database or models that run "
     "on demand, give a file or a frame."
+)
+_FIXED_CLASSES = (
+    "If that is a typo, correct it. If it is a real class, start again with every class in --classes, and "
+    "bring these labels with --reuse: macro-F1's classes are fixed."
 )
 _MOST_CLASSES = 100
 _RARE = 0.1
@@ -86,7 +91,7 @@ class MetricClaim(ModelsClaim):
 
     def label_space(self, settings: Settings) -> Classes:
         """One more class would make it another mean."""
-        return Classes(settings.classes or (), may_grow=self.metric.kind != MACRO)
+        return Classes(settings.classes or (), may_grow=self.metric.kind != MACRO, advice=_FIXED_CLASSES)
 
     def reads_draws_of(self, sample: FairRows) -> bool:
         return True
@@ -103,6 +108,19 @@ class MetricClaim(ModelsClaim):
                 f"{MACRO} takes up to {_MOST_CLASSES} classes, and there are {count:,}. "
                 "Merge some, or name one with f1:CLASS."
             )
+        predicted = self.parts.sizes @ self.metric.hits.T
+        if "guesses_classes" in self.options and (strays := self._named(~predicted.any(axis=1))):
+            raise TiebreakError(
+                f"Only another column has {strays}, and macro-F1 would count that as a class with an F1 of "
+                "0. List the real classes in --classes (in Python, classes=)."
+            )
+        if self.population and self.metric.kind == "precision" and not predicted.all():
+            raise self.refuse_for_new_rows(
+                "A model that never predicts the class here has no precision to measure for new rows."
+            )
+
+    def _named(self, which: NDArray[Any]) -> str:
+        return listed([quoted(self.classes.names[code]) for code in self.metric.classes[which]])
 
     def check(self, record: Record) -> None:
         super().check(record)
@@ -132,13 +150,28 @@ class MetricClaim(ModelsClaim):
         """The least and the most that it could be on the table, given an answer for every row."""
         return self.metric.counted(self.parts.sizes, self.parts.tally(np.arange(len(labels)), labels))
 
-    def with_notes(self, result: Result) -> dict[str, Any]:
+    def with_notes(self, result: Result, labels: Mapping[int, Label]) -> dict[str, Any]:
         """The fields of the metric's result, from those of its job's."""
         if self.metric.kind == MACRO:
             count = counted(len(self.metric.classes), "class", "classes")
-            result = result.followed_by(f"Macro-F1 is the mean over {count}.")
+            result = result.followed_by(
+                f"Macro-F1 is the mean over {count}: {self._named(self.metric.classes >= 0)}."
+            )
         early = self.rare_class() if result.status in ("running", "budget") else []
+        if (
+            result.status == "exhausted"
+            and self.population
+            and (empty := self._named(self._is_empty(labels)))
+        ):
+            early.append(
+                f"No row is predicted or labelled as {empty}, so nothing can be proved of it for new rows. "
+                "Unless it is a real class, start again without it, and bring these labels with --reuse."
+            )
         return vars(result) | {"warnings": (*early, *result.warnings), "metric": self.options["metric"]}
+
+    def _is_empty(self, labels: Mapping[int, Label]) -> NDArray[Any]:
+        is_predicted = (self.parts.sizes @ self.metric.hits.T).any(axis=1)
+        return ~is_predicted & ~np.isin(self.metric.classes, self.classes.codes(list(labels.values())))
 
     def rare_class(self) -> list[str]:
         """A warning, if the predictions suggest that a class is rare enough to make the study dear."""
@@ -151,7 +184,10 @@ class MetricClaim(ModelsClaim):
         fact += f" ({percent(rounded(count / rows, 2))})." if count else "."
         if self.metric.kind == "precision" or len(self.scale.models) > 1:
             return [f"{fact} So few may say little about new rows."] * self.population
-        way = "a larger --within, or precision:CLASS, which needs only the rows where it is predicted"
+        way = (
+            "a larger --within"
+            + ", or precision:CLASS, which needs only the rows where it is predicted" * bool(count)
+        )
         cost = f"about {rounded(rows / count, 2):,.0f} labels" if count else "many labels"
         return [
             f"{fact} The true rows that the model misses could be anywhere, so this is dear: if the class is "

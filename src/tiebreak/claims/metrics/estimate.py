@@ -63,4 +63,4 @@ class MetricEstimateClaim(MetricClaim, EstimateClaim):
         return self.options["design_within"]
 
     def result(self, verdict: Verdict, progress: Progress) -> MetricEstimateResult:
-        return MetricEstimateResult(**self.with_notes(super().result(verdict, progress)))
+        return MetricEstimateResult(**self.with_notes(super().result(verdict, progress), progress.labels))

@@ -45,4 +45,4 @@ class MetricFloorClaim(MetricClaim, FloorClaim):
         return np.linspace(0, 1, _STEPS + 1).round(12)
 
     def result(self, verdict: Verdict, progress: Progress) -> MetricFloorResult:
-        return MetricFloorResult(**self.with_notes(super().result(verdict, progress)))
+        return MetricFloorResult(**self.with_notes(super().result(verdict, progress), progress.labels))

@@ -107,7 +107,7 @@ class MetricGateClaim(MetricClaim, GateClaim):
             new_rows_bound=later(lambda: new_rows().bound),
             rows_needed=rows_needed,
         )
-        return MetricGateResult(**self.with_notes(found))
+        return MetricGateResult(**self.with_notes(found, progress.labels))
 
     def _outcome(self, verdict: Verdict) -> GateOutcome:
         learner: MetricGating = verdict.choice

@@ -14,10 +14,11 @@ from tiebreak.claims.metrics.definition import Metric
 from tiebreak.claims.metrics.evidence import MetricEvidence
 from tiebreak.learner import Verdict
 from tiebreak.policies.next_rows import busy_stretch
-from tiebreak.stats.cells import Parts
+from tiebreak.stats.cells import TRUE, Parts
 
 _LOOK_AHEAD, _ROWS_AT_ONCE = 500, 64
 _LABELS_TO_GIVE_UP, _LUCKY_ERRORS = 100, 2.5
+_LABELS_TO_MEET_A_CLASS = 1_000
 # The rows that it takes, as a multiple of those for a perfect bet: with luck, and as a rule.
 _WITH_LUCK, _AS_A_RULE = 0.9, 1.5
 
@@ -104,7 +105,7 @@ class MetricLearner(ABC):
     def rows_needed(self, gap: float, *, hopeful: bool) -> float:
         """A rule of thumb for new rows: how large a table like this one brings a limit so near."""
         reading = self._first.reading
-        if gap <= 0 or not reading.read:
+        if gap <= 0 or not reading.read or self._has_empty_class():
             return math.inf
         draws = -2 * math.log(self.delta / 2) * self._first.variance / gap**2
         return (_WITH_LUCK if hopeful else _AS_A_RULE) * draws * self.rows / reading.length
@@ -118,6 +119,12 @@ class MetricLearner(ABC):
         if not reading.of_draws or min(self._told, reading.read) < _LABELS_TO_GIVE_UP:
             return False
         return self.rows_needed(self._gap(hopeful=True), hopeful=True) > self.rows
+
+    def _has_empty_class(self) -> bool:
+        """Whether a class has shown no row at all. Its ratio in the source could then be anything."""
+        is_predicted = (self._parts.sizes @ self._metric.hits.T).any(axis=1)
+        is_empty = ~is_predicted & (self._tally[..., TRUE].sum(axis=1) == 0)
+        return self._told >= min(_LABELS_TO_MEET_A_CLASS, self._first.reading.length) and bool(is_empty.any())
 
     def _too_many_skips(self) -> bool:
         """Whether "can't tell" answers leave no room, and are so much of the width that labels are wasted."""
