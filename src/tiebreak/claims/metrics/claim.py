@@ -119,7 +119,7 @@ class MetricClaim(ModelsClaim):
                 "A model that never predicts the class here has no precision to measure for new rows."
             )
 
-    def _named(self, which: NDArray[Any]) -> str:
+    def _named(self, which: Any) -> str:
         return listed([quoted(self.classes.names[code]) for code in self.metric.classes[which]])
 
     def check(self, record: Record) -> None:
