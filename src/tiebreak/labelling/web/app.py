@@ -114,7 +114,7 @@ def make_app(
         "undo": undo,
         "leave": leave,
         "history": lambda body: views.history(
-            _field(body, "skip", int, 0), session.names.get(_seat(body)) or default_name
+            _field(body, "skip", int, 0), session.names.get(_field(body, "seat", str, "")) or default_name
         ),
         "progress": lambda body: views.progress(_field(body, "version_seen", str, "")),
         "picture": picture,
