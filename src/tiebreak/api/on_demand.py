@@ -51,11 +51,10 @@ def on_demand(
         )
     if isinstance(items, list | tuple) and all(isinstance(each, str) for each in items):
         items = {"text": items}
-    names: list[Any] = list(map(plain, as_list(models, "models")))
-    if isinstance(models, Mapping) or not all(
-        isinstance(name, str | int | float) for name in as_list(models, "models")
-    ):
+    given = as_list(models, "models")
+    if not all(isinstance(name, str | int | float) for name in given):
         raise TiebreakError('models must be a list of names, such as ["small", "large"].')
+    names: list[Any] = list(map(plain, given))
     return OnDemand(columns.table(items, "items"), names, Function(function, gives_labels=score is not None))
 
 

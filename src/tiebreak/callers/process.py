@@ -60,8 +60,6 @@ class ShellCommand:
     """Takes each line of the program's standard error."""
     noun: str
     """What messages call it."""
-    if_slow: str
-    """The advice after a timeout."""
     environment: Mapping[str, str] = field(default_factory=dict)
     _process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     _is_stopped: bool = field(default=False, init=False)
@@ -130,7 +128,7 @@ class ShellCommand:
                     raise ProcessError(f"The {self.noun} was stopped.", may_pass=True)
                 if time.monotonic() > deadline:
                     cause = (
-                        self.if_slow
+                        "Raise --oracle-timeout, or lower --batch."
                         if process.poll() is None
                         else "It had exited without answering every row, and left a program running."
                     )

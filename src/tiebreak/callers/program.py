@@ -12,7 +12,6 @@ from tiebreak.study.calling import Call, Caller, CallError, Keep, Reply, reply_f
 
 # Or else Python holds back what it prints, and a timeout would lose those answers.
 _UNBUFFERED = {"PYTHONUNBUFFERED": "1"}
-_IF_SLOW = "Raise --oracle-timeout, or lower --batch."
 
 
 class Program(Caller):
@@ -33,7 +32,7 @@ class Program(Caller):
 
     def __call__(self, calls: Sequence[Call], keep: Keep) -> None:
         answers = _Answers(calls, keep, self.gives_labels)
-        shell = ShellCommand(self._command, self._timeout, self._relay, "program", _IF_SLOW, _UNBUFFERED)
+        shell = ShellCommand(self._command, self._timeout, self._relay, "program", _UNBUFFERED)
         self._running = shell
         try:
             shell.run(list(map(_question, calls)), answers.hear)

@@ -30,8 +30,7 @@ class CommandOracle:
 
     def __call__(self, rows: list[int]) -> list[Any]:
         questions = rows_table(self.study, rows, {}).to_pylist()
-        advice = "Raise --oracle-timeout, or lower --batch."
-        program = ShellCommand(self.command, self.timeout, self.relay, "oracle", if_slow=advice)
+        program = ShellCommand(self.command, self.timeout, self.relay, "oracle")
         lines: list[str] = []
         try:
             program.run(questions, lines.append)

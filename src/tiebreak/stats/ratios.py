@@ -66,8 +66,3 @@ class Ratio:
             least, most = round(hits / whole, 12), round((hits + open_) / whole, 12)
             low, high = min(max(low, least), most), max(min(high, most), least)
         return min(low, high), max(low, high)
-
-    @property
-    def estimate(self) -> float | None:
-        hits, misses, _ = self._totals.tolist()
-        return hits / (hits + misses) if hits + misses else None

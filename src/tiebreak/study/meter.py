@@ -26,8 +26,9 @@ def metering(reading: Reading, retries: Callable[[], int]) -> Iterator[Callable[
     console = Console(stderr=True)
     on_screen = console.is_terminal or console.is_jupyter
     columns = BarColumn(16), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    bar, pause = Progress(*columns, console=console, transient=True), _SECONDS_ON_SCREEN
-    task, pause = bar.add_task("", total=None), pause if on_screen else _SECONDS_IN_A_LOG
+    bar = Progress(*columns, console=console, transient=True)
+    task = bar.add_task("", total=None)
+    pause = _SECONDS_ON_SCREEN if on_screen else _SECONDS_IN_A_LOG
     due = time.monotonic() + pause
 
     def update() -> None:

@@ -108,7 +108,7 @@ class MetricClaim(ModelsClaim):
                 f"{MACRO} takes up to {_MOST_CLASSES} classes, and there are {count:,}. "
                 "Merge some, or name one with f1:CLASS."
             )
-        predicted = self.parts.sizes @ self.metric.hits.T
+        predicted = self.metric.predicted(self.parts.sizes)
         if "guesses_classes" in self.options and (strays := self._named(~predicted.any(axis=1))):
             raise TiebreakError(
                 f"Only another column has {strays}, and macro-F1 would count that as a class with an F1 of "
@@ -170,12 +170,12 @@ class MetricClaim(ModelsClaim):
         return vars(result) | {"warnings": (*early, *result.warnings), "metric": self.options["metric"]}
 
     def _is_empty(self, labels: Mapping[int, Label]) -> NDArray[Any]:
-        is_predicted = (self.parts.sizes @ self.metric.hits.T).any(axis=1)
+        is_predicted = self.metric.predicted(self.parts.sizes).any(axis=1)
         return ~is_predicted & ~np.isin(self.metric.classes, self.classes.codes(list(labels.values())))
 
     def rare_class(self) -> list[str]:
         """A warning, if the predictions suggest that a class is rare enough to make the study dear."""
-        counts = (self.parts.sizes @ self.metric.hits.T).max(axis=1)
+        counts = self.metric.predicted(self.parts.sizes).max(axis=1)
         count, rows = int(counts.min()), self.scale.item_count
         if count >= rows * min(_RARE, 0.5 / len(counts)):
             return []

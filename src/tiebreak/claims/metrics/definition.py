@@ -71,6 +71,10 @@ class Metric:
         """Two recalls have the same bottom, so their difference is one."""
         return self.kind == "recall" or (self.kind != MACRO and len(self.hits) == 1)
 
+    def predicted(self, sizes: Floats) -> Floats:
+        """By class and model: on how many rows."""
+        return sizes @ self.hits.T
+
     def box(self, sizes: Floats, tally: Floats) -> Floats:
         """What counting proves of each class: by end, class and unknown, as `RatioMean` has them."""
         least, most = tally[..., TRUE], sizes - tally[..., FALSE]

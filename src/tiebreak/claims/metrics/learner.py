@@ -122,7 +122,7 @@ class MetricLearner(ABC):
 
     def _has_empty_class(self) -> bool:
         """Whether a class has shown no row at all. Its ratio in the source could then be anything."""
-        is_predicted = (self._parts.sizes @ self._metric.hits.T).any(axis=1)
+        is_predicted = self._metric.predicted(self._parts.sizes).any(axis=1)
         is_empty = ~is_predicted & (self._tally[..., TRUE].sum(axis=1) == 0)
         return self._told >= min(_LABELS_TO_MEET_A_CLASS, self._first.reading.length) and bool(is_empty.any())
 
