@@ -37,8 +37,10 @@ def make_app(
     session: Session, access: Access, *, images: Path | None, by: str | None, next_steps: NextSteps
 ) -> Starlette:
     study, views = session.study, Views(session, images, next_steps)
-    session.describe = views.describe
-    template = jinja2.Template((_HERE / "page.html").read_text("utf-8"), autoescape=True)
+    session.describe = views.rows.describe
+    template = jinja2.Environment(loader=jinja2.FileSystemLoader(_HERE), autoescape=True).get_template(
+        "page.html"
+    )
     # The login of whoever started a shared server says nothing about who is labelling.
     default_name = by or ("guest" if access.token else labeller(None))
 
@@ -63,8 +65,8 @@ def make_app(
         )
 
     def image(request: Request) -> Response:
-        file = views.pictures.file(
-            views.cell(views.handles.row(request.path_params["row"]), request.path_params["place"])
+        file = views.rows.pictures.file(
+            views.rows.cell(views.rows.handles.row(request.path_params["row"]), request.path_params["place"])
         )
         if file is None:
             raise HTTPException(404)
@@ -75,7 +77,8 @@ def make_app(
         if "by" in body:
             session.names[_seat(body)] = name(body)
         keep = [
-            views.handles.row(each) if type(each) is int else each for each in _field(body, "keep", list, [])
+            views.rows.handles.row(each) if type(each) is int else each
+            for each in _field(body, "keep", list, [])
         ]
         return views.seat(_seat(body), keep, _field(body, "classes_seen", int, -1))
 
@@ -96,14 +99,14 @@ def make_app(
         return {}
 
     def picture(body: Json) -> Json:
-        return {"fault": views.pictures.fault(views.cell(row_of(body), _field(body, "place", int)))}
+        return {"fault": views.rows.pictures.fault(views.rows.cell(row_of(body), _field(body, "place", int)))}
 
     def leave(body: Json) -> Json:
         session.leave(_seat(body), _RELOAD_SECONDS)
         return {}
 
     def row_of(body: Json) -> int:
-        return views.handles.row(_field(body, "row", int))
+        return views.rows.handles.row(_field(body, "row", int))
 
     def name(body: Json) -> str:
         return _field(body, "by", str, "").strip() or default_name
@@ -132,7 +135,7 @@ def make_app(
         middleware=[Middleware(Guard, access=access)],
         exception_handlers={TiebreakError: _explain, ClientDisconnect: _explain},
     )
-    app.state.warning = views.pictures.warning()
+    app.state.warning = views.rows.pictures.warning()
     return app
 
 

@@ -5,9 +5,11 @@ import { $, readingPane, setText } from "./dom.js";
 import { refreshGauge } from "./gauge.js";
 import { openHistory } from "./history.js";
 import { GLANCE_MS, watchScene } from "./pointer.js";
+import { showRecent } from "./recent.js";
+import { showResult } from "./result.js";
 import { recall, remember } from "./server.js";
 import { HAS_SIDES, toggleMarks } from "./sides.js";
-import { fetchImages, showRecent, showResult, showRow, showWaiting } from "./stage.js";
+import { fetchImages, showRow, showWaiting } from "./stage.js";
 import { words } from "./words.js";
 
 const SYNC_MS = 3000;

@@ -1,17 +1,17 @@
-// Drawing the middle of the page: a row, the result, or the reason why there is neither.
+// Drawing the middle of the page: a row, or the reason why there is none.
 import { $, element, setText } from "./dom.js";
 import { drawMore } from "./more.js";
 import { picture } from "./picture.js";
 import { drawSides, HAS_SIDES } from "./sides.js";
 import { withCode } from "./text.js";
-import { capital, named, words } from "./words.js";
+import { capital, words } from "./words.js";
 
 const PROSE_CHARACTERS = 80;
 let drawnRow = null;
 let drawnItem = null;
 let fetchedAhead = new Map();
 
-function show(stage) {
+export function show(stage) {
   for (const id of ["row", "waiting", "result"]) $(id).hidden = id !== stage;
 }
 
@@ -73,37 +73,4 @@ export function showWaiting(title, text) {
   show("waiting");
   setText("waiting-title", title);
   setText("waiting-text", text);
-}
-
-export function showResult({ certified, caution, headline, statement, warnings, next_steps }) {
-  show("result");
-  $("result").classList.toggle("certified", certified);
-  setText("caution", caution);
-  $("caution").hidden = !caution;
-  setText("verdict", certified ? "Certified" : "Not certified");
-  setText("headline", headline);
-  setText("statement", statement);
-  $("warnings").replaceChildren(...warnings.map((warning) => element("li", {}, warning)));
-  const commands = next_steps.filter((line) => line.startsWith(" "));
-  setText("advice", next_steps.filter((line) => !commands.includes(line)).join(" "));
-  const text = commands.map((line) => `${line.trim()}\n`);
-  // Drawing them again would clear a selection that is about to be copied.
-  if ($("commands").textContent !== text.join("")) {
-    $("commands").replaceChildren(...text.map((line) => element("span", {}, line)));
-  }
-  $("next").hidden = !commands.length;
-}
-
-export function showRecent(jobs) {
-  const words = { saving: "Saving…", saved: "Saved", same: "No change", failed: "Not saved", dropped: "Not saved" };
-  const item = ({ card, text, state }) =>
-    element(
-      "li",
-      {},
-      element("bdi", { className: "tag" }, text),
-      element("bdi", { className: "which" }, named(card)),
-      element("span", { className: state }, words[state]),
-    );
-  $("recent").hidden = !jobs.length;
-  $("recent-list").replaceChildren(...jobs.map(item));
 }
