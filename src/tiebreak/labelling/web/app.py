@@ -21,7 +21,9 @@ from tiebreak.labelling import cards
 from tiebreak.labelling.session import Overtaken, Session
 from tiebreak.labelling.web.guard import Access, Guard
 from tiebreak.labelling.web.images import MEDIA_TYPES
-from tiebreak.labelling.web.views import Json, NextSteps, Views
+from tiebreak.labelling.web.result import NextSteps
+from tiebreak.labelling.web.rows import Json
+from tiebreak.labelling.web.views import Views
 from tiebreak.labels import SKIP
 from tiebreak.study.answers import labeller
 from tiebreak.study.holds import SECONDS

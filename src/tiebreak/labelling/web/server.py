@@ -11,7 +11,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.labelling.session import Session
 from tiebreak.labelling.web.app import make_app
 from tiebreak.labelling.web.guard import Access
-from tiebreak.labelling.web.views import NextSteps
+from tiebreak.labelling.web.result import NextSteps
 
 USUAL_PORT = 8437
 

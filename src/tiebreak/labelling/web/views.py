@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,16 +9,13 @@ from tiebreak.labelling import cards
 from tiebreak.labelling.keys import class_keys
 from tiebreak.labelling.progress import current_reading, reading
 from tiebreak.labelling.session import Session
+from tiebreak.labelling.web.result import NextSteps, result_view
 from tiebreak.labelling.web.rows import Json, RowViews
 from tiebreak.study.loop import settings_of
-from tiebreak.study.result import Result
 from tiebreak.study.store import Store
 
 _HISTORY_PAGE = 30
 _TRAIL_POINTS = 120
-
-NextSteps = Callable[[Result], list[str]]
-"""Gives the lines under a result. Those that are indented are commands."""
 
 
 class Views:
@@ -44,8 +40,10 @@ class Views:
             "labels_used": self._study.labels_used,
             "version": self.version(),
             "undone_classes": [place for place, name in enumerate(self._session.offered()) if name is None],
-            "result": self._result() if not hand and self._session.finished else None,
+            "result": None,
         }
+        if not hand and self._session.finished:
+            view["result"] = result_view(self._study.result(), self._next_steps)
         # Classes are only ever added, and there may be many.
         if classes is not None and len(classes) != classes_seen:
             view |= {"classes": [str(name) for name in classes], "keys": class_keys(classes)}
@@ -78,14 +76,3 @@ class Views:
             self._trail = dict([*trail, (now.labels_used, now.bound)])
         thinned = trail[:: len(trail) // _TRAIL_POINTS + 1]
         return asdict(now) | {"trail": [*thinned, (now.labels_used, now.bound)], "version": version}
-
-    def _result(self) -> Json:
-        result = self._study.result()
-        return {
-            "certified": result.certified,
-            "headline": cards.headline(result),
-            "statement": result.statement,
-            "caution": result.caution,
-            "warnings": result.later_warnings,
-            "next_steps": self._next_steps(result),
-        }
