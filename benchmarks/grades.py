@@ -66,13 +66,12 @@ def label(folder, name, seed, guess=None):
 def grades_table(folder, measure):
     print_header(
         "judged", "items × models", "distinct outputs", "grades", "random order", "÷ random",
-        "guess `auto`", "random guess", "`plan`",
+        "guess `auto`", "random guess",
     )  # fmt: skip
     to_random = []
     for name in SCALES:
         wide, _ = read_judged(folder, name)
         plan = tiebreak.plan(wide["output"], EPSILON, **arguments_for(folder, name))
-        (forecast,) = (row for row in plan.forecasts if row.epsilon == EPSILON)
         alone, in_turn = measure(grade, name), measure(grade, name, batch=40, method="random")
         to_random.append(alone / in_turn)
         print_row(
@@ -84,7 +83,6 @@ def grades_table(folder, measure):
             f"{to_random[-1]:.2f}",
             f"{measure(grade, name, guess='auto') / alone:.2f}" if "auto" in wide else "–",
             f"{measure(grade, name, guess='random') / alone:.2f}",
-            f"{forecast.low:,} to {forecast.high:,}",
         )
     print(f"\nGeometric mean: {geometric_mean(to_random):.2f} of random order.")
 

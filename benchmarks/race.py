@@ -11,7 +11,7 @@ import zlib
 from functools import cache
 from multiprocessing import Pipe, Process
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import median
 from unittest.mock import patch
 
 import numpy as np
@@ -25,16 +25,10 @@ from tiebreak import registry
 
 EPSILON, BATCH = 0.02, 20
 REPLY_SECONDS, AT_ONCE = 0.2, 16
-# The runs that the better of two prototypes took: one compared pairs, and the other each model's own mean.
-PROTOTYPES = {
-    "race/alpaca_gpt4": 3_700,
-    "race/alpaca_weighted": 1_640,
-    "select/mmlu_pro": 3_380,
-    "select/pacs": 11_300,
-    "select/qnli": 13_310,
-    "judged/gsm8k": 320,
-    "judged/mqm_ted_ende": 1_375,
-}
+SETS = (
+    *("race/alpaca_gpt4", "race/alpaca_weighted", "select/mmlu_pro", "select/pacs", "select/qnli"),
+    *("judged/gsm8k", "judged/mqm_ted_ende"),
+)
 
 
 @cache
@@ -80,22 +74,19 @@ def ucb_e(folder, name, seed, budget):
 
 def races(folder, seeds, jobs):
     print_header(
-        "set", "items × models", "everything", "runs", "of everything", "÷ prototype", "within 2%",
+        "set", "items × models", "everything", "runs", "of everything", "within 2%",
         "UCB-E at as many runs", "at half",
     )  # fmt: skip
-    ratios = []
-    for name, prototype in PROTOTYPES.items():
+    for name in SETS:
         found = Parallel(jobs)(delayed(race)(folder, name, seed) for seed in range(seeds))
         runs, (models, items) = int(median(each[0] for each in found)), scores_of(folder, name).shape
-        ratios.append(runs / prototype)
         bandit = (
             sum(ucb_e(folder, name, seed, budget) for seed in range(seeds)) for budget in (runs, runs // 2)
         )
         print_row(
             name, f"{items:,} × {models}", f"{items * models:,}", f"{runs:,}", f"{runs / items / models:.1%}",
-            f"{ratios[-1]:.2f}", *(f"{n} of {seeds}" for n in (sum(each[1] for each in found), *bandit)),
+            *(f"{n} of {seeds}" for n in (sum(each[1] for each in found), *bandit)),
         )  # fmt: skip
-    print(f"\nGeometric mean of runs ÷ prototype: {geometric_mean(ratios):.2f}")
 
 
 def graded(folder, name, seed, as_race):
@@ -112,7 +103,7 @@ def unpaired_on_tables(folder, seeds, jobs):
             Parallel(jobs)(delayed(graded)(folder, name, seed, way) for seed in range(seeds))
             for way in (0, 1)
         )
-        alone, both = map(geometric_mean, runs)
+        alone, both = map(runs)
         print_row(
             name, read_judged(folder, name)[0]["output"].shape[1], f"{alone:,.0f}", f"× {both / alone:.2f}"
         )

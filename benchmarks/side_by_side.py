@@ -2,7 +2,6 @@
 
 import argparse
 from pathlib import Path
-from statistics import geometric_mean
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -12,8 +11,7 @@ from labelled_pools import print_header, print_row, read_judged
 import tiebreak
 
 EPSILON, RATED_EPSILON, BATCH = 0.04, 0.1, 10
-REFERENCE = {"gsm8k": 140, "mqm_ted_ende": 2155, "evouna_nq": 1055, "nq301": 1710}
-"""The medians of a simple prototype."""
+SETS = ("gsm8k", "mqm_ted_ende", "evouna_nq", "nq301")
 ANSWERS = {1: "left", 0: "tie", -1: "right"}
 
 
@@ -44,28 +42,21 @@ def compare(folder, name, seed, guess=False):
 
 
 def judged_table(folder, measure):
-    print_header(
-        "judged", "items × models", "pairs that differ", "comparisons", "reference", "ratio", "guess `auto`"
-    )
-    ratios, wrong = [], []
-    for name, reference in REFERENCE.items():
+    print_header("judged", "items × models", "pairs that differ", "comparisons", "guess `auto`")
+    wrong = []
+    for name in SETS:
         wide, _ = read_judged(folder, name)
         labels, mistakes, pairs = measure(compare, name)
         guessed = measure(compare, name, True) if "auto" in wide else None
-        ratios.append(np.median(labels) / reference)
         wrong += [*mistakes, *(guessed[1] if guessed else ())]
         print_row(
             name,
             "{:,} × {}".format(*wide["output"].shape),
             f"{pairs[0]:,}",
             f"**{np.median(labels):,.0f}**",
-            f"{reference:,}",
-            f"{ratios[-1]:.2f}",
             f"{np.median(guessed[0]):,.0f}" if guessed else "–",
         )
-    print(
-        f"\nGeometric mean: {geometric_mean(ratios):.2f}. Wrong certificates: {sum(wrong)} of {len(wrong)}."
-    )
+    print(f"\nWrong certificates: {sum(wrong)} of {len(wrong)}.")
 
 
 def rate(folder, rater, seed):

@@ -234,7 +234,7 @@ def test_the_form_of_points_and_answers_changes_nothing(method):
 
 
 def test_the_manuals_examples_run():
-    manual = (Path(__file__).parents[2] / "docs" / "papers.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/papers/algorithms.md").read_text(encoding="utf-8")
     names = {}
     for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
         exec(example, names)

@@ -143,7 +143,10 @@ class Occam:
 
 @dataclass(frozen=True)
 class Rademacher:
-    """Measures how well the class fits random signs on the sample's own points."""
+    """Measures how well the class fits random signs on the sample's own points.
+
+    It averages up to 16 vectors of signs, and allows for their noise. `select` and CAL take Massart's bound.
+    """
 
     def limits(self, trial: Trial) -> Limits:
         return _symmetric(trial.size, self._width(trial))

@@ -1,4 +1,4 @@
-"""A row's place in the shuffle of a table that stays in an engine. docs/databases.md has the argument."""
+"""A row's place in the shuffle of a table that stays in an engine. See docs/proofs/new-rows.md."""
 
 import hashlib
 from collections.abc import Sequence

@@ -39,7 +39,10 @@ class Member:
 
 
 class Finite:
-    """These classifiers: functions from an array of points to their labels, or fitted estimators."""
+    """These classifiers: functions from an array of points to their labels, or fitted estimators.
+
+    Their 0 or False counts as -1. A member has the `classifier`, and its `index` in the list.
+    """
 
     effort = Effort(points=100_000_000)
 

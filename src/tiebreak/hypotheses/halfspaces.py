@@ -15,7 +15,7 @@ MAX_DIMENSION = 2_000
 class Halfspaces:
     """The halfspaces through the origin of R^d whose boundary holds no mass, the origin apart.
 
-    `uniform=True` declares that the points' directions are uniform on the sphere.
+    `uniform=True` declares that the points' directions are uniform on the sphere. A member has `weights`.
     """
 
     def __init__(self, d: int, uniform: bool = False) -> None:

@@ -27,7 +27,10 @@ class Interval:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Intervals:
-    """Every interval, empty and unbounded ones too. The fields describe a version space."""
+    """Every interval, empty and unbounded ones too. A member says +1 where `low <= x < high`.
+
+    The fields describe a version space.
+    """
 
     lows: tuple[float, float] = (-math.inf, math.inf)
     """The least and the greatest lower end."""

@@ -19,8 +19,9 @@ _NOTHING = Sample(np.empty(0), np.empty(0, dtype=np.int8))
 class Solver:
     """The class that `learn(A, B)` searches, for DHM, CAL and passive learning.
 
-    A and B are pairs (points, labels), perhaps empty. `learn` returns a member with no mistake on A and
-    the fewest possible on B, or None if no member fits A. A certificate rests on its being exact.
+    A and B each have `points` and `labels`, and may be empty. `learn` returns a classifier with no mistake
+    on A and the fewest possible on B, or None if none fits A. It is called once or twice for each point, and
+    a certificate rests on its being exact. A member has the `classifier`.
     """
 
     methods: tuple[str, ...] = ("dhm", "cal", "passive")
@@ -72,7 +73,11 @@ class Solver:
 
 
 class StandIn(Solver):
-    """A scikit-learn classifier in place of `learn(A, B)`. It is not exact, so nothing is certified."""
+    """A scikit-learn classifier in place of `learn(A, B)`, for DHM and passive learning.
+
+    It is not exact, so nothing is certified, and a run ends when its labels or points are used up.
+    `tiebreak.learn` also takes the bare estimator.
+    """
 
     heuristic = True
     methods = ("dhm", "passive")

@@ -26,7 +26,10 @@ class Threshold:
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Every cut from `low` to `high`; by default the whole line, with both constant rules."""
+    """Every cut from `low` to `high`; by default the whole line, with both constant rules.
+
+    A member says +1 from its `cut` upwards.
+    """
 
     low: float = -math.inf
     high: float = math.inf

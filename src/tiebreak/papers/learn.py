@@ -31,16 +31,21 @@ _HEURISTIC = "This result is heuristic: an estimator stood in for an exact learn
 
 @dataclass(frozen=True, kw_only=True)
 class LearnResult(Result):
-    """`rows` counts the points drawn."""
+    """`rows` counts the points drawn, and the status is "exhausted" if they ran out."""
 
     hypothesis: Any = field(metadata=PER_ROW)
+    """It has `predict(points)`."""
     gap_bound: float
     """How far the hypothesis's error can be above the best in the class, as proved so far."""
     epsilon: float
     method: str
     heuristic: bool
+    """Whether an estimator stood in for an exact learner. Such a result is never certified."""
     trace: tuple[Step, ...] = field(metadata=PER_ROW, repr=False)
-    """Every use of a bound, in turn."""
+    """A step for each use of a bound: `round`, `labels`, `points`, the sample's `size`, the region's `mass`,
+    the least `lower` and `upper` limits in it, the `gap` that they prove, and the `survivors`. For DHM the
+    limits enclose the least share of mistakes. CAL has a step for each of its first 2,000 labels, and then
+    fewer."""
     inferred: Sample = field(metadata=PER_ROW, repr=False)
     """The points that DHM labelled for itself. Their labels are the best member's, not the oracle's."""
 
@@ -68,16 +73,19 @@ def learn(
     Args:
         hypotheses: A class from `tiebreak.hypotheses`, or your own `HypothesisClass`.
         sample: `sample(n)` returns n fresh independent points, shaped (n,) or (n, d).
-        oracle: `oracle(points)` returns their labels, -1 or +1.
+        oracle: `oracle(points)` returns their labels, -1 or +1. It may be random, by a fixed law.
         method: "a2", "dhm", "cal" (which assumes no noise) or "passive".
         epsilon: The excess error to certify.
         delta: The largest chance of a wrong certificate.
         seed: Fixes the learner's own randomness, not that of `sample` or `oracle`.
-        budget: The most labels to buy. The default depends on the class.
+        budget: The most labels to buy. By default 10 million, or 100,000 for halfspaces beyond the plane.
         bound: "occam" (the default), "hoeffding", "vc", "normalised-vc", "rademacher", "published", or
             an object from `tiebreak.bounds.uniform`.
-        points: The most unlabelled points to draw. The default depends on the class.
-        growth: The factor, 1 or more, by which a sample grows between uses of the bound.
+        points: The most unlabelled points to draw. The default is the class's `effort.points`, and at most
+            50 million for DHM, which keeps every one.
+        growth: The factor by which a sample grows between uses of the bound. By default 1.25 for A² (3 with
+            a published bound), 1.1 for DHM and 1.2 for passive learning, and at least 1.5 for halfspaces
+            beyond the plane. With 1, DHM goes point by point.
     """
     space = _checked_class(hypotheses, one_of("method", method, ALGORITHMS))
     epsilon, delta = share("epsilon", epsilon), share("delta", delta)

@@ -1,4 +1,4 @@
-"""A sequential test of how many of a fixed set of predictions are wrong. docs/train.md has the proof."""
+"""A sequential test of how many of a fixed set of predictions are wrong. See docs/proofs/cuts.md."""
 
 from bisect import bisect_left
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Fair estimates, one from each row, of how the rows divide into cells. See docs/metrics.md.
+"""Fair estimates, one from each row, of how the rows divide into cells. See docs/proofs/gate.md.
 
 For each class, a row's *part* says who predicts that class, and its *outcome* whether the label is it.
 A *cell* is a part and an outcome. Arrays of cells end with the axes class, part and outcome.

@@ -1,6 +1,6 @@
 """Cuts in a chain: a winner that is settled against a challenger hands its δ on to the next one out.
 
-Pool scope only. What is handed on is always decided at the first ε. docs/guarantee.md has the proof.
+Pool scope only. What is handed on is always decided at the first ε. docs/proofs/cuts.md has the proof.
 """
 
 from bisect import bisect_left

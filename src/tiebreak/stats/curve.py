@@ -1,6 +1,6 @@
 """Bounds on the precision and recall of every cut at once, from whatever rows have labels.
 
-docs/thresholds.md has the argument. No certificate rests on these bounds.
+docs/proofs/cuts.md has the argument. No certificate rests on these bounds.
 """
 
 import math

@@ -1,7 +1,7 @@
 """The step from a sum over a table to a mean in the source that its rows, or its clusters, were drawn from.
 
 It is one bet on every draw at once, that the mean is below a limit. The labels need not say what each draw
-sums to: the wealth is taken at its worst, given their total. docs/proofs-new-rows.md has the argument.
+sums to: the wealth is taken at its worst, given their total. docs/proofs/new-rows.md has the argument.
 """
 
 import math

@@ -1,7 +1,7 @@
 """Intervals for a mean of differences in [-1, 1], valid however the reading was stopped.
 
 For 0 <= λ < 1 and d >= -1, exp(λd - ψ(λ)d²) <= 1 + λd, where ψ(λ) = -log(1 - λ) - λ (Fan's inequality). So
-exp(λ Σ(d - E d) - ψ(λ) Σd²) is a supermartingale, and likewise for -d. docs/reports.md has the rest.
+exp(λ Σ(d - E d) - ψ(λ) Σd²) is a supermartingale, and likewise for -d. docs/proofs/models.md has the rest.
 """
 
 import math

@@ -1,6 +1,6 @@
 """An interval for a mean loss that holds at every moment, and is narrowest at the moment that is planned.
 
-Every value on a grid is tested as an upper limit and as a lower one, by betting. docs/proofs-release.md has
+Every value on a grid is tested as an upper limit and as a lower one, by betting. docs/proofs/gate.md has
 the argument. Only the stakes depend on the plan, and any stakes would be valid.
 """
 

@@ -1,4 +1,4 @@
-"""The one sequential test: a bet, on each row in turn, that a mean is below a limit. See docs/guarantee.md.
+"""The one sequential test: a bet, on each row, that a mean is below a limit. See docs/proofs/index.md.
 
 Each row multiplies the wealth by 1 + stake · (null - z). `null` is what the unread rows would average at the
 limit, and z has their true average for its expectation. So where the mean is at the limit or above it, the

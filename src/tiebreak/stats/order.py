@@ -2,7 +2,7 @@
 
 A table that stays in a database is shuffled by *place*, a keyed hash of each row's id. A *stratum* is a set
 of rows that is defined without labels or places, and all of its rows below its *depth* are at hand. A reader
-waits at the least depth of the strata that it draws on, so it never skips a row. See docs/databases.md.
+waits at the least depth of the strata that it draws on, so it never skips a row. See docs/proofs/new-rows.md.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Limits on each model's own mean, from its own labels alone. docs/proofs-grades.md has the argument.
+"""Limits on each model's own mean, from its own labels alone. docs/proofs/models.md has the argument.
 
 A comparison of two models reads only the items that both have labels for. These limits read each model as far
 as it goes, so one leader that is run often can be set against many rivals that are run a few times each.

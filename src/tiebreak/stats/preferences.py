@@ -1,4 +1,4 @@
-"""Labels that say which of two outputs is better. See docs/side-by-side.md.
+"""Labels that say which of two outputs is better. See docs/proofs/models.md.
 
 A labeller may favour one side. So a test has two rows for each item, one for each way round, and a sum over
 them all cannot depend on which model's output came first. Row 2·item has the lower number on the left.

@@ -1,4 +1,4 @@
-"""Limits on a ratio of two sums over cells, by the one test at each point of a grid. See docs/metrics.md."""
+"""Limits on a ratio of two sums over cells, by a test at each point of a grid. See docs/proofs/gate.md."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""Limits on a mean of ratios, one for each class, or of differences between two. See docs/metrics.md.
+"""Limits on a mean of ratios, one for each class, or of differences between two. See docs/proofs/gate.md.
 
 At the true ratios, ratio · bottom - top averages 0 for each. So any weighted sum of those is a fair bet, with
 the one test's factor, 1 + x. There are too many sets of ratios to test each, so the wealth is bounded from

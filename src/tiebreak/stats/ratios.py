@@ -1,7 +1,7 @@
 """An interval for hits / (hits + misses), where only a row's label says how much of each it has.
 
 The ratio is at least t just if (1 - t) · hits - t · misses sums to 0 or more. So each t on a grid is one
-assertion for the one test. docs/metrics.md has the argument, under "Ratios".
+assertion for the one test. docs/proofs/gate.md has the argument, under "Ratios".
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Two tests of a source's mean, on overlapping rows, that stand in for one. See docs/proofs-new-rows.md."""
+"""Two tests of a source's mean, on overlapping rows, that stand in for one. See docs/proofs/new-rows.md."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Which of a table's rows are evidence about new rows. docs/proofs-new-rows.md says why."""
+"""Which of a table's rows are evidence about new rows. docs/proofs/new-rows.md says why."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

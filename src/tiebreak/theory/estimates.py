@@ -27,7 +27,9 @@ def estimate_coefficient(hypotheses: Any, sample: Any, at: Any = None, *, floor:
     """The disagreement coefficient under the distribution that `sample` came from.
 
     It is exact on the sample for a finite class, and at a given threshold or interval. Otherwise it comes
-    from a search, which can fall short.
+    from a search, which can fall short. For halfspaces it turns the centre just far enough to flip each of
+    up to 600 points, which is the shortest way if the distribution is elliptical. It ignores radii under
+    4/√n, for n points.
 
     Args:
         hypotheses: `Finite`, `Thresholds`, `Intervals` or `Halfspaces`.

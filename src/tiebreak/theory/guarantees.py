@@ -1,6 +1,7 @@
 """The theorems' formulas that have real constants. Each is a bound: real runs often need far less.
 
 `size` is the number of hypotheses in a finite class, and `noise` is η, the best hypothesis's error.
+`vc` is the VC dimension, and `coefficient` the disagreement coefficient.
 """
 
 import math

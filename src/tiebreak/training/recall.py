@@ -1,4 +1,4 @@
-"""What a bound on all the wrong labels implies for one class. docs/train.md has the argument."""
+"""What a bound on all the wrong labels implies for one class. docs/proofs/cuts.md has the argument."""
 
 import math
 from decimal import ROUND_FLOOR

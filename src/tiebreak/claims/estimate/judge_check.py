@@ -1,7 +1,7 @@
 """`estimate --check-judge`: how often a judge's verdicts differ from people's grades, and in whose favour.
 
 It reads whole items in a random order, so every model's output on each is graded.
-docs/judge.md has the argument.
+docs/proofs/gate.md has the argument.
 """
 
 import math

@@ -1,6 +1,6 @@
 """A gate's check that the candidate has not lost a class, which a rare one could be with little extra error.
 
-It is always about the table's own rows. docs/proofs-release.md has the argument.
+It is always about the table's own rows. docs/proofs/gate.md has the argument.
 """
 
 from collections.abc import Sequence

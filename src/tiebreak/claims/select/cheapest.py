@@ -1,6 +1,6 @@
 """The cheapest model that is good enough: within ε of the best, with each cheaper one over ε/2 behind.
 
-docs/prices.md has the argument.
+docs/proofs/models.md has the argument.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The estimators that `train` uses when it is given none. docs/train.md has the measurements."""
+"""The estimators that `train` uses when it is given none. docs/benchmarks.md has the figures."""
 
 from typing import Any
 
