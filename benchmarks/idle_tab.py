@@ -1,5 +1,7 @@
 """The labels that one tab needs for a certificate, when another tab or a sheet holds rows and never answers.
 
+The tab goes on until the study says that it must wait, and then releases those rows.
+
 The clock stands still, so no hold lapses with time.
 
 Usage: python benchmarks/idle_tab.py DATA_FOLDER [--seeds N]
@@ -15,6 +17,7 @@ import pyarrow.parquet as pq
 
 import tiebreak
 from tiebreak.labelling.dealer import Dealer
+from tiebreak.study.handing import holds_of
 
 EPSILON = 0.02
 CASES = [("tab", 0.0), ("tab", 0.9), ("sheet", 0.0), ("sheet", 0.9)]
@@ -27,7 +30,11 @@ def labels_used(file: Path, seed: int, idler: str = "", after: int = -1) -> int:
     models = table.select([name for name in table.column_names if name not in ("id", "truth")])
     study = tiebreak.select(models, EPSILON, classes=np.unique(truth), seed=seed)
     dealer = Dealer(study)
-    while hand := dealer.deal("busy"):
+    while not dealer.finished:
+        if not (hand := dealer.deal("busy")):
+            for key in holds_of(study):
+                dealer.release(key)
+            continue
         if study.labels_used == after and idler == "tab":
             dealer.deal("idle")
         elif study.labels_used == after:

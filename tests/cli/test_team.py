@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -53,17 +54,6 @@ def test_a_sheet_and_a_tab_pass_over_each_others_rows(truth):
     assert "  todo.csv: 10 rows (" in said
     assert "  Ann, in a tab or terminal: 2 rows (" in said
     assert result_of("status", STUDY) == session.study.result().to_dict()
-
-
-def test_telling_one_sheet_does_not_make_a_tab_idle_but_sheet_after_sheet_does(truth, monkeypatch):
-    monkeypatch.setattr(holds, "time", lambda: 0.0)
-    run("continue", STUDY, "--epsilon", 0.001, code=4)
-    on_show = {f"{row:04}" for row in Session(tiebreak.load(STUDY)).deal("a")}
-    taken = []
-    for _ in range(5):
-        taken.append(on_show <= set(ask("todo.csv", 7)))
-        fill("todo.csv", truth)
-    assert taken == [False] * 4 + [True]
 
 
 def test_a_sheet_written_again_gets_its_own_rows(truth):
@@ -140,32 +130,38 @@ def test_status_names_no_row_that_was_never_handed_out(truth):
 
 
 @pytest.mark.parametrize("budget", [None, 12])
-@pytest.mark.parametrize("habit", ["one name", "new names", "half done", "lost", "oracle"])
-def test_holds_never_keep_a_script_from_its_end(truth, habit, budget):
+@pytest.mark.parametrize("part", [slice(None), slice(4)])
+def test_a_script_that_writes_one_sheet_again_and_again_reaches_its_end(truth, part, budget):
     study = tiebreak.load(STUDY)
     study.retarget(budget=budget)
-    Session(study).deal("idle")
-    study.ask_sheet("abandoned.csv", 200 if habit == "lost" else 9)
-    if habit == "oracle":
-        study.run(lambda rows: [truth[study.ids[row]] for row in rows], batch=5)
-    for turn in range(200):
-        name = "todo.csv" if habit == "one name" else f"todo{turn}.csv"
-        if not study.ask_sheet(name, 8):
-            break
-        if habit == "lost" and turn % 2:
-            Path(name).unlink()
-        else:
-            fill(name, truth, slice(4 if habit == "half done" else None))
+    while study.ask_sheet("todo.csv", 8):
+        fill("todo.csv", truth, part)
     result = study.result()
     assert (result.status, result.labels_used) == ("budget", 12) if budget else result.certified
 
 
-def test_the_last_rows_are_taken_over_aloud(truth):
-    run("continue", STUDY, "--budget", 5, code=4)
-    first = ask("a.csv")
-    assert "from their holders:\n  a.csv: 5 rows" in run("ask", STUDY, "-o", "b.csv").stdout
-    assert "a.csv" not in run("status", STUDY).stdout
-    assert Session(tiebreak.load(STUDY)).deal("a") == list(map(int, first[:3]))
+def test_a_study_that_must_wait_says_for_whom_and_until_when_and_each_can_be_released(truth, monkeypatch):
+    monkeypatch.setattr(holds, "time", datetime(2030, 3, 1, 9).timestamp)
+    run("continue", STUDY, "--budget", 8, code=4)
+    first, dealer = ask("a.csv"), Dealer(tiebreak.load(STUDY))
+    dealer.names["seat"] = "Ann"
+    shown = dealer.study.ids[dealer.deal("seat")]
+    refused, said = refusal("ask", STUDY, "-o", "b.csv"), run("status", STUDY).stdout
+    assert re.search(
+        "a.csv holds 5 rows until 2030-03-15 .* Ann holds 3 rows until 2030-03-01 09:10", refused
+    )
+    assert re.search(r"a.csv: 5 rows .*, until 2030-03-15.*\n.*Ann.*09:10\nThe study must wait", said)
+    assert "--recall a.csv" in said and not Path("b.csv").exists()
+    assert "Called back 3 rows from Ann" in run("ask", STUDY, "--recall", "Ann").stdout
+    assert ask("b.csv") == shown
+
+    # The rows of a sheet that was called back are answered by someone else, and then it turns up.
+    run("ask", STUDY, "--recall", "a.csv")
+    dealer.study.tell(list(map(int, first[:2])), ["ham", "ham"], by="Ann")
+    write_csv("a.csv", [{"id": row, "label": "spam"} for row in first])
+    said = run("tell", STUDY, "a.csv", "--by", "Bo").stdout
+    assert "Saved 3 new labels" in said and "Found 2 clashes" in said
+    assert [answer.label for answer in dealer.study.second_opinions()] == ["spam", "spam"]
 
 
 def test_a_refused_sheet_and_a_failed_oracle_hold_nothing(truth):

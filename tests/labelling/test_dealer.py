@@ -5,7 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from labelled_pools import finish, select_study, truth
+from labelled_pools import ROWS, select_study, truth
 
 import tiebreak
 from tiebreak.labelling.dealer import Dealer
@@ -87,7 +87,7 @@ def test_a_budget_is_shared_between_seats():
 
 def test_a_finished_study_deals_nothing(dealer):
     dealer.deal("a")
-    finish(dealer.study)
+    dealer.study.tell(range(ROWS), truth())
     assert dealer.deal("a") == []
     assert dealer.finished
 
@@ -116,32 +116,38 @@ def test_the_rows_of_a_program_that_was_killed_are_free_at_once(dealer):
     assert dealer.deal("b") == json.loads(held)
 
 
-def test_an_idle_seat_loses_its_rows_to_one_that_works():
+def test_a_slow_seat_keeps_its_rows_and_the_others_stop_once_they_have_given_enough():
+    alone = Dealer(select_study(epsilon=0.001, delta=1e-6))
+    while alone.deal("busy"):
+        answer(alone, "busy")
     dealer = Dealer(select_study(epsilon=0.001, delta=1e-6))
-    idle = dealer.deal("idle")
-    answered = []
-    for _ in range(12):
-        answered.append(answer(dealer, "busy"))
-        assert not set(dealer.deal("busy")) & set(dealer.deal("idle", keep=idle))
-    assert answered[9:] == idle
-
-
-def test_a_slow_seat_keeps_its_rows_in_a_team():
-    dealer = Dealer(select_study(epsilon=0.001, delta=1e-30))
     held = dealer.deal("slow")
-    for seat in "abcd" * 4:
-        answer(dealer, seat)
-    assert dealer.deal("slow") == held
+    while dealer.deal("busy"):
+        assert answer(dealer, "busy") not in held
+    assert dealer.deal("slow") == held and not dealer.finished
+    assert 10 < dealer.study.labels_used < 1.5 * alone.study.labels_used
+    dealer.release("slow")
+    assert dealer.deal("busy") == held
 
 
-def test_the_last_rows_go_to_a_waiting_seat_once_their_holder_is_quiet(wait):
+def test_the_last_rows_go_to_a_waiting_seat_only_when_their_hold_ends(wait):
     dealer = Dealer(select_study(budget=3))
     held = dealer.deal("a")
-    wait(30)
+    wait(SECONDS["seat"] - 1)
     assert dealer.deal("b") == []
-    wait(1)
+    wait(2)
     assert dealer.deal("b") == held
-    assert dealer.deal("a", keep=held) == []
+
+
+def test_an_audit_that_waits_for_a_held_row_stops_the_others_too():
+    labels = [row % 2 for row in range(1000)]
+    dealer = Dealer(study := tiebreak.train([[label] for label in labels], 0.05, seed=0))
+    held = []
+    while hand := dealer.deal("busy"):
+        study.tell(hand, [labels[row] for row in hand])
+        if not held and study.result().audits:
+            held = dealer.deal("slow")
+    assert {*held} & {*study.waiting_on()} and study.labels_used < 300
 
 
 def test_holding_writes_nothing_to_the_study(dealer):

@@ -59,6 +59,15 @@ def test_a_waiting_row_comes_right_after_the_one_on_show():
     assert [row in rows for row in session.deal("seat")] == [False, True, False, False]
 
 
+def test_a_waiting_row_goes_to_one_second_labeller_only(tmp_path):
+    session = Session(started := study("100%"))
+    started.tell(rows := started.ask(5), TRUTH[rows], by="ana")
+    session.names |= {"b": "bo", "c": "cy"}
+    (sheet,) = started.ask_sheet(tmp_path / "di.csv", 2, by="di")
+    dealt = [*session.deal("b"), *session.deal("c"), *(int(line["id"]) for line in read_csv(sheet))]
+    assert len(set(dealt)) == len(dealt) and len(set(dealt) & set(rows)) == 4
+
+
 def test_one_labeller_is_never_asked_twice_and_the_result_says_what_waits():
     started = study()
     while rows := started.ask(20, by="ana"):

@@ -1,8 +1,9 @@
 import pytest
-from labelled_pools import select_study
+from labelled_pools import select_study, truth
 
 import tiebreak
 from tiebreak.errors import AnswerError
+from tiebreak.labelling.dealer import LATER_ANSWERS
 from tiebreak.labelling.session import Overtaken, Session
 
 
@@ -100,11 +101,27 @@ def test_a_class_is_added_only_on_purpose(session):
     assert session.study.classes == ["ham", "spam", "eggs"]
 
 
-def test_a_seat_that_corrects_labels_is_not_idle():
-    session = Session(select_study(epsilon=0.001, delta=1e-30))
-    rows = session.study.ask(8)
-    session.study.tell(rows, [tiebreak.SKIP] * 8, by="Bo")
-    held = session.deal("a")
-    for row in rows:
-        session.answer("a", row, "ham", by="Ann", correct=True)
-    assert not set(session.deal("b")) & set(held)
+def test_a_row_that_is_put_off_stays_owed_and_comes_back():
+    session, right = Session(select_study(epsilon=0.001, delta=1e-6)), truth()
+    session.put_off("a", hard := session.deal("a")[0])
+    assert hard not in session.deal("b")
+    session.leave("b")
+    hand, seen = [], []
+    for _ in range(80):
+        seen.append((hand := session.deal("a", hand[1:]))[0])
+        if hand[0] == hard:
+            session.put_off("a", hard)
+        else:
+            session.answer("a", hand[0], right[hand[0]], by="Ann")
+    assert LATER_ANSWERS <= seen.index(hard) <= LATER_ANSWERS + 3 and seen.count(hard) > 3
+    assert not session.study.result().certified
+    session.answer("a", hard, right[hard], by="Ann")
+    assert session.study.result().certified
+
+
+def test_rows_that_are_put_off_come_back_in_turn_when_no_other_is_left():
+    session = Session(select_study(budget=2))
+    first, second = session.deal("a")
+    for row, following in [(first, second), (second, first), (first, second)]:
+        session.put_off("a", row)
+        assert session.deal("a") == [following]

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from commands import read_csv, write_csv
+from commands import read_csv, run, write_csv
 
 import tiebreak
 from tiebreak.labelling.session import Overtaken, Session
 from tiebreak.study import holds
-from tiebreak.study.loop import holds_of
+from tiebreak.study.handing import holds_of
 
 ROWS = 3000
 RANDOM = np.random.default_rng(0)
@@ -24,10 +24,10 @@ def stopped_clock(monkeypatch):
 
 
 class Team:
-    def __init__(self, folder, seed, epsilon=0.01):
+    def __init__(self, folder, seed, epsilon=0.01, **more):
         folder.mkdir(exist_ok=True)
         self.path, self.sheet = folder / "s.tiebreak", folder / "todo.csv"
-        self.study = tiebreak.select(MODELS, epsilon, seed=seed, path=self.path)
+        self.study = tiebreak.select(MODELS, epsilon, seed=seed, path=self.path, **more)
         self.tabs = {name: Session(tiebreak.load(self.path)) for name in ("Ann", "Bo")}
         self.office = tiebreak.load(self.path)
         self.given = set()
@@ -48,8 +48,13 @@ class Team:
             self.answer(name, hand[0])
         return hand
 
-    def send(self):
-        return [int(line["id"]) for sheet in self.office.ask_sheet(self.sheet, 8) for line in read_csv(sheet)]
+    def send(self, count=8):
+        try:
+            sheets = self.office.ask_sheet(self.sheet, count)
+        except tiebreak.TiebreakError as error:
+            assert "must wait" in str(error)
+            return []
+        return [int(line["id"]) for sheet in sheets for line in read_csv(sheet)]
 
     def bring_back(self, rows):
         if rows:
@@ -70,48 +75,47 @@ class Team:
         return {(answer.row, answer.by) for answer in (*study.history(), *study.second_opinions())}
 
 
-def labels_needed(folder, seed, *, bo_is_idle):
-    """Everyone works while the oracle thinks, so all four hold rows at once."""
-    team = Team(folder, seed)
-    idle = team.tabs["Bo"].deal("bo") if bo_is_idle else []
+def test_two_labellers_and_a_sheet_finish_a_long_study_with_no_row_dealt_twice(tmp_path):
+    """The first sheet is back after 70 answers at the tabs, and the second only once they have to wait."""
+    team, holders = Team(tmp_path, 0, epsilon=0.001, delta=1e-4), {}
+
+    def dealt(name, rows):
+        assert all(holders.setdefault(row, name) == name for row in rows)
+        return rows
+
+    def work():
+        return [row for name in team.tabs for row in dealt(name, team.work(name))]
+
+    sent = dealt("first sheet", team.send(20))
+    assert len(sent) == 20 and all(work() for _ in range(35))
+    team.bring_back(sent)
+    sent = dealt("second sheet", team.send(20))
+    while work():
+        pass
+    assert "The study must wait" in run("status", team.path).stdout
+    team.bring_back(sent)
+    while work():
+        pass
+    assert 300 <= team.study.labels_used == len(team.given) < 450
+    assert team.kept() == team.given and team.study.verify()
+
+
+def test_an_oracle_takes_no_row_from_a_tab_or_a_sheet(tmp_path):
+    team = Team(tmp_path, 0, epsilon=0.03)
+    idle = team.tabs["Bo"].deal("bo")
 
     def meanwhile(asked):
         sent = team.send()
-        for _ in range(3):
-            hands = [team.work(name) for name in (["Ann"] if bo_is_idle else ["Ann", "Bo"])]
-            shown = [*asked, *sent, *(row for hand in hands for row in hand)]
-            assert len(shown) == len(set(shown))
+        shown = [*asked, *sent, *idle, *team.work("Ann")]
+        assert len(shown) == len(set(shown))
         team.bring_back(sent)
 
-    assert team.consult(meanwhile).certified
-    used = len(team.given)
-    assert used == team.study.labels_used  # so no row was answered twice
+    assert "must wait for the rows that are out" in team.consult(meanwhile).warnings[-1]
     for row in idle:
         team.answer("Bo", row)
-    assert team.kept() == team.given
-    assert team.study.verify()
-    return used
-
-
-def test_no_row_has_two_holders_no_label_is_lost_and_an_idle_tab_costs_little(tmp_path):
-    busy, idle = (
-        sum(labels_needed(tmp_path / f"{seed}{is_idle}", seed, bo_is_idle=is_idle) for seed in range(3))
-        for is_idle in (False, True)
-    )
-    assert idle < 1.1 * busy
-
-
-def test_an_idle_tab_costs_another_tab_little():
-    def used(seed, idle):
-        session = Session(tiebreak.select(MODELS, 0.01, seed=seed))
-        if idle:
-            session.deal("idle")
-        while hand := session.deal("busy"):
-            session.answer("busy", hand[0], int(TRUTH[hand[0]]), by="Ann")
-        assert session.study.result().certified
-        return session.study.labels_used
-
-    assert all(used(seed, True) < 1.1 * used(seed, False) for seed in range(4))
+    team.tabs["Ann"].close()
+    assert team.consult(lambda asked: None).certified
+    assert len(team.given) == team.study.labels_used and team.kept() == team.given
 
 
 def test_all_at_once_in_threads(tmp_path):
@@ -130,5 +134,8 @@ def test_all_at_once_in_threads(tmp_path):
         running += [pool.submit(sheets), pool.submit(team.consult, lambda rows: team.check())]
     for each in running:
         each.result()
+    for session in team.tabs.values():
+        session.close()
+    team.consult(lambda rows: None)
     assert team.kept() == team.given
     assert team.study.verify()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import tiebreak
 from tiebreak.errors import AnswerError
 from tiebreak.labelling.matching import matches
-from tiebreak.study.loop import holds_of
+from tiebreak.study.handing import holds_of
 
 
 def standing(study):

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from tiebreak.labelling.waiting import waiting
 from tiebreak.limits import file_path, whole_number
 from tiebreak.study.answers import as_list
 from tiebreak.study.claim import Export
 from tiebreak.study.creation import Common, PathLike, create, reopen
+from tiebreak.study.handing import must_wait
 from tiebreak.study.loop import Loop, ResultType, claim_of
 from tiebreak.study.programs import ORACLE
 from tiebreak.study.running import run
@@ -38,14 +40,18 @@ class Study(Loop[ResultType]):
         """Ask and tell until the study is done, or has used `budget` labels in all.
 
         `oracle(rows)` returns the labels of `batch` rows, by default one. If it raises, every earlier label
-        is kept. It passes over the rows that others hold, for as long as there are others to label. The
-        result says that a program gave the labels, and calls it by the function's name, or else by `by`.
+        is kept. It passes over the rows that people and sheets hold, and stops with a warning if it must
+        wait for them. The result says that a program gave the labels, and calls it by the function's name,
+        or else by `by`.
 
         A study whose models score themselves, or that trusts a judge, needs no oracle. It makes `batch` calls
         at a time, by default 8.
         """
         run(self, oracle, batch, budget, by)
-        return self.result()
+        result = self.result()
+        if result.status == "running" and must_wait(self):
+            return result.changed(warnings=(*result.warnings, waiting(self)))
+        return result
 
     def add_models(
         self,
@@ -124,6 +130,7 @@ class Study(Loop[ResultType]):
 
         Each sheet holds its rows until they are answered, so others get different ones. The rows of the
         sheets in `exclude` are passed over too. Returns the files written: none once the study is done.
+        If it must wait for the rows that others hold, it raises an error that names them.
         A sheet that is for the labeller `by` also has rows that wait for a second one.
         """
         from tiebreak.labelling.exchange import deal, rows_on
@@ -133,7 +140,10 @@ class Study(Loop[ResultType]):
         return list(deal(self, count, file_path("path", path), split, out, force=force, by=by))
 
     def recall_sheet(self, path: PathLike) -> list[int]:
-        """Call a sheet back, so that others get its rows, and return those. It can still be told."""
+        """Call a sheet back, so that others get its rows, and return those. It can still be told.
+
+        A labeller's name releases the rows of their tabs and terminals.
+        """
         from tiebreak.labelling.exchange import recall
 
         return recall(self, [file_path("path", path)])[0]

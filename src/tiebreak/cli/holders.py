@@ -6,8 +6,9 @@ from typing import Any
 
 from tiebreak.cli.output import command
 from tiebreak.phrases import counted, listed, quoted
+from tiebreak.study.handing import holds_of, must_wait
 from tiebreak.study.holds import Hold
-from tiebreak.study.loop import Loop, claim_of, holds_of
+from tiebreak.study.loop import Loop, claim_of
 from tiebreak.study.result import Result
 
 _IDS_TO_LIST = 10
@@ -19,12 +20,22 @@ def rows_out(study: Loop[Any], result: Result) -> list[str]:
     if not holds:
         return []
     words = claim_of(study).units.words
-    lines = [f"Out for {words.labelling}:", *(_line(study, hold, hold.rows) for hold in holds)]
-    if waiting := having(study, study.waiting_on(), holds):
-        lines += [f"Some {words.label}s cannot count until these earlier {words.unit}s are answered:"]
-        lines += [*waiting, "If that takes long, they go to whoever is working."]
-    if sheets := [hold for hold in holds if hold.kind == "sheet"]:
-        lines += ["To call a sheet back:", command("ask", study.path, "--recall", _place(sheets[0]))]
+    lines = [f"Out for {words.labelling}:", *(_line(study, hold, hold.all_rows) for hold in holds)]
+    if must_wait(study):
+        lines += [f"The study must wait for these: it has no other {words.unit} to give out for now."]
+    elif waiting := having(study, study.waiting_on(), holds):
+        lines += [
+            f"Some {words.label}s cannot count until these earlier {words.unit}s are answered:",
+            *waiting,
+        ]
+    if named := [hold for hold in holds if hold.name]:
+        longest = max(named, key=lambda hold: hold.until)
+        lines += [
+            f"To release a sheet's or a {words.labeller}'s {words.unit}s (late answers are still kept):",
+            command(
+                "ask", study.path, "--recall", _place(longest) if longest.kind == "sheet" else longest.name
+            ),
+        ]
     return lines
 
 
@@ -39,10 +50,11 @@ def _line(study: Loop[Any], hold: Hold, rows: list[int]) -> str:
     names = {
         "sheet": str(_place(hold)),
         "seat": f"{hold.name}, in a tab or terminal" if hold.name else "A tab or terminal",
-        "oracle": "An oracle" if hold.name == "oracle" else f"The oracle {hold.name}",
+        "oracle": hold.holder,
     }
     ids = listed([quoted(name) for name in study.ids[rows]], _IDS_TO_LIST)
-    return f"  {names[hold.kind]}: {counted(len(rows), claim_of(study).units.words.unit)} ({ids})"
+    count = counted(len(rows), claim_of(study).units.words.unit)
+    return f"  {names[hold.kind]}: {count} ({ids}), until {hold.until_text}"
 
 
 def _place(sheet: Hold) -> Path:

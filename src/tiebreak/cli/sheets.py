@@ -37,7 +37,13 @@ if TYPE_CHECKING:
 )
 @click.option("--split", type=click.IntRange(1), default=1, metavar="N", help="Deal them onto N sheets.")
 @click.option("--exclude", type=PATH, multiple=True, help="A sheet that someone still has; skip its rows.")
-@click.option("--recall", type=PATH, multiple=True, help="Call this sheet back, so that others get its rows.")
+@click.option(
+    "--recall",
+    type=PATH,
+    multiple=True,
+    metavar="FILE|NAME",
+    help="Release the rows of this sheet or labeller, so that others get them.",
+)
 @click.option(
     "--by", metavar="NAME", help="Whom it is for. It then has rows that wait for a second labeller."
 )
@@ -62,7 +68,8 @@ def ask(
     from tiebreak.cli.flow import conclude
     from tiebreak.labelling import cards, exchange
     from tiebreak.labelling.sheets import blank_sheet
-    from tiebreak.study.loop import holds_of, next_free
+    from tiebreak.labelling.waiting import KEPT, waiting
+    from tiebreak.study.handing import holds_of, must_wait, next_free
 
     if output is None and split > 1:
         raise TiebreakError("--split writes several files. Name them with -o, such as -o todo.csv.")
@@ -74,29 +81,28 @@ def ask(
     words = cards.words(study)
     if recall:
         for sheet, freed in zip(recall, exchange.recall(study, recall), strict=True):
-            say(f"Called back {counted(len(freed), words.unit)} from {sheet}. You can still tell it.")
+            say(f"Called back {counted(len(freed), words.unit)} from {sheet}.")
+        say(KEPT)
         return
     excluded, before = exchange.rows_on(study, exclude), holds_of(study)
     with printing_warnings():
         sheets = exchange.deal(study, count, output, split, excluded, force=force, by=by) if output else {}
     rows = [row for hand in sheets.values() for row in hand] if output else next_free(study, count, excluded)
+    if not rows and output is None and study.ask(1, excluded) and must_wait(study):
+        raise TiebreakError(waiting(study))
     if not rows:
         note(f"There is nothing to {words.label}, so no sheet was written.")
         if output is not None:
             conclude(study, study.result())
         return
-    own = set(map(exchange.holder, sheets))
-    shared = holders.having(study, rows, [hold for key, hold in before.items() if key not in own])
     if output is None:
         print_table(blank_sheet(study, rows))
-        if shared:
-            note("Others hold some of these. A sheet written with -o passes over them where it can:", *shared)
+        if shared := holders.having(study, rows, before.values()):
+            note("Others hold some of these. A sheet written with -o passes over them:", *shared)
         return
     say(*(f"Wrote {counted(len(hand), words.unit)} to {sheet}." for sheet, hand in sheets.items()))
-    if shared:
-        say("The study needs these now, so they were taken over from their holders:", *shared)
     if len(rows) < count:
-        needs = "needs no more free" if before.keys() - own else "needs no more"
+        needs = "needs no more free" if before.keys() - set(map(exchange.holder, sheets)) else "needs no more"
         say(f"For now, the study {needs} {words.unit}s than that, or its budget allows no more.")
     if output.suffix.lower() == ".json":
         say(

@@ -1,6 +1,7 @@
 """Which rows each tab or terminal shows next."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -9,8 +10,13 @@ from tiebreak.errors import StudyFileError
 from tiebreak.study import dealing
 from tiebreak.study.answers import positions
 from tiebreak.study.claim import Claim
+from tiebreak.study.handing import hand_out, hand_out_seconds, holding
 from tiebreak.study.holds import Hold
-from tiebreak.study.loop import Loop, claim_of, doubles_for, hand_out, holding
+from tiebreak.study.loop import Loop, claim_of
+
+LATER_ANSWERS = 10
+"""A row that was put off comes back after so many answers of its seat."""
+_MOST_PUT_OFF = 20
 
 
 class Dealer:
@@ -20,6 +26,8 @@ class Dealer:
         self.study = study
         self.names: dict[str, str] = {}
         """Who sits at each seat that has been served, or "" until that is known."""
+        self._put_off: dict[str, dict[int, int]] = defaultdict(dict)
+        """By seat and row, how many answers are to go until it comes back."""
         self._lock = threading.RLock()
 
     @property
@@ -36,19 +44,51 @@ class Dealer:
         """Renew and fill up this seat's rows; the first is the one to show.
 
         An item's rows go to one seat, one after another. `keep` are rows that it shows already, as after a
-        restart. With no rows, either the study is finished or other seats or oracles hold all that it needs.
+        restart. With no rows, either the study is finished or it must wait for those that others hold.
         """
         self.study.ask(0)  # any scan for more rows comes first, so that it keeps no other seat from saving
         shown = positions(list(keep), len(self.study.ids))
         with self._lock:
-            names = {seat: self.names.setdefault(seat, "")}
-            hand = hand_out(self.study, "seat", names, self.claim.hand, keep=shown)[seat]
-            if not (owed := doubles_for(self.study, names[seat])):
-                return hand
-            # One comes next after the row on show, so that they lie among the others.
-            seconds = [row for row in shown if row in owed] or owed[: 1 if hand else self.claim.hand]
+            name, labels = self.names.setdefault(seat, ""), self.study.labels
+            put_off = self._put_off[seat]
+            due = [row for row, answers in put_off.items() if answers <= 0]
+            for row in due:
+                del put_off[row]
+            shown = [row for row in dict.fromkeys([*shown, *due]) if row not in put_off]
+            wanted = [row for row in (*put_off, *shown) if row not in labels]
+            count = max(self.claim.hand + len(put_off.keys() - labels.keys()), len(wanted))
+            held = hand_out(self.study, "seat", {seat: name}, count, keep=wanted)[seat]
+            hand = [row for row in held if row not in put_off]
+            count = 1 if hand else self.claim.hand
+            seconds = hand_out_seconds(
+                self.study, "seat", (seat, name), name, count, keep=shown, exclude=list(put_off)
+            )
+            if put_off and not (hand or seconds):
+                put_off[next(iter(put_off))] = 0
+                return self.deal(seat, shown)
+            # A second labeller's row comes next after those in hand, so that they lie among the others.
             kept = [row for row in shown if row in (*hand, *seconds)] or hand[:1]
             return list(dict.fromkeys([*kept, *seconds, *hand]))
+
+    def put_off(self, seat: str, row: int) -> None:
+        """The row stays this seat's, and owed: no proof reads past it, so a hard row cannot be dodged."""
+        (row,) = positions(row, len(self.study.ids))
+        with self._lock:
+            rows = self._put_off[seat]
+            rows.pop(row, None)
+            rows[row] = LATER_ANSWERS
+            if len(rows) > _MOST_PUT_OFF:
+                rows[next(iter(rows))] = 0
+
+    def count_answer(self, seat: str) -> None:
+        with self._lock:
+            self._put_off[seat] = {row: answers - 1 for row, answers in self._put_off[seat].items()}
+
+    def release(self, key: str) -> None:
+        """Free a holder's rows. Any answer that it still gives is kept."""
+        with self._lock, holding(self.study) as holds:
+            if key in holds:
+                holds[key].end_within(0)
 
     def leave(self, seat: str, grace: float = 0) -> None:
         """Give back this seat's rows, unless it returns within `grace` seconds."""
@@ -62,17 +102,10 @@ class Dealer:
         for seat in list(self.names):
             self.leave(seat)
 
-    def note_work(self, seat: str) -> None:
-        """A seat that corrects labels is not idle, though none of its own rows is answered."""
-        line = len(self.study.history())
-        with self._lock, suppress(StudyFileError), holding(self.study) as holds:
-            if seat in holds:
-                holds[seat].line = line
-
     def show_next(self, seat: str, row: int) -> None:
         """Put a row first in this seat's hand, even one whose label is only about to be withdrawn."""
         line = len(self.study.history())
         with self._lock, holding(self.study) as holds:
             dealing.take_away(holds, [row])
-            rows = [row, *(holds[seat].rows if seat in holds else ())]
-            holds[seat] = Hold.starting("seat", self.names.setdefault(seat, ""), rows, line, len(rows))
+            hold = holds.setdefault(seat, Hold.starting("seat", self.names.setdefault(seat, ""), [], line))
+            hold.rows = [row, *hold.rows]

@@ -3,18 +3,19 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tiebreak.errors import AnswerError, ClashError, StudyFileError, TiebreakError
+from tiebreak.errors import AnswerError, ClashError, TiebreakError
 from tiebreak.labelling import label_studio
 from tiebreak.labelling.sheets import Sheet, check_replaceable, check_same_rows, read_sheet, write_sheet
+from tiebreak.labelling.waiting import waiting
 from tiebreak.labels import SKIP, Classes, Label, Name, key
 from tiebreak.phrases import counted, listed, quoted
-from tiebreak.study.dealing import excuse_seats
-from tiebreak.study.loop import Loop, claim_of, doubles_for, hand_out, holding, offer, settings_of
+from tiebreak.study.handing import hand_out, hand_out_seconds, holding, must_wait, overdue_rows, take_back
+from tiebreak.study.loop import Loop, claim_of, doubles_for, offer, settings_of
 from tiebreak.study.opinions import Clash, Origin
 
 EVERY_NEW_LABEL = "*"
@@ -44,7 +45,6 @@ def deal(
     """Write the next rows to `path`, or to `split` sheets numbered after it. Each holds its rows."""
     if by and split > 1:
         raise TiebreakError("A sheet for one labeller cannot be split. Write one for each.")
-    seconds = doubles_for(study, by, exclude)[:count]
     most = len(study.ask(min(count, split), exclude, by=by))
     sheets = [path if split == 1 else path.parent / f"{path.stem}-{n + 1}{path.suffix}" for n in range(most)]
     for sheet in sheets:
@@ -52,6 +52,8 @@ def deal(
     if not sheets:
         return {}
     names = {name: name for name in map(holder, sheets)}
+    first = holder(sheets[0])
+    seconds = hand_out_seconds(study, "sheet", (first, first), by, count, exclude=exclude)
     hands, written = hand_out(study, "sheet", names, count - len(seconds), exclude=exclude), {}
     try:
         for sheet in sheets:
@@ -63,6 +65,8 @@ def deal(
             for sheet in set(sheets) - written.keys():
                 holds.pop(holder(sheet), None)
         raise
+    if not written and must_wait(study):
+        raise TiebreakError(f"No sheet was written. {waiting(study)}")
     if "double" in settings_of(study).options:
         with study._current() as state, state.changing():
             names_of = dict.fromkeys(map(holder, written), by)
@@ -81,15 +85,19 @@ def holder(sheet: Path) -> str:
     return os.path.realpath(sheet)
 
 
-def recall(study: Loop[Any], sheets: Sequence[Path]) -> list[list[int]]:
-    """Free each sheet's rows, and give them. The files need not exist any more, and are left alone."""
+def recall(study: Loop[Any], holders: Sequence[Path]) -> list[list[int]]:
+    """Free the rows of each sheet, or of each labeller by name, and give them. No file is touched."""
     with holding(study) as holds:
-        if unknown := [sheet for sheet in sheets if holder(sheet) not in holds]:
-            out = listed([hold.name for hold in holds.values() if hold.kind == "sheet"])
-            others = f"These sheets do: {out}." if out else "Nor does any other sheet."
-            raise TiebreakError(f"{unknown[0]} holds no {claim_of(study).units.noun}. {others}")
-        freed = {name: holds.pop(name).rows for name in set(map(holder, sheets))}
-    return [freed[holder(sheet)] for sheet in sheets]
+        keys = [
+            [key for key, hold in holds.items() if hold.name in (holder(each), str(each))] for each in holders
+        ]
+        if [] in keys:
+            out = listed([hold.name for hold in holds.values() if hold.name])
+            others = f"These do: {out}." if out else "Nor does any other sheet or labeller."
+            raise TiebreakError(f"{holders[keys.index([])]} holds no {claim_of(study).units.noun}. {others}")
+        for each in chain(*keys):
+            holds[each].end_within(0)
+        return [[row for key in own for row in holds[key].all_rows] for own in keys]
 
 
 @dataclass(frozen=True)
@@ -171,7 +179,8 @@ def take(
             names,
             replace=may_replace,
             new_classes=new,
-            keep_clashes=keep_clashes,
+            # That others have answered a late sheet's rows is no slip of its labeller's.
+            may_clash=None if keep_clashes else overdue_rows(study),
             origins=origins,
         )
     except AnswerError as error:
@@ -179,12 +188,10 @@ def take(
         if isinstance(error, ClashError):
             refusal.add_note(_KEEP_CLASHES)
         raise refusal from None
-    told, now, lines = set(sheet.rows), study.labels, len(study.history())
+    told, now = set(sheet.rows), study.labels
     earlier = told & labels.keys()
     corrected = {row for row in earlier if labels[row] != now.get(row)}
-    # This also clears the answered rows from the record.
-    with suppress(StudyFileError), holding(study) as holds:
-        excuse_seats(holds, len(told - earlier) + len(corrected), lines)
+    take_back(study, sheet.rows)
     return Receipt(
         path,
         new=len(told - earlier),

@@ -74,8 +74,7 @@ class Session(Dealer):
                     f"that {words.label} stands. Yours is kept as a second opinion. "
                     f"To change the {words.label}, use the history."
                 )
-        if correct:
-            self.note_work(seat)
+        self.count_answer(seat)
         step, latest = self.last_step(seat), self._latest(row)
         return step.line if step and latest and step.line == latest[0] else None
 
@@ -115,7 +114,6 @@ class Session(Dealer):
             self.study.withdraw([row], by=by)
         else:
             restore(self.study, earlier)
-            self.note_work(seat)
 
     def _forget(self, seat: str, line: int) -> None:
         self._steps[seat] = [step for step in self._steps[seat] if step.line != line]

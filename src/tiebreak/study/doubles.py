@@ -50,9 +50,14 @@ def _voices(state: "State") -> dict[int, set[str]]:
     return voices
 
 
+def waiting(state: "State") -> dict[int, set[str]]:
+    """The rows that wait for a second labeller, with their first."""
+    return {row: names for row, names in _voices(state).items() if len(names) == 1}
+
+
 def owed(state: "State", by: str | None) -> list[int]:
-    """The rows that wait for a second labeller, and that this one has not labelled."""
-    return [row for row, names in _voices(state).items() if by and len(names) == 1 and by not in names]
+    """Those that this labeller has not labelled."""
+    return [row for row, names in waiting(state).items() if by and by not in names]
 
 
 def seconds(state: "State", rows: Sequence[int], names: Sequence[str | None], *, corrects: bool) -> set[int]:
@@ -88,8 +93,8 @@ def agreement(state: "State") -> SecondLabels | None:
 
 
 def in_words(found: SecondLabels, state: "State") -> str:
-    words, waiting = state.claim.units.words, found["doubled"] - found["answered"]
-    rest = f"{counted(waiting, f'{words.unit} waits', f'{words.unit}s wait')} for a second {words.labeller}."
+    words, left = state.claim.units.words, found["doubled"] - found["answered"]
+    rest = f"{counted(left, f'{words.unit} waits', f'{words.unit}s wait')} for a second {words.labeller}."
     if not found["answered"]:
         return rest
     low, high = percent(rounded(found["low"], 2, ROUND_FLOOR)), percent(rounded(found["high"], 2))
@@ -98,4 +103,4 @@ def in_words(found: SecondLabels, state: "State") -> str:
         f"{counted(found['answered'], words.unit)} drawn at random, and so would on {low} to {high} of all "
         f"that were {words.labelled}, with {sureness(state.settings.delta)} confidence."
     )
-    return f"{said} {rest}" if waiting else said
+    return f"{said} {rest}" if left else said

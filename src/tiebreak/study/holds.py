@@ -3,26 +3,28 @@
 import json
 import os
 import socket
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from time import time
 from typing import Literal
 
 from tiebreak.errors import StudyFileError
+from tiebreak.study import doubles
 from tiebreak.study.state import State
 
 Kind = Literal["seat", "sheet", "oracle"]
 """A seat is one tab or terminal."""
 
-SECONDS: dict[Kind, float] = {"seat": 180, "oracle": 3600, "sheet": 14 * 24 * 3600}
+SECONDS: dict[Kind, float] = {"seat": 600, "oracle": 3600, "sheet": 14 * 24 * 3600}
 """How long a hold lasts unless it is renewed."""
 
 
 @dataclass
 class Hold:
-    """The unlabelled rows that one holder has."""
+    """The rows that one holder has. Nobody else is dealt them until it ends or is released."""
 
     kind: Kind
     name: str
@@ -31,22 +33,34 @@ class Hold:
     until: float
     line: int
     """How long the history was when the holder began, or last had a row answered."""
-    dealt: int
-    """How many rows went out with these, on all the sheets that were written together."""
     program: tuple[str, int] | None
     """The machine and the process that it ends with."""
+    seconds: list[int] = field(default_factory=list)
+    """Labelled rows that it has as their second labeller."""
 
     @classmethod
-    def starting(cls, kind: Kind, name: str, rows: list[int], line: int, dealt: int) -> "Hold":
+    def starting(cls, kind: Kind, name: str, rows: list[int], line: int) -> "Hold":
         program = None if kind == "sheet" else (socket.gethostname(), os.getpid())
-        return cls(kind, name, rows, time() + SECONDS[kind], line, dealt, program)
+        return cls(kind, name, rows, time() + SECONDS[kind], line, program)
 
     def end_within(self, seconds: float) -> None:
         self.until = min(self.until, time() + seconds)
 
     @property
-    def seconds_unrenewed(self) -> float:
-        return time() - (self.until - SECONDS[self.kind])
+    def all_rows(self) -> list[int]:
+        return [*self.rows, *self.seconds]
+
+    @property
+    def until_text(self) -> str:
+        """In this machine's time zone."""
+        return f"{datetime.fromtimestamp(self.until):%Y-%m-%d %H:%M}"
+
+    @property
+    def holder(self) -> str:
+        """Who has it, for a sentence."""
+        if self.kind == "oracle":
+            return "An oracle" if self.name == "oracle" else f"The oracle {self.name}"
+        return f"The sheet {Path(self.name).name}" if self.kind == "sheet" else self.name or "Someone"
 
     @property
     def ended(self) -> bool:
@@ -54,7 +68,7 @@ class Hold:
 
 
 class Holds:
-    """Holds by their holder's key, in a JSON file beside the study that is there only while any lasts.
+    """Holds by their holder's key, in a JSON file beside the study that is there only while there are any.
 
     They are no evidence, so they stay out of the study, where each renewal would sync the disk. The study's
     write lock guards them all the same. A study that cannot be written keeps its own holds in memory.
@@ -66,16 +80,33 @@ class Holds:
 
     def read(self) -> dict[str, Hold]:
         """Those that still last, without the rows that have been answered."""
-        state, holds = self._state, self._stored() if self._private is None else self._private
+        return self._lasting(self._all())
+
+    def overdue_rows(self) -> set[int]:
+        """Those of the sheets that were released or ran out of time, and have not come back."""
+        return {
+            row for hold in self._all().values() if hold.kind == "sheet" and hold.ended for row in hold.rows
+        }
+
+    def _all(self) -> dict[str, Hold]:
+        return self._stored() if self._private is None else self._private
+
+    def _lasting(self, holds: dict[str, Hold]) -> dict[str, Hold]:
+        state, holds = self._state, {key: hold for key, hold in holds.items() if not hold.ended}
+        waiting = doubles.waiting(state) if any(hold.seconds for hold in holds.values()) else {}
         for hold in holds.values():
+            hold.seconds = [row for row in hold.seconds if row in waiting]
             open_rows = [row for row in hold.rows if row not in state.labels]
             if open_rows != hold.rows:
                 hold.rows, hold.line = open_rows, len(state.history)
-        return {key: hold for key, hold in holds.items() if hold.rows and not hold.ended}
+        return {key: hold for key, hold in holds.items() if hold.all_rows}
 
     @contextmanager
-    def changing(self) -> Iterator[dict[str, Hold]]:
-        """The holds to edit. No other program changes them or the labels meanwhile."""
+    def changing(self, returned: Collection[int] = ()) -> Iterator[dict[str, Hold]]:
+        """The holds to edit. No other program changes them or the labels meanwhile.
+
+        A sheet whose hold has ended stays on record until its rows have `returned` on one.
+        """
         store = self._state.store
         if store.writable:
             self._private = None
@@ -83,8 +114,14 @@ class Holds:
             self._private = self._stored()
         with store.transaction() if self._private is not None else store.locked():
             self._state.refresh()
-            yield (holds := self.read())
-            holds = {key: hold for key, hold in holds.items() if hold.rows}
+            known = self._all()
+            overdue = {
+                key: replace(hold, rows=[row for row in hold.rows if row not in returned], seconds=[])
+                for key, hold in known.items()
+                if hold.kind == "sheet" and hold.ended
+            }
+            yield (holds := self._lasting(known))
+            holds = {key: hold for key, hold in (*overdue.items(), *holds.items()) if hold.all_rows}
             if self._private is None:
                 self._write(holds)
             else:

@@ -1,6 +1,5 @@
 """Asking for labels and taking them in."""
 
-import copy
 import dataclasses
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -12,11 +11,12 @@ from tiebreak.columns import Ids
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labels import Classes, Label, Name, Numbers, Skip
 from tiebreak.limits import whole_number
-from tiebreak.study import dealing, doubles
+from tiebreak.study import doubles
 from tiebreak.study.answers import as_answers, as_list, dated, labeller, matched, new_labels, positions
 from tiebreak.study.claim import Claim
-from tiebreak.study.holds import Hold, Holds, Kind
+from tiebreak.study.holds import Holds
 from tiebreak.study.ledger import Allowance
+from tiebreak.study.lookahead import Lookahead
 from tiebreak.study.needs import labels_itself, lacks_guess
 from tiebreak.study.opinions import Clash, Origin, hear
 from tiebreak.study.programs import note_programs, programs_by_row
@@ -35,7 +35,7 @@ class Loop(Generic[ResultType]):
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._holds = Holds(state)
+        self._holds, self._lookahead = Holds(state), Lookahead(state)
         self._lock, self._scanning = threading.RLock(), threading.Lock()
         self._supply = Supply(self._current)
         self._last_run: tuple[int, int | None] | None = None
@@ -269,19 +269,23 @@ def offer(
     *,
     replace: bool | Skip = False,
     new_classes: Any = (),
-    keep_clashes: bool = True,
+    may_clash: Collection[int] | None = None,
     origins: Sequence[Origin] = (),
     program: str | None = None,
 ) -> dict[int, Clash]:
-    """As `tell`, but a label that differs from its row's is kept as a second opinion, and given back."""
+    """As `tell`, but a label that differs from its row's is kept as a second opinion, and given back.
+
+    If rows that `may_clash` are given, a clash on any other refuses the lot.
+    """
     with study._telling(new_classes, labels) as (state, space):
 
         def ids() -> Ids:
             return state.claim.units.ids
 
         seconds = doubles.seconds(state, rows, list(map(labeller, names)), corrects=replace is True)
-        if not keep_clashes:
-            new_labels(rows, labels, space, _without(state.labels, seconds), replace=replace, ids=ids)
+        if may_clash is not None:
+            standing = _without(state.labels, seconds.union(may_clash))
+            new_labels(rows, labels, space, standing, replace=replace, ids=ids)
         answers = dated(rows, list(matched(rows, labels, space, ids)), names)
         study._adopt(space)
         if program is not None:
@@ -298,58 +302,6 @@ def doubles_for(study: Loop[Any], by: str | None, exclude: Any = ()) -> list[int
     with study._current() as state:
         barred = set(positions(() if exclude is None else exclude, state.claim.units.count)) if by else ()
         return [row for row in doubles.owed(state, by) if row not in barred]
-
-
-def hand_out(
-    study: Loop[Any],
-    kind: Kind,
-    names: Mapping[str, str],
-    count: int,
-    *,
-    budget: int | None = None,
-    keep: Sequence[int] = (),
-    exclude: Sequence[int] = (),
-) -> dict[str, list[int]]:
-    """Choose rows for these holders and hold them, in one step. `budget` is by default the study's."""
-    return study._ready(lambda passed: dealt(study, kind, names, count, budget, keep, [*exclude, *passed]))
-
-
-def dealt(
-    study: Loop[Any],
-    kind: Kind,
-    names: Mapping[str, str],
-    count: int,
-    budget: int | None,
-    keep: Sequence[int],
-    exclude: Sequence[int],
-) -> dict[str, list[int]]:
-    with study._asking(budget) as (state, budget), study._holds.changing() as holds:
-        return dealing.deal(state, holds, kind, names, count, budget, keep=keep, exclude=exclude)
-
-
-def next_free(study: Loop[Any], count: int, exclude: Sequence[int]) -> list[int]:
-    """The rows that a sheet would get if no other sheet were out. Nothing comes to hold them."""
-
-    def choose(passed: list[int]) -> dict[str, list[int]]:
-        with study._asking() as (state, budget):
-            holds = {
-                key: copy.copy(hold) for key, hold in study._holds.read().items() if hold.kind != "sheet"
-            }
-            return dealing.deal(state, holds, "sheet", {"": ""}, count, budget, exclude=[*exclude, *passed])
-
-    return study._ready(choose)[""]
-
-
-@contextmanager
-def holding(study: Loop[Any]) -> Iterator[dict[str, Hold]]:
-    """The holds, to edit. Any other use of the study meanwhile would let go of its lock."""
-    with study._current(), study._holds.changing() as holds:
-        yield holds
-
-
-def holds_of(study: Loop[Any]) -> dict[str, Hold]:
-    with study._current():
-        return study._holds.read()
 
 
 def prepare(study: Loop[Any], batch: int | None) -> None:

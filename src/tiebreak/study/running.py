@@ -9,7 +9,8 @@ from typing import Any
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.limits import whole_number
 from tiebreak.study.answers import as_list, labeller
-from tiebreak.study.loop import Loop, dealt, hand_out, holding, offer
+from tiebreak.study.handing import dealt, hand_out, holding
+from tiebreak.study.loop import Loop, offer
 from tiebreak.study.needs import labels_itself, logged_verdicts
 from tiebreak.study.programs import ORACLE, REHEARSAL, UNNAMED
 

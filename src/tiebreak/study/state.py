@@ -164,6 +164,10 @@ class State:
         self._learner = learner
         return learner
 
+    def spare_learner(self) -> Learner:
+        """One that has been told nothing, and of which nothing is ever stored."""
+        return self._new_learner(dict(self._saved_notes))
+
     def save(self) -> None:
         """Store the learner's new notes and its certificate, unless another program's came first."""
         while self._unsaved(learner := self.learner()):
