@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from commands import refusal, result_of, run, spam_rows, write_csv
-from error_rates import fails_too_often, most_failures
+from error_rates import fails_too_often
 from pools import model_gaps, noisy_models
 from saved_studies import alter
 from warehouses import folder_of
@@ -181,7 +181,7 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 def test_wrong_certificates_are_as_rare_as_promised(case):
-    assert sum(map(case, range(RUNS))) <= most_failures(RUNS, DELTA)
+    assert not fails_too_often(case, RUNS, DELTA)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import refusal, result_of, run, spam_rows, write_csv
-from error_rates import fails_too_often, most_failures
+from error_rates import fails_too_often
 from pools import cut_gap, model_gaps, noisy_models, noisy_scores
 
 import tiebreak
@@ -106,13 +106,13 @@ CASES = [
 
 @pytest.mark.parametrize("case", CASES)
 def test_wrong_certificates_are_rare(case):
-    assert sum(map(case, range(RUNS))) <= most_failures(RUNS, DELTA)
+    assert not fails_too_often(case, RUNS, DELTA)
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_they_are_common_without_the_guards(case, monkeypatch):
     without_guards(monkeypatch)
-    assert sum(map(case, range(RUNS))) > most_failures(RUNS, DELTA)
+    assert fails_too_often(case, RUNS, DELTA)
 
 
 @pytest.mark.parametrize("as_ties", [False, True])
@@ -135,12 +135,12 @@ def test_a_model_patched_on_its_audit_gets_another_audit(keyed, monkeypatch):
         audits.record(rows, np.zeros(150, dtype=np.int32))
         return audits.certified, rows
 
-    wrong = 0
-    for seed in range(RUNS):
+    def is_wrong(seed):
         predicted = (np.arange(4000) % 8 == 0).astype(np.int32)
         predicted[audited(predicted, seed)[1]] = 0
-        wrong += audited(predicted, seed)[0]
-    assert (wrong <= most_failures(RUNS, DELTA)) == keyed
+        return audited(predicted, seed)[0]
+
+    assert fails_too_often(is_wrong, RUNS, DELTA) != keyed
 
 
 def test_changed_scores_or_costs_get_another_shuffle():

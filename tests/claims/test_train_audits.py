@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from error_rates import most_failures
+from error_rates import fails_too_often
 
 from tiebreak.stats import audits
 from tiebreak.training.learner import Training
@@ -47,39 +47,41 @@ def export_errors(learner, labelled):
     return np.delete(learner.verdict().choice.predicted != TRUTH, labelled).sum()
 
 
-def wrong_certificates(monkeypatch, runs):
+def certifies_too_often(monkeypatch):
     """The worst case: a model barely too bad, audited again and again, and each audit dropped at its end."""
     plan = AuditPlan(training=0, sample=132, odds=0.05, cost=132)
     monkeypatch.setattr(rounds, "plan_audit", lambda *_: plan)
     monkeypatch.setattr(rounds, "rows_to_read", lambda *_: None)
     monkeypatch.setattr(rounds.doubt, "doubt_curve", lambda *_: np.full(rounds.doubt.LEVELS, 0.01))
-    failures, dropped = 0, []
-    for seed in range(runs):
+    dropped = []
+
+    def is_wrong(seed):
         learner = start(Impostor(ALLOWED + 5), seed)
         labelled = label(learner, [], batch=22, most=220)
-        failures += learner.certified and export_errors(learner, labelled) > ALLOWED
         dropped.append(sum(audit["status"] == "dropped" for audit in learner.verdict().choice.audits))
-    return failures, np.median(dropped)
+        return learner.certified and export_errors(learner, labelled) > ALLOWED
+
+    return fails_too_often(is_wrong, 200, DELTA), np.median(dropped)
 
 
 def test_a_model_just_above_max_error_is_rarely_certified_through_many_audits(monkeypatch):
-    failures, dropped = wrong_certificates(monkeypatch, runs=200)
+    too_often, dropped = certifies_too_often(monkeypatch)
     assert dropped >= 5
-    assert failures <= most_failures(200, DELTA)
+    assert not too_often
 
 
 def test_reusing_the_risk_of_dropped_audits_fails_that_test(monkeypatch):
     monkeypatch.setattr(audits, "audit_risk", lambda delta, number: delta)
-    assert wrong_certificates(monkeypatch, runs=200)[0] > most_failures(200, DELTA)
+    assert certifies_too_often(monkeypatch)[0]
 
 
 def test_with_its_own_plans_the_bound_rarely_falls_below_the_true_error():
-    failures = 0
-    for seed in range(25):
+    def is_wrong(seed):
         learner = start(Impostor(ALLOWED + 20), seed)
         labelled = label(learner, [], batch=100, most=1_200)
-        failures += export_errors(learner, labelled) > round(learner.verdict().bound * ROWS)
-    assert failures <= most_failures(25, DELTA)
+        return export_errors(learner, labelled) > round(learner.verdict().bound * ROWS)
+
+    assert not fails_too_often(is_wrong, 25, DELTA)
 
 
 def test_errors_found_out_of_turn_lower_the_bound_one_for_one():

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import run
-from error_rates import fails_too_often, most_failures
+from error_rates import fails_too_often
 from scipy.special import expit
 from scipy.stats import hypergeom
 
@@ -133,10 +133,12 @@ def test_a_confidence_that_is_surest_where_wrong_does_not_break_the_bound():
     """Just too many of the surest guesses are wrong, so only an audit stands in the way."""
     guess = np.where(np.quantile(SCORE, 0.94) < SCORE, (TRUTH + 1) % 3, GUESS)
     sure = np.where((guess != TRUTH) & (SCORE > 0), RANDOM.uniform(0.5, 1, ROWS), SURE)
-    results = [
-        start(sure, guess=guess, seed=seed, delta=0.2).run(TRUTH.__getitem__, 50) for seed in range(40)
-    ]
-    assert sum(np.mean(result.labels != TRUTH) > 0.05 for result in results) <= most_failures(40, 0.2)
+
+    def is_wrong(seed):
+        result = start(sure, guess=guess, seed=seed, delta=0.2).run(TRUTH.__getitem__, 50)
+        return np.mean(result.labels != TRUTH) > 0.05
+
+    assert not fails_too_often(is_wrong, 40, 0.2)
 
 
 def refutes_the_truth(seed):

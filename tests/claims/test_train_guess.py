@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from error_rates import most_failures
+from error_rates import fails_too_often
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 
@@ -51,12 +51,17 @@ def test_a_misleading_guess_does_not_break_the_bound():
     items = np.sign(ITEMS[:, :1]) + ITEMS[:, 1:] / 10
     guess = (ITEMS[:, 0] > 0).astype(int)
     truth = guess ^ (np.arange(ROWS) % 10 == 0)
-    results = [start(guess, items, seed=seed, budget=150).run(truth.__getitem__, 25) for seed in range(20)]
-    errors = [np.mean(result.labels != truth) for result in results]
-    assert min(errors) > 0.08
-    assert sum(bool(result.audits) for result in results) >= 10
-    failures = sum(error > result.error_bound for error, result in zip(errors, results, strict=True))
-    assert failures <= most_failures(20, 0.05)
+    audited = []
+
+    def is_wrong(seed):
+        result = start(guess, items, seed=seed, budget=150).run(truth.__getitem__, 25)
+        audited.append(bool(result.audits))
+        error = np.mean(result.labels != truth)
+        assert error > 0.08
+        return error > result.error_bound
+
+    assert not fails_too_often(is_wrong, 20, 0.05)
+    assert np.mean(audited) >= 0.5
 
 
 def test_guesses_may_be_empty_or_spelt_otherwise_and_labels_may_be_cant_tell(unaided):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import streams
-from error_rates import most_failures
+from error_rates import fails_too_often, most_failures
 from pools import cut_gap, model_gaps
 
 import tiebreak
@@ -13,7 +13,6 @@ from tiebreak.hypotheses.thresholds import Threshold
 from tiebreak.papers.algorithms import cap, sources
 
 DELTA, EPSILON, RUNS = 0.1, 0.05, 25
-ALLOWED = most_failures(RUNS, DELTA)
 BROKEN = streams.Narrowed(Occam(), 0.03)
 GRID = (np.arange(2000) + 0.5) / 2000
 
@@ -42,10 +41,10 @@ CLASSES = {
 NOISES = {"flips": streams.flipped(lambda place: place >= 0.3, 0.15), "decoy": decoy}
 
 
-def failures(name, noise, method, bound, runs=RUNS):
-    """How many runs certify wrongly, and how many lose the best member or infer a label against it."""
+def errs_too_often(name, noise, method, bound, runs=RUNS):
+    """A run errs if it certifies wrongly, loses the best member or infers a label against it."""
     space, point_at, place_of = CLASSES[name]
-    points, wrong, lost = point_at(GRID), 0, 0
+    points = point_at(GRID)
 
     def best(points):
         return place_of(points) >= 0.3
@@ -53,31 +52,33 @@ def failures(name, noise, method, bound, runs=RUNS):
     def chance(points):
         return NOISES[noise](place_of(points))
 
-    for seed in range(runs):
+    def errs(seed):
         options = {"method": method, "epsilon": EPSILON, "delta": DELTA, "bound": bound, "budget": 200_000}
         result = streams.learn(space, lambda rng, n: point_at(rng.random(n)), chance, seed, **options)
         assert result.certified
-        wrong += streams.excess(result.hypothesis, best, chance, points) > result.gap_bound
+        wrong = streams.excess(result.hypothesis, best, chance, points) > result.gap_bound
         survivors, inferred = result.trace[-1].survivors, result.inferred
         agreed = points[~survivors.disputed(points)]
         member = survivors.best(inferred.where(slice(0))).hypothesis
-        lost += np.any((member.predict(agreed) > 0) != best(agreed)) or np.any(
+        lost = np.any((member.predict(agreed) > 0) != best(agreed)) or np.any(
             (inferred.labels > 0) != best(inferred.points)
         )
-    return wrong, lost
+        return wrong or lost
+
+    return fails_too_often(errs, runs, DELTA)
 
 
 @pytest.mark.parametrize("method", ["a2", "dhm"])
 @pytest.mark.parametrize("noise", NOISES)
 @pytest.mark.parametrize("name", CLASSES)
 def test_the_best_member_survives_and_certificates_hold(name, noise, method):
-    assert max(failures(name, noise, method, None, runs=12)) <= most_failures(12, DELTA)
+    assert not errs_too_often(name, noise, method, None, runs=12)
 
 
 @pytest.mark.parametrize("method", ["a2", "dhm", "passive"])
 def test_a_narrowed_bound_is_caught(method):
-    assert max(failures("thresholds", "decoy", method, None)) <= ALLOWED
-    assert max(failures("thresholds", "decoy", method, BROKEN)) > ALLOWED
+    assert not errs_too_often("thresholds", "decoy", method, None)
+    assert errs_too_often("thresholds", "decoy", method, BROKEN)
 
 
 def cone_outcomes(method, bound, runs):
@@ -124,26 +125,29 @@ def test_a2_shares_out_delta_whatever_the_length_of_earlier_rounds():
     assert len(lengths) == 3 and sum(shares.values()) <= 0.9 * DELTA
 
 
-def cal_failures(chance):
-    options = {"method": "cal", "epsilon": 0.01, "delta": DELTA}
-    results = [streams.learn(Thresholds(), streams.uniform, chance, seed, **options) for seed in range(RUNS)]
-    return sum(result.certified and abs(result.hypothesis.cut - 0.3) > 0.01 for result in results)
+def cal_errs_too_often(chance):
+    def errs(seed):
+        options = {"method": "cal", "epsilon": 0.01, "delta": DELTA}
+        result = streams.learn(Thresholds(), streams.uniform, chance, seed, **options)
+        return result.certified and abs(result.hypothesis.cut - 0.3) > 0.01
+
+    return fails_too_often(errs, RUNS, DELTA)
 
 
 def test_cal_holds_without_noise_and_only_then():
-    assert cal_failures(lambda points: points >= 0.3) <= ALLOWED
-    assert cal_failures(NOISES["flips"]) > ALLOWED
+    assert not cal_errs_too_often(lambda points: points >= 0.3)
+    assert cal_errs_too_often(NOISES["flips"])
 
 
 def test_taking_an_estimated_mass_for_exact_is_caught(monkeypatch):
     monkeypatch.setattr(sources, "anytime_upper_limit", lambda hits, tries, _: hits / tries if tries else 1)
-    assert cal_failures(lambda points: points >= 0.3) > ALLOWED
+    assert cal_errs_too_often(lambda points: points >= 0.3)
 
 
-def cap_failures():
+def cap_errs_too_often():
     """The fitter is off by a random turn, and one side of the boundary is noisy."""
-    wrong = 0
-    for seed in range(RUNS):
+
+    def errs(seed):
         result = streams.learn(
             Halfspaces(4, uniform=True),
             streams.gaussian(4),
@@ -156,27 +160,29 @@ def cap_failures():
         caps = [step.survivors for step in result.trace if step.survivors.angle < np.pi / 2]
         distance = np.arccos(result.hypothesis.weights[0]) / np.pi
         # The noise has mass below 0.004, so the excess is at least the distance less that.
-        wrong += distance - 0.004 > result.gap_bound or any(np.arccos(c.centre[0]) > c.angle for c in caps)
-    return wrong
+        return distance - 0.004 > result.gap_bound or any(np.arccos(c.centre[0]) > c.angle for c in caps)
+
+    return fails_too_often(errs, RUNS, DELTA)
 
 
 def test_the_outer_cap_holds_with_a_poor_fitter(monkeypatch):
     rng, fit = np.random.default_rng(0), cap.fit_direction
     monkeypatch.setattr(cap, "fit_direction", lambda signed: fit(signed) + 0.1 * rng.normal(size=4))
-    assert cap_failures() <= ALLOWED
+    assert not cap_errs_too_often()
     monkeypatch.setattr(cap, "upper_limit", lambda mistakes, size, _: (mistakes + 0.1) / size / 2)
-    assert cap_failures() > ALLOWED
+    assert cap_errs_too_often()
 
 
-def pool_failures(job, method, scope):
+def pool_errs_too_often(job, method, scope):
     """In population scope each run has its own pool, drawn from the source that it is judged on."""
-    wrong, rng = 0, np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     if job == "select":
         truth = np.where(np.arange(2000) < 200, -1, 0)
         data = np.column_stack([rng.permutation(error > GRID) * 2 for error in (0.37, 0.37, 0.37, 0.3)])
     else:
         data, truth = GRID, (rng.random(2000) < decoy(GRID)).astype(int)
-    for seed in range(RUNS):
+
+    def errs(seed):
         rows = rng.integers(2000, size=4000) if scope == "population" else np.arange(2000)
         options = {"method": method, "scope": scope, "delta": DELTA, "seed": seed}
         if job == "select":
@@ -192,13 +198,14 @@ def pool_failures(job, method, scope):
             if job == "select"
             else cut_gap(data, truth, verdict.choice, 1, 2)
         )
-        wrong += gap > verdict.bound + 1e-12
-    return wrong
+        return gap > verdict.bound + 1e-12
+
+    return fails_too_often(errs, RUNS, DELTA)
 
 
 @pytest.mark.parametrize("method", ["a2", "dhm", "passive"])
 @pytest.mark.parametrize(("job", "scope"), [("select", "population"), ("threshold", "pool")])
 def test_pool_certificates_hold_and_a_narrowed_bound_is_caught(job, scope, method, monkeypatch):
-    assert pool_failures(job, method, scope) <= ALLOWED
+    assert not pool_errs_too_often(job, method, scope)
     monkeypatch.setitem(BOUNDS, "occam", BROKEN)
-    assert pool_failures(job, method, scope) > ALLOWED
+    assert pool_errs_too_often(job, method, scope)

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from error_rates import after_creating, fails_too_often, most_failures
+from error_rates import after_creating, fails_too_often
 
 import tiebreak
 from tiebreak.arrays import CANT_TELL
@@ -189,7 +189,7 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 def test_wrong_certificates_are_as_rare_as_promised(case):
-    assert sum(map(case, range(RUNS))) <= most_failures(RUNS, DELTA)
+    assert not fails_too_often(case, RUNS, DELTA)
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from error_rates import fails_too_often, most_failures
+from error_rates import fails_too_often
 
 import tiebreak
 from tiebreak.claims.models import ModelsClaim
@@ -250,7 +250,7 @@ def case(request, monkeypatch):
 
 
 def test_wrong_claims_are_as_rare_as_promised(case):
-    assert sum(map(case[0], range(RUNS))) <= most_failures(RUNS, RISK)
+    assert not fails_too_often(case[0], RUNS, RISK)
 
 
 def test_a_broken_version_fails_that_test(case, monkeypatch):
@@ -282,7 +282,7 @@ def a_class_check_errs(found, wrong, seed):
 @pytest.mark.parametrize(("found", "wrong", "power"), [(359, "pass", 0), (360, "fail", 4)])
 def test_a_class_check_errs_as_rarely_unless_its_weights_are_off(found, wrong, power, monkeypatch):
     case = partial(a_class_check_errs, found, wrong)
-    assert sum(map(case, range(RUNS))) <= most_failures(RUNS, RISK)
+    assert not fails_too_often(case, RUNS, RISK)
     real = Order.by_time
     monkeypatch.setattr(Order, "by_time", lambda order, weights, most: real(order, weights**power, most))
     assert fails_too_often(case, RUNS, RISK)

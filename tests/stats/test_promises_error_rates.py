@@ -6,7 +6,7 @@ policy would ask, makes every mistake that a study could.
 
 import numpy as np
 import pytest
-from error_rates import after_creating, most_failures
+from error_rates import after_creating, fails_too_often
 
 from tiebreak.arrays import CANT_TELL
 from tiebreak.stats import ranked
@@ -38,7 +38,7 @@ def read(kind, target, scores, truth, seed, *, known=NO_ROWS, population=False, 
 
 
 def too_often(wrong, runs=RUNS):
-    return sum(bool(wrong(seed)) for seed in range(runs)) > most_failures(runs, DELTA)
+    return fails_too_often(wrong, runs, DELTA)
 
 
 def just_under(rows=ROWS):

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from error_rates import fails_too_often, most_failures
+from error_rates import fails_too_often
 
 import tiebreak
 from tiebreak.arrays import CANT_TELL
@@ -178,7 +178,7 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_wrong_claims_are_as_rare_as_promised(name):
-    assert sum(map(CASES[name][0], range(RUNS))) <= most_failures(RUNS, DELTA)
+    assert not fails_too_often(CASES[name][0], RUNS, DELTA)
 
 
 @pytest.mark.parametrize("name", CASES)
