@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv-lowest
+# One thread for each worker, and no compiling of the source again for each command that a test starts.
+FOR_TESTS := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
 
 .PHONY: demo spark test test-firefox test-lowest lint
 
@@ -8,18 +10,18 @@ demo: .venv/base-installed
 	$(BIN)/tiebreak demo --race
 
 test: .venv/dev-installed
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadgroup
+	$(FOR_TESTS) $(BIN)/pytest -n auto --dist loadgroup
 
 # Large, so `make test` skips Spark's tests until this has run.
 spark: .venv/dev-installed
 	$(BIN)/pip install --quiet --editable ".[spark]"
 
 test-firefox: .venv/dev-installed
-	TEST_BROWSER=firefox OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests/web/test_browser*.py
+	TEST_BROWSER=firefox $(FOR_TESTS) $(BIN)/pytest tests/web/test_browser*.py
 
 test-lowest: $(LOWEST)/installed
 	$(LOWEST)/bin/python -c "import importlib.util as u; assert not u.find_spec('pandas'), 'pandas must stay optional'"
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(LOWEST)/bin/pytest --disable-warnings \
+	$(FOR_TESTS) $(LOWEST)/bin/pytest --disable-warnings \
 		tests/test_end_to_end.py tests/models/test_embeddings.py tests/papers/test_classes.py \
 		tests/databases/test_commands.py
 

@@ -1,6 +1,36 @@
+import gc
+import os
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tiebreak.study import connection
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the tests import stays to the end, so the garbage collector need never look at it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """Only a power cut would show the difference. A command in a process of its own still waits."""
+
+    def execute(self, sql, *values, real=connection._Patient.execute):
+        return real(self, sql.replace("synchronous = EXTRA", "synchronous = OFF"), *values)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(connection._Patient, "execute", execute)
+        patch.setattr(os, "fsync", lambda _: None)
+        yield

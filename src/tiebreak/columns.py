@@ -223,9 +223,11 @@ class Ids(Sequence[str]):
     @overload
     def __getitem__(self, rows: slice | Sequence[int]) -> list[str]: ...
     def __getitem__(self, rows: Any) -> str | list[str]:
-        if isinstance(rows, slice) or np.ndim(rows):
-            return [self[row] for row in (self._rows[rows] if isinstance(rows, slice) else rows)]
-        return self.text(self._rows[rows])
+        if isinstance(rows, slice):
+            return list(map(self.text, self._rows[rows]))
+        if isinstance(rows, int | np.integer) or not np.ndim(rows):
+            return self.text(self._rows[rows])
+        return [self[row] for row in rows]
 
     def text(self, row: int) -> str:
         return str(row if self._values is None else self._values[row].as_py())

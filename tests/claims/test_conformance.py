@@ -182,12 +182,10 @@ def test_it_has_a_report(begin, path):
 
 def test_the_commands_finish_it_by_sheets(begin, path):
     study, truth = begin(path)
+    by_id = dict(zip(study.ids, truth, strict=True))
     for _ in until(lambda: result_of("status", path)["certified"]):
         run("ask", path, "-n", 80, "-o", "todo.csv")
-        write_csv(
-            "todo.csv",
-            [line | {"label": truth[study.ids.index(line["id"])]} for line in read_csv("todo.csv")],
-        )
+        write_csv("todo.csv", [line | {"label": by_id[line["id"]]} for line in read_csv("todo.csv")])
         run("tell", path, "todo.csv")
     run("export", path, "-o", "labels.csv")
     assert {line["id"] for line in read_csv("labels.csv")} >= set(study.ids[list(study.labels)])

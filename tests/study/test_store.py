@@ -3,6 +3,7 @@ import random
 import sqlite3
 import time
 from contextlib import closing
+from unittest import mock
 
 import pytest
 from labellers import tell_every, tell_forever
@@ -152,3 +153,11 @@ def test_an_interrupt_while_reading_anothers_labels_loses_none(path, monkeypatch
         patch.setattr(State, "_note", note_partly)
         study.ask()
     assert study.labels_used == 100
+
+
+def test_a_commit_waits_for_the_disk(tmp_path):
+    store = tiebreak.select([[0, 1], [1, 0]], path=tmp_path / "study.tiebreak")._state.store
+    statements = []
+    with mock.patch("tiebreak.study.connection._Patient.execute", lambda _, sql: statements.append(sql)):
+        type(store)(store.path)
+    assert "PRAGMA synchronous = EXTRA" in statements
