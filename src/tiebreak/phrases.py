@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context, Decimal
 
-_LONGEST_ADDRESS = 10_000
+_LONGEST_ADDRESS, _LONGEST_NAME = 10_000, 60
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -33,6 +33,16 @@ def listed(items: Sequence[str], most: int = 12) -> str:
 def sentences(*parts: str) -> str:
     """Those that are not empty, as one text."""
     return " ".join(filter(None, parts))
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves a name such as F1 as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def short_name(name: object) -> str:
+    """On one line, for a table or a card."""
+    return " ".join(str(name).split())[:_LONGEST_NAME]
 
 
 def aligned(table: Sequence[Sequence[str]]) -> list[str]:

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from error_rates import most_failures
 from pools import noisy_models
+from tiebreak.report.parts.standings import standings
 
 import tiebreak
-from tiebreak.report.parts.standings import standings
 from tiebreak.stats import intervals
 
 RISK, RUNS, ROWS = 0.2, 150, 120

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
@@ -20,10 +20,11 @@ from tiebreak.policies.proving import Proving, backing
 from tiebreak.stats.draws import Draws
 from tiebreak.stats.stages import AnyReferee
 from tiebreak.study.record import Record
-from tiebreak.study.result import ADVICE, Result, later, opening
+from tiebreak.study.result import ADVICE, PER_ROW, Result, later, opening
 from tiebreak.study.sample import SCOPES
 from tiebreak.study.settings import Progress, Settings
-from tiebreak.study.summary import Measure, shown_bound
+from tiebreak.study.summary import Measure
+from tiebreak.study.yardstick import Yardstick
 
 BETTING_METHODS = ("betting", "random")
 METHODS = (*BETTING_METHODS, *bridge.METHODS)
@@ -43,6 +44,8 @@ class GapResult(Result):
     epsilon: float
     scope: str
     method: str
+    yardstick: Yardstick = field(metadata=PER_ROW, repr=False)
+    where: str = field(metadata=PER_ROW, repr=False)
 
     @property
     def measure(self) -> Measure:
@@ -54,6 +57,8 @@ class GapResult(Result):
             self.in_errors,
             name.capitalize() if self.condition else "Certified gap",
             "" if self.in_errors else f"{self.penalty} per row",
+            yardstick=self.yardstick,
+            title=f"{'On the condition, behind' if self.condition else 'Behind'} the best by at most",
         )
 
     @property
@@ -69,12 +74,18 @@ class GapResult(Result):
 
 class GapClaim(ScopedClaim):
     target_field, bound_field = "epsilon", "gap_bound"
+    seeks_the_best = True
+    """False if it looks for one that is only good enough."""
     proved: float | None = None
     """For a second claim, about new rows: the gap that the study has proved on the table."""
 
     @property
     def largest_target(self) -> float:
         return 1
+
+    @property
+    @abstractmethod
+    def yardstick(self) -> Yardstick: ...
 
     @property
     def has_both_risks(self) -> bool:
@@ -182,41 +193,35 @@ class GapClaim(ScopedClaim):
         *,
         subject: str,
         rival: str,
-        measure: str,
-        amount: Callable[[Settings, float], str],
         price: str,
         undecided: str,
         detail: Callable[[], str],
         warnings: list[str],
     ) -> dict[str, Any]:
-        """A GapResult's fields. Its statement says that `subject` is close to `rival` in `measure`.
+        """A GapResult's fields. Its statement says that `subject` is close to `rival`.
 
         Before any label it says what is `undecided` instead.
         """
-        settings, status = progress.settings, progress.status
+        settings, status, stick = progress.settings, progress.status, self.yardstick
         other = cache(partial(self._gap_in_other_scope, verdict.choice, verdict, progress))
         met = status == "certified" or (status == "conditional" and bool(verdict.condition))
-        gap = settings.target if met else shown_bound(float(verdict.bound), settings.target)
+        gap = settings.target if met else stick.up(float(verdict.bound), settings.target)
         condition = f", if {verdict.condition}" if verdict.condition else ""
 
         def beside() -> str:
             claim, bound = other()
             where = f"For new {self.items}" if claim.population else f"On these {self.items}"
+            if not claim.population and (bound >= self.largest_target or (met and bound > gap)):
+                return ""  # the labels were not chosen for the table, so a weak bound there is no news
             if bound >= self.largest_target:
-                return (
-                    "" if claim.population and self.latest_sample.spent else f"{where} nothing is proved yet."
-                )
+                return "" if self.latest_sample.spent else f"{where} nothing is proved yet."
             sure = f", {claim.sure(settings.delta)}" * claim.population
             # Luck may prove more of new rows than was asked of these, which would only puzzle.
             shown = max(rounded(bound, 2), gap * claim.population)
-            size = amount(replace(settings, options=claim.options), shown)
-            return f"{where} it is within {size}{sure}."
+            return f"{where} it is {stick.no_worse_than(shown)} the best{sure}."
 
         def statement() -> str:
-            skips, target = (
-                _skips(verdict, progress, amount),
-                f"The target is {amount(settings, settings.target)}.",
-            )
+            target = f"The target is {stick.in_full(settings.target)}."
             if progress.blank:
                 return sentences(
                     f"{opening(status)}: nothing has been judged, so {undecided}.", target, price
@@ -224,11 +229,17 @@ class GapClaim(ScopedClaim):
             sure = self.sure(settings.delta) + condition.replace(
                 ", if", " and" if self.population else ", if", 1
             )
+            if met and self.seeks_the_best:
+                found = f"{subject} is {rival} {self.where}, give or take {stick.in_full(gap)}, {sure}"
+            elif gap < self.largest_target:
+                found = f"{subject} is {stick.no_worse_than(gap, rival)} {self.where}, {sure}"
+                found = found if met else f"so far, {found}"
+            else:
+                found = f"so far, nothing is proved of {subject} {self.where}"
             wider = f"--epsilon {decimal(rounded(gap, 1))}" * (rounded(gap, 1) < self.largest_target / 2)
             return sentences(
-                f"{self.opening(status, condition)}: {'' if met else 'so far, '}{subject} is within "
-                f"{amount(settings, gap)} of {rival} in {measure} {self.where}, {sure}.",
-                skips,
+                f"{self.opening(status, condition)}: {found}.",
+                _skips(verdict, progress, stick),
                 "" if met else target,
                 detail(),
                 beside(),
@@ -252,6 +263,8 @@ class GapClaim(ScopedClaim):
             "epsilon": settings.target,
             "scope": settings.options["scope"],
             "method": settings.options["method"],
+            "yardstick": stick,
+            "where": self.where,
         }
 
 
@@ -271,13 +284,14 @@ def gap_options(epsilon: float, scope: Any, method: Any, bound: Any) -> dict[str
     }
 
 
-def _skips(verdict: Verdict, progress: Progress, amount: Callable[[Settings, float], str]) -> str:
+def _skips(verdict: Verdict, progress: Progress, stick: Yardstick) -> str:
     answers, settings = counted(progress.cant_tell, "answer was", "answers were"), progress.settings
     if verdict.worst_bound is None:
         return f'{answers} "can\'t tell", and each such answer counts against it.' * bool(progress.cant_tell)
     ties = "" if CANT_TELL_TIES in verdict.condition else ", which counts against no candidate"
-    worst = amount(settings, shown_bound(verdict.worst_bound, settings.target))
-    return f'{answers} "can\'t tell"{ties}; if every such row went against it, the gap could be {worst}.'
+    worst = stick.up(verdict.worst_bound, settings.target)
+    size = f"it could be {stick.stands(worst)}" if worst < stick.widest else "nothing would be proved"
+    return f'{answers} "can\'t tell"{ties}; if every such row went against it, {size}.'
 
 
 def _ways_on(verdict: Verdict, progress: Progress) -> Iterator[str]:

@@ -26,6 +26,7 @@ from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.source import Source
 from tiebreak.study.units import Units
+from tiebreak.study.yardstick import Yardstick
 
 # Known rows count as picked if a random part of the table would be as odd with less than this chance.
 _CHANCE_OF_PICKED = 0.01
@@ -54,6 +55,10 @@ class ModelsClaim(ScopedClaim):
     @property
     def items(self) -> str:  # type: ignore[override]
         return self.scale.items
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return self.scale.yardstick
 
     def reads_draws_of(self, sample: FairRows) -> bool:
         return sample.spent or (self.source.in_order and not sample.is_clustered)
@@ -99,6 +104,10 @@ class ModelsClaim(ScopedClaim):
             return ""
         best = quoted(settings.classes[-1]) if settings.classes else decimal(self.options["grades"][1])
         one_run = _ONE_RUN[self.population] * isinstance(self.scale, RunScale)
+        if len(names := settings.classes or []) > 2:
+            return sentences(
+                one_run, f"The best grade is {best}, which is 100 points above {quoted(names[0])}."
+            )
         return sentences(one_run, f"The best grade is {best}.")
 
     def worth_guessing(self) -> Rows:

@@ -65,7 +65,7 @@ def score_table(
         for each in found
     ]
     where = "new items like these" if claim.reads_draws else "these items"
-    return [["model", "mean grade so far", "interval", "runs"], *lines], (
+    return [["model", f"{claim.scale.score_name} so far", "interval", "runs"], *lines], (
         f"The intervals are for {where}, and hold together with {sureness(progress.settings.delta)} "
         "confidence. A model is run only until the question is settled, so its own interval may be wide, and "
         "its mean so far has no guarantee."

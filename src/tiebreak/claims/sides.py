@@ -47,7 +47,7 @@ class SideBySideClaim(ModelsClaim):
         return step._replace(clusters=clusters, doubted=WAYS * step.doubted)
 
     def scale_note(self, settings: Settings) -> str:
-        return "Wins are averaged over which output is on the left."
+        return "Net wins are wins less losses, averaged over which output is on the left."
 
     def worth_guessing(self) -> Rows:
         """One way round will do, since the judge is asked both."""

@@ -39,13 +39,14 @@ def run_job(source: JobFile, job: Callable[..., Study[Any]], hindsight: Hindsigh
     source.check_readable()
     # Checked first, so that a bad truth leaves no study behind.
     truth = None if source.truth is None else source.oracle()
+    earlier = _files_at(options.study_path)
     study = _create(source, job)
     source.announce(source.shown)
-    if study.labels_used:
+    if study.labels_used or (study.path is not None and study.path.resolve() in earlier):
         kept = counted(study.labels_used, claim_of(study).units.words.label)
         note(
-            f"This was asked before of the same predictions, so {study.path or 'the study'} goes on from its "
-            f"{kept}."
+            f"This was asked before of the same predictions, so {study.path or 'the study'} goes on"
+            f"{f' from its {kept}' * bool(study.labels_used)}."
         )
     elif study.path is not None:
         _introduce(study, source)
@@ -55,6 +56,13 @@ def run_job(source: JobFile, job: Callable[..., Study[Any]], hindsight: Hindsigh
     result = drive(study, partial(truth, study), options.batch or 1)
     afterword = [hindsight(source, study, result)] if hindsight and options.engine is None else []
     _finish(study, result, options, afterword)
+
+
+def _files_at(path: Path | None) -> set[Path]:
+    """The study's file if there is one, or those in a folder of studies."""
+    if path is None or not path.exists():
+        return set()
+    return {file.resolve() for file in (path, *path.glob("*.tiebreak"))}
 
 
 def see_through(study: Study[Any], options: JobOptions) -> None:

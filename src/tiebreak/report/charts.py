@@ -7,6 +7,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
+from tiebreak.phrases import capitalised
 from tiebreak.report.figures import ACCENT, GOOD, PANEL, chart, is_narrow
 from tiebreak.study.summary import Measure
 
@@ -32,6 +33,9 @@ def progress_chart(
     reach = max(max(bounds), target) - min(*bounds, target) or 0.01
     good = (target, max(*bounds, target) + 0.15 * reach) if measure.is_floor else (floor, target)
 
+    stick = measure.yardstick
+    tick = stick.number if stick else measure.text
+
     def draw(axes: Axes) -> None:
         axes.set_ylim(floor, max(top * 1.25, target - floor / 2))
         if measure.is_floor:
@@ -40,7 +44,9 @@ def progress_chart(
             # Linear up to the target, so that a bound of zero has a place, and logarithmic above it.
             axes.set_yscale("symlog", linthresh=target, linscale=0.18 * max(math.log10(top / target), 1))
             axes.set_yticks([0, target, *_round_values(target * 1.9, top * 1.25)])
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: measure.text(round(value, 12) + 0.0)))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: tick(round(value, 12) + 0.0)))
+        if stick:
+            axes.set_ylabel(capitalised(stick.title))
         axes.yaxis.set_minor_locator(NullLocator())
         axes.axhspan(*good, color=GOOD, alpha=0.1, linewidth=0)
         axes.axhline(target, color=GOOD, linewidth=1, linestyle=DASHED)
@@ -66,7 +72,7 @@ def progress_chart(
         colour = GOOD if certified else ACCENT
         axes.plot(used[-1], bounds[-1], "o", markersize=9, color=colour, markeredgecolor=PANEL, clip_on=False)
         axes.annotate(
-            measure.bound_text,
+            measure.bound_text.split()[0],
             (used[-1], bounds[-1]),
             (9, 0),
             textcoords="offset points",
@@ -82,8 +88,7 @@ def progress_chart(
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
         axes.set_xlabel(f"{label.capitalize()}s used")
 
-    first = measure.limit_text(bounds[0])
-    summary = f"The bound went from {first} to {measure.bound_text} over {used[-1]:,} {label}s."
+    summary = f"The bound came to {measure.bound_text} over {used[-1]:,} {label}s."
     return chart(draw, summary)
 
 

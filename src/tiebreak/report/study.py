@@ -61,7 +61,7 @@ def study_page(verified: Verification) -> str:
         progress=progress_chart(
             points, measured, part.phase, part.phases, result.label_noun, result.certified
         )
-        if record.labels_used
+        if record.labels_used and result.status != "failed"
         else None,
         labellers=labellers,
         changes=changes,

@@ -15,7 +15,6 @@ from tiebreak.errors import VerificationError
 from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Classes, Label, Name, Numbers
 from tiebreak.phrases import listed, percent, quoted
-from tiebreak.scales.amounts import in_rows
 from tiebreak.scales.predictions import guessed_classes
 from tiebreak.stats.counts import PairCounts
 from tiebreak.stats.fingerprints import predictions_fingerprint
@@ -24,6 +23,7 @@ from tiebreak.study.result import cost
 from tiebreak.study.settings import Data, Draft, Progress, Settings
 from tiebreak.study.source import Source
 from tiebreak.study.units import Units
+from tiebreak.study.yardstick import Yardstick
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,8 @@ class Joined(NamedTuple):
 class Scale(ABC):
     """`data["predictions"]` has a row for each model and a column for each item."""
 
-    measure: str
-    """What a model is judged by."""
-    shortfall: str
-    """The same as a noun for which less is better."""
     score_name = "accuracy"
-    """The same as a noun for which more is better."""
+    """What a model is judged by."""
     items = "rows"
     """What the rows of the user's table are called."""
     hidden = "The models' predictions"
@@ -170,8 +166,13 @@ class Scale(ABC):
     def score_text(self, score: float) -> str:
         return percent(score)
 
-    def amount(self, settings: Settings, gap: float) -> str:
-        return in_rows(settings, gap)
+    def estimated_score(self, loss: float) -> float | None:
+        """From a mean loss. None if a model has no score of its own."""
+        return self.score(1 - Fraction(min(max(loss, 0), 1)))
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(self.score_name)
 
     def cost(self, progress: Progress) -> str:
         return cost(progress.labels_used, self.item_count)

@@ -44,8 +44,6 @@ def described(
 
 
 class ClassScale(Scale):
-    measure = shortfall = "error"
-
     def losses(self) -> Losses:
         return ClassLosses(self.answers, self.data.get("guess"))
 

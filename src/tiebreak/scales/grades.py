@@ -23,6 +23,7 @@ from tiebreak.scales.failures import refuse_stuck_outputs
 from tiebreak.stats.fingerprints import fingerprint
 from tiebreak.stats.losses import GradeLosses, Losses
 from tiebreak.study.settings import Progress, Settings
+from tiebreak.study.yardstick import Yardstick
 
 ALL_EMPTY = "Every output is empty, so there is nothing to grade. Check the models' columns."
 
@@ -129,11 +130,13 @@ def _guessed(guesses: list[Factors], numbers: NDArray[Any], space: Classes | Num
 class GradeScale(Scale):
     """`data["predictions"]` holds the outputs' numbers."""
 
-    measure, items = "mean grade, as a share of the scale,", "items"
-    shortfall = "shortfall in grade"
-    score_name = "mean grade"
+    items = "items"
     hidden = "The models' names"
     graded = True
+
+    @property
+    def score_name(self) -> str:  # type: ignore[override]
+        return "pass rate" if self._is_pass_or_fail else "mean grade"
 
     @cached_property
     def units(self) -> outputs.Outputs:
@@ -207,16 +210,22 @@ class GradeScale(Scale):
         return float(low + share * (high - low))
 
     def score_text(self, score: float) -> str:
-        return f"{percent(score)} of the scale" if self._named else decimal(score)
+        if not self._named:
+            return decimal(score)
+        return percent(score) + " of the scale" * (not self._is_pass_or_fail)
+
+    @property
+    def _is_pass_or_fail(self) -> bool:
+        return self._named and self.options["grades"][1] == 1
 
     @property
     def _named(self) -> bool:
         return isinstance(self.options["grades"][1], int)
 
-    def amount(self, settings: Settings, gap: float) -> str:
-        low, high = self.options["grades"]
-        points = "" if settings.classes else f" ({decimal(gap * (high - low))} points)"
-        return f"{percent(gap)}{points}"
+    @property
+    def yardstick(self) -> Yardstick:
+        worst, best = self.options["grades"]
+        return Yardstick(self.score_name, None if self._named else best - worst)
 
     def cost(self, progress: Progress) -> str:
         items = counted(self.item_count, "item")

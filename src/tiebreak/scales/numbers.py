@@ -10,12 +10,12 @@ from tiebreak.errors import TiebreakError
 from tiebreak.inputs.roles import Roles
 from tiebreak.labels import SKIP, Numbers
 from tiebreak.phrases import counted, decimal
-from tiebreak.scales.amounts import per_row
 from tiebreak.scales.base import EncodedOutputs, Joined, Scale
 from tiebreak.scales.predictions import scaled_scores
 from tiebreak.stats.bounded_loss import Loss
 from tiebreak.stats.losses import Losses, NumberLosses
 from tiebreak.study.settings import Progress, Settings
+from tiebreak.study.yardstick import Yardstick
 
 
 def read_numbers_by_loss(
@@ -34,7 +34,6 @@ class NumberScale(Scale):
     def __init__(self, options: Mapping[str, Any], *rest: Any) -> None:
         super().__init__(options, *rest)
         self.loss = Loss(**options["loss"])
-        self.measure = self.shortfall = f"{self.loss.name} loss"
 
     def losses(self) -> Losses:
         return NumberLosses(self.answers, self.loss)
@@ -42,8 +41,12 @@ class NumberScale(Scale):
     def label_space(self, settings: Settings) -> Numbers:
         return Numbers()
 
-    def amount(self, settings: Settings, gap: float) -> str:
-        return per_row(settings, gap)
+    def estimated_score(self, loss: float) -> None:
+        return None
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(f"{self.loss.name} loss", in_points=False)
 
     def joined(self, models: Mapping[Any, Any], settings: Settings, guess: Any) -> Joined:
         if guess is not None:

@@ -12,7 +12,7 @@ from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.inputs.roles import Roles
 from tiebreak.labels import Classes, Label, Name, Numbers
 from tiebreak.limits import MAX_ROWS
-from tiebreak.phrases import counted, percent
+from tiebreak.phrases import counted
 from tiebreak.scales.base import EncodedOutputs, Scale
 from tiebreak.scales.grades import GradeScale, is_by_number, read_grades
 from tiebreak.scales.pairs import OutputPairs
@@ -50,8 +50,7 @@ def read_preferences(roles: Roles, models: Mapping[Any, Any], guess: Any) -> Enc
 class PreferenceScale(Scale):
     """`data["predictions"]` holds the outputs' numbers, and `data["guess"]` a score for each output."""
 
-    measure, items = "share of wins, side by side,", "items"
-    shortfall = "share of losses"
+    score_name, items = "net wins", "items"
     hidden = "The models' names"
     graded = True
     ways = WAYS
@@ -94,9 +93,6 @@ class PreferenceScale(Scale):
         in_turn = np.concatenate(list(map(np.unique, filled)))
         if self.units.count != self._units or not np.array_equal(in_turn, np.arange(len(in_turn))):
             raise VerificationError("The stored pairs are not those of the stored outputs.")
-
-    def amount(self, settings: Settings, gap: float) -> str:
-        return percent(gap)
 
     def cost(self, progress: Progress) -> str:
         return f"Used {counted(progress.labels_used, 'comparison')} for {counted(self.item_count, 'item')}."

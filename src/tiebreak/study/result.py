@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypedDict
 from tiebreak.phrases import aligned, counted, sureness
 from tiebreak.study import markdown
 from tiebreak.study.ledger import Usage
-from tiebreak.study.summary import STATUS_WORDS, Measure, notebook_card
+from tiebreak.study.summary import STATUS_WORDS, KeyFigure, Measure, notebook_card
 
 if TYPE_CHECKING:
     from tiebreak.study.doubles import SecondLabels
@@ -97,7 +97,12 @@ class Result(ABC):
     @property
     def gauge(self) -> Measure:
         """What labellers may see of the progress. Its target is 0 if it has none."""
-        return self.measure
+        return self.measure._replace(yardstick=None)
+
+    @property
+    def findings(self) -> list[KeyFigure]:
+        """The figures to lead with."""
+        return [] if self.blank or self.measure.says_nothing else [self.measure.figure]
 
     @property
     def breakdown(self) -> list[list[str]]:

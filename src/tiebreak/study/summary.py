@@ -1,10 +1,10 @@
 """A result at a glance: its headline figures, and the card that a notebook shows."""
 
-from decimal import ROUND_CEILING
 from html import escape
 from typing import Any, NamedTuple
 
-from tiebreak.phrases import decimal, percent, rounded, sureness
+from tiebreak.phrases import capitalised, decimal, percent, sureness
+from tiebreak.study.yardstick import Yardstick, shown_bound
 
 STATUS_WORDS = {
     "certified": "Certified",
@@ -15,12 +15,6 @@ STATUS_WORDS = {
     "exhausted": "Not certified: too few rows",
 }
 _COLOURS = {"certified": "#1a9c6b", "failed": "#d64545"}
-
-
-def shown_bound(bound: float, target: float) -> float:
-    """The one rule for showing a bound: up to three digits, but never past a target that it meets."""
-    shown = rounded(bound, 3)
-    return target if bound <= target < shown else shown
 
 
 class KeyFigure(NamedTuple):
@@ -43,37 +37,56 @@ class Measure(NamedTuple):
     """What it is measured in, unless it is a share."""
     is_floor: bool = False
     """Whether the bound has to rise to its target."""
+    yardstick: Yardstick | None = None
+    """If it is a difference that reads in points."""
+    title: str = ""
+    """What goes before the bound on a card, unless that is its name and "at most"."""
 
     @property
     def is_met(self) -> bool:
         return self.bound >= self.target if self.is_floor else self.bound <= self.target
 
     def text(self, value: float) -> str:
+        if self.yardstick:
+            return self.yardstick.amount(value)
         return percent(value) if self.is_share else decimal(value)
-
-    def limit_text(self, value: float, rounding: str = ROUND_CEILING) -> str:
-        """To three digits, rounded so as to claim less."""
-        return self.text(rounded(value, 3, rounding))
 
     @property
     def bound_text(self) -> str:
+        if self.yardstick:
+            return self.text(self.yardstick.up(self.bound, self.target))
         sign = -1 if self.is_floor else 1
         return self.text(sign * shown_bound(sign * self.bound, sign * self.target) + 0.0)
 
+    @property
+    def says_nothing(self) -> bool:
+        """Whether the bound is one that nothing could pass."""
+        if self.yardstick:
+            return self.bound >= self.yardstick.widest
+        return self.is_share and (self.bound <= 0 if self.is_floor else self.bound >= 1)
+
+    @property
+    def figure(self) -> KeyFigure:
+        title = self.title or f"{capitalised(self.name)} at {'least' if self.is_floor else 'most'}"
+        unit = "" if self.yardstick else self.unit
+        return KeyFigure(
+            title, self.bound_text, ", ".join(filter(None, [unit, f"target {self.text(self.target)}"]))
+        )
+
 
 def key_figures(result: Any) -> list[KeyFigure]:
-    measured = result.measure
-    target = ", ".join(filter(None, [measured.unit, f"target {measured.text(measured.target)}"]))
-    rows = f"{result.rows:,} {result.row_noun}"
+    findings, rows = result.findings, f"{result.rows:,} {result.row_noun}"
     return [
-        KeyFigure(
-            f"{measured.name.capitalize()} at {'least' if measured.is_floor else 'most'}",
-            measured.bound_text,
-            target,
-        ),
-        KeyFigure("Confidence", sureness(result.delta), f"δ = {decimal(result.delta)}"),
+        *findings,
+        *[KeyFigure("Confidence", sureness(result.delta), "in what is proved")] * bool(findings),
         KeyFigure(f"{result.label_noun.capitalize()}s used", f"{result.labels_used:,}", f"for {rows}"),
     ]
+
+
+def without_empty_columns(table: list[list[str]]) -> list[list[str]]:
+    """The first line has the headings."""
+    columns = (column for column in zip(*table, strict=True) if any(column[1:]))
+    return [list(cells) for cells in zip(*columns, strict=True)]
 
 
 def notebook_card(result: Any) -> str:

@@ -18,7 +18,8 @@ from tiebreak.phrases import counted, listed, percent, quoted
 from tiebreak.stats.audits import AuditRecord, allowed_errors
 from tiebreak.study.result import ADVICE, PER_ROW, Result, confidence, opening
 from tiebreak.study.settings import Progress
-from tiebreak.study.summary import Measure, shown_bound
+from tiebreak.study.summary import Measure
+from tiebreak.study.yardstick import shown_bound
 from tiebreak.training.model import Model, named
 from tiebreak.training.recall import ClassCounts, max_error_allowing
 
@@ -54,7 +55,14 @@ class TrainResult(Result):
 
     @property
     def measure(self) -> Measure:
-        return Measure("error", self.error_bound, self.max_error, True, "Certified error bound")
+        return Measure(
+            "error",
+            self.error_bound,
+            self.max_error,
+            True,
+            "Certified error bound",
+            title="Wrong labels, at most",
+        )
 
     @property
     def headline(self) -> str:

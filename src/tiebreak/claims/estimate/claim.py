@@ -9,12 +9,12 @@ import numpy as np
 
 from tiebreak.arrays import Notes, Rows
 from tiebreak.claims.estimate.result import EstimateResult
-from tiebreak.claims.estimate.span import as_floats, as_shown
+from tiebreak.claims.estimate.span import as_floats, as_shown, between
 from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import MIN_WITHIN, share
-from tiebreak.phrases import decimal, percent, quoted, sentences
+from tiebreak.phrases import percent, quoted, sentences
 from tiebreak.policies.measuring import Evidence, Measuring
 from tiebreak.scales.amounts import skipped
 from tiebreak.stats.accuracy import Accuracy, Signs
@@ -143,21 +143,22 @@ class EstimateClaim(ModelsClaim):
     def result(self, verdict: Verdict, progress: Progress) -> EstimateResult:
         *_, left, evidence = verdict.choice
         (model,), scale, settings = self.scale.models, self.scale, progress.settings
-        certified, (low, high, span) = progress.status == "certified", self._interval(verdict, settings)
+        certified, (low, high, ends) = progress.status == "certified", self._interval(verdict, settings)
         rows_needed, wider = self._what_would_do(evidence, progress)
 
         @cache
-        def other() -> tuple[EstimateClaim, float, float, str]:
+        def other() -> tuple[EstimateClaim, float, float, tuple[str, str]]:
             claim, its_settings = self.in_other_scope(settings)
             return claim, *claim._interval(claim.told(its_settings, progress.labels).verdict(), settings)
 
         def statement() -> str:
-            width = self.ends[1] - self.ends[0]
-            target = percent(settings.target) if settings.classes else decimal(settings.target * width)
+            subject = f"the {scale.score_name} of model {quoted(model)} {self.where}"
+            found = f"{subject} is {between(*ends)}, {self.sure(settings.delta)}"
+            if (low, high) == self.ends:
+                found = f"nothing is proved of {subject}"
             return sentences(
-                f"{self.opening(progress.status)}: {'' if certified else 'so far, '}the {scale.score_name} "
-                f"of model {quoted(model)} {self.where} is {span}, {self.sure(settings.delta)}.",
-                "" if certified else f"The target is {target} either way.",
+                f"{self.opening(progress.status)}: {'' if certified else 'so far, '}{found}.",
+                "" if certified else f"The target is give or take {self.yardstick.amount(settings.target)}.",
                 other()[0]._beside(*other()[1:], settings.delta),
                 self.ways_on(progress.status, rows_needed, wider),
                 self.sample_note(),
@@ -184,24 +185,25 @@ class EstimateClaim(ModelsClaim):
             new_rows_interval=intervals[not self.population],
             rows_needed=rows_needed,
             labels_left=0 if certified else None if verdict.caveats else left,
-            interval_text=f"{scale.score_name} {span}",
+            ends=ends,
+            yardstick=self.yardstick,
         )
 
-    def _beside(self, low: float, high: float, span: str, delta: float) -> str:
+    def _beside(self, low: float, high: float, ends: tuple[str, str], delta: float) -> str:
         """For a second claim."""
         where = (
             f"For new {self.items}" if self.population else f"On these {self.scale.item_count:,} {self.items}"
         )
         if 2 * (high - low) > self.ends[1] - self.ends[0]:
-            return "" if self.population and self.sample.spent else f"{where} little is proved so far."
-        return f"{where} it is {span}{f', {self.sure(delta)}' * self.population}."
+            return "" if not self.population or self.sample.spent else f"{where} little is proved so far."
+        return f"{where} it is {between(*ends)}{f', {self.sure(delta)}' * self.population}."
 
-    def _interval(self, verdict: Verdict, settings: Settings) -> tuple[float, float, str]:
+    def _interval(self, verdict: Verdict, settings: Settings) -> tuple[float, float, tuple[str, str]]:
         (least_loss, most_loss, *_), scale, width = verdict.choice, self.scale, self.ends[1] - self.ends[0]
         widest = 2 * width * (settings.target if verdict.certified else 1)
         low, high = as_floats(scale.score(1 - most_loss), scale.score(1 - least_loss), widest)
         first, last = map(scale.score_text, as_shown(low, high, width, widest))
-        return low, high, f"between {first.split()[0]} and {last}"  # the unit is said once
+        return low, high, (first, last)
 
     def _what_would_do(self, evidence: Any, progress: Progress) -> tuple[int | None, str]:
         """For a table that is too small, rough estimates: how many rows, or which option."""

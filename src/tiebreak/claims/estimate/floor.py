@@ -14,7 +14,7 @@ from tiebreak.claims.gate.lost_classes import Decision
 from tiebreak.errors import TiebreakError
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import between, read_share
-from tiebreak.phrases import quoted, sentences
+from tiebreak.phrases import capitalised, quoted, sentences
 from tiebreak.policies.measuring import Evidence, Measuring
 from tiebreak.scales.amounts import skipped
 from tiebreak.stats.accuracy import Accuracy
@@ -22,7 +22,7 @@ from tiebreak.stats.losses import Losses
 from tiebreak.stats.stakes import OpenEnded
 from tiebreak.study.result import ADVICE, later
 from tiebreak.study.settings import Progress, Settings
-from tiebreak.study.summary import Measure
+from tiebreak.study.summary import KeyFigure, Measure
 
 DESIGN_WITHIN = 0.05
 """No width is aimed at. This only sets how fine the limits are."""
@@ -61,6 +61,14 @@ class FloorResult(EstimateResult):
     def gauge(self) -> Measure:
         """A limit would tell labellers which answer helps."""
         return Measure("uncertainty", 2 * self.half_width, 0, True, "Uncertainty")
+
+    @property
+    def findings(self) -> list[KeyFigure]:
+        if self.blank or (self.decision != "fail" and self.measure.says_nothing):
+            return []
+        side, limit = ("most", self.ends[1]) if self.decision == "fail" else ("least", self.ends[0])
+        name = f"{capitalised(self.yardstick.of)} at {side}"
+        return [KeyFigure(name, limit.split()[0], f"a pass needs {self.measure.text(self.at_least)}")]
 
     @property
     def headline(self) -> str:
@@ -147,10 +155,10 @@ class FloorClaim(EstimateClaim):
             floor, sure = scale.score_text(settings.target), self.sure(settings.delta)
             least, most = self._texts(low, high)
             said = {
-                "pass": f"Certified: {subject} is at least {floor}, {sure}.",
+                "pass": f"Certified: {subject} is at least {least}, {sure}. A pass needs {floor}.",
                 "fail": f"Failed: {subject} is below {floor}, {sure}. It is at most {most}.",
                 "undecided": f"{self.opening(progress.status)}: it is undecided whether {subject} is at "
-                f"least {floor}. It is at least {least}, {sure}.",
+                f"least {floor}." + f" It is at least {least}, {sure}." * (low > self.ends[0]),
             }
             return sentences(
                 said[decision],
@@ -186,7 +194,8 @@ class FloorClaim(EstimateClaim):
             new_rows_interval=intervals[not self.population],
             rows_needed=rows,
             labels_left=None,
-            interval_text=f"{scale.score_name} between {first.split()[0]} and {last}",
+            ends=(first, last),
+            yardstick=self.yardstick,
             decision=decision,
             at_least=settings.target,
             pool_decision=decisions[self.population],
@@ -207,10 +216,12 @@ class FloorClaim(EstimateClaim):
 
     def _decided_beside(self, low: float, high: float, decision: Decision, delta: float) -> str:
         """For a second claim."""
-        if self.population and self.sample.spent:
+        if (self.population and self.sample.spent) or (decision == "undecided" and low <= self.ends[0]):
             return ""
         where = (
             f"For new {self.items}" if self.population else f"On these {self.scale.item_count:,} {self.items}"
         )
-        said = {"pass": "passes", "fail": "fails"}.get(decision, f"is at least {self._texts(low, high)[0]}")
+        said = {"pass": "passes", "fail": "fails"}.get(
+            decision, f"is only shown to be at least {self._texts(low, high)[0]}"
+        )
         return f"{where} it {said}{f', {self.sure(delta)}' * self.population}."

@@ -22,15 +22,17 @@ from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Label, Name
 from tiebreak.learner import Learner, Verdict
-from tiebreak.phrases import counted, decimal, percent, quoted, rounded, sentences
+from tiebreak.phrases import capitalised, counted, decimal, percent, quoted, rounded, sentences
 from tiebreak.policies.next_rows import busy_stretch
 from tiebreak.scales.amounts import skipped
 from tiebreak.study.result import ADVICE, PER_ROW, Result, later
 from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Progress, Settings
-from tiebreak.study.summary import Measure
+from tiebreak.study.summary import KeyFigure, Measure
+from tiebreak.study.yardstick import Yardstick
 
 USUAL_WITHIN = 0.1
+_POINTS, _OPEN = Yardstick("error rate", widest=0.5), "an unknown share"
 _ITEMS_AT_ONCE, _LOOK_AHEAD = 64, 500
 
 
@@ -65,7 +67,22 @@ class JudgeResult(Result):
 
     @property
     def measure(self) -> Measure:
-        return Measure("half-width", self.half_width, self.within, True, "Certified half-width")
+        return Measure(
+            "uncertainty",
+            self.half_width,
+            self.within,
+            True,
+            "Give or take",
+            "",
+            False,
+            _POINTS,
+            "Give or take",
+        )
+
+    @property
+    def findings(self) -> list[KeyFigure]:
+        rates = [KeyFigure(capitalised(name), span, "") for name, span in self.lines[1:3] if span != _OPEN]
+        return [] if self.blank else rates + super().findings
 
     @property
     def headline(self) -> str:
@@ -181,9 +198,9 @@ class JudgeClaim(ModelsClaim):
                 f"{self.opening(progress.status)}: {'so far, ' * (not verdict.certified)}{self.where}, "
                 f"the judge {names[0]} {_span(rates.false_passes)} of {names[1]}, and {names[2]} "
                 f"{_span(rates.false_fails)} of {names[3]}, {self.sure(settings.delta)}.",
-                f"The target is {percent(settings.target)} either way." * (not verdict.certified),
+                f"The target is give or take {_POINTS.amount(settings.target)}." * (not verdict.certified),
                 f"In all it differs from people on {_span(rates.errors)}, and always giving their commonest "
-                f"grade would on {_span(rates.errors_of_commonest)}.",
+                f"grade would on {_span(rates.errors_of_commonest)}." * (_span(rates.errors) != _OPEN),
                 self._favouritism(rates) * (not progress.blank),
                 f"{beside}{f', {claim.sure(settings.delta)}' * claim.population}." * (its.half_width < 0.4),
                 self.ways_on(
@@ -198,7 +215,7 @@ class JudgeClaim(ModelsClaim):
             )
 
         lines = [
-            ["", "between"],
+            ["The judge", "Proved"],
             [
                 "false passes" if len(settings.classes or ()) == 2 else "graded too high",
                 _span(rates.false_passes),
@@ -209,7 +226,11 @@ class JudgeClaim(ModelsClaim):
             ],
             ["differs from people", _span(rates.errors)],
             ["the commonest grade would", _span(rates.errors_of_commonest)],
-            *([f"favours {name} by", _points(each)] for name, each in self._fields(rates)["favours"].items()),
+            *(
+                [f"favours {name} by", _points(each)]
+                for name, each in self._fields(rates)["favours"].items()
+                if each != (-1, 1)
+            ),
         ]
         return JudgeResult(
             **progress.common_fields(),
@@ -254,7 +275,8 @@ class JudgeClaim(ModelsClaim):
         most = decimal(
             rounded(100 * max((abs(end) for each in favours.values() for end in each), default=0), 2)
         )
-        none = f"It is not shown to favour any model, though it may by up to {most} points."
+        none = "It is not shown to favour any model"
+        none += "." if most == "100" else f", though it may by up to {most} points."
         return sentences(
             *shown, "That is among outputs that people grade the same." * bool(shown)
         ) or none * bool(favours)
@@ -288,6 +310,8 @@ class JudgeClaim(ModelsClaim):
 
 
 def _span(limits: Sequence[float]) -> str:
+    if limits[0] < 0.001 and limits[1] > 0.999:
+        return _OPEN
     return " to ".join(
         dict.fromkeys(
             map(

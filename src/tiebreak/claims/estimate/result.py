@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from tiebreak.claims.estimate.span import between
 from tiebreak.labels import Name
+from tiebreak.phrases import capitalised
 from tiebreak.study.result import ADVICE, PER_ROW, Result
-from tiebreak.study.summary import Measure
+from tiebreak.study.summary import KeyFigure, Measure
+from tiebreak.study.yardstick import Yardstick
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,15 +27,39 @@ class EstimateResult(Result):
     """If the table is too small, a rough estimate of the rows that would do."""
     labels_left: int | None = field(metadata=ADVICE)
     """A rough estimate."""
-    interval_text: str = field(metadata=PER_ROW, repr=False)
+    ends: tuple[str, str] = field(metadata=PER_ROW, repr=False)
+    """`low` and `high` as they are shown."""
+    yardstick: Yardstick = field(metadata=PER_ROW, repr=False)
 
     @property
     def measure(self) -> Measure:
-        return Measure("half-width", self.half_width, self.within, True, "Certified half-width")
+        stick = self.yardstick._replace(widest=0.5)
+        return Measure(
+            "uncertainty",
+            self.half_width,
+            self.within,
+            True,
+            "Give or take",
+            "",
+            False,
+            stick,
+            "Give or take",
+        )
+
+    @property
+    def span(self) -> str:
+        return between(*self.ends)
 
     @property
     def headline(self) -> str:
-        return self.interval_text[0].upper() + self.interval_text[1:]
+        return f"{capitalised(self.yardstick.of)} {self.span}"
+
+    @property
+    def findings(self) -> list[KeyFigure]:
+        if not (found := super().findings):
+            return []
+        (first, *_), (last, *unit) = map(str.split, self.ends)
+        return [KeyFigure(capitalised(self.yardstick.of), f"{first} to {last}", " ".join(unit)), *found]
 
     @property
     def labels_to_go(self) -> int | None:

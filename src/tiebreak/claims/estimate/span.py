@@ -15,6 +15,11 @@ def as_floats(low: float, high: float, widest: float) -> tuple[float, float]:
     return low, high
 
 
+def between(first: str, last: str) -> str:
+    """The unit is said once."""
+    return last if first == last else f"between {first.split()[0]} and {last}"
+
+
 def as_shown(low: float, high: float, scale: float, widest: float) -> tuple[float, float]:
     """Rounded outwards. Ends such as thirds may leave no room for that, and then look a last digit wider."""
     ends, room = [Fraction(f"{end:.13g}") for end in (low, high)], Fraction(f"{widest:.12g}")

@@ -64,6 +64,11 @@ class Check:
             min(found, self.margin) if self.decision == "pass" else max(found, math.nextafter(self.margin, 1))
         )
 
+    def floor(self) -> float:
+        """The least that the difference can be, by the test that fails it. All the checks' hold together."""
+        found = 0.0 - self._limit(self._saving, self._risk)
+        return max(found, self.margin) if self.decision == "fail" else min(found, self.margin)
+
     def interval(self) -> tuple[float, float]:
         """All the checks' intervals hold together with probability 1 - δ."""
         return 0.0 - self._limit(self._saving, self._risk / 2), self._limit(self._extra, self._risk / 2)

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.arrays import Mask, Notes, Rows
-from tiebreak.claims.gate.checks import Checks, Margins
+from tiebreak.claims.gate.checks import BASELINE, CANDIDATE, Checks, Margins
 from tiebreak.claims.gate.learner import Gating
 from tiebreak.claims.gate.lost_classes import ClassCheck, Predicted, class_counts, class_options
-from tiebreak.claims.gate.result import GateResult
+from tiebreak.claims.gate.result import Estimates, GateResult, Segment
 from tiebreak.claims.gate.sentences import GateOutcome, class_advice, outcome, statement
 from tiebreak.claims.models import ModelsClaim
+from tiebreak.claims.pairs import PairReading
 from tiebreak.errors import VerificationError
 from tiebreak.learner import Learner, Verdict
 from tiebreak.limits import share
@@ -188,13 +189,16 @@ class GateClaim(ModelsClaim):
         pool, new_rows = (lambda: own), (lambda: other()[1])
         if self.population:
             pool, new_rows = new_rows, pool
-        baseline, candidate = self.scale.models
+        (baseline, candidate), estimates = (
+            self.scale.models,
+            cache(partial(self._estimates, own.overall, progress)),
+        )
         warnings = self._unanswered(checks.losses, decided=checks.decision != "undecided")
         warnings += [SKIPS_ADVICE] if progress.status == "conditional" and progress.cant_tell else []
         rows_needed = self._rows_needed(checks) if progress.status == "exhausted" else None
         return GateResult(
             **progress.common_fields(),
-            statement=later(lambda: statement(self, own, *other(), progress, rows_needed)),
+            statement=later(lambda: statement(self, own, *other(), progress, rows_needed, estimates())),
             warnings=(*verdict.caveats, *warnings, *class_advice(self, own), *self._scale_warnings(progress)),
             row_noun=self.units.noun,
             label_noun=self.units.words.label,
@@ -212,7 +216,20 @@ class GateClaim(ModelsClaim):
             new_rows_decision=later(lambda: new_rows().decision),
             new_rows_bound=later(lambda: new_rows().bound),
             rows_needed=rows_needed,
+            estimates=later(estimates),
+            yardstick=self.yardstick,
+            where=self.where,
         )
+
+    def _estimates(self, overall: Segment, progress: Progress) -> Estimates:
+        losses = gate_losses(self.scale)  # the learner's own may have later labels by now
+        losses.record(*self.coded(progress.settings, progress.labels))
+        readings = [PairReading(told, BASELINE) for told in self._compared(losses, self.order().quiet())]
+        differences = tuple(each.against(CANDIDATE).estimate for each in readings)
+        if differences[0] is None or self.units.sides or (loss := readings[0].own_loss()) is None:
+            return Estimates(differences)
+        gap = min(max(differences[0], overall["at_least"]), overall["at_most"])
+        return Estimates(differences, *map(self.scale.estimated_score, (loss + gap, loss)))
 
     def _rows_needed(self, checks: Checks) -> int | None:
         """A rough estimate: enough for every check to pass, or for one to fail."""

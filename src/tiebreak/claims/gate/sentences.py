@@ -1,6 +1,6 @@
 """What a gate's result says, of these rows and of new ones."""
 
-from decimal import ROUND_FLOOR
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from tiebreak.claims.gate.checks import Check, Checks
 from tiebreak.claims.gate.lost_classes import Decision
-from tiebreak.claims.gate.result import CheckedClass, Segment
+from tiebreak.claims.gate.result import CheckedClass, Estimates, Line, Segment, shifted, upper_limits
+from tiebreak.claims.pairs import estimate_sentence
 from tiebreak.labels import Name
 from tiebreak.learner import Verdict
-from tiebreak.phrases import counted, decimal, listed, percent, quoted, rounded, sentences
+from tiebreak.phrases import capitalised, counted, listed, percent, quoted, rounded, sentences
 from tiebreak.scales.amounts import skipped
 from tiebreak.study.result import confidence
 from tiebreak.study.settings import Progress
@@ -39,6 +40,12 @@ def outcome(claim: "GateClaim", verdict: Verdict, progress: Progress) -> GateOut
     )
     if checks.overall not in checks.needed and all(each["decision"] == "pass" for each in segments):
         overall["decision"] = "pass"
+    for each in (overall, *segments):
+        most = min(each["high"], shifted(verdict.bound, overall, each))
+        # The two ends can cross only where a test has erred, and then they follow the decision.
+        if each["decision"] == "fail":
+            most = max(most, each["at_least"])
+        each["at_least"], each["at_most"] = min(each["at_least"], most), most
     classes = (
         CheckedClass(
             name=(progress.settings.classes or ())[each.predicted.code],
@@ -59,32 +66,20 @@ def statement(
     its: GateOutcome,
     progress: Progress,
     rows: int | None,
+    estimates: Estimates,
 ) -> str:
     """`other` is the claim in the other scope, and `its` the outcome there."""
-    delta, is_too_small = progress.settings.delta, progress.status == "exhausted" and claim.population
-    if is_too_small:
-        can_widen = claim.options["segment_margin"] is None and 0 < own.bound < _LARGEST_MARGIN_TO_ADVISE
-        can_widen &= its.decision != "fail"
-        said = [
-            _in_other_scope(other, its, own, delta),
-            _in_other_scope(claim, own, its, delta),
-            claim.ways_on(progress.status, rows, f"--margin {percent(rounded(own.bound, 1))}" * can_widen),
-        ]
-    else:
-        whose = f"On new {claim.items} its" if claim.population else "Its"
-        extra = f"{whose} extra {claim.scale.shortfall} overall is {_between(own.overall)}."
-        if (
-            own.overall["decision"] != "undecided"
-            and own.overall["low"] < own.overall["margin"] < own.overall["high"]
-        ):
-            extra += " A decision needs less evidence than an interval, so that still crosses the margin."
-        said = [
-            extra * (not claim.sample.spent or not claim.population),
-            _in_other_scope(other, its, own, delta),
-        ]
-    skips = skipped(progress, "which helps neither a pass nor a fail")
+    wider = ""
+    if claim.options["segment_margin"] is None and 0 < own.bound < _LARGEST_MARGIN_TO_ADVISE:
+        wider = f"--margin {percent(rounded(own.bound, 1))}" * (its.decision != "fail")
     return sentences(
-        _verdict(claim, own, progress), *said, claim.sample_note(), skips, claim.scale.cost(progress)
+        _verdict(claim, own, progress),
+        _estimate(claim, own, estimates, progress),
+        "" if progress.blank else _in_other_scope(other, its, own, progress.settings.delta),
+        claim.ways_on(progress.status, rows, wider),
+        claim.sample_note(),
+        skipped(progress, "which helps neither a pass nor a fail"),
+        claim.scale.cost(progress),
     )
 
 
@@ -103,35 +98,61 @@ def class_advice(claim: "GateClaim", own: GateOutcome) -> list[str]:
 
 
 def _verdict(claim: "GateClaim", own: GateOutcome, progress: Progress) -> str:
-    baseline, candidate = map(quoted, claim.scale.models)
+    (baseline, candidate), stick = map(quoted, claim.scale.models), claim.yardstick
     margins, sure = claim.margins(progress.settings.target), claim.sure(progress.settings.delta)
-    standard = f"{_standard(margins.overall, baseline)} in {claim.scale.measure} {claim.where}"
-    if own.segments:
-        each = "" if margins.segment == margins.overall else f" {_standard(margins.segment, 'it')}"
-        standard += (
-            f", {'and' if each else 'overall and'}{each} in each of {counted(len(own.segments), 'segment')}"
-        )
+    needs = f"A pass needs it to be {_everywhere(claim, own, margins)}."
+    if own.decision == "fail":
+        parts = (Line.shown(each, stick) for each in (own.overall, *own.segments))
+        failed = sorted((line for line in parts if line.outcome == "fail"), key=lambda line: -line.low)
+        places = [
+            stick.no_better_than(line.low, baseline * (not number), strictly=line.low == line.of["margin"])
+            + f" {_place(line.of)}" * bool(own.segments)
+            for number, line in enumerate(failed)
+        ]
+        found = f"{claim.where}, {candidate} is {listed(places)}, {sure}. {needs}" * bool(places)
+        lost = (_lost(claim, each, progress) for each in own.classes if each["decision"] == "fail")
+        return f"Failed: {sentences(found, *lost)}"
+    limits = upper_limits(own.bound, own.overall, own.segments, stick)
+    found = f"{_everywhere(claim, own, limits, baseline)}, {sure}."
     if own.decision == "pass":
         names = listed([quoted(each["name"]) for each in own.classes])
         kept = (
             names
             and f"It predicts {names} less often, but finds at least {_kept(claim)} as many true rows here."
         )
-        return sentences(f"Certified: {candidate} passes. It is {standard}, {sure}.", kept)
-    if own.decision == "fail":
-        places = listed([_place(each) for each in (own.overall, *own.segments) if each["decision"] == "fail"])
-        lost = (_lost(claim, each, progress) for each in own.classes if each["decision"] == "fail")
-        return "Failed: " + sentences(
-            places and f"{candidate} had to be {standard}. It is not, {places}, {sure}.", *lost
+        return sentences(
+            f"Certified: {candidate} passes.", f"{capitalised(claim.where)}, it is {found}", needs, kept
         )
     still = [quoted(each["name"]) for each in own.segments if each["decision"] == "undecided"]
-    start = claim.opening(progress.status)
+    start, least = claim.opening(progress.status), Line.shown(own.overall, stick).low
     if progress.status == "conditional" and claim.unanswered:
         start = f"Not certified, as {baseline} lacks answers"
     return sentences(
-        f"{start}: it is undecided whether {candidate} is {standard}.",
+        f"{start}: it is undecided whether {candidate} passes against {baseline} {claim.where}.",
+        needs,
+        f"So far it is only shown to be {found}" * (max(limits) < stick.widest and not progress.blank),
+        f"It is also shown to be {stick.no_better_than(least)}{' overall' * bool(own.segments)}."
+        * (least > 0 and max(limits) < stick.widest),
         f"Segments still open: {listed(still)}." if still else "",
     )
+
+
+def _everywhere(claim: "GateClaim", found: GateOutcome, limits: Sequence[float], baseline: str = "") -> str:
+    """The most that it is behind, given that overall and then that in any segment."""
+    overall = claim.yardstick.no_worse_than(limits[0], baseline)
+    if not found.segments:
+        return overall
+    each = "" if limits[1] == limits[0] else f"{claim.yardstick.no_worse_than(limits[1])} "
+    return f"{overall} overall and {each}in each of {counted(len(found.segments), 'segment')}"
+
+
+def _estimate(claim: "GateClaim", own: GateOutcome, estimates: Estimates, progress: Progress) -> str:
+    gap = Line.shown(own.overall, claim.yardstick, estimates.differences[0]).estimate
+    if gap is None or claim.units.sides:
+        return ""
+    baseline = quoted(claim.scale.models[0]) + " overall" * bool(own.segments)
+    ties = bool(progress.cant_tell or claim.unanswered)
+    return estimate_sentence(claim.yardstick, gap, baseline, estimates[1:], ties=ties)
 
 
 def _lost(claim: "GateClaim", lost: CheckedClass, progress: Progress) -> str:
@@ -145,31 +166,21 @@ def _lost(claim: "GateClaim", lost: CheckedClass, progress: Progress) -> str:
 
 def _in_other_scope(claim: "GateClaim", found: GateOutcome, beside: GateOutcome, delta: float) -> str:
     """What is proved in this claim's scope. The classes' checks are the same in both, and are told once."""
-    checks, items = (found.overall, *found.segments), claim.items
-    failed = any(each["decision"] == "fail" for each in checks)
-    too = " too" * (found.decision == beside.decision)
-    amount = f"{decimal(rounded(found.bound * 100, 2))} points worse"
-    if found.bound <= 0:
-        amount = f"{decimal(rounded(-found.bound * 100, 2, ROUND_FLOOR))} points better"
-    size = (
-        f"may be up to {amount}{' somewhere' * bool(found.segments)}"
-        if found.bound > 0
-        else f"is at least {amount}"
-    )
-    if not claim.population:
-        here = f"on these {claim.scale.item_count:,} {items}"
-        if failed or found.decision == "pass":
-            return f"{'Fails' if failed else 'Passes'} {here}{too}."
-        return f"O{here[1:]} it {size}." if found.bound < 1 else f"Nothing is proved yet {here}."
-    if claim.sample.spent:
+    failed = any(each["decision"] == "fail" for each in (found.overall, *found.segments))
+    if claim.population and claim.sample.spent:
         return ""
+    where, sure = f"On these {claim.scale.item_count:,} {claim.items}", ""
+    if claim.population:
+        where, sure = f"For new {claim.items}", f", {claim.sure(delta)}"
     if failed or found.decision == "pass":
-        return f"For new {items} it {'fails' if failed else 'passes'}{too}, {claim.sure(delta)}."
-    return (
-        f"For new {items} it {size}, {claim.sure(delta)}."
-        if found.bound < 1
-        else f"Nothing is proved yet for new {items}."
-    )
+        too = " too" * (found.decision == beside.decision)
+        return f"{where} it {'fails' if failed else 'passes'}{too}{sure}."
+    if not claim.population and beside.decision != "undecided":
+        return ""  # the labels were not chosen for the table, so a weak bound there is no news
+    limits = upper_limits(found.bound, found.overall, found.segments, claim.yardstick)
+    if beside.decision == "fail" or max(limits) >= claim.yardstick.widest:
+        return f"{where} it is undecided." * (beside.decision != "undecided")
+    return f"{where} it is only shown to be {_everywhere(claim, found, limits)}{sure}."
 
 
 def _kept(claim: "GateClaim") -> str:
@@ -187,6 +198,8 @@ def _segment(name: Name | None, check: Check, ways: int) -> Segment:
         "decision": check.decision,
         "low": low,
         "high": high,
+        "at_least": check.floor(),
+        "at_most": high,
         "margin": check.margin,
         "rows": counts.rows,
         "differing": int(counts.differing[0, 1]),
@@ -194,16 +207,5 @@ def _segment(name: Name | None, check: Check, ways: int) -> Segment:
     }
 
 
-def _standard(margin: float, baseline: str) -> str:
-    if margin < 0:
-        return f"at least {percent(-margin)} better than {baseline}"
-    return f"at most {percent(margin)} worse than {baseline}" if margin else f"no worse than {baseline}"
-
-
 def _place(segment: Segment) -> str:
     return "overall" if segment["name"] is None else f"in the segment {quoted(segment['name'])}"
-
-
-def _between(segment: Segment) -> str:
-    low, high = percent(rounded(segment["low"], 3, ROUND_FLOOR)), percent(rounded(segment["high"], 3))
-    return low if low == high else f"between {low} and {high}"

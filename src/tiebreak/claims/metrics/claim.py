@@ -49,8 +49,7 @@ class MetricClaim(ModelsClaim):
         models = len(self.scale.models)
         self.classes = Classes(settings.classes or ())
         self.metric = Metric.named(self.options["metric"], self.classes, models, models + ("guess" in data))
-        self.scale.score_name = self.scale.measure = self.metric.name
-        self.scale.shortfall = f"shortfall in {self.metric.name}"
+        self.scale.score_name = self.metric.name
 
     @property
     @abstractmethod

@@ -9,7 +9,7 @@ import numpy as np
 from tiebreak.arrays import UNLABELLED, Floats
 from tiebreak.claims.gate.claim import SKIPS_ADVICE, GateClaim
 from tiebreak.claims.gate.lost_classes import Decision
-from tiebreak.claims.gate.result import GateResult, Segment
+from tiebreak.claims.gate.result import Estimates, GateResult, Segment
 from tiebreak.claims.gate.sentences import GateOutcome, statement
 from tiebreak.claims.metrics.claim import MetricClaim
 from tiebreak.claims.metrics.learner import MetricDeciding
@@ -20,6 +20,7 @@ from tiebreak.study.result import later
 from tiebreak.study.settings import Progress
 
 _STEPS = 800
+_NO_ESTIMATES = Estimates((None,))
 # A row where the two agree is worth the margin, so its weight keeps it from being worth more than another.
 _WEIGHT_PER_MARGIN = 3
 
@@ -90,7 +91,7 @@ class MetricGateClaim(MetricClaim, GateClaim):
         warnings = [*verdict.caveats, *[SKIPS_ADVICE] * (status == "conditional")]
         found = GateResult(
             **progress.common_fields(),
-            statement=later(lambda: statement(self, own, *other(), progress, rows_needed)),
+            statement=later(lambda: statement(self, own, *other(), progress, rows_needed, _NO_ESTIMATES)),
             warnings=(*warnings, *self.scale.warnings(progress)),
             decision=own.decision,
             baseline=self.scale.models[0],
@@ -106,6 +107,9 @@ class MetricGateClaim(MetricClaim, GateClaim):
             new_rows_decision=later(lambda: new_rows().decision),
             new_rows_bound=later(lambda: new_rows().bound),
             rows_needed=rows_needed,
+            estimates=_NO_ESTIMATES,
+            yardstick=self.yardstick,
+            where=self.where,
         )
         return MetricGateResult(**self.with_notes(found, progress.labels))
 
@@ -117,6 +121,8 @@ class MetricGateClaim(MetricClaim, GateClaim):
             decision=learner.decision,
             low=round(low, 12) + 0.0,
             high=high,
+            at_least=round(learner.limits(learner.delta)[0], 12) + 0.0,
+            at_most=verdict.bound,
             margin=learner.target,
             rows=len(old),
             differing=int((old != new).sum()),

@@ -115,6 +115,7 @@ class _Search:
 class CheapestClaim(SelectClaim):
     steered_by = (*SelectClaim.steered_by, "prices")
     certificate_fields = (*SelectClaim.certificate_fields, "prices", "beaten_by")
+    seeks_the_best = False
 
     def steering(self) -> list[Any]:
         return [*super().steering(), self.scale.answers, list(self.options["prices"].values())]
@@ -148,7 +149,7 @@ class CheapestClaim(SelectClaim):
         beaten_by = {name: names[rivals[place]] for place, name in enumerate(names) if prices[name] < price}
         detail = f"At a price of {decimal(price)}, no model is cheaper."
         if beaten_by:
-            behind = self.scale.amount(progress.settings, progress.settings.target / 2)
+            behind = self.yardstick.amount(progress.settings.target / 2)
             detail = (
                 f"Its price is {decimal(price)}. With the same confidence, every cheaper model "
                 f"({listed([quoted(name) for name in beaten_by])}) is more than {behind} behind the best."

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,12 +10,14 @@ import numpy as np
 from tiebreak.arrays import Floats, Indices, Notes, Rows
 from tiebreak.claims.gap import BETTING_METHODS, GapClaim
 from tiebreak.claims.models import ModelsClaim
+from tiebreak.claims.pairs import estimate_sentence
 from tiebreak.claims.select.adding import Newcomers
 from tiebreak.claims.select.ahead import rival_ahead
 from tiebreak.claims.select.favourite import UNSEEN_FAVOURITE, favourite_option
 from tiebreak.claims.select.lead import newcomers_lead
-from tiebreak.claims.select.result import SelectResult
+from tiebreak.claims.select.result import SelectResult, Standing, shown_standing
 from tiebreak.claims.select.stages import Stage, stages
+from tiebreak.claims.select.standings import own_risk, standings
 from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.labels import Label, Name
 from tiebreak.learner import Learner, Verdict
@@ -42,6 +44,7 @@ from tiebreak.stats.stages import AnyReferee, Referees, favour_after_addition, n
 from tiebreak.stats.stakes import FOR_POOL, FOR_POPULATION, Rule
 from tiebreak.study.claim import Extension
 from tiebreak.study.record import Record
+from tiebreak.study.result import later
 from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Progress, Settings
 
@@ -267,9 +270,9 @@ class SelectClaim(ModelsClaim, GapClaim):
         return SelectResult(**fields)
 
     @property
-    def rivals(self) -> str:
-        """What a statement compares the winner with."""
-        return f"the best of {counted(len(self.scale.models), 'model')}"
+    def has_standings(self) -> bool:
+        """Unless it has another table of its models."""
+        return True
 
     def fields(self, verdict: Verdict, progress: Progress, detail: Callable[[], str] = str) -> dict[str, Any]:
         scale, best = self.scale, int(verdict.choice)
@@ -287,16 +290,24 @@ class SelectClaim(ModelsClaim, GapClaim):
         if twins and not progress.blank:
             same = listed([quoted(twin) for twin in twins])
             warnings.append(f"Identical to it on every {scale.units.words.item}: {same}.")
+        # A gap that rests on an assumption limits no range.
+        is_proved = not verdict.condition and (self.options["method"] != "cal" or verdict.certified)
+        delta, gap = progress.settings.delta, float(verdict.bound) if is_proved else 1
+
+        @cache
+        def table() -> tuple[Standing, ...]:
+            return standings(self, progress, best, gap) if self.has_standings and not progress.blank else ()
+
         fields = self.gap_fields(
             verdict,
             progress,
             subject=f"model {quoted(names[best])}",
-            rival=self.rivals,
-            measure=scale.measure,
-            amount=scale.amount,
+            rival=f"the best of {counted(len(names), 'model')}",
             price=scale.cost(progress),
             undecided=f"there is no choice yet between the {counted(len(names), 'model')}",
-            detail=lambda: sentences(detail(), newcomers_lead(self, progress, best)),
+            detail=lambda: sentences(
+                detail(), self._estimates(table(), progress), newcomers_lead(self, progress, best)
+            ),
             warnings=warnings + scale.warnings(progress),
         )
         if self.population and "favourite" in self.options:
@@ -309,4 +320,22 @@ class SelectClaim(ModelsClaim, GapClaim):
             "items": scale.item_count,
             "row_noun": scale.units.noun,
             "label_noun": scale.units.words.label,
+            "standings": later(table),
+            "standings_risk": own_risk(delta) + delta * is_proved,
         }
+
+    def _estimates(self, table: tuple[Standing, ...], progress: Progress) -> str:
+        if len(table) < 2 or table[1]["behind"] is None:
+            return ""
+        (own, rival, *_), behind = (
+            table,
+            shown_standing(table[1], self.yardstick, progress.settings.target)[2],
+        )
+        assert behind is not None
+        return estimate_sentence(
+            self.yardstick,
+            -behind,
+            quoted(rival["model"]),
+            (own["score"], rival["score"]),
+            ties=progress.cant_tell > 0,
+        )

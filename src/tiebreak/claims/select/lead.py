@@ -34,16 +34,18 @@ def newcomers_lead(claim: "SelectClaim", progress: Progress, model: int) -> str:
         found.shares = np.ones_like(found.shares)
         return found
 
+    noun = "points" if claim.yardstick.in_points else "per row"
+
     def lead(part: Comparisons) -> str:
         risk = settings.delta / (4 * (len(names) - stage.earlier))
         terms = Terms(
             0, risk, FOR_POPULATION if part.population else FOR_POOL, claim.options["design_epsilon"]
         )
         new, old = (part.assertions(each, worst_case=True) for each in (model, stage.incumbent))
-        unit = 100 * claim.largest_target
+        unit = float(claim.yardstick.number(1))
         low, high = -unit * least_limit(new, old, terms), unit * least_limit(old, new, terms)
         ends = decimal(rounded(low, 2, ROUND_FLOOR)), decimal(rounded(high, 2))
-        return f"{decimal(float(f'{low:.3g}')) if high - low < _EXACT else ' to '.join(ends)} points"
+        return f"{decimal(float(f'{low:.3g}')) if high - low < _EXACT else ' to '.join(ends)} {noun}"
 
     whole = told(on_table)
     before = np.isin(np.arange(whole.losses.answers.shape[1]), whole.losses.items(stage.facts))

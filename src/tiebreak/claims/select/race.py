@@ -24,6 +24,10 @@ _STEPS_PER_EPSILON, _MOST_STEPS = 16, 2_000
 
 class RaceClaim(SelectClaim):
     @property
+    def has_standings(self) -> bool:
+        return False
+
+    @property
     def _is_unpaired_too(self) -> bool:
         return len(self.scale.models) >= _MANY and (self.reads_draws or not self.population)
 

@@ -15,7 +15,7 @@ from tiebreak.claims.sides import HeadToHead, SideBySideClaim, preference
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Name
 from tiebreak.learner import Learner, Verdict
-from tiebreak.phrases import counted, listed, percent, quoted, sentences
+from tiebreak.phrases import counted, listed, quoted, sentences
 from tiebreak.policies.duels import Duels
 from tiebreak.policies.next_rows import poorest_pairs_first
 from tiebreak.policies.proving import Decision, Proving, backing
@@ -67,8 +67,8 @@ class PreferenceClaim(SideBySideClaim, SelectClaim):
         return 1 / models if (models := len(self.scale.models)) > 2 else 1
 
     @property
-    def rivals(self) -> str:
-        return "each rival" if len(self.scale.models) > 2 else "its rival"
+    def has_standings(self) -> bool:
+        return False
 
     def testing(self, settings: Settings, notes: Notes) -> tuple[Learner, list[AnyReferee]]:
         (referee,) = self.referees(settings)
@@ -129,7 +129,8 @@ class PreferenceClaim(SideBySideClaim, SelectClaim):
         return sentences(
             f"Failed: there is no winner, as the preferences go in a circle: {steps}.",
             f"Each of the {counted(len(self.scale.models), 'model')} is beaten by more than "
-            f"{percent(progress.settings.target)} {self.where}, {self.sure(progress.settings.delta)}.",
+            f"{self.yardstick.in_full(progress.settings.target)} {self.where}, "
+            f"{self.sure(progress.settings.delta)}.",
             "Choose among those in the circle on other grounds, such as their price.",
             self.scale.cost(progress),
         )

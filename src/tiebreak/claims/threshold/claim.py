@@ -19,7 +19,6 @@ from tiebreak.papers import bridge
 from tiebreak.phrases import counted, decimal, rounded
 from tiebreak.policies.leaders import leading_cuts
 from tiebreak.policies.next_rows import earliest_rows
-from tiebreak.scales.amounts import in_rows, per_row
 from tiebreak.stats.chain import KEPT, ChainedCuts, ChainReferee
 from tiebreak.stats.cuts import Cuts, grids
 from tiebreak.stats.draws import StepToSource
@@ -32,6 +31,7 @@ from tiebreak.study.record import Record
 from tiebreak.study.result import cost
 from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Progress, Settings
+from tiebreak.study.yardstick import Yardstick
 
 _LABELS_TO_JUDGE_CONSTANTS = 50
 _LABELS_TO_JUDGE_PRECISION, _POOR_PRECISION = 10, 0.5
@@ -51,6 +51,12 @@ class ThresholdClaim(ScoredClaim, GapClaim):
     @property
     def largest_target(self) -> float:
         return max(self.costs)
+
+    @property
+    def yardstick(self) -> Yardstick:
+        if self.costs == (1, 1):
+            return Yardstick("accuracy")
+        return Yardstick("cost", in_points=False, widest=self.largest_target)
 
     @property
     def hands_delta_on(self) -> bool:
@@ -147,8 +153,6 @@ class ThresholdClaim(ScoredClaim, GapClaim):
             progress,
             subject=self.rule(cut),
             rival="the best cut",
-            measure="error" if self.costs == (1, 1) else "cost",
-            amount=in_rows if self.costs == (1, 1) else per_row,
             price=cost(progress.labels_used, rows),
             undecided="there is no cut yet",
             detail=lambda: f"It flags {flagged:,} of {rows:,} rows.",
@@ -209,7 +213,7 @@ class ThresholdClaim(ScoredClaim, GapClaim):
         rule = "no row" if flagged == 0 or (flagged < rows and leads[0] == lead) else "every row"
         smaller = float(f"{min(epsilon / 5, lead / 5) if lead > 0 else epsilon / 10:.1g}")
         return [
-            f"A constant rule, flagging {rule}, could also be within epsilon of the best cut, as happens "
+            f"A constant rule, flagging {rule}, could also be that close to the best cut, as happens "
             f"when one class is rare. {self._poor_precision(flagged, progress)}"
             "For a cut that means more, use a smaller epsilon, "
             f"such as {decimal(smaller)}.{_OFFER * self._at_default(progress)}"

@@ -24,7 +24,7 @@ from tiebreak.study.record import Record
 from tiebreak.study.result import ADVICE, cost, later
 from tiebreak.study.sample import FairRows
 from tiebreak.study.settings import Progress, Settings
-from tiebreak.study.summary import Measure
+from tiebreak.study.summary import KeyFigure, Measure
 
 _PROMISES: dict[str, tuple[type[Promise], Any]] = {
     "precision": (Precision, for_precision),
@@ -63,6 +63,18 @@ class PromiseResult(CutResult):
     @property
     def measure(self) -> Measure:
         return Measure("room for a better cut", self.room, self.tolerance, True, "Room for a better cut")
+
+    @property
+    def has_limit(self) -> bool:
+        """Whether `best_flagged` rules out any cut."""
+        return _limits_anything(self.best_flagged, self.rows)
+
+    @property
+    def findings(self) -> list[KeyFigure]:
+        if self.blank or not self.flagged:
+            return []
+        promise = KeyFigure(f"{self.promise.capitalize()} at least", percent(self.promised), "as promised")
+        return [promise, self.flagged_figure, *super().findings * (self.has_limit or self.certified)]
 
     @property
     def headline(self) -> str:
@@ -186,7 +198,7 @@ class PromiseClaim(ScoredClaim):
         if self.population:
             where, sure = "For new rows", f", {self.sure(progress.settings.delta)}."
         if math.isinf(cut):
-            return f"{where} no cut is proved to reach {aim}."
+            return f"{where} no cut is proved to reach {aim}." * self.population
         flagged = self.rows - int(self.ordered_scores.searchsorted(cut))
         return f"{where} {self.rule(cut)}, which flags {flagged:,} here, has at least {aim}{sure}"
 
@@ -222,12 +234,16 @@ class PromiseClaim(ScoredClaim):
             return f"{start} there is no cut yet that is proved to reach {aim}, so no row is flagged."
         rule = ("" if progress.status == "certified" else "so far, ") + self.rule(found.cut)
         better = f"{'more' if name == 'precision' else 'fewer'} than {found.limit:,}"
-        return (
-            f"{start} {rule} has at least {aim} {where}, "
-            f"{sure}. It flags {found.flagged:,} of {self.rows:,} rows. "
-            f"With a separate {percent(progress.settings.delta)} chance of error, "
-            f"no {cuts} that reaches the target flags {better}."
+        return sentences(
+            f"{start} {rule} has at least {aim} {where}, {sure}.",
+            f"It flags {found.flagged:,} of {self.rows:,} rows.",
+            f"With a separate {percent(progress.settings.delta)} chance of error, no {cuts} that reaches the "
+            f"target flags {better}." * _limits_anything(found.limit, self.rows),
         )
+
+
+def _limits_anything(best_flagged: int, rows: int) -> bool:
+    return 1 < best_flagged < rows
 
 
 def checked_tolerance(name: str, tolerance: Any) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from tiebreak.claims.gap import GapResult
 from tiebreak.claims.threshold.sql import condition
 from tiebreak.study.result import ADVICE, PER_ROW, Result
+from tiebreak.study.summary import KeyFigure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,10 @@ class CutResult(Result):
         return condition(self._column if column is None else column, self.cut_text, dialect)
 
     @property
+    def flagged_figure(self) -> KeyFigure:
+        return KeyFigure("Rows flagged", f"{self.flagged:,}", f"of {self.rows:,}")
+
+    @property
     def headline(self) -> str:
         if self.flagged in (0, self.rows):
             return "Flag every row" if self.flagged else "Flag no row"
@@ -43,6 +48,10 @@ class ThresholdResult(CutResult, GapResult):
     @property
     def in_errors(self) -> bool:
         return self.fp_cost == self.fn_cost == 1
+
+    @property
+    def findings(self) -> list[KeyFigure]:
+        return [] if self.blank else [self.flagged_figure, *super().findings]
 
     @property
     def suggested_target(self) -> float | None:

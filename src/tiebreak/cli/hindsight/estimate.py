@@ -8,6 +8,7 @@ from tiebreak.api.study import Study
 from tiebreak.arrays import CANT_TELL
 from tiebreak.claims.estimate.result import EstimateResult
 from tiebreak.claims.metrics.claim import MetricClaim
+from tiebreak.claims.models import ModelsClaim
 from tiebreak.cli.files.grades import GradeFile
 from tiebreak.cli.files.models_file import ModelsFile
 from tiebreak.cli.hindsight.metrics import true_metric
@@ -19,10 +20,11 @@ from tiebreak.study.loop import claim_of
 def true_value(source: ModelsFile, study: Study[Any], result: EstimateResult) -> str:
     if isinstance(claim := claim_of(study), MetricClaim):
         return true_metric(source, study, claim)
+    assert isinstance(claim, ModelsClaim)
     model = source.arguments["model"]
     mean, start, span = source.true_means(study)[model], 0.0, 1.0
     if isinstance(source, GradeFile):
-        name, blank = "mean grade", int(np.isnan(source.true_grades).sum())
+        name, blank = claim.scale.score_name, int(np.isnan(source.true_grades).sum())
         if isinstance(source.scale, Numbers):
             start, span = source.scale.low, source.scale.high - source.scale.low
     else:

@@ -28,14 +28,19 @@ def true_differences(source: ModelsFile, study: Study[Any], result: GateResult) 
     unjudged = unknown.any(axis=0).sum() // claim.scale.ways
     extra[items] = (high[1] - low[0]) * ~unknown.any(axis=0) / losses.steps
 
+    stick = result.yardstick
     lines = [
-        f"By the whole truth column, the extra {claim.scale.shortfall} of {quoted(result.candidate)} is "
-        f"{extra.mean():+.2%} overall."
+        f"By the whole truth column, {quoted(result.candidate)} is "
+        f"{stick.stands(stick.exact(extra.mean()), quoted(result.baseline))}"
+        f"{' overall' * bool(result.segments)}."
     ]
     if claim.segments is not None:
         means = np.bincount(claim.segments, extra) / np.bincount(claim.segments)
         worst = np.argsort(-means, kind="stable")
-        each = [f"{quoted(result.segments[place]['name'])} {means[place]:+.2%}" for place in worst]
+        each = [
+            f"{quoted(result.segments[place]['name'])} {stick.side(stick.exact(means[place]))}"
+            for place in worst
+        ]
         lines += [f"By segment: {listed(each)}."]
     if unjudged:
         lacking = "no truth, or no answer from the baseline" if claim.unanswered else "no truth"

@@ -10,8 +10,10 @@ from tiebreak.phrases import quoted
 
 def true_metric(source: ModelsFile, study: Study[Any], claim: MetricClaim) -> str:
     low, high = claim.by_truth(source.true_labels.codes(study.classes or ()))
-    name, text = claim.scale.score_name, "{:.2%}"
-    if len(claim.scale.models) > 1:
-        name, text = f"extra {claim.scale.shortfall}", "{:+.2%}"
-    value = text.format(low) + f" to {text.format(high)}, depending on the empty cells" * (low < high)
-    return f"By the whole truth column, the {name} of {quoted(claim.scale.models[-1])} is {value}."
+    (*rival, model), stick = map(quoted, claim.scale.models), claim.yardstick
+    depending = ", depending on the empty cells" * (low < high)
+    if rival:
+        gaps = dict.fromkeys(stick.stands(stick.exact(gap), rival[0]) for gap in (low, high))
+        return f"By the whole truth column, {model} is {' to '.join(gaps)}{depending}."
+    value = f"{low:.2%}" + f" to {high:.2%}" * (low < high)
+    return f"By the whole truth column, the {claim.scale.score_name} of {model} is {value}{depending}."

@@ -5,16 +5,19 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator, PercentFormatter
 
+from tiebreak.arrays import Floats, Integers
 from tiebreak.claims.threshold.result import CutResult
 from tiebreak.claims.threshold.scored import ScoredClaim
 from tiebreak.report.charts import DASHED
 from tiebreak.report.figures import ACCENT, COOL, GOOD, WARN, chart, panels
+from tiebreak.report.parts.unseen_rows import UnseenRows
 from tiebreak.study.settings import Progress
 
 _CUTS = 200
 _COLOURS = {"precision": ACCENT, "recall": COOL}
 # Where the cut flags less than this share of the rows, an even axis would hide it.
 _RARE = 0.1
+_MOST_UNSEEN = 0.1
 
 
 def band_chart(
@@ -30,8 +33,15 @@ def band_chart(
     whole = claim.estimated_counts(progress, [rows])
     assert whole is not None
     caught = whole[1] - counts[1]
-    estimates = caught / flagged, caught / (whole[1][0] or np.nan)
     band = claim.curve(progress).band(cuts)
+    if promise and not (claim.population and not claim.is_plain_sample):
+        _narrow(getattr(band, promise[0]), flagged, promise, result, on_table=not claim.population)
+    # A precision rests on the rows that are flagged, and a recall on all of them.
+    unseen = UnseenRows(claim, progress)
+    (in_all,), above = unseen.below([rows]), unseen.below([rows]) - unseen.below(rows - flagged)
+    amid = unseen.is_amid_labels(rows - flagged)
+    shown = amid & (above <= _MOST_UNSEEN * flagged), amid & (in_all <= _MOST_UNSEEN * rows)
+    estimates = np.where(shown, [caught / flagged, caught / (whole[1][0] or np.nan)], np.nan)
 
     def tick(count: float, _: object) -> str:
         return f"{count:,.0f}" + (f"\n{ordered[-round(count)]:.4g}" if 1 <= count <= rows else "")
@@ -62,3 +72,15 @@ def band_chart(
             first.figure.legend(handles=named, loc="outside upper right", ncols=2)
 
     return chart(draw, "Proved bands around the precision and the recall of each cut.", height=3.5)
+
+
+def _narrow(
+    limits: Floats, flagged: Integers, promise: tuple[str, float], result: CutResult, *, on_table: bool
+) -> None:
+    """So that the band of the promised measure does not gainsay the verdict."""
+    (name, promised), (low, high) = promise, limits
+    if result.status == "failed" and on_table:  # for new rows, that is only of the cuts tried
+        np.minimum(high, np.maximum(low, promised), out=high)
+    elif result.flagged:
+        kept = flagged >= result.flagged if name == "recall" else flagged == result.flagged
+        np.maximum(low, np.minimum(high, promised), out=low, where=kept)

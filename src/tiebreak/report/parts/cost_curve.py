@@ -7,6 +7,7 @@ import numpy as np
 from tiebreak.arrays import Floats, Integers
 from tiebreak.claims.threshold.claim import ThresholdClaim
 from tiebreak.claims.threshold.result import ThresholdResult
+from tiebreak.report.parts.unseen_rows import UnseenRows
 from tiebreak.study.settings import Progress
 
 _CUTS, _BANDS = 400, 60
@@ -26,12 +27,14 @@ class CostCurve:
 
 
 def cost_curve(claim: ThresholdClaim, progress: Progress, result: ThresholdResult) -> CostCurve | None:
-    """None while there are no labels."""
+    """None unless there are labels on both sides of the reported cut, or up to the end of the table."""
     ordered, chosen = claim.ordered_scores, result.rows - result.flagged
     scores = np.sort(claim.data["scores"][list(progress.labels)])
-    if not len(scores):
+    if not (unseen := UnseenRows(claim, progress)).is_amid_labels([chosen])[0]:
         return None
-    first, last = _window(ordered, scores, chosen)
+    first, last = np.clip(_window(ordered, scores, chosen), *unseen.stretch_around(chosen)).tolist()
+    if first == last:
+        return None
     ranks = ordered.searchsorted(ordered[np.arange(first, last, (last - first) // _CUTS + 1)])
     ranks = np.unique([*ranks, chosen, last])
     costs = claim.estimated_costs(progress, ranks)
@@ -42,7 +45,8 @@ def cost_curve(claim: ThresholdClaim, progress: Progress, result: ThresholdResul
 
     knots = np.unique([ordered.searchsorted(scores, side) for side in ("left", "right")])
     labels_below = np.interp(np.linspace(first, last, _BANDS + 1), knots, scores.searchsorted(cuts(knots)))
-    extra_costs = costs - costs[ranks == chosen]
+    # It is proved that no cut is further ahead than the gap.
+    extra_costs = np.maximum(costs - costs[ranks == chosen], -result.gap_bound)
     return CostCurve(
         ranks / result.rows, cuts(ranks), extra_costs, chosen / result.rows, np.diff(labels_below)
     )

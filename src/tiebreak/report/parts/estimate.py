@@ -4,6 +4,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from tiebreak.claims.estimate.claim import EstimateClaim
+from tiebreak.claims.estimate.floor import FloorResult
 from tiebreak.claims.estimate.judge_check import JudgeResult
 from tiebreak.claims.estimate.result import EstimateResult
 from tiebreak.report.calls import short_texts
@@ -19,11 +20,17 @@ def report_part(claim: EstimateClaim, record: Record, result: EstimateResult | J
         cases = [{**case, "texts": short_texts(record, row)} for row, case in rows]
         return ReportPart(Path(__file__).with_name("judge_check.html"), {"cases": cases})
     kind, (worst, best) = claim.scale, claim.ends
+
+    def place(score: float) -> float:
+        return round(100 * (score - worst) / (best - worst), 2)
+
     values = {
         "score_name": kind.score_name,
-        "span": result.interval_text.removeprefix(f"{kind.score_name} "),
-        "start": round(100 * (result.low - worst) / (best - worst), 2),
-        "end": round(100 * (result.high - worst) / (best - worst), 2),
+        "span": result.span,
+        "start": place(result.low),
+        "end": place(result.high),
+        "floor": place(result.at_least) if isinstance(result, FloorResult) else None,
+        "is_open": (result.low, result.high) == claim.ends,
         "ticks": [
             (100 * tick / _TICKS, kind.score_text(kind.score(Fraction(tick, _TICKS))).split()[0])
             for tick in range(_TICKS + 1)

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tiebreak.claims.gate.claim import GateClaim, gate_losses
-from tiebreak.claims.gate.result import GateResult, Segment, interval_text, signed_percent
+from tiebreak.claims.gate.result import GateResult
 from tiebreak.data.files.writing import cell_text
 from tiebreak.labels import Label
+from tiebreak.report.bars import gap_bars
 from tiebreak.report.part import ReportPart
 from tiebreak.scales.pairs import OutputPairs
 from tiebreak.stats.losses import Losses
@@ -44,10 +45,14 @@ def report_part(claim: GateClaim, record: Record, result: GateResult) -> ReportP
         rows = items[order[(judged & (change > 0))[order]]] // claim.scale.ways
         found = list(dict.fromkeys(rows.tolist()))
         changes[name] = len(found), [_example(claim, record, losses, item) for item in found[:_EXAMPLES]]
+    (titles, *cells), lines = result.lines_table, result.lines
+    bars, zero = gap_bars([(*line[2:], line.of["margin"]) for line in lines], result.yardstick)
+    kinds = [line.outcome if line.outcome in ("pass", "fail") else "undecided" for line in lines]
     values = {
-        "quantity": claim.scale.shortfall,
         "changed": changes,
-        **_bars([result.overall, *result.segments]),
+        "titles": titles if result.segments else ["", *titles[1:]],
+        "lines": list(zip(cells, bars, kinds, strict=True)),
+        "zero": zero,
     }
     return ReportPart(Path(__file__).with_suffix(".html"), values)
 
@@ -79,25 +84,3 @@ def _example(claim: GateClaim, record: Record, losses: Losses, item: int) -> Exa
 def _cut(value: Any) -> str:
     text = cell_text(value)
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
-
-
-def _bars(segments: Sequence[Segment]) -> dict[str, Any]:
-    """Places on one scale, in percent of its width."""
-    ends = [0, *(value for each in segments for value in (each["low"], each["high"], each["margin"]))]
-    left, width = min(ends), max(ends) - min(ends)
-
-    def place(value: float) -> float:
-        return round(4 + 92 * (value - left) / width, 2) if width else 50
-
-    lines = [
-        each
-        | {
-            "interval": interval_text(each),
-            "margin": signed_percent(each["margin"]),
-            "start": place(each["low"]),
-            "end": place(each["high"]),
-            "mark": place(each["margin"]),
-        }
-        for each in segments
-    ]
-    return {"lines": lines, "zero": place(0)}

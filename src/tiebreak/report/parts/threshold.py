@@ -20,7 +20,7 @@ from tiebreak.report.part import ReportPart
 from tiebreak.report.parts.band_chart import band_chart
 from tiebreak.report.parts.cost_curve import CostCurve, cost_curve
 from tiebreak.study.record import Record
-from tiebreak.study.summary import Measure
+from tiebreak.study.yardstick import Yardstick
 
 _FEWEST_REPLAY_POINTS, _REPLAY_WORK = 8, 2e7
 
@@ -33,7 +33,7 @@ def report_part(claim: ScoredClaim, record: Record, result: Any) -> ReportPart:
 def _least_cost_part(claim: ThresholdClaim, record: Record, result: ThresholdResult) -> ReportPart:
     curve = cost_curve(claim, record.progress(result.status), result)
     values = _cut_values(claim, record, result)
-    values["curve"] = None if curve is None else cost_chart(curve, result.measure)
+    values["curve"] = None if curve is None else cost_chart(curve, result.yardstick)
     # The challengers grow as 1/ε, and each moment costs a reading of every label by them all.
     work = record.labels_used * max(claim.costs) / result.epsilon
     moments = record.moments(max(_FEWEST_REPLAY_POINTS, _REPLAY_WORK / max(work, 1)))
@@ -56,7 +56,7 @@ def _cut_values(
     }
 
 
-def cost_chart(curve: CostCurve, measure: Measure) -> Markup:
+def cost_chart(curve: CostCurve, stick: Yardstick) -> Markup:
     """The estimated cost of each cut, above the labels that it rests on."""
     first, last = curve.places[0], curve.places[-1]
     across = (curve.places - first) / (last - first)
@@ -72,8 +72,8 @@ def cost_chart(curve: CostCurve, measure: Measure) -> Markup:
         side = "left" if chosen < 0.1 else "right" if chosen > 0.9 else "center"
         axes.text(chosen, 1.03, "Reported cut", color=GOOD, ha=side, transform=axes.get_xaxis_transform())
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: signed(measure.text(value))))
-        axes.set_ylabel(f"Estimated extra {'error' if measure.is_share else 'cost per row'}")
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: signed(stick.number(round(value, 12)))))
+        axes.set_ylabel(f"Behind, in {stick.title}")
         axes.set_xlim(-0.005, 1.005)
         axes.xaxis.set_visible(False)
         axes.spines["bottom"].set_visible(False)

@@ -20,7 +20,9 @@ def report_part(claim: Claim, record: Record, result: TrainResult) -> ReportPart
     values = {
         "counts": counts,
         "largest": max([1, *(human + model for _, human, model in counts)]),
-        "least_recall": {name: floored_percent(least) for name, least in result.least_recall.items()},
+        "least_recall": {
+            name: floored_percent(least) for name, least in result.least_recall.items() if least >= 0.01
+        },
         "told": len(record.labels),
         "filled": sum(result.model_counts.values()),
     }
