@@ -10,7 +10,6 @@ from saved_studies import sql
 
 import tiebreak
 from tiebreak import SKIP, TiebreakError, TiebreakWarning
-from tiebreak.report.parts.select import report_part
 
 PREDICTIONS, TRUTH = noisy_models(rows=6000, errors=(0.2, 0.25, 0.3, 0.4, 0.1))
 FRAME = pd.DataFrame(PREDICTIONS, columns=list("abcde"))
@@ -131,13 +130,13 @@ def test_the_reports_bars_are_not_fooled_by_a_newcomer_patched_on_the_labels(sco
     patched = FRAME["d"].to_numpy().copy()
     patched[list(study.labels)] = TRUTH[list(study.labels)]
     study.add_models({"patched": patched})
-    verified = study.verify()
-    bars = report_part(verified.record.claim, verified.record, verified.result).values["standings"].rivals
+    result = study.verify().result
+    bars = result.standings[1:]
     errors = (FRAME.assign(patched=patched).T != TRUTH).mean(axis=1)
     assert len(bars) == 3
     for bar in bars:
-        assert bar.low <= errors[bar.name] - errors[verified.result.best] <= bar.high
-        assert bar.estimate is None or "patched" not in (bar.name, verified.result.best)
+        assert bar["low"] <= errors[bar["model"]] - errors[result.best] <= bar["high"]
+        assert bar["behind"] is None or "patched" not in (bar["model"], result.best)
 
 
 def test_a_table_of_other_items_under_the_same_ids_is_refused():

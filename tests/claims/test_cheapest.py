@@ -31,7 +31,7 @@ def test_it_names_a_good_model_and_rules_out_the_cheaper_ones(options):
     result = finished(**options).result()
     assert result.certified and result.best == "medium" and result.labels_used < 1000
     assert set(result.beaten_by) == {"tiny", "small"} and result.prices == PRICES
-    assert "every cheaper model ('tiny', 'small') is more than 2.5%" in result.statement
+    assert "every cheaper model ('tiny', 'small') is more than 2.5 points" in result.statement
 
 
 def test_it_works_on_grades():

@@ -27,7 +27,7 @@ def test_it_passes_or_fails_as_soon_as_it_knows(scope):
     assert (good.status, good.decision, poor.status, poor.decision) == ("certified", "pass", "failed", "fail")
     assert 0.89 <= good.low <= 0.96 and 0.78 <= poor.high < 0.89
     assert np.median([finished(0.98, scope=scope, seed=seed).labels_used for seed in range(5)]) <= 100
-    assert "is at least 89%" in good.statement and "is below 89%" in poor.statement
+    assert "A pass needs 89%." in good.statement and "is below 89%" in poor.statement
     assert good.headline == "m is at least 89%" and {good.pool_decision, good.new_rows_decision} <= {
         "pass",
         "undecided",

@@ -87,11 +87,11 @@ def test_empty_and_stray_predictions_are_wrong_and_counted():
     assert "'maybe', not a class at the start, stay wrong" in str(study.result())
 
 
-def test_epsilon_is_stated_in_rows_and_compared_without_rounding():
+def test_epsilon_is_stated_in_points_and_compared_without_rounding():
     # In floating point, 0.29 * 100 falls short of 29.
     result = run({"a": [0] * 100, "b": [1] * 29 + [0] * 71}, epsilon=0.29)
     assert result.labels_used == 0
-    assert "29% (29 rows)" in str(result)
+    assert "give or take 29 points of accuracy" in str(result)
 
 
 @pytest.mark.parametrize("loss", ["hinge", "squared"])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from error_rates import most_failures
+from graded import graded_outputs, grader
 from pools import noisy_models
-from tiebreak.report.parts.standings import standings
 
 import tiebreak
 from tiebreak.stats import intervals
@@ -35,12 +35,6 @@ def test_intervals_hold_at_every_moment_and_those_for_a_fixed_sample_do_not(popu
     assert miss_count(population) > most_failures(RUNS, RISK)
 
 
-def table(study):
-    state, labels = study._state, study.labels
-    rows, codes = np.array(list(labels), dtype=np.int64), state.space.codes(list(labels.values()))
-    return standings(state.claim, state.settings, rows, codes, study.result())
-
-
 def test_labels_picked_to_flatter_a_model_do_not_move_its_interval_off_the_truth():
     predictions, truth = noisy_models(rows=1000, errors=(0.2, 0.25, 0.5))
     errors = (predictions != truth[:, None]).mean(axis=0)
@@ -50,27 +44,40 @@ def test_labels_picked_to_flatter_a_model_do_not_move_its_interval_off_the_truth
         study = tiebreak.select(predictions, 0.01, known=known, seed=seed)
         study.tell(flattering[1::2], truth[flattering[1::2]])
         best = study.run(lambda rows: truth[rows], batch=50).best
-        rivals = table(study).rivals
-        assert all(rival.low <= errors[rival.name] - errors[best] <= rival.high for rival in rivals)
-        assert (rivals[-1].name, rivals[-1].estimate > 0.15) == (2, True)
+        rivals = study.result().standings[1:]
+        assert all(each["low"] <= errors[each["model"]] - errors[best] <= each["high"] for each in rivals)
+        assert (rivals[-1]["model"], rivals[-1]["behind"] > 0.15) == (2, True)
 
 
 @pytest.mark.parametrize("loss", [None, "squared"])
-def test_with_every_row_labelled_each_interval_is_the_exact_difference(loss):
+def test_with_every_row_labelled_each_interval_is_exact_but_for_a_cant_tell(loss):
     predictions, truth = noisy_models(classes=2)
     study = tiebreak.select(predictions, loss=loss, seed=0)
     study.tell(range(400), [tiebreak.SKIP, *truth[1:]])
     losses = (predictions != truth[:, None])[1:].sum(axis=0) / 400 / (4 if loss else 1)
-    for rival in table(study).rivals:
-        exact = losses[rival.name] - losses[study.result().best]
-        assert [rival.low, rival.estimate, rival.high] == pytest.approx([exact] * 3)
-        assert rival.labelled == rival.differing
+    for rival in study.result().standings[1:]:
+        exact = losses[rival["model"]] - losses[study.result().best]
+        doubt = (predictions[0, rival["model"]] != predictions[0, study.result().best]) / 400
+        assert [rival["low"], rival["behind"], rival["high"]] == pytest.approx([exact - doubt, exact, exact + doubt])
+        assert rival["labelled"] == rival["differing"]
 
 
 def test_a_whole_sample_still_leaves_doubt_about_its_source():
     predictions, truth = noisy_models()
     study = tiebreak.select(predictions, scope="population", seed=0)
     study.tell(range(400), truth)
-    found = table(study)
-    assert found.risk == pytest.approx(0.1)
-    assert all(rival.low < 0.1 * rival.name < rival.high < rival.low + 0.4 for rival in found.rivals)
+    result = study.result()
+    assert result.standings_risk == pytest.approx(0.1)
+    assert all(each["low"] < 0.1 * each["model"] < each["high"] < each["low"] + 0.4 for each in result.standings[1:])
+
+
+@pytest.mark.parametrize("alike", [0, 0.03, 0.5])
+def test_a_model_has_a_score_only_if_nearly_all_rows_had_their_chance_of_a_label(alike):
+    outputs, grades = graded_outputs(items=600, rates=(0.7, 0.6), wordings=10_000)
+    same = np.flatnonzero(grades["m0"])[: int(600 * alike)]
+    for item in same:
+        outputs["m1"][item], grades["m1"][item] = outputs["m0"][item], 1
+    study = tiebreak.select(outputs, 0.001, grades=[0, 1], seed=0, budget=400)
+    scores = {each["model"]: each["score"] for each in study.run(grader(study), batch=100).standings}
+    truth = {model: own.mean() for model, own in grades.items()}
+    assert scores == (dict.fromkeys(truth) if alike > 0.05 else pytest.approx(truth, abs=0.08))

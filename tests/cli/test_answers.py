@@ -66,7 +66,7 @@ def test_every_layout_gives_the_same_study(long):
 def test_a_rehearsal_ends_with_the_true_mean_grades(long):
     means = {m: np.mean([row["grade"] == "pass" for row in long if row["model"] == m]) for m in SKILL}
     said = run("select", "long.csv", *REHEARSAL).stdout
-    assert f"the mean grade of 'owl' is {means['owl']:.2%}: the highest of all" in said
+    assert f"the pass rate of 'owl' is {means['owl']:.2%}: the highest of all" in said
     assert f"'cat' {means['cat']:.2%}, 'eel' {means['eel']:.2%}." in said
     write_csv("points.csv", [row | {"grade": -25 * (row["grade"] == "fail")} for row in long])
     said = run("select", "points.csv", "--grade-range", -25, 0, "--truth", "grade").stdout

@@ -36,9 +36,10 @@ def test_a_fail_exits_3_and_names_its_segment(graded, layout):
             own = [row for row in as_long(rows) if row.pop("model") == Path(name).stem]
             write_csv(name, own)
     done = run("gate", *files, *GATE[2:], *POOL, *REHEARSE, *GRADES * graded, code=3)
-    assert "It is not, in the segment 'south'" in done.stdout
-    assert re.search(r"\n  south +fail +\S+% (to \S+% )? +\+0.5% +1,000 +50 ", done.stdout)
-    assert "-1.75% overall. By segment: 'south' +2.00%, 'east' -3.00%" in done.stdout
+    assert "behind 'prod' in the segment 'south'" in done.stdout
+    assert re.search(r"Judged\n  south +fail .* behind +0.5 behind +1,000 +\d+ of 50\n", done.stdout)
+    assert "is 1.75 points of " in done.stdout
+    assert "ahead of 'prod' overall. By segment: 'south' 2 behind, 'east' 3 ahead" in done.stdout
     assert "shown: 'text'" in done.stderr
 
 
@@ -63,6 +64,14 @@ def test_status_checks_only_when_asked_and_continue_takes_a_margin():
     assert result_of("continue", "s.tiebreak", "--margin", "0.06")["decision"] == "pass"
     assert result_of("continue", "s.tiebreak", "--margin", "50%")["margin"] == 0.5
     run("status", "s.tiebreak", "--check")
+
+
+@pytest.mark.parametrize("place", [("--study", "s.tiebreak"), ("--keep", "gates")])
+def test_a_gate_that_is_run_again_before_any_label_is_not_said_to_be_created(place):
+    write_csv("answers.csv", release())
+    first, second = (run(*GATE, *place, code=4).stderr for _ in range(2))
+    assert "Created the study" in first and "asked before" not in first
+    assert "Created the study" not in second and ".tiebreak goes on.\n" in second
 
 
 def test_any_study_has_a_check_and_a_summary(pool):

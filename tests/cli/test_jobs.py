@@ -22,7 +22,7 @@ def test_a_rehearsal_certifies_says_what_it_read_and_writes_no_file(pool):
     done = run("select", "pool.csv", *REHEARSE)
     error = np.mean([row["good"] != row["truth"] for row in pool])
     assert done.stdout.startswith("Certified: model 'good'")
-    assert f"{error:.2%}: the lowest of all" in done.stdout
+    assert f"{1 - error:.2%}: the highest of all" in done.stdout
     assert "Read 200 rows from pool.csv; models: 'good', 'fair', 'poor'; id: 'id'" in done.stderr
     assert [path.name for path in Path().iterdir()] == ["pool.csv"]
 
@@ -31,7 +31,7 @@ def test_a_row_with_no_truth_is_not_counted_as_right_in_hindsight(pool):
     write_csv("pool.csv", [row | {"truth": "?"} for row in pool[:4]] + pool[4:])
     wrong = sum(row["good"] != row["truth"] for row in pool[4:])
     said = run("select", "pool.csv", *REHEARSE).stdout
-    assert f"is {wrong / 200:.2%} to {(wrong + 4) / 200:.2%}, depending on the 4 rows" in said
+    assert f"is {(196 - wrong) / 200:.2%} to {1 - wrong / 200:.2%}, depending on the 4 rows" in said
 
 
 def test_a_rehearsal_is_the_python_study_and_keeps_only_the_labels_asked_for(pool):

@@ -56,17 +56,16 @@ def test_a_rehearsal_is_the_study_that_python_makes_and_needs_no_source_afterwar
 
 
 def test_a_report_compares_models_on_the_whole_table(folder, monkeypatch):
-    from tiebreak.report.parts.standings import standings
-
     fetch_little(monkeypatch, 30)
     study = JOBS["select"](engine_at(str(folder)))
     study.tell(range(len(study.ids)), oracle_for(study, TABLE)(range(len(study.ids))))
-    record, result = study.verify().record, study.result()
+    result = study.result()
     columns = {name: TABLE[name].to_numpy() for name in ("a", "b", "c", "truth")}
     errors = {name: (columns[name] != columns["truth"]).mean() for name in "abc"}
-    for rival in standings(record.claim, record.settings, *record.coded_labels(), result).rivals:
-        assert rival.differing == (columns[rival.name] != columns[result.best]).sum()
-        assert rival.low < errors[rival.name] - errors[result.best] < rival.high
+    assert [each["score"] for each in result.standings] == [None] * 3  # only disputed rows are at hand
+    for rival in result.standings[1:]:
+        assert rival["differing"] == (columns[rival["model"]] != columns[result.best]).sum()
+        assert rival["low"] < errors[rival["model"]] - errors[result.best] < rival["high"]
 
 
 def test_sheets_go_on_without_the_source_until_the_rows_run_out(folder, monkeypatch):

@@ -20,8 +20,8 @@ def test_the_bound_is_written_at_its_own_height_and_not_on_the_targets_line():
     study = select_study()
     finish(study)
     bound, ticks = texts(study)
-    assert bound.text == "0%"
-    assert float(bound.get("y")) == pytest.approx(float(ticks["0%"].get("y")), abs=3)
+    assert bound.text == "0"
+    assert float(bound.get("y")) == pytest.approx(float(ticks["0"].get("y")), abs=3)
 
 
 @pytest.mark.parametrize("status", ["certified", "conditional"])

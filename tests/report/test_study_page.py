@@ -63,9 +63,9 @@ def test_the_page_has_the_claim_its_provenance_and_what_verify_prints(path):
 
     digests = re.findall("[0-9a-f]{64}", run("verify", path).stdout)
     expected = [
-        "good is within 5% of the best of 3 models",
+        "good is the best of 3 models, give or take 5 points of accuracy",
         result.statement,
-        "90% intervals, by a separate proof",
+        "The proved ranges hold together with 90% confidence",
         "1 known label",
         "ana 1 1 0 0",
         "ben 0 0 1 1",
@@ -76,7 +76,7 @@ def test_the_page_has_the_claim_its_provenance_and_what_verify_prints(path):
         "tiebreak verify study.tiebreak",
     ]
     assert [text for text in expected if text not in page.text] == []
-    assert ("data-heading", "Of those, labelled") in page.attributes
+    assert ("data-heading", "Gap (proved)") in page.attributes
     assert page.is_inert()
     assert path.read_bytes() == before
 
@@ -84,7 +84,7 @@ def test_the_page_has_the_claim_its_provenance_and_what_verify_prints(path):
 def test_a_threshold_page_marks_its_curve_as_an_estimate_and_is_the_same_each_time(path):
     finished("threshold", path, fn_cost=2)
     page, first = report(path), path.with_suffix(".html").read_bytes()
-    assert "within 0.1 per row of the best cut" in page.text
+    assert "is the best cut, give or take 0.1 per row in cost" in page.text
     assert "Rough estimate, with no guarantee" in page.text
     assert page.tags.count("svg") == 6
     report(path)
@@ -143,10 +143,10 @@ def test_an_unfinished_study_is_never_shown_as_certified(path, job, options, wor
 
 def test_one_model_one_row_and_equal_scores_have_pages(path):
     tiebreak.select([[1]], path=path).tell(0, 1)
-    assert "Model 0 is within 1% of the best of 1 model" in report(path).text
+    assert "Model 0 is the best of 1 model" in report(path).text
     path.unlink()
     tiebreak.threshold([0.5] * 30, path=path).run(lambda rows: [1] * len(rows), batch=30)
-    assert "Flagging every row is within" in report(path).text
+    assert "Flagging every row is the best cut" in report(path).text
 
 
 @pytest.mark.parametrize(("job", "bound"), [("select", "gap_bound"), ("train", "error_bound")])
