@@ -157,7 +157,7 @@ def test_images_come_only_from_the_folder(tmp_path):
     cat, stray, notes = tab.post("deal", keep=[0, 3, 6]).json()["hand"]
     assert "cats" not in str(cat)
     assert "outside" not in str(stray) and "not in the folder" in stray["fields"][0]["fault"]
-    assert notes["fields"] == [{"name": "file", "text": "notes.txt"}]
+    assert [(field["name"], field["text"]) for field in notes["fields"]] == [("file", "notes.txt")]
     assert Tab(study).client.get("/image/0/1").status_code == 404
 
 

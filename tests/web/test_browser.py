@@ -155,9 +155,9 @@ def test_train_starts_without_classes_and_ends_on_its_labels(open_page):
     page.keyboard.press("Escape")
     press(page, "1")
     shown_row(page)
-    press(page, "+spam\n")
+    press(page, "spam\n")
     expect(page.locator("#classes bdi")).to_have_text(["ham", "lunch", "spam"])
-    press(page, "3")
+    press(page, "3\n")
     assert list(study.labels.values()) == ["ham", "lunch", "ham", "spam", "spam"]
 
     study.withdraw(list(study.labels))
@@ -236,7 +236,7 @@ def test_an_item_stays_in_place_while_its_outputs_follow_each_other(open_page, w
     for _ in texts:
         text = study.shown(Handles("0").row(shown_row(page)))[0]["output"]
         assert (layout(), scrolled(page, "#own")) == (before, 0)
-        assert page.locator("#own").text_content() == text
+        assert page.locator("#own").inner_text().split() == text.replace("```", "").split()
         assert not re.search("|".join(texts), page.content())
         code |= {part[:9] for part in page.locator("#own code").all_text_contents()}
         if text.startswith(CODE):
@@ -245,7 +245,7 @@ def test_an_item_stays_in_place_while_its_outputs_follow_each_other(open_page, w
                 "scrollTop", page.locator("#own").evaluate("pane => pane.scrollHeight - pane.clientHeight")
             )
         press(page, "3")
-    assert code == {"```python", "if x:\n   "}
+    assert code == {"def f():\n"}
     assert layout()[1:] != before[1:] and scrolled(page, "#fields") == 0
     assert list(study.labels.values()) == ["good"] * 3
     assert page.evaluate("document.documentElement.scrollWidth") == width

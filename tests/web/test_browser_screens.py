@@ -30,11 +30,11 @@ def test_a_phones_gauge_keeps_its_numbers_whole(open_page):
 
 def test_the_page_prints_its_whole_row_in_dark_ink(open_page):
     page = open_page(select_study(shown={f"column {n}": [n] * ROWS for n in range(99)}), size=PAPER)
-    expect(page.locator("#more")).to_be_visible()
+    expect(page.locator("#item .below")).to_be_visible()
     print_preview(page, color_scheme="dark")
     expect(page.locator("body")).to_have_css("color", "rgb(24, 26, 38)")
-    expect(page.locator("#more")).to_be_hidden()
-    assert page.locator("#row").evaluate("pane => pane.scrollHeight <= pane.clientHeight")
+    expect(page.locator("#item .below")).to_be_hidden()
+    assert page.locator("#fields").evaluate("pane => pane.scrollHeight <= pane.clientHeight")
 
 
 def test_an_idle_page_follows_someone_elses_correction(open_page):
@@ -58,10 +58,10 @@ def test_a_phone_counts_the_columns_below_the_edge_and_wraps_commands(open_page)
     study = select_study(shown={f"column {n}": [n] * ROWS for n in range(25)})
     command = "  tiebreak continue /home/ann/projects/support/messages.tiebreak --budget 50"
     page = open_page(study, size=PHONE, next_steps=lambda result: ["Next:", command])
-    expect(page.locator("#more")).to_contain_text("more columns")
-    expect(page.locator("#more")).to_be_in_viewport(ratio=1)
-    page.locator("#row").evaluate("pane => pane.scrollTop = pane.scrollHeight")
-    expect(page.locator("#more")).to_be_hidden()
+    expect(page.locator("#item .below")).to_contain_text("more columns")
+    expect(page.locator("#item .below")).to_be_in_viewport(ratio=1)
+    page.locator("#fields").evaluate("pane => pane.scrollTop = pane.scrollHeight")
+    expect(page.locator("#item .below")).to_be_hidden()
 
     finish(study)
     page.reload()

@@ -19,7 +19,7 @@ def study_of(one, other):
 
 
 def texts(page):
-    return {side: page.locator(f"#{side}-side").text_content() for side in ("left", "right")}
+    return {side: page.locator(f"#{side}-side").text_content().strip() for side in ("left", "right")}
 
 
 def test_one_key_answers_for_the_pair_on_show_and_an_arrow_undoes_nothing(open_page):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from tiebreak.api.judging import rubric_of
 from tiebreak.api.starting import begin, draft_on_models, take_common
 from tiebreak.api.study import Study
 from tiebreak.claims.models import ModelsClaim
@@ -93,6 +94,7 @@ def check_on_study(study: Study[Any], options: dict[str, Any], **given: Any) -> 
         for name in ("models", "grades", "texts", "invalid", "cluster")
         if name in claim.options
     }
+    own |= rubric_of(study)
     sample, items = claim.sample, np.arange(numbers.shape[1])
     data["set_aside"] = items if sample.spent else sample.seen
     if "additions" not in claim.options:

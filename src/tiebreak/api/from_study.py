@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tiebreak.api.judging import rubric_of
 from tiebreak.api.starting import begin, take_common
 from tiebreak.api.study import Study
 from tiebreak.claims.models import ModelsClaim
@@ -40,6 +41,7 @@ def estimate_from_study(
     found.data["seen"] = seen.marks(claim.data, claim.units, reached)
     found.data.update({name: claim.data[name] for name in ("clusters",) if name in claim.data})
     found.options.update({name: claim.options[name] for name in ("cluster",) if name in claim.options})
+    found.options.update(rubric_of(study))
     found.options["chosen_from"] = claim.choices
     if (sample := claim.sample_for(place)) is None:
         found.data["set_aside"] = reached

@@ -1,6 +1,7 @@
 """Going on with an earlier study of the very same question, so that running it again is no second chance."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ _FREE_OPTIONS = {
     "guessed",
     "double",
     "texts",
+    "rubric",
 }
 
 
@@ -54,6 +56,9 @@ def resumed(draft: Draft, roles: Roles, common: Common, *, in_place: bool) -> St
             study.retarget(draft.target, scope=draft.options["scope"])
         if settings.budget != common.budget:
             study.retarget(budget=settings.rows if common.budget is None else common.budget)
+        if (rubric := draft.options.get("rubric")) not in (None, settings.rubric):
+            with study._current() as state, state.changing():
+                state.update(replace(state.settings, options=state.settings.options | {"rubric": rubric}))
         if common.allowance != study._state.ledger.allowance:
             with study._current() as state, state.changing():
                 state.allow(common.allowance)

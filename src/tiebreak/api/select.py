@@ -70,7 +70,7 @@ def select(
         guess: A cheap label for every row, such as an LLM's, or its column's name. With grades, a table with
             a column for each model. It is never trusted, and only saves labels.
         judge: A chat model that gives that guess, on the server at OPENAI_BASE_URL. Needs the `llm` extra.
-        rubric: The judge's instructions, as a file or a text.
+        rubric: How to label, as a file or a text. Labellers see it, and a judge reads it.
         trust_judge: Makes the verdicts of `judge`, or those in `guess`, the labels. `run` needs no oracle.
         favourite: The model that you expect to win. It saves labels if it does, and costs a few if not.
         prices: A number for each model. The study then finds the cheapest that is good enough: it is within

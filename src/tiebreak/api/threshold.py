@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
+from tiebreak.api.judging import rubric_option
 from tiebreak.api.starting import scope_options, start_on_scores
 from tiebreak.api.study import Study
 from tiebreak.claims.gap import gap_options
@@ -44,6 +45,7 @@ def threshold(
     known: Any = None,
     ids: Any = None,
     shown: Any = None,
+    rubric: str | PathLike | None = None,
     budget: int | None = None,
     seed: int | None = None,
     path: PathLike | None = None,
@@ -74,7 +76,7 @@ def threshold(
     elif epsilon is DEFAULT_EPSILON:
         draft = replace(draft, options=draft.options | {"default_epsilon": True})
     return start_on_scores(
-        replace(draft, options=draft.options | scope_options(scope, untuned)),
+        replace(draft, options=draft.options | scope_options(scope, untuned) | rubric_option(rubric)),
         scores,
         score,
         cluster=cluster,

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tiebreak.callers.server import ChatServer, Completion, Message
+from tiebreak.data.conversations import readable_row
 from tiebreak.data.files.writing import json_line
 from tiebreak.errors import AnswerError
 from tiebreak.labels import SKIP, Classes, Label, Numbers, key
@@ -51,6 +52,7 @@ class Judge(Caller):
     kind = "judge"
     gives_labels = True
     _task = _CLASSIFY
+    _outputs: tuple[str, ...] = ("output",)
 
     def __init__(self, model: str, rubric: str, space: Classes | Numbers, graded: bool) -> None:
         """If `graded`, it grades each row's field "output", and classes run from worst to best."""
@@ -83,7 +85,9 @@ class Judge(Caller):
         # Not in ASCII, since a model reads other scripts badly as escapes.
         row: Message = {
             "role": "user",
-            "content": json.dumps(json.loads(json_line(fields)), ensure_ascii=False),
+            "content": json.dumps(
+                json.loads(json_line(readable_row(fields, self._outputs))), ensure_ascii=False
+            ),
         }
         tries: list[Completion] = []
         reminder = ""
@@ -134,7 +138,7 @@ class Judge(Caller):
 class BothWaysJudge(Judge):
     """Compares two outputs. A model favours one side, so a win counts only if it holds both ways round."""
 
-    _task = _COMPARE
+    _task, _outputs = _COMPARE, tuple(_OTHER_WAY_ROUND)
 
     def _reply(self, fields: Mapping[str, Any]) -> Reply:
         first = super()._reply(fields)

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from tiebreak.data.logs.turns import plain_text
+from tiebreak.data.logs.messages import plain_text
 from tiebreak.phrases import quoted, without_passwords
 from tiebreak.study.calling import CallError, as_text, shortened
 from tiebreak.study.keys import SHORTEST_KEY, environment_keys

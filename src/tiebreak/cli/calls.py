@@ -65,9 +65,12 @@ SPENDING_OPTIONS = [
         help="The prices of a million tokens, to show the cost.",
     ),
 ]
+RUBRIC_OPTION = click.Option(
+    ["--rubric"], type=PATH, metavar="FILE", help="How to label. Labellers see it, and a judge reads it."
+)
 JUDGE_OPTIONS = [
     click.Option(["--judge"], metavar="MODEL", help="A chat model whose verdicts are the guess."),
-    click.Option(["--rubric"], type=PATH, metavar="FILE", help="The judge's instructions."),
+    RUBRIC_OPTION,
 ]
 TRUST_OPTION = click.Option(
     ["--trust-judge"],

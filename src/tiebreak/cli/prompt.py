@@ -9,7 +9,7 @@ import click
 from tiebreak.cli.keyboard import BACKSPACE, DOWN, ENTER, ESCAPE, LEFT, UP
 from tiebreak.cli.output import printable
 from tiebreak.labelling import cards
-from tiebreak.labelling.keys import CANT_TELL, HISTORY, NEW_CLASS, QUIT, UNDO, class_keys
+from tiebreak.labelling.keys import CANT_TELL, HISTORY, NEW_CLASS, QUIT, UNDO, ClassKeys
 from tiebreak.labelling.matching import matches
 from tiebreak.labelling.session import Session
 from tiebreak.labels import SKIP
@@ -29,13 +29,13 @@ class Prompt:
     def __init__(self, session: Session, key: Callable[[], str]) -> None:
         self._session, self._study, self._key = session, session.study, key
         self._words = cards.words(session.study)
-        self._escaped = False
+        self._escaped, self._keys = False, ClassKeys()
 
     def legend(self) -> tuple[str, str]:
         """The classes' keys, and the others."""
         typing, classes = self._typing(), self._class_keys()
-        new = f"  [{NEW_CLASS}] new class" if self._session.takes_new_classes else ""
         undo, first = ("←", "Esc ") if typing else (UNDO, "")
+        new = f"  [{NEW_CLASS}] new class" if self._plus_is_a_key() else ""
         return (
             "  ".join(f"[{each}] {name}" for each, name in classes.items()),
             f"[?] can't tell  [{undo}] undo  [{first}h] history{new}  [{first}q] quit",
@@ -55,7 +55,7 @@ class Prompt:
             if lowered in (UNDO, LEFT, HISTORY, QUIT) or (correcting and pressed == ESCAPE):
                 self._escaped &= bool(keys) and lowered != HISTORY
                 return lowered
-            if pressed == NEW_CLASS and self._session.takes_new_classes:
+            if pressed == NEW_CLASS and self._plus_is_a_key():
                 pressed = self._typed(adding=True)
             elif self._has_box() and len(pressed) == 1:
                 self._escaped = False
@@ -67,11 +67,17 @@ class Prompt:
 
     def _class_keys(self) -> dict[str, Any]:
         classes = self._study.classes or []
-        rows = zip(class_keys(classes) or (), classes, self._session.offered(), strict=False)
-        return {each: name for each, name, offered in rows if offered is not None}
+        rows = zip(self._keys.of(self._session.offered()) or (), classes, strict=False)
+        return {each: name for each, name in rows if each is not None}
 
     def _has_box(self) -> bool:
-        return self._session.names_classes or class_keys(self._study.classes) is None
+        return self._session.names_classes or not self._class_keys()
+
+    def _plus_is_a_key(self) -> bool:
+        """Otherwise it is the start of a name, such as +ve."""
+        session = self._session
+        starts_one = self._has_box() and any(name and name[0] == NEW_CLASS for name in session.offered())
+        return session.takes_new_classes and not session.names_classes and not starts_one
 
     def _typing(self) -> bool:
         return self._has_box() and not self._escaped
@@ -81,7 +87,7 @@ class Prompt:
         prompt = "New class" if adding else self._words.choice.capitalize()
         if self._study.classes is None:
             prompt = "Number"
-        passed_on = [ESCAPE, CANT_TELL, LEFT, *[NEW_CLASS] * self._session.takes_new_classes]
+        passed_on = [ESCAPE, CANT_TELL, LEFT, *[NEW_CLASS] * (self._plus_is_a_key() and not adding)]
         options, active = self._options(text, adding)
         while True:
             _redraw(f"{prompt}: {text}", _hint(text, options, active))
@@ -94,7 +100,9 @@ class Prompt:
                 if active is not None:
                     return options[active]
                 fault = f"No {self._words.choice} matches {quoted(text)}."
-                if options:
+                if options and options[0].new:
+                    fault = f"No class has the key {text}. To add it as a new class, press ↓ first."
+                elif options:
                     fault = f"{quoted(text)} may be {quoted(options[0].label)} or a new class. Choose with ↓."
                 click.secho(printable(f"Not saved. {fault}"), fg="red", bold=True)
             elif pressed == DOWN and options:
@@ -112,11 +120,12 @@ class Prompt:
             return [], None
         if classes is None:
             return [Choice(text)], 0
-        places, exact, sure = matches(text, self._session.offered(), class_keys(classes))
+        offered = self._session.offered()
+        places, exact, sure, stray = matches(text, offered, self._keys.of(offered))
         options = [Choice(classes[place]) for place in places[:_MOST_OPTIONS]]
         if exact or not (adding or naming):
             return options, 0 if options else None
-        active = len(options) if adding or not options else 0 if sure else None
+        active = len(options) if adding or not (options or stray) else 0 if sure else None
         return [*options, Choice(text, new=True)], active
 
 

@@ -20,6 +20,7 @@ from tiebreak.labelling.progress import current_reading
 from tiebreak.labelling.session import Overtaken, Session
 from tiebreak.phrases import quoted
 from tiebreak.study.answers import labeller
+from tiebreak.study.loop import settings_of
 
 _HISTORY_PAGE = 9
 _INDENT = "    "
@@ -48,6 +49,8 @@ class Terminal:
     def run(self) -> None:
         """Label until the study has finished, or the labeller has. One that already had can be corrected."""
         reviewing = self._session.finished
+        if rubric := settings_of(self._study).rubric:
+            _say_block(f"How to {self._words.label}", rubric, bold=True)
         with suppress(EOFError, KeyboardInterrupt):
             while True:
                 self._deal()

@@ -17,6 +17,7 @@ from tiebreak.inputs.clusters import is_off, named_like_clusters, of_column, pla
 from tiebreak.inputs.frames import headings
 from tiebreak.inputs.item_columns import of_outputs, question_rank
 from tiebreak.inputs.known import filled
+from tiebreak.inputs.own_turns import with_own_turns
 from tiebreak.phrases import listed, quoted
 from tiebreak.study.answers import as_list
 
@@ -74,6 +75,7 @@ def widened(data: Any, named: ModelArguments) -> tuple[dict[str, Any], ModelArgu
     """Each model's outputs, the arguments with values in place of names, and a remark on lacking items."""
     table, names, shown = long_columns(data, named)
     ids, model, output = (names[argument] for argument in ("ids", "model_column", "output_column"))
+    table = with_own_turns(table, ids, output) if named.graded else table
     long = LongTable(table, ids, model, output, advice="Keep one, or give repeated runs different ids.")
     models, guess = long.chosen(named.models), names.get("guess")
     # Other columns are never shown, and may hold anything.

@@ -18,6 +18,7 @@ _OF_THE_ITEM = {
     *("text", "source", "src", "context", "passage", "document", "article", "title", "message", "ticket"),
     *("reference", "references", "ref", "reference answer", "expected answer", "expected output", "rubric"),
     *("gold answers", "category", "topic", "subject", "domain", "language", "difficulty"),
+    *("messages", "conversation"),
 }
 _OF_A_VERDICT = {"grade", "grades", "score", "scores", "judge", "verdict", "rating", "label"}
 

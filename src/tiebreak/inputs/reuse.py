@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tiebreak.data.conversations import readable
 from tiebreak.data.files.reading import is_database, read_table
 from tiebreak.data.files.table import heading_key
 from tiebreak.data.files.writing import cell_text, unguarded
@@ -315,7 +316,7 @@ def _unchanged(then: Mapping[str, Any], now: Mapping[str, Any], names: list[str]
     """But for what a round trip through a file may do to a cell."""
 
     def same(old: Any, new: Any) -> bool:
-        texts = {unguarded(cell_text(value)).replace("\r\n", "\n").strip() for value in (old, new)}
+        texts = {unguarded(cell_text(readable(value))).replace("\r\n", "\n").strip() for value in (old, new)}
         return len(texts) == 1 or (key(old) == key(new) and not math.isnan(number(old)))
 
     return all(same(then[name], now[name]) for name in names)

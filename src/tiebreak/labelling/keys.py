@@ -1,22 +1,47 @@
 """The keys that the page and the terminal have in common."""
 
+import threading
 from collections.abc import Sequence
-
-from tiebreak.labels import Name
 
 CANT_TELL, UNDO, HISTORY, NEW_CLASS, QUIT = "?", "u", "h", "+", "q"
 
-_DIGITS = "1234567890"
+_DIGITS, _TEN = "1234567890", "t"
 
 
-def class_keys(classes: Sequence[Name] | None) -> list[str] | None:
-    """One key per class, or None where labels have to be typed.
+class ClassKeys:
+    """A class keeps its key for as long as it is on offer. One that is undone leaves its key to the next."""
 
-    A class named by one letter or digit gets that key, so that pressing 1 never means the class 0.
-    """
-    if not classes or len(classes) > len(_DIGITS):
-        return None
-    names = [str(name).lower().removesuffix(".0") for name in classes]
+    def __init__(self) -> None:
+        self._holders: list[int | None] = []
+        self._lock = threading.Lock()
+
+    def of(self, offered: Sequence[str | None]) -> list[str | None] | None:
+        """By class, with None for one that is not on offer. None where labels have to be typed."""
+        live = [place for place, name in enumerate(offered) if name is not None]
+        if not 0 < len(live) <= len(_DIGITS):
+            return None
+        with self._lock:
+            holders = [place if place in live else None for place in self._holders]
+            for place in live:
+                if place not in holders:
+                    holders += [] if None in holders else [None]
+                    holders[holders.index(None)] = place
+            self._holders = holders
+        names = ["" if place is None else str(offered[place]) for place in holders]
+        keys = dict(zip(holders, _keys(names), strict=True))
+        return [keys.get(place) for place in range(len(offered))]
+
+
+def grade_keys(low: float, high: float) -> dict[str, int]:
+    """For a range of a few whole numbers, such as 1 to 5. From 0 to 1, most grades would be fractions."""
+    if low % 1 or high % 1 or not 0 <= low < high - 1 < 10:
+        return {}
+    return {_TEN if grade == 10 else str(grade): grade for grade in range(int(low), int(high) + 1)}
+
+
+def _keys(classes: Sequence[str]) -> list[str]:
+    """A class named by one letter or digit gets that key, so that pressing 1 never means the class 0."""
+    names = [name.lower().removesuffix(".0") for name in classes]
     own = {
         name
         for name in names

@@ -15,13 +15,16 @@ class Matches(NamedTuple):
     """Whether the first is the text itself, but for letter case."""
     sure: bool
     """Whether the text can be taken for the first, even where it could also name a new class."""
+    stray: bool
+    """Whether it is a digit among classes that are words, and so more likely a wrong key than a new class."""
 
 
-def matches(text: str, names: Sequence[str | None], keys: Sequence[str] | None) -> Matches:
+def matches(text: str, names: Sequence[str | None], keys: Sequence[str | None] | None) -> Matches:
     """`names` has None for a class that is not on offer."""
     query, numeric = _folded(text), bool(_NUMBER.fullmatch(text))
     # Among classes such as 10 and 20, a typed 2 is a name and not a key.
-    by_key = keys if keys and not any(_NUMBER.fullmatch(name or "") for name in names) else ()
+    are_words = any(names) and not any(_NUMBER.fullmatch(name or "") for name in names)
+    by_key = keys if keys and are_words else ()
 
     def rank(place: int, name: str) -> int | None:
         folded = _folded(name)
@@ -42,6 +45,7 @@ def matches(text: str, names: Sequence[str | None], keys: Sequence[str] | None) 
         [place for _, place in found],
         exact=bool(found) and found[0][0] <= 1,
         sure=bool(found) and found[0][0] <= 4,
+        stray=are_words and numeric and len(text) == 1,
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from tiebreak import columns
+from tiebreak.data.conversations import readable
 from tiebreak.data.files.reading import read_table
 from tiebreak.data.files.table import Table, heading_key
 from tiebreak.data.files.writing import cell_text, check_destination, unguarded, unmarked, write_table
@@ -19,18 +20,23 @@ from tiebreak.labelling.ids import find_rows
 from tiebreak.labels import SKIP, Classes, Label, Skip, key
 from tiebreak.phrases import listed, quoted
 from tiebreak.study.claim import Export
-from tiebreak.study.loop import Loop, claim_of
+from tiebreak.study.loop import Loop, claim_of, settings_of
 
 _LINES_TO_COMPARE, _FEWEST_LINES = 50, 3
 _LETTERS_TO_COMPARE, _FEWEST_LETTERS = 80, 10
 _LEAST_LIKENESS = 0.7
+RUBRIC = "how to label"
 _OWN_COLUMNS = {"id", "label", "by", "at"}
 
 
-def rows_table(study: Loop[Any], rows: Sequence[int], last: Mapping[str, Any]) -> pa.Table:
-    """These rows' ids and shown columns, and then the columns in `last`."""
+def rows_table(
+    study: Loop[Any], rows: Sequence[int], last: Mapping[str, Any], *, for_people: bool = False
+) -> pa.Table:
+    """These rows' ids and shown columns, and then the columns in `last`. People get conversations as text."""
     cells: dict[str, Any] = {"id": pa.array(study.ids[rows], pa.string())}
     shown = study.shown(rows)
+    if for_people:
+        shown = [{name: readable(cell) for name, cell in row.items()} for row in shown]
     taken = {"id", "label", *last}
     for name in study.shown([0])[0]:
         heading = name
@@ -40,16 +46,22 @@ def rows_table(study: Loop[Any], rows: Sequence[int], last: Mapping[str, Any]) -
     return pa.table({**cells, **last})
 
 
-def blank_sheet(study: Loop[Any], rows: Sequence[int]) -> pa.Table:
-    return rows_table(study, rows, {"label": pa.nulls(len(rows), pa.string())})
+def blank_sheet(study: Loop[Any], rows: Sequence[int], *, for_people: bool = True) -> pa.Table:
+    """A rubric is given once, on the first line."""
+    last = {"label": pa.nulls(len(rows), pa.string())}
+    if rubric := settings_of(study).rubric:
+        last[RUBRIC] = pa.array([rubric, *[None] * (len(rows) - 1)], pa.string())
+    return rows_table(study, rows, last, for_people=for_people)
 
 
 def write_sheet(study: Loop[Any], rows: Sequence[int], path: Path) -> None:
-    if path.suffix.lower() == ".json":
-        label_studio.write_tasks(rows_table(study, rows, {}), path)
+    suffix, rubric = path.suffix.lower(), settings_of(study).rubric
+    choices = [] if study.classes is None else [*map(str, study.classes), SKIP.value]
+    if suffix == ".json":  # each task is seen alone
+        last = {RUBRIC: [rubric] * len(rows)} if rubric else {}
+        label_studio.write_tasks(rows_table(study, rows, last, for_people=True), path)
     else:
-        choices = [] if study.classes is None else [*map(str, study.classes), SKIP.value]
-        write_table(blank_sheet(study, rows), path, choices)
+        write_table(blank_sheet(study, rows, for_people=suffix not in (".jsonl", ".parquet")), path, choices)
 
 
 def labels_export(study: Loop[Any]) -> Export:
@@ -141,7 +153,9 @@ def read_sheet(study: Loop[Any], path: Path, *, blanks: bool = False, encoding: 
     def resembles(index: int, row: int) -> bool:
         shown = {name: value for name, value in study.shown([row])[0].items() if name in table}
         returned = {name: unguarded(cell_text(table[name][places[index]].as_py())) for name in shown}
-        return bool(shown) and all(key(returned[name]) == key(cell_text(shown[name])) for name in shown)
+        return bool(shown) and all(
+            key(readable(returned[name])) == key(cell_text(readable(shown[name]))) for name in shown
+        )
 
     verbatim = path.suffix.lower() in (".json", ".jsonl", ".parquet")
     try:
@@ -192,7 +206,7 @@ def check_same_rows(study: Loop[Any], sheet: Sheet) -> None:
 
 def _letters(value: Any) -> str:
     # A spreadsheet may respell numbers, dates and anything beyond ASCII, and may cut a long text.
-    return re.sub("[^a-z]", "", unmarked(cell_text(value)).lower())[:_LETTERS_TO_COMPARE]
+    return re.sub("[^a-z]", "", unmarked(cell_text(readable(value))).lower())[:_LETTERS_TO_COMPARE]
 
 
 def check_replaceable(study: Loop[Any], path: Path, *, force: bool) -> None:
@@ -224,7 +238,7 @@ def _beside_empty_labels(study: Loop[Any], table: Table) -> str | None:
     empty = [
         place for place, label in enumerate(_texts(table, table.require("label", ""))) if not label.strip()
     ]
-    written = {"id", "label", *map(heading_key, study.shown([0])[0])}
+    written = {"id", "label", RUBRIC, *map(heading_key, study.shown([0])[0])}
     for name in table if empty else ():
         if heading_key(name) not in written and not name.endswith((" (shown)", " (original)")):
             cells = _texts(table, name)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tiebreak.columns import Ids
+from tiebreak.data.conversations import readable
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Name
 from tiebreak.phrases import quoted
@@ -37,6 +38,10 @@ def refuse_nested(name: Any, values: pa.ChunkedArray) -> None:
 
 
 def _as_text(name: Any, values: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_nested(values.type):
+        texts = [readable(cell or None) for cell in values.to_pylist()]
+        if all(isinstance(text, str | None) for text in texts):
+            values = pa.chunked_array([texts], pa.large_string())
     refuse_nested(name, values)
     values = values.cast(pa.large_string())
     return values.fill_null("") if values.null_count else values

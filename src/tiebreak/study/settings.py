@@ -33,6 +33,11 @@ class Settings:
     options: dict[str, Any]
     """What only this kind of job has."""
 
+    @property
+    def rubric(self) -> str | None:
+        """How to label, for people and a judge alike. A judge keeps it, as its verdicts depend on it."""
+        return self.options.get("judge", {}).get("rubric") or self.options.get("rubric")
+
 
 @dataclass(frozen=True)
 class Draft:

@@ -84,13 +84,16 @@ def rehearse(pool: DemoPool) -> None:
 
 
 def label_in_browser(pool: DemoPool, **page: Any) -> None:
-    models, files = pool.predictions, [f"{row}.png" for row in range(len(pool.images))]
+    models, files = pool.predictions, [""] * len(pool.images)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         # No other rows are ever asked about.
         for row in np.flatnonzero(np.ptp(list(models.values()), axis=0)):
+            files[row] = f"{row}.png"
             _picture(pool.images[row]).save(Path(folder, files[row]), compress_level=1)
-        path = Path(folder, "Which digit is this.tiebreak")
-        study = select(models, _EPSILON_BY_HAND, shown={"digit": files}, seed=0, path=path)
+        path = Path(folder, "digits.tiebreak")
+        study = select(
+            models, _EPSILON_BY_HAND, shown={"digit": files}, rubric="Which digit is this?", seed=0, path=path
+        )
         say(
             f"Which of {len(models)} models reads {len(files):,} handwritten digits best? Press the "
             "digit that you see, or ? if you can't tell. It takes a few dozen answers, and keeps no file."

@@ -58,13 +58,14 @@ def _typical(pool: MadeUp, guess: Any) -> SelectResult:
 def grade_in_browser(**page: Any) -> None:
     pool = made_up(_ITEMS_BY_HAND, _SLIPS_BY_HAND)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = Path(folder, "Is this answer right.tiebreak")
+        path = Path(folder, "sums.tiebreak")
         study = select(
             pool.outputs,
             _EPSILON_BY_HAND,
             grades=GRADES,
             guess=pool.judge,
             shown=pool.shown,
+            rubric="Pass an output if it ends in the right answer.",
             seed=0,
             path=path,
         )

@@ -15,6 +15,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments
 from tiebreak.inputs.item_columns import disagreement
 from tiebreak.inputs.long import LongTable
+from tiebreak.inputs.own_turns import with_own_turns
 from tiebreak.inputs.questions import as_questions, check_asked, no_outputs
 
 _BY_FILE = "file"
@@ -103,6 +104,8 @@ class GivenFiles:
             raise TiebreakError(THREE_COLUMNS)
         advice = "Keep one, or give repeated runs different ids or model names."
         advice += f" To take each file for a model, give --model-column {_BY_FILE}." if answered[1:] else ""
+        if self._named.graded and options.engine is None:
+            whole = with_own_turns(whole, ids, output)
         long = LongTable(whole, ids, model, output, advice=advice, questions=[t.rows for t in questions])
         long.of_outputs.update(name for log in self.logs for name in log.own_columns if name in whole)
         self._separate(long, [n for n in whole if n not in long.of_outputs and n != ids], answered, questions)

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 import tiebreak
+from tiebreak.cli.calls import RUBRIC_OPTION
 from tiebreak.cli.jobs.options import EPSILON, with_gap_options
 from tiebreak.cli.options import SHARE, JobOptions, job_options_for_table, study_argument
 from tiebreak.cli.output import note, printable
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from tiebreak.cli.files.job_file import JobFile
 
 
-@click.command()
+@click.command(params=[RUBRIC_OPTION])
 @click.option("--score", metavar="COLUMN", required=True, help="The scores; higher is more likely positive.")
 @click.option("--precision", type=SHARE, help="Find a cut that reaches this precision and flags the most.")
 @click.option("--recall", type=SHARE, help="Find a cut that reaches this recall and flags the fewest.")

@@ -85,7 +85,7 @@ def atomic(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_table(table: pa.Table, path: Path, choices: Sequence[str] | None = None) -> None:
-    """Write in the format that the name ends in. `choices` marks a sheet whose last column people fill in."""
+    """Write in the format that the name ends in. `choices` marks a sheet, whose labels people fill in."""
     check_fit(len(table), path)
     write_batches([table], path, choices)
 
@@ -181,12 +181,12 @@ def _workbook(table: pa.Table, choices: Sequence[str] | None) -> bytes:
             sheet.set_column(place, place, min(max(width + 2, 12), 80))
         sheet.freeze_panes(1, 0)
         if choices is not None:
-            last = len(widths) - 1
-            sheet.set_column(last, last, 20, text)
+            label = table.column_names.index("label")
+            sheet.set_column(label, label, 20, text)
             plain = all(guarded(choice) == choice and not {",", '"'} & set(choice) for choice in choices)
             if choices and plain and len(",".join(choices)) <= _LONGEST_DROP_DOWN:
                 menu = {"validate": "list", "source": list(choices), "show_error": False}
-                sheet.data_validation(1, last, len(table), last, menu)
+                sheet.data_validation(1, label, len(table), label, menu)
     if cut:
         remark = (
             f"Cut {counted(cut, 'cell')} at the {_LONGEST_CELL:,} characters that xlsx allows, and marked "

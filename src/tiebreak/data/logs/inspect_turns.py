@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from tiebreak.data.logs.turns import ASSISTANT, Turn, call, conversation, transcript
+from tiebreak.data.logs.turns import ASSISTANT, Turn, call, conversation, result, transcript
 
 Record = dict[str, Any]
 
@@ -34,9 +34,7 @@ class InspectSample:
     @property
     def question(self) -> str:
         asked = self._resolved(self._sample["input"])
-        return (
-            asked if isinstance(asked, str) else conversation((m["role"], _text(m["content"])) for m in asked)
-        )
+        return asked if isinstance(asked, str) else conversation(t for each in asked for t in _asked(each))
 
     @cached_property
     def completion(self) -> str:
@@ -90,8 +88,8 @@ class InspectSample:
                 has_begun = True
                 yield reply
             elif event["event"] == "tool":
-                result = event.get("result", "")
-                content = [result] if isinstance(result, dict) else result
+                given = event.get("result", "")
+                content = [given] if isinstance(given, dict) else given
                 yield event | {
                     "role": "tool",
                     "content": content if isinstance(content, list) else str(content),
@@ -121,6 +119,12 @@ def _without_judging(events: list[Record], messages: list[Record]) -> list[Recor
     return kept[::-1]
 
 
+def _asked(message: Record) -> list[Turn]:
+    if message["role"] == "tool" or message.get("tool_calls"):
+        return [(role, text) for role, text in _turns(message) if text or role != ASSISTANT]
+    return [(message["role"], _text(message["content"]))]
+
+
 def _turns(message: Record) -> Iterator[Turn]:
     role, content = message["role"], message["content"]
     if role == "system":
@@ -128,16 +132,13 @@ def _turns(message: Record) -> Iterator[Turn]:
     if role == "tool":
         error = message.get("error")
         text = error["message"] if error else _text(content, tell_apart=True)
-        yield f"{'error' if error else 'result'} of {message.get('function') or 'the tool'}", text
+        yield result(message.get("function"), text, failed=error)
         return
     # A provider's own tools, such as a web search, are logged among the text.
     for part in content if isinstance(content, list) else ():
         if part["type"] == "tool_use":
             yield call(part["name"], part["arguments"])
-            yield (
-                f"{'error' if part.get('error') else 'result'} of {part['name']}",
-                part.get("error") or part["result"],
-            )
+            yield result(part["name"], part.get("error") or part["result"], failed=part.get("error"))
     yield role, _text(content, tell_apart=True)
     for each in message.get("tool_calls") or ():
         yield call(each["function"], each["arguments"])

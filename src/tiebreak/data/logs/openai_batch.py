@@ -1,15 +1,14 @@
 """OpenAI's Batch API: a line for each response, in any order. The requests are in a file of their own."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from tiebreak.data.logs.log import Log, LoggedOutput
 from tiebreak.data.logs.log_file import LogFile
-from tiebreak.data.logs.turns import ASSISTANT, Turn, call, chat_turns, conversation, plain_text, transcript
+from tiebreak.data.logs.messages import chat_turns, plain_text
+from tiebreak.data.logs.turns import ASSISTANT, INSTRUCTING, Turn, conversation, transcript
 
 TOOL = "OpenAI's Batch API"
 SYSTEM_PROMPT = "system prompt"
-_INSTRUCTING = ("system", "developer")
 
 
 def recognises(file: LogFile) -> bool:
@@ -44,23 +43,9 @@ def read(file: LogFile) -> Log:
 
 def _reply(body: dict[str, Any]) -> list[Turn]:
     if "choices" not in body:
-        return list(_turns(body["output"]))
+        return chat_turns(body["output"])
     choice = body["choices"][0]
-    return chat_turns(choice["message"]) if "message" in choice else [(ASSISTANT, choice["text"])]
-
-
-def _turns(items: list[dict[str, Any]]) -> Iterator[Turn]:
-    """Of chat messages, or the items of the Responses API. Reasoning is left out: only some models log it."""
-    for item in items:
-        if (kind := item.get("type", "message")) == "message":
-            yield from chat_turns(item)
-        elif kind in ("function_call", "custom_tool_call"):
-            yield call(item["name"], item.get("arguments", item.get("input")))
-        elif kind != "reasoning":
-            rest = {
-                name: value for name, value in item.items() if not name.endswith(("id", "type", "status"))
-            }
-            yield call(kind.removesuffix("_call"), rest)
+    return chat_turns([choice["message"]]) if "message" in choice else [(ASSISTANT, choice["text"])]
 
 
 def has_questions(file: LogFile) -> bool:
@@ -70,9 +55,9 @@ def has_questions(file: LogFile) -> bool:
 def question(request: dict[str, Any]) -> dict[str, Any]:
     body = request["body"]
     asked = body.get("messages") or body.get("input") or body["prompt"]
-    turns = [("user", asked)] if isinstance(asked, str) else list(_turns(asked))
-    rules = [plain_text(body.get("instructions")), *(text for role, text in turns if role in _INSTRUCTING)]
-    turns = [(role, text) for role, text in turns if role not in _INSTRUCTING]
+    turns = [("user", asked)] if isinstance(asked, str) else chat_turns(asked)
+    rules = [plain_text(body.get("instructions")), *(text for role, text in turns if role in INSTRUCTING)]
+    turns = [(role, text) for role, text in turns if role not in INSTRUCTING]
     system = "\n\n".join(filter(None, rules))
     prompt = turns[0][1] if len(turns) == 1 else conversation(turns)
     return {

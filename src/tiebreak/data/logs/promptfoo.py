@@ -9,7 +9,8 @@ from typing import Any
 
 from tiebreak.data.logs.log import FILE_LINK, QUESTIONS, Log, LoggedOutput, Scorer, as_score
 from tiebreak.data.logs.log_file import LogFile
-from tiebreak.data.logs.turns import ASSISTANT, Turn, call, chat_turns, transcript
+from tiebreak.data.logs.messages import chat_turns
+from tiebreak.data.logs.turns import ASSISTANT, Turn, call, transcript
 from tiebreak.phrases import listed, quoted
 
 TOOL = "promptfoo"
@@ -138,7 +139,7 @@ def without_call_ids(output: Any) -> Any:
             return transcript(map(_block, output.split("\n\n")))
         message = {"tool_calls": output} if isinstance(output, list) else output
         if isinstance(message, dict) and message.get("tool_calls"):
-            return transcript(chat_turns(message))
+            return transcript(chat_turns([message]))
     return output
 
 

@@ -1,13 +1,24 @@
 """What a model did over several turns, as one text that reads the same whichever tool or model it is from."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
 Turn = tuple[str, str]
 """Who speaks, or what happens, and the text."""
-ASSISTANT = "assistant"
+ASSISTANT, USER = "assistant", "user"
+INSTRUCTING = ("system", "developer")
+ROLES = (ASSISTANT, USER, "tool", *INSTRUCTING)
+OF_TOOLS = ("call ", "result of ", "error of ", "tool")
+"""How the role starts of what goes to a tool or comes from one."""
+
+_HEAD = (
+    rf"({'|'.join(ROLES)}|answer(?: \d+)?|turn \d+|call [\w./-]+|(?:result|error) of (?:the tool|[\w./-]+)): "
+)
+_START, _NEXT = re.compile(_HEAD), re.compile(rf"\n\n{_HEAD}")
+_LONE = re.compile(r"user: |call \S+: (\n?\S+ = |$)")
 
 
 def transcript(turns: Iterable[Turn]) -> str:
@@ -20,7 +31,16 @@ def transcript(turns: Iterable[Turn]) -> str:
 
 def conversation(turns: Iterable[Turn]) -> str:
     """For a question, in which even a lone turn has its role."""
-    return "\n\n".join(f"{role}: {text}" for role, text in turns)
+    # The added space keeps a paragraph of someone's text from passing for a turn.
+    return "\n\n".join(_NEXT.sub(r"\n\n \1: ", f"{role}: {text}") for role, text in turns)
+
+
+def read_turns(text: str) -> list[Turn] | None:
+    """The reverse of `conversation`. None for any other text."""
+    if not _START.match(text):
+        return None
+    _, *parts = _NEXT.split(f"\n\n{text}")
+    return list(zip(parts[::2], parts[1::2], strict=True)) if parts[2:] or _LONE.match(text) else None
 
 
 def call(tool: str, arguments: Any) -> Turn:
@@ -34,28 +54,11 @@ def call(tool: str, arguments: Any) -> Turn:
     return f"call {tool}", "\n".join(["", *lines] if lines[1:] else lines)
 
 
+def result(tool: str | None, text: str, *, failed: Any = False) -> Turn:
+    return f"{'error' if failed else 'result'} of {tool or 'the tool'}", text
+
+
 def _value(value: Any) -> str:
     if isinstance(value, str) and "\n" in value:  # code is read line by line
         return f'"""\n{value}\n"""'
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
-
-
-def plain_text(content: Any) -> str:
-    """Of a message in OpenAI's shapes. Media appear by their kind."""
-    if isinstance(content, str | None):
-        return content or ""
-    return "\n".join(part.get("text", part.get("refusal", f"[{part['type']}]")) for part in content)
-
-
-def chat_turns(message: dict[str, Any]) -> list[Turn]:
-    """Of a chat message in OpenAI's shape, which many providers share."""
-    spoken = (message.get("audio") or {}).get("transcript")
-    turns = [
-        (
-            message.get("role", ASSISTANT),
-            plain_text(message.get("content") or message.get("refusal") or spoken),
-        )
-    ]
-    calls = [each.get("function") or each["custom"] for each in message.get("tool_calls") or ()]
-    calls += [message["function_call"]] if message.get("function_call") else []
-    return turns + [call(each["name"], each.get("arguments", each.get("input"))) for each in calls]

@@ -56,6 +56,7 @@ def make_app(
                 sides=session.claim.units.sides,
                 scale=cards.scale(study),
                 number_range=cards.number_range(study),
+                rows=views.rows,
                 gauge=views.gauge,
                 key=views.key,
                 by=default_name,

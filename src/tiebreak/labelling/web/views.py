@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tiebreak.labelling import cards
-from tiebreak.labelling.keys import class_keys
+from tiebreak.labelling.keys import ClassKeys
 from tiebreak.labelling.progress import current_reading, reading
 from tiebreak.labelling.session import Session
 from tiebreak.labelling.web.result import NextSteps, result_view
@@ -27,6 +27,7 @@ class Views:
         self.key = hashlib.sha256(repr((place, first.seed, rows)).encode()).hexdigest()[:16]
         """Tells this study from another that is later served at the same address."""
         self.rows = RowViews(session, images, seed=first.seed, study_key=self.key)
+        self._keys = ClassKeys()
         self.gauge = first.gauge.gauge
         self._trail = {first.labels_used: reading(first).bound}
         self._trail_lock = threading.Lock()
@@ -34,19 +35,21 @@ class Views:
     def seat(self, seat: str, keep: list[int], classes_seen: int) -> Json:
         hand = self._session.deal(seat, keep)
         classes, step = self._study.classes, self._session.last_step(seat)
+        offered = self._session.offered()
         view: Json = {
             "hand": [self.rows.card(row) for row in hand],
             "undo": step and step.line,
             "labels_used": self._study.labels_used,
             "version": self.version(),
-            "undone_classes": [place for place, name in enumerate(self._session.offered()) if name is None],
+            "undone_classes": [place for place, name in enumerate(offered) if name is None],
+            "keys": self._keys.of(offered),
             "result": None,
         }
         if not hand and self._session.finished:
             view["result"] = result_view(self._study.result(), self._next_steps)
         # Classes are only ever added, and there may be many.
         if classes is not None and len(classes) != classes_seen:
-            view |= {"classes": [str(name) for name in classes], "keys": class_keys(classes)}
+            view |= {"classes": [str(name) for name in classes]}
         return view
 
     def version(self) -> str:

@@ -1,5 +1,6 @@
 // Picking a label: one key per class, or typing where classes are many, new, or numbers.
 import { $, element, readingPane } from "./dom.js";
+import { GradeKeys } from "./grades.js";
 import { matcher } from "./matching.js";
 import { words } from "./words.js";
 
@@ -15,20 +16,23 @@ const NUMBER = /^[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 export class Chooser {
   #classes = [];
-  #undone = "";
+  #drawnFor = "";
   #offered = []; // null for a class that was undone
   #match = matcher([], null);
   #keys = null;
   #adding = false;
   // Where labels are typed, letters and digits are text, wherever the focus is, until Esc makes them keys.
   #escaped = false;
+  #justEscaped = false;
   #picked = false;
   #options = [];
   #active = -1;
+  #grades;
 
   // `choose(text, fields)` returns whether the answer was taken.
   constructor(choose) {
     this.choose = choose;
+    this.#grades = new GradeKeys(choose, (text) => this.#type(text));
     $("typed").oninput = () => this.#suggest();
     $("typed").onkeydown = (event) => this.#onTypedKey(event);
     $("typed").onfocus = () => this.#adding || this.backToBox();
@@ -36,8 +40,17 @@ export class Chooser {
     if (NUMBERS) for (const name of ["role", "aria-controls", "aria-autocomplete"]) $("typed").removeAttribute(name);
   }
 
+  get #hasKeys() {
+    return this.#keys !== null || this.#grades.exist;
+  }
+
+  // Otherwise it is the start of a name, such as +ve.
+  get #plusIsAKey() {
+    return GROWS && !NAMING && !this.#adding && !(this.hasBox && this.#offered.some((name) => name?.startsWith("+")));
+  }
+
   get hasBox() {
-    return !this.#keys || NAMING || this.#adding;
+    return !this.#hasKeys || NAMING || this.#adding;
   }
 
   get typing() {
@@ -50,36 +63,52 @@ export class Chooser {
   }
 
   setClasses(classes, keys, undone) {
-    if (classes === this.#classes && `${undone}` === this.#undone) return;
+    if (classes === this.#classes && `${undone} ${keys}` === this.#drawnFor) return;
     this.#classes = classes;
-    this.#undone = `${undone}`;
+    this.#drawnFor = `${undone} ${keys}`;
     this.#offered = classes.map((name, place) => (undone.includes(place) ? null : name));
     this.#keys = keys;
     this.#escaped &&= keys !== null;
     this.#match = matcher(this.#offered, keys);
     const button = (key, place) => {
+      if (key === null) return element("button", { hidden: true });
       const name = element("bdi", { title: classes[place] }, classes[place]);
       const ownKey = key === classes[place].toLowerCase();
       const parts = ownKey ? [name] : [element("kbd", {}, key.toUpperCase()), name];
-      const properties = { className: ownKey ? "own-key" : "", ariaKeyShortcuts: key, hidden: undone.includes(place) };
+      const properties = { className: ownKey ? "own-key" : "", ariaKeyShortcuts: key };
       return element("button", { ...properties, onclick: () => this.#pick(place) }, ...parts);
     };
-    $("classes").replaceChildren(...(keys ?? []).map(button));
+    $("classes").replaceChildren(...(keys?.map(button) ?? this.#grades.buttons()));
     this.#layOut();
   }
 
   // Returns whether the key was used up.
   press(key) {
     const place = this.#keys?.indexOf(key) ?? -1;
-    if (place >= 0 && this.#offered[place] !== null) this.#pick(place);
-    else if (key === "+" && GROWS) this.addClass();
+    const button = [...document.querySelectorAll("#row [data-key]")].find((each) => each.dataset.key === key);
+    // Where names are typed, one may start with that button's letter, which so needs its own Esc.
+    const isButtonsKey = button && (!this.hasBox || this.#justEscaped);
+    this.#justEscaped = false;
+    if (place >= 0) this.#pick(place);
+    else if (key === "+" && this.#plusIsAKey) this.addClass();
     else if (key === "/" && this.hasBox) $("typed").focus();
-    else return false;
+    else if (isButtonsKey) this.#click(button);
+    else return !this.typing && this.#grades.press(key);
     return true;
   }
 
+  #click(button) {
+    button.click();
+    if (this.hasBox) $("typed").focus();
+  }
+
   addClass() {
+    this.#type($("typed").value);
+  }
+
+  #type(text) {
     this.#adding = true;
+    $("typed").value = text;
     this.#layOut();
     $("typed").focus();
   }
@@ -89,6 +118,7 @@ export class Chooser {
     const leaving = this.hasBox && !this.#adding && !$("typed").value;
     this.reset();
     this.#escaped ||= leaving;
+    this.#justEscaped = leaving;
     this.#layOut();
     (this.typing ? $("typed") : readingPane()).focus();
   }
@@ -102,6 +132,7 @@ export class Chooser {
 
   reset() {
     this.#adding = false;
+    this.#grades.reset();
     // Where classes have no keys, the next answer has to be typed.
     this.#escaped &&= this.#keys !== null;
     $("typed").value = "";
@@ -119,13 +150,18 @@ export class Chooser {
     $("chooser").classList.toggle("escaped", this.hasBox && !this.typing);
     $("undo-key").textContent = this.typing ? "←" : "U";
     $("history-key").textContent = this.typing ? "Esc H" : "H";
+    $("new-class")?.querySelector("kbd")?.toggleAttribute("hidden", !this.#plusIsAKey);
+    for (const { dataset, firstChild } of document.querySelectorAll("#row [data-key]")) {
+      firstChild.textContent = `${this.hasBox ? "Esc " : ""}${dataset.key.toUpperCase()}`;
+      firstChild.hidden = this.#keys?.includes(dataset.key) ?? false;
+    }
     $("typed").placeholder = this.#placeholder();
     this.#suggest();
   }
 
   #placeholder() {
     if (!this.typing) return "Single keys are on. Press / to type";
-    if (NUMBERS) return "Type a number";
+    if (NUMBERS) return range ? `Type a number from ${LOW} to ${HIGH}` : "Type a number";
     if (this.#adding || !this.#offered.some(Boolean)) return "Name the new class";
     if (this.#keys) return "Type a class, old or new";
     return `Type to search ${this.#offered.filter(Boolean).length.toLocaleString("en")} ${words.choices}`;
@@ -139,7 +175,7 @@ export class Chooser {
     this.#active = text && places.length ? 0 : -1;
     if (GROWS && text && !found.exact) {
       // Enter alone adds a class only if one was asked for, or if classes are being named and none is like it.
-      if (this.#adding || (NAMING && !places.length)) this.#active = places.length;
+      if (this.#adding || (NAMING && !places.length && !found.stray)) this.#active = places.length;
       else if (NAMING && !found.sure) this.#active = -1;
       this.#options.push({ text, fields: { label: text, new: true } });
     }
@@ -168,6 +204,7 @@ export class Chooser {
     const text = $("typed").value.trim();
     const value = NUMBERS && NUMBER.test(text) ? Number(text.replace(",", ".")) : NaN;
     const chosen = value >= LOW && value <= HIGH ? { text, fields: { label: text } } : this.#options[place];
+    if (this.#grades.isForAnotherRow()) return this.escape();
     if (chosen) return this.choose(chosen.text, chosen.fields);
     const noMatch =
       this.#options.length > 1

@@ -184,7 +184,7 @@ export class Desk {
         this.notice ||= `${named(shown)} went to another ${words.labeller}.`;
         this.swappedAt = performance.now();
       }
-      if (view.classes) Object.assign(this, { classes: view.classes, keys: view.keys });
+      Object.assign(this, { classes: view.classes ?? this.classes, keys: view.keys });
       const { result, version, labels_used: labelsUsed, undone_classes: undoneClasses } = view;
       Object.assign(this, { result, version, labelsUsed, undoneClasses, offline: null });
     } catch (error) {

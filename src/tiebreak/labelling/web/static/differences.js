@@ -48,18 +48,27 @@ function mark(pane, stretches) {
   const walker = document.createTreeWalker(pane, NodeFilter.SHOW_TEXT);
   const nodes = [];
   while (walker.nextNode()) nodes.push(walker.currentNode);
-  let offset = 0;
+  let [offset, next] = [0, 0];
   for (const node of nodes) {
-    const parts = document.createDocumentFragment();
-    let done = 0;
-    for (const [start, end] of stretches) {
-      const [from, to] = [Math.max(start - offset, 0), Math.min(end - offset, node.length)];
-      if (from >= to) continue;
-      parts.append(node.data.slice(done, from), element("mark", {}, node.data.slice(from, to)));
-      done = to;
-    }
-    parts.append(node.data.slice(done));
+    const start = offset;
     offset += node.length;
-    node.replaceWith(parts);
+    while (stretches[next]?.[1] <= start) next++;
+    const own = [];
+    for (let at = next; stretches[at]?.[0] < offset; at++) own.push(stretches[at].map((end) => Math.max(end - start, 0)));
+    // An element in the wrong place would break up a table or a formula.
+    if (!own.length || !node.data.trim()) continue;
+    if (node.parentElement.closest("math")) node.parentElement.classList.add("differs");
+    else node.replaceWith(marked(node.data, own));
   }
+}
+
+function marked(text, stretches) {
+  const parts = document.createDocumentFragment();
+  let done = 0;
+  for (const [from, to] of stretches) {
+    parts.append(text.slice(done, from), element("mark", {}, text.slice(from, to)));
+    done = to;
+  }
+  parts.append(text.slice(done));
+  return parts;
 }

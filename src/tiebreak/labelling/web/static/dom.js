@@ -1,7 +1,7 @@
 export const $ = (id) => document.getElementById(id);
 
 // What the keys scroll.
-export const readingPane = () => $("own") ?? $("row");
+export const readingPane = () => $("own") ?? $("fields");
 
 // Strings among the children become text nodes, so users' text is never read as markup.
 export function element(tag, properties, ...children) {

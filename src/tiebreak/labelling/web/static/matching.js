@@ -11,7 +11,8 @@ const fold = (text) =>
 // Gives a function from the text to its matches. The names are folded once, since they may be many.
 export function matcher(names, keys) {
   const offered = names.flatMap((name, place) => (name === null ? [] : { name, place, folded: fold(name) }));
-  const byKey = names.some((name) => NUMBER.test(name ?? "")) ? null : keys;
+  const areWords = offered.length > 0 && !offered.some(({ name }) => NUMBER.test(name));
+  const byKey = areWords ? keys : null;
   return (text) => {
     const [query, lowered, numeric] = [fold(text), text.toLowerCase(), NUMBER.test(text)];
     const ranks = [[], [], [], [], [], []];
@@ -27,6 +28,6 @@ export function matcher(names, keys) {
       ranks[tests.indexOf(true)]?.push(place);
     }
     const upTo = (rank) => ranks.slice(0, rank + 1).some((places) => places.length > 0);
-    return { places: ranks.flat(), exact: upTo(1), sure: upTo(4) };
+    return { places: ranks.flat(), exact: upTo(1), sure: upTo(4), stray: areWords && numeric && text.length === 1 };
   };
 }

@@ -2,16 +2,16 @@
 import { markDifferences } from "./differences.js";
 import { $ } from "./dom.js";
 import { recall, remember } from "./server.js";
-import { withCode } from "./text.js";
+import { passage } from "./turns.js";
 
 export const HAS_SIDES = $("marking") !== null;
 let drawn = [];
 let marking = recall("marking") === "on";
 
-export function drawSides(texts = drawn) {
-  drawn = texts;
+export function drawSides(outputs = drawn) {
+  drawn = outputs;
   const panes = [...$("own").children];
-  texts.forEach((text, side) => panes[side].replaceChildren(...withCode(text)));
+  outputs.forEach((turns, side) => panes[side].replaceChildren(...passage(turns)));
   $("marking").ariaPressed = marking;
   if (marking) markDifferences(panes);
 }

@@ -1,13 +1,30 @@
-// Users' text, with its code in a fixed-width font. Every character stays, and none is read as markup.
+// A cell's text, formatted or raw. The server's HTML is the only markup: in it, users' text is escaped.
+import { setDirections } from "./direction.js";
 import { element } from "./dom.js";
+import { typeset } from "./maths.js";
+import { recall, remember } from "./server.js";
 
-const FENCED = /(^[ \t]*```[^]*?(?:\n[ \t]*```.*\n?|$(?![^])))/m;
-// An indented line that is not an entry of a list.
-const INDENTED = /^(?:\t| {2})[ \t]*(?![-*•] |\d+[.)] )\S/m;
+const PARAGRAPH_END = /(?<=\n\n)(?!\n)/;
+const MOST_PARAGRAPHS = 2000;
+let raw = recall("raw") === "on";
 
-export function withCode(text) {
-  const code = (part) => element("code", { dir: "ltr" }, part);
-  const parts = text.split(FENCED);
-  if (parts.length === 1 && text.includes("\n") && INDENTED.test(text)) return [code(text)];
-  return parts.map((part, place) => (place % 2 ? code(part) : part));
+export const isRaw = () => raw;
+
+export function toggleRaw() {
+  raw = !raw;
+  remember("raw", raw ? "on" : "off");
+}
+
+export function textBlock({ text, html, is_data: isData }) {
+  const asWritten = raw || isData || html === null;
+  const block = element("div", { className: asWritten ? "text raw" : "text" });
+  if (asWritten) {
+    const paragraphs = text.split(PARAGRAPH_END);
+    block.append(...(paragraphs.length > MOST_PARAGRAPHS ? [text] : paragraphs).map((each) => element("p", {}, each)));
+  } else {
+    block.innerHTML = html;
+    typeset(block);
+  }
+  if (!isData) setDirections(block);
+  return block;
 }
