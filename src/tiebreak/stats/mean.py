@@ -28,6 +28,7 @@ _LEAST_AHEAD = 0.03
 # A band's mean, and the variance, start as if from this many rows.
 _PRIOR_ROWS, _VARIANCE_ROWS = 8.0, 15.0
 _ONE_ROW = np.ones((1, 1), dtype=bool)
+_NO_SHIFT, _NO_LIFT = np.zeros(1), np.ones(1)
 
 # The stake, in standard deviations of all the rows to come, that takes a normal sum from this wealth to its
 # goal as often as any could: φ(z) / Φ(z), where Φ(z) is the wealth as a share of the goal.
@@ -68,9 +69,9 @@ class UpperLimit:
         self._spreads, self._steady = spreads[:, None, None], steady
         self._test.bet(slice(None), Block(_ONE_ROW, np.array([[loss]]), steadied=(steadied, highest)))
         # A value is a limit only once every value above it is refuted too.
-        standing = np.flatnonzero(self._test.peaks < 1)
-        kept = int(standing[-1]) + 1 if len(standing) else 0
-        if kept < len(self.means):
+        if (self._test.peaks[-1:] >= 1).any():
+            standing = np.flatnonzero(self._test.peaks < 1)
+            kept = int(standing[-1]) + 1 if len(standing) else 0
             self.limit = float(self.means[kept])
             self.keep(slice(kept))
 
@@ -164,7 +165,7 @@ class MeanInterval:
         means, end = self._sums / self._counts, np.minimum(self.planned(self._within), self._ends_by)
         ahead = np.maximum(end - self.read, np.maximum(_LEAST_AHEAD * end, 1))
         # A loss x in a band counts as shift + lift * x, whose expectation is the mean of the unread rows.
-        shifts, lifts = np.zeros(1), np.ones(1)
+        shifts, lifts = _NO_SHIFT, _NO_LIFT
         if self._left is not None:
             unread, present = self._left.sum(), self._left > 0
             lifts = self._left @ self._weights / (unread * self._weights) * present
@@ -178,7 +179,8 @@ class MeanInterval:
         lower.bet(1 - low, 1 - shift - lift * low, 1 - shifts.min() + reach, spreads, steady)
         # Values that the other side has passed can never be limits.
         for side, other in ((upper, lower), (lower, upper)):
-            side.keep(slice(int(side.means.searchsorted(1 - other.limit)), None))
+            if passed := int(side.means.searchsorted(1 - other.limit)):
+                side.keep(slice(passed, None))
 
         middle = (low + high) / 2
         self._squares += (lift * (middle + offset - means[band])) ** 2

@@ -138,7 +138,8 @@ class MeanTest:
         if block.positions is not None:
             passed = np.maximum.accumulate(np.hstack((passed, (block.positions + 1) * weights)), axis=1)
             self._passed[members] = passed[:, -1]
-        past = self._past(members, sums, passed)
+        # What is known after the last row serves only `expected`, and doubles the work on a block of one row.
+        past = self._past(members, sums if block.steadied is None else sums[..., :-1], passed)
         bets = self._stakes.bets(past, self, members)
         if bets.expected is not None:
             self.expected[members] = bets.expected[:, -1]
@@ -153,9 +154,8 @@ class MeanTest:
             z = z - slope[:, rows] * (hint - mean[:, rows])
         null, stakes = self._capped(members, past, bets, highest)
         null, stakes = null[..., rows], stakes[..., rows]
-        factors = 1 + stakes * ((null - z) * reads)
-
-        growth = factors
+        growth = factors = stakes * ((null - z) * reads)
+        factors += 1
         if block.positions is not None:
             growth = factors * (1 + stakes * null) ** ((block.positions - passed[:, :-1]) * reads)
         growth[..., 0] *= self.wealth[..., members]
@@ -166,7 +166,8 @@ class MeanTest:
             self.now[:, members] = mixed[..., -1]
         else:  # a reader waits just before a row of its own, so that is where the wealth is looked at
             mixed = np.where(reads, (wealth / factors).sum(axis=0), 0)
-        self.peaks[:, members] = np.maximum(self.peaks[:, members], mixed.max(axis=-1))
+        best = mixed.max(axis=-1) if mixed.shape[-1] > 1 else mixed[..., 0]
+        self.peaks[:, members] = np.maximum(self.peaks[:, members], best)
 
     @np.errstate(over="ignore")
     def wait(self, members: Any, positions: Indices) -> None:
