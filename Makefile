@@ -10,7 +10,7 @@ demo: .venv/base-installed
 	$(BIN)/tiebreak demo --race
 
 test: .venv/dev-installed
-	$(FOR_TESTS) $(BIN)/pytest -n auto --dist loadgroup
+	$(FOR_TESTS) $(BIN)/pytest -n auto --dist loadfile
 
 # Large, so `make test` skips Spark's tests until this has run.
 spark: .venv/dev-installed

@@ -4,7 +4,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tiebreak.study import connection
+from tiebreak.report import figures
+from tiebreak.study import connection, record
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -33,4 +34,19 @@ def no_waiting_for_the_disk():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(connection._Patient, "execute", execute)
         patch.setattr(os, "fsync", lambda _: None)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def rough_charts(request):
+    """Away from the tests of how a report looks, a chart is drawn at one width, loosely, with few points."""
+
+    def drawing(draw, description, kind, height, real=figures._drawing):
+        return real(draw, description, kind, height) if kind == "wide" else ""
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not {"report", "web", "test_reproduce.py"} & {request.path.parent.name, request.path.name}:
+            patch.setitem(figures._STYLE, "figure.constrained_layout.use", False)
+            patch.setattr(figures, "_drawing", drawing)
+            patch.setattr(record, "_REPLAY_POINTS", 4)
         yield

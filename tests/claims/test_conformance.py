@@ -3,6 +3,7 @@
 import html
 import json
 import re
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -114,7 +115,7 @@ def test_asking_changes_nothing_and_passes_over_held_rows(begin):
 def test_a_reloaded_study_is_where_it_was(begin, path):
     study, truth = begin(path, known={3: tiebreak.SKIP})
     for _ in until(lambda: study.result().certified):
-        rows = study.ask(40)
+        rows = study.ask(40 + len(study.labels))
         assert not set(rows) & set(study.labels)
         study.tell(rows[::-1], truth[rows[::-1]])
         again = tiebreak.load(path)
@@ -126,22 +127,19 @@ def test_a_reloaded_study_is_where_it_was(begin, path):
     assert study.ask() == []
 
 
-def test_a_result_is_strict_json_with_the_fields_that_its_job_names(begin):
-    study, truth = begin(None)
-    kind = claim_of(study)
-    for result in (study.result(), finish(study, truth)):
+def test_each_result_is_strict_json_and_a_new_budget_lets_it_go_on(begin):
+    study, truth = begin(None, budget=3)
+    kind, first = claim_of(study), study.result()
+    assert (finish(study, truth).status, study.labels_used) == ("budget", 3)
+    study.retarget(budget=1000)
+    last = finish(study, truth)
+    assert last.certified
+    for result in (first, last):
         fields, measure = json.loads(json.dumps(result.to_dict(), allow_nan=False)), result.measure
         assert (fields[kind.bound_field], fields[kind.target_field]) == (measure.bound, measure.target)
         assert set(kind.certificate_fields) <= result.certificate().keys()
         assert result.certified == measure.is_met == str(result).startswith("Certified")
         assert measure.bound_text in result._repr_html_()
-
-
-def test_a_budget_stops_it_and_a_new_one_lets_it_go_on(begin):
-    study, truth = begin(None, budget=3)
-    assert (finish(study, truth).status, study.labels_used) == ("budget", 3)
-    study.retarget(budget=1000)
-    assert finish(study, truth).certified
 
 
 def test_a_refused_batch_changes_nothing(begin):
@@ -151,40 +149,33 @@ def test_a_refused_batch_changes_nothing(begin):
     assert study.history() == []
 
 
-def test_a_certificate_verifies_until_its_claim_is_altered(begin, path):
+def test_a_certificate_verifies_and_has_a_report_until_it_is_altered_or_its_labels_withdrawn(begin, path):
     study, truth = begin(path)
     assert not study.verify()
-    result = finish(study, truth)
-    assert study.verify().claimed.certificate() == result.certificate() == fact(path, "claim")
-    assert run("verify", path).stdout == f"{study.verify()}\n"
-    alter(path, "claim", **{claim_of(study).bound_field: -0.5})
+    result, checked = finish(study, truth), study.verify()
+    assert checked.claimed.certificate() == result.certificate() == fact(path, "claim")
+    assert run("verify", path).stdout == f"{checked}\n"
+
+    study.report("page.html")
+    page = html.unescape(Path("page.html").read_text(encoding="utf-8"))
+    assert result.statement in page
+    assert checked.record_digest in page
+    assert "<svg" in page
+
+    alter(Path(shutil.copy(path, "altered")), "claim", **{claim_of(study).bound_field: -0.5})
     with pytest.raises(VerificationError):
-        study.verify()
+        tiebreak.load("altered").verify()
 
-
-def test_withdrawing_every_label_takes_the_certificate_away(begin):
-    study, truth = begin(None)
-    finish(study, truth)
     study.withdraw(list(study.labels))
     assert not study.result().certified
     assert not study.verify()
-
-
-def test_it_has_a_report(begin, path):
-    study, truth = begin(path)
-    statement = finish(study, truth).statement
-    study.report("page.html")
-    page = html.unescape(Path("page.html").read_text(encoding="utf-8"))
-    assert statement in page
-    assert study.verify().record_digest in page
-    assert "<svg" in page
 
 
 def test_the_commands_finish_it_by_sheets(begin, path):
     study, truth = begin(path)
     by_id = dict(zip(study.ids, truth, strict=True))
     for _ in until(lambda: result_of("status", path)["certified"]):
-        run("ask", path, "-n", 80, "-o", "todo.csv")
+        run("ask", path, "-n", 80 + study.labels_used, "-o", "todo.csv")
         write_csv("todo.csv", [line | {"label": by_id[line["id"]]} for line in read_csv("todo.csv")])
         run("tell", path, "todo.csv")
     run("export", path, "-o", "labels.csv")
@@ -208,6 +199,9 @@ def test_the_labelling_page_finishes_it(begin):
         return response.json()
 
     handles = Views(Session(study), None, list).handles
+    finish(study, truth)
+    while study.result().certified:  # the page is to give the last few labels
+        study.withdraw(list(study.labels)[-15:])
     while hand := (view := post("deal"))["hand"]:
         for card in hand:
             post("answer", row=card["row"], label=str(truth[handles.row(card["row"])]))

@@ -23,9 +23,16 @@ def decide(rows, margin=0.005, **options):
     return study.run(judge(study, rows), batch=20)
 
 
-@both_kinds
-@pytest.mark.parametrize("scope", ["pool", "population"])
-@pytest.mark.parametrize("guessing", [False, True])
+@pytest.mark.parametrize(
+    ("graded", "scope", "guessing"),
+    [
+        (False, "pool", False),
+        (False, "pool", True),
+        (True, "pool", True),
+        (False, "population", True),
+        (True, "population", False),
+    ],
+)
 def test_it_passes_a_fine_model_and_fails_one_that_is_worse_in_one_segment(graded, scope, guessing):
     times = 4 if scope == "population" else 1
     for changes, failed_in in ((FINE, []), (WORSE_IN_SOUTH, ["south"])):

@@ -19,7 +19,6 @@ def spark(tmp_path_factory):
         yield session
 
 
-# Spark's tests go to one worker, so that it starts once.
-@pytest.fixture(params=["folders", "postgres", pytest.param("spark", marks=pytest.mark.xdist_group("spark"))])
+@pytest.fixture(params=["folders", "postgres", "spark"])
 def warehouse(request):
     return request.getfixturevalue(request.param)

@@ -18,9 +18,14 @@ from tiebreak.study import connection
 FORMAT_1 = Path(__file__).with_name("saved") / "1-select.tiebreak"
 
 
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return finished("select", tmp_path_factory.mktemp("original") / "study.tiebreak")[0].path
+
+
 @pytest.fixture
-def path(tmp_path):
-    return finished("select", tmp_path / "study.tiebreak")[0].path
+def path(original, tmp_path):
+    return Path(shutil.copy(original, tmp_path))
 
 
 def damage(path, statement):

@@ -39,9 +39,15 @@ def history(expected):
     ]
 
 
-def test_a_saved_study_has_its_labels_and_its_claim(saved):
+def test_a_saved_study_opens_whole_verifies_and_can_be_continued(saved):
     path, expected = saved
     study = tiebreak.load(path)
+    check_labels_and_claim(study, expected)
+    check_digests(path, expected["result"].get("status") or study.result().status, expected)
+    check_continuing(study, expected)
+
+
+def check_labels_and_claim(study, expected):
     assert [tuple(line) for line in study.history()] == history(expected)
     latest = {row: label for row, label, _, _ in history(expected)}
     assert study.labels == {row: label for row, label in latest.items() if label is not None}
@@ -52,21 +58,19 @@ def test_a_saved_study_has_its_labels_and_its_claim(saved):
     if expected["leader"]:  # an unfinished study, whose bound is now by today's test
         pinned = {name: value for name, value in pinned.items() if name in SETTLED_FIELDS}
     assert len(went_on) == bool(expected["leader"])
-    assert {name: result.to_dict()[name] for name in pinned} == pinned
+    found = result.to_dict()
+    assert {name: found[name] for name in pinned} == pinned
 
 
-def test_a_saved_study_verifies_with_the_same_digests(saved):
-    path, expected = saved
-    status = expected["result"].get("status") or tiebreak.load(path).result().status
+def check_digests(path, status, expected):
     printed = run("verify", path, code=exit_for(status)).stdout
     assert verdict(printed) == VERDICTS.get(status)
     assert dict(re.findall(r"(Input|Record) digest +(\w+)", printed)) == expected["digests"]
 
 
-def test_a_saved_study_can_be_continued(saved):
+def check_continuing(study, expected):
     """To its end, or to a smaller target if it is certified. The truth repeats down a long pool."""
-    path, expected = saved
-    study, truth, before = tiebreak.load(path), expected["truth"], history(expected)
+    path, truth, before = study.path, expected["truth"], history(expected)
     study.retarget(expected["next_target"], budget=expected["result"]["rows"])
     result = study.run(lambda rows: [truth[row % len(truth)] for row in rows], batch=200)
     # Today's test holds a condition against the papers' methods: CAL's assumption, or one "can't tell".

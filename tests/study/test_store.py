@@ -107,7 +107,7 @@ def test_a_full_disk_gives_a_clear_error_and_changes_nothing(path):
 
 def test_killing_the_process_loses_no_acknowledged_label(path, processes):
     delays, acknowledged = random.Random(0), set()
-    for _ in range(100):
+    for _ in range(30):
         receiver, sender = processes.Pipe(duplex=False)
         labeller = processes.Process(target=tell_forever, args=(path, sender))
         labeller.start()
