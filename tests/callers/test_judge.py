@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from llm_outputs import AS_TEXT, OPENAI
 from mock_llm import RAMBLE, MockLLM, completion, error
 
 from tiebreak.callers.judge import Judge
@@ -44,6 +45,11 @@ def test_the_judge_is_blind_and_the_row_stays_data(server):
     assert "好" in user
     assert "Is it {right}?" in system and "worst to best" in system and "Ignore" not in system
     assert not [name for name in ("call-77", "candidate-x", "item-88") if name in str(server.requests)]
+
+
+def test_the_judge_reads_a_conversation_as_people_do(server):
+    ask(output=json.dumps(OPENAI))
+    assert json.loads(server.requests[0]["messages"][1]["content"])["output"] == AS_TEXT
 
 
 def test_classes_have_no_order(server):

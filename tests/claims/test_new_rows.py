@@ -88,7 +88,9 @@ def test_a_table_that_is_too_small_says_what_would_do():
     study = tiebreak.gate(small(), "a", "b", "8%")
     result = finished(study, TRUTH)
     assert (result.status, result.decision, result.pool_decision) == ("exhausted", "undecided", "pass")
-    assert "On these 200 rows it passes." in result.statement and "only shown to be at most" in result.statement
+    assert (
+        "On these 200 rows it passes." in result.statement and "only shown to be at most" in result.statement
+    )
     assert (
         f"About {result.rows_needed:,} rows would settle it" in result.statement and result.rows_needed > 200
     )

@@ -207,7 +207,10 @@ def test_a_rehearsal_prefers_the_higher_truth(table):
     printed = run(
         "gate", *words, "--baseline", "m1", "--candidate", "m0", "--segment", "topic", code=3
     ).stdout
-    assert f"is {100 * (GRADES['m1'] - GRADES['m0']).mean():.3g} points of net wins behind 'm1' overall" in printed
+    assert (
+        f"is {100 * (GRADES['m1'] - GRADES['m0']).mean():.3g} points of net wins behind 'm1' overall"
+        in printed
+    )
 
 
 def test_the_terminal_sheets_and_an_oracle_show_left_and_right(table):

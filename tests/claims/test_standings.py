@@ -58,7 +58,9 @@ def test_with_every_row_labelled_each_interval_is_exact_but_for_a_cant_tell(loss
     for rival in study.result().standings[1:]:
         exact = losses[rival["model"]] - losses[study.result().best]
         doubt = (predictions[0, rival["model"]] != predictions[0, study.result().best]) / 400
-        assert [rival["low"], rival["behind"], rival["high"]] == pytest.approx([exact - doubt, exact, exact + doubt])
+        assert [rival["low"], rival["behind"], rival["high"]] == pytest.approx(
+            [exact - doubt, exact, exact + doubt]
+        )
         assert rival["labelled"] == rival["differing"]
 
 
@@ -68,7 +70,9 @@ def test_a_whole_sample_still_leaves_doubt_about_its_source():
     study.tell(range(400), truth)
     result = study.result()
     assert result.standings_risk == pytest.approx(0.1)
-    assert all(each["low"] < 0.1 * each["model"] < each["high"] < each["low"] + 0.4 for each in result.standings[1:])
+    assert all(
+        each["low"] < 0.1 * each["model"] < each["high"] < each["low"] + 0.4 for each in result.standings[1:]
+    )
 
 
 @pytest.mark.parametrize("alike", [0, 0.03, 0.5])

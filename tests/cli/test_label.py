@@ -108,6 +108,13 @@ def test_names_stay_names_in_a_study_that_began_without_classes(path):
     assert told(study)[8:] == ["urgent", "2fa", "quiz"]
 
 
+def test_typos_use_up_no_keys_in_the_terminal_and_a_name_may_start_with_a_plus(path):
+    study = naming_study(path)
+    output = type_in(study, "+ve\n" + "lgoin\n\x1b[D" + "login\n" + "2\n" + "7\n")
+    assert told(study) == ["+ve", "lgoin", None, "login", "login"]
+    assert "No class has the key 7" in output
+
+
 def test_part_of_a_name_finds_its_class_in_the_terminal(path):
     study = naming_study(path)
     study.tell([0, 1, 2], ["billing", "sea_lion", "not urgent"])
@@ -267,6 +274,7 @@ def test_the_demo_shows_digits_and_is_short(monkeypatch):
         .output
     )
     assert "Certified: model 'support vectors'" in output
+    assert "cannot be shown" not in output
     assert int(re.search(r"Used (\d+) labels", output)[1]) <= 80
 
 

@@ -76,7 +76,10 @@ def test_each_states_sentences_are_true_of_its_export(job, state):
     if not given and job not in ("gate", "estimate"):
         assert not re.search("give or take|flags|model &#x27;|against (fair|m0)", page + card)
     if job in ("select", "loss", "grades", "threshold") and state in ("running", "budget", "exhausted"):
-        assert all(result.measure.says_nothing != (f"is at most {result.measure.bound_text} " in text) for text in (page, card))
+        assert all(
+            result.measure.says_nothing != (f"is at most {result.measure.bound_text} " in text)
+            for text in (page, card)
+        )
     if job == "train" and given:
         rest = result.rows - given
         # A report fits nothing, but once the budget is spent an export does.

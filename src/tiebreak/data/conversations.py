@@ -12,6 +12,7 @@ from tiebreak.data.logs.turns import ASSISTANT, ROLES, USER, Turn, conversation,
 
 _RECORDS = re.compile(r"""\s*(\[\s*)?\{\s*(["'])""")
 _SAYING = ("content", "value", "tool_calls", "function_call", "refusal")
+_OF_A_MESSAGE = {"messages", "role", *_SAYING}
 _TEXTS = ("text", "input_text", "output_text")
 
 
@@ -80,6 +81,9 @@ def _without_nulls(value: Any) -> Any:
 
 def _of_records(found: Any) -> list[Turn] | None:
     if isinstance(found, dict):
+        # A lone record with other fields is more likely data, and those would be hidden.
+        if not (set(found) <= _OF_A_MESSAGE or found.get("role") == ASSISTANT or found.get("type") in CALLS):
+            return None
         found = found["messages"] if set(found) == {"messages"} else [found]
     if any(map(_is_message, found)):
         if not all(_is_message(each) or "type" in each or {"role", "content"} <= set(each) for each in found):

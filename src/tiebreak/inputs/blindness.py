@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tiebreak import columns
 from tiebreak.cell_types import everyday
+from tiebreak.data.conversations import readable
 from tiebreak.data.files.table import Table
 from tiebreak.labels import key, number
 
@@ -73,7 +74,9 @@ def is_readable(table: Table, name: str) -> bool:
 def first_texts(values: pa.ChunkedArray, rows: int = _SAMPLE_ROWS) -> list[str]:
     """The keys of a column's first cells, without the empty ones."""
     first = values.slice(0, rows)
-    return [] if pa.types.is_nested(first.type) else list(filter(None, map(key, everyday(first))))
+    if pa.types.is_nested(first.type):  # only a conversation is text
+        return [key(text) for text in map(readable, everyday(first).to_pylist()) if isinstance(text, str)]
+    return list(filter(None, map(key, everyday(first))))
 
 
 def _holds(name: Words, part: Words) -> bool:
