@@ -126,7 +126,7 @@ def test_a_released_study_can_be_measured(name):
         ("wide.csv --model fair --within 2", "within"),
         ("s.tiebreak --model fine", "one of 'good', 'fair', 'poor'"),
         ("s.tiebreak --cluster text", "Leave out --cluster"),
-        ("s.tiebreak --truth truth", "Leave out --truth"),
+        ("s.tiebreak --truth truth", "estimate s.tiebreak FILE --truth truth"),
         ("s.tiebreak --grades a,b --models x", "Leave out --grades, --models"),
         ("s.tiebreak wide.csv", "one STUDY"),
         ("lost.tiebreak", "lost.tiebreak"),

@@ -10,6 +10,7 @@ import click
 from tiebreak.api.study import Study
 from tiebreak.callers.program_names import program_name, repeatable
 from tiebreak.cli.files.job_file import JobFile, check_unused
+from tiebreak.cli.files.truth import Oracle
 from tiebreak.cli.holders import rows_out
 from tiebreak.cli.options import ORACLE_TIMEOUT, JobOptions
 from tiebreak.cli.output import command, note, say, say_json, say_verbatim, working
@@ -53,6 +54,11 @@ def run_job(source: JobFile, job: Callable[..., Study[Any]], hindsight: Hindsigh
     if truth is None:
         see_through(study, options)
         return
+    rehearse(study, source, truth, hindsight)
+
+
+def rehearse(study: Study[Any], source: JobFile, truth: Oracle, hindsight: Hindsight | None) -> None:
+    options = source.options
     result = drive(study, partial(truth, study), options.batch or 1)
     afterword = [hindsight(source, study, result)] if hindsight and options.engine is None else []
     _finish(study, result, options, afterword)

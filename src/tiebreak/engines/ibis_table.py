@@ -10,6 +10,7 @@ from tiebreak.engines.engine import Answer, Engine, cursor_answer, driver
 from tiebreak.engines.postgres import Postgres
 from tiebreak.engines.spark import Spark, spark_answer
 from tiebreak.errors import TiebreakError
+from tiebreak.phrases import quoted
 
 _BACKENDS: dict[str, tuple[type[Engine], Any]] = {
     "duckdb": (Duck, cursor_answer),
@@ -23,6 +24,11 @@ class IbisTable(Engine):
         ibis = driver("ibis", "ibis")
         if not isinstance(table, ibis.Table):
             raise TiebreakError(f"Give an Ibis table, and name its columns; got {type(table).__name__}.")
+        if unbound := table.op().find(ibis.expr.operations.UnboundTable):
+            raise TiebreakError(
+                f"The Ibis table {quoted(unbound[0].name)} is unbound: it has a schema and no rows. Take the "
+                "table from a connection, as in connection.table(NAME)."
+            )
         self._table, self._backend = table, ibis.get_backend(table)
         if self._backend.name not in _BACKENDS:
             raise TiebreakError(

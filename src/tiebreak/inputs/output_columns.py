@@ -58,7 +58,7 @@ def of_each_model(
     columns: Mapping[Words, str], name: str, models: Sequence[str], *, table: object, named_by: str
 ) -> dict[str, str]:
     """Each model's column in the family called `name`."""
-    found = {}
+    found: dict[str, str] = {}
     for model, parts in spellings(models).items():
         parts += [()] if len(models) == 1 else []
         if (column := next((columns[part] for part in parts if part in columns), None)) is None:
@@ -66,6 +66,11 @@ def of_each_model(
                 f"{table} has no column {quoted(f'{name}_{model}')} or {quoted(f'{model}_{name}')}. Each "
                 f"model's outputs need their own {quoted(name)}: add it, or leave the model out of "
                 f"{named_by}."
+            )
+        if twin := next((other for other, its in found.items() if its == column), None):
+            raise TiebreakError(
+                f"In {table}, the column {quoted(column)} could go with the model {quoted(twin)} or with "
+                f"{quoted(model)}. Rename one model, so that they differ in more than letter case and signs."
             )
         found[model] = column
     return found

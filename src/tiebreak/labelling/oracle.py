@@ -55,7 +55,7 @@ def _labels(lines: list[str], ids: list[str]) -> list[Any]:
             raise OracleError(
                 f"{place} has the id {quoted(row_id)}, which was not asked. Copy each id as is."
             )
-        if label is None or isinstance(label, list | dict):
+        if label is None or label != label or isinstance(label, list | dict):  # NaN is not itself
             raise OracleError(f"{place} has no single label: {quoted(line.strip())}. {_FORM}")
         if labels.setdefault(row_id, label) != label:
             raise OracleError(f"{place} gives the id {quoted(row_id)} a second label. Answer each id once.")

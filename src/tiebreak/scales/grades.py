@@ -14,7 +14,7 @@ from tiebreak.arrays import Floats
 from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.inputs.known import Factors
 from tiebreak.inputs.roles import Roles
-from tiebreak.labels import Classes, Label, Name, Numbers, key, number
+from tiebreak.labels import MISSING_WORDS, Classes, Label, Name, Numbers, key, number
 from tiebreak.limits import check_rows
 from tiebreak.phrases import counted, decimal, listed, percent, quoted
 from tiebreak.scales import outputs
@@ -25,6 +25,7 @@ from tiebreak.stats.losses import GradeLosses, Losses
 from tiebreak.study.settings import Progress, Settings
 from tiebreak.study.yardstick import Yardstick
 
+_NO_GUESS = {"", "?", *map(key, MISSING_WORDS)}
 ALL_EMPTY = "Every output is empty, so there is nothing to grade. Check the models' columns."
 
 
@@ -93,16 +94,31 @@ def by_output(
     return grades
 
 
+def _share(guess: Any, space: Classes | Numbers) -> float:
+    """Where a grade, a number or a percentage lies on the scale, or NaN."""
+    if isinstance(space, Classes) and (code := space.code(guess)) is not None:
+        return code / (len(space.names) - 1)
+    if isinstance(guess, str) and guess.strip().endswith("%"):
+        return number(guess.strip()[:-1]) / 100
+    return (number(guess) - space.low) / (space.high - space.low) if isinstance(space, Numbers) else math.nan
+
+
+def is_stray(guess: Any, space: Classes | Numbers) -> bool:
+    """Whether it is a word that says nothing of the grade, as "yes" does beside "fail" and "pass"."""
+    is_blank = key(guess) in _NO_GUESS
+    return not is_blank and math.isnan(number(guess)) and math.isnan(_share(guess, space))
+
+
 def guessed_shares(read: Callable[[Callable[[Any], float]], Floats], space: Classes | Numbers) -> Floats:
     """From 0 (worst) to 1, or NaN. Numbers on another scale are stretched to fit; higher is better.
 
     `read` applies a function to every guess.
     """
+    strays = []
 
-    def on_scale(value: Any) -> float:
-        if isinstance(space, Numbers):
-            return (number(value) - space.low) / (space.high - space.low)
-        return math.nan if (code := space.code(value)) is None else code / (len(space.names) - 1)
+    def on_scale(guess: Any) -> float:
+        strays.extend([guess] if is_stray(guess, space) else [])
+        return _share(guess, space)
 
     values, plain_numbers = (
         np.where(np.isfinite(each), each, np.nan) for each in map(read, (on_scale, number))
@@ -111,7 +127,8 @@ def guessed_shares(read: Callable[[Callable[[Any], float]], Floats], space: Clas
         low, high = np.nanmin(plain_numbers), np.nanmax(plain_numbers)
         values = (plain_numbers - low) / ((high - low) or 1)
     if np.isnan(values).all():
-        raise TiebreakError("No guess is a grade or a number. Give one of those for each output.")
+        such = f": the first is {quoted(strays[0])}" if strays else ""
+        raise TiebreakError(f"No guess is a grade or a number{such}. Give one of those for each output.")
     return values
 
 

@@ -20,6 +20,7 @@ from tiebreak.labels import SKIP, Classes, Label, Numbers, key
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.scales import outputs
 from tiebreak.scales.ends import grade_scale
+from tiebreak.scales.grades import is_stray
 from tiebreak.study.loop import claim_of
 
 if TYPE_CHECKING:
@@ -94,7 +95,28 @@ class GradeFile(ModelsFile):
     def argument(self, name: str) -> Any:
         if self.options.engine is not None:
             return name if self.long else self._columns(name)
+        if name == self.guess and not self.named.trust_judge:
+            self._check_guesses(self._cells(name))
         return {model: table[column] for model, (table, column) in self._cells(name).items()}
+
+    def _check_guesses(self, cells: Cells) -> None:
+        """Name the first that cannot be read. A few are only a warning, as a judge fails now and then."""
+        first, strays, filled = None, 0, 0
+        for table, column in cells.values():
+            guesses = Factors(table[column], column)
+            rows = np.flatnonzero(
+                np.array([is_stray(each, self.scale) for each in guesses.values])[guesses.places]
+            )
+            strays, filled = strays + len(rows), filled + int(guesses.where(bool).sum())
+            if first is None and len(rows):
+                guess = f"{quoted(guesses.values[guesses.places[rows[0]]])} in {quoted(column)}"
+                first = table.error(
+                    int(rows[0]), f"the guess {guess} is not {self._allowed(or_number=True)}."
+                )
+        if first is not None and strays == filled:
+            raise TiebreakError(f"{first} Nor is any other. Change the column, or leave out --guess.")
+        if first is not None:
+            self.notes.append(f"Warning: {first} Took {counted(strays, 'such cell')} for no guess.")
 
     def blind(self, names: Sequence[str], more_sources: Sequence[str] = ()) -> list[str]:
         """A grader needs the right answer, whatever it looks like."""
@@ -158,10 +180,10 @@ class GradeFile(ModelsFile):
             return np.nan
         return float(self.scale.codes([label])[0])
 
-    def _allowed(self) -> str:
+    def _allowed(self, *, or_number: bool = False) -> str:
         if isinstance(self.scale, Numbers):
             return f"a number from {self.scale.low:g} to {self.scale.high:g}"
-        return f"one of {listed([quoted(name) for name in self.scale.names])}"
+        return f"{'a number or ' * or_number}one of {listed([quoted(name) for name in self.scale.names])}"
 
     def _label(self, grade: float) -> Label:
         if np.isnan(grade):
@@ -199,6 +221,14 @@ class GradeFile(ModelsFile):
                 "Took the middle one, or the lower of the middle two."
             )
         return grades
+
+    def rows_by_id(self) -> dict[str, int]:
+        items, found = list(super().rows_by_id()), {}
+        for texts, numbers in zip(outputs.output_texts(self.data), self._numbers.tolist(), strict=True):
+            for item, text, number in zip(items, texts.to_pylist(), numbers, strict=True):
+                if number >= 0:
+                    found[outputs.output_id(item, text)] = number
+        return found
 
     def oracle(self) -> Oracle:
         if self.options.engine is not None:

@@ -204,6 +204,13 @@ class JobFile:
         """What answers in a rehearsal. A bad truth is refused at once."""
         return self.true_labels.oracle(self.classes)
 
+    def rows_by_id(self) -> dict[str, int]:
+        """The number by which `oracle` knows each of a study's ids."""
+        if self.id is None:
+            return {str(row): row for row in range(self.table.rows)}
+        self.table.check_ids(self.id)
+        return {str(each): row for row, each in enumerate(self.table.ids(self.id).to_pylist())}
+
     def argument(self, name: str) -> Any:
         """What the job's function gets for one more column."""
         return self.table[name] if self.options.engine is None else name

@@ -12,7 +12,7 @@ from tiebreak.api.study import Study
 from tiebreak.claims.select.adding import places_of, refuse_other_items
 from tiebreak.claims.select.claim import SelectClaim
 from tiebreak.cli.files.models_file import Incumbents, ModelsFile
-from tiebreak.cli.files.options import read_models
+from tiebreak.cli.files.options import read_models, scale_arguments
 from tiebreak.cli.options import JobOptions
 from tiebreak.cli.output import note, working
 from tiebreak.data.files.reading import read_table
@@ -171,13 +171,8 @@ def _read(
     study: Study[Any], claim: SelectClaim, files: list[Path], models: Any, given: Mapping[str, Any]
 ) -> _Newcomers:
     named = {name: given.get(name) for name in ("model_column", "output_column", "guess")}
+    named |= scale_arguments(study)
     graded = "grades" in claim.options
-    if "loss" in claim.options:
-        named["loss"] = claim.options["loss"]["name"]
-    elif graded and study.classes is None:
-        named["grade_range"] = tuple(claim.options["grades"])
-    elif graded and study.classes:
-        named["grades"], named["best"] = study.classes, study.classes[-1]
     if not (graded and "guess" in claim.data):
         if named["guess"]:
             raise TiebreakError("Only a study of grades that began with a guess takes --guess. Leave it out.")

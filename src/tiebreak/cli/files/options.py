@@ -11,6 +11,7 @@ from tiebreak.errors import TiebreakError
 from tiebreak.inputs.arguments import ModelArguments, model_arguments
 
 if TYPE_CHECKING:
+    from tiebreak.api.study import Study
     from tiebreak.cli.files.job_file import JobFile
     from tiebreak.cli.files.models_file import Incumbents
 
@@ -48,6 +49,20 @@ MODEL_OPTIONS = [
     TRUST_OPTION,
     *SPENDING_OPTIONS,
 ]
+
+
+def scale_arguments(study: "Study[Any]") -> dict[str, Any]:
+    """What `read_models` needs to read a file as this study's was read."""
+    from tiebreak.study.loop import claim_of
+
+    options = claim_of(study).options
+    if "loss" in options:
+        return {"loss": options["loss"]["name"]}
+    if "grades" not in options:
+        return {}
+    if not study.classes:
+        return {"grade_range": tuple(options["grades"])}
+    return {"grades": study.classes, "best": study.classes[-1]}
 
 
 def read_models(options: JobOptions, *, joins: "Incumbents | None" = None, **given: Any) -> "JobFile":

@@ -19,6 +19,7 @@ from tiebreak.phrases import counted, listed, quoted
 
 _LACKING = -1
 IDS_TO_NAME = 5
+_EMPTIEST = 4
 _CELLS_AT_ONCE = 10_000
 
 
@@ -71,7 +72,9 @@ class Pivot:
         items = self._items[:count]
         self.ids = ids[: items.max() + 1]  # a question that no model has is no item
         names, models = self._encoded(model_name, count)
-        check_models(len(names), len(self.ids))
+        # A table that is mostly filled fits in memory as it is, and only some of its models may be wanted.
+        if len(names) * len(self.ids) > _EMPTIEST * count:
+            check_models(len(names), len(self.ids))
         self.models: list[str] = names.to_pylist()
         sources = (
             np.append(models, np.repeat(np.arange(len(questions)) + len(names), questions))
@@ -94,7 +97,21 @@ class Pivot:
         self._rows = self._sources[: len(names)]
         self._first = np.unique(items, return_index=True)[1]
         if len(names) > 1:
+            self._refuse_second_spellings()
             self._refuse_strangers(id_name)
+
+    def _refuse_second_spellings(self) -> None:
+        """Names that match as columns' do, and never meet on an item, are one model typed in two ways."""
+        first: dict[Any, int] = {}
+        for model, name in enumerate(self.models):
+            other = first.setdefault(heading_key(name), model)
+            own, others = self._rows[model], self._rows[other]
+            if other != model and not ((own != _LACKING) & (others != _LACKING)).any():
+                raise self.table.error(
+                    int(own[own != _LACKING].min()),
+                    f"the model {quoted(name)} is spelt {quoted(self.models[other])} at "
+                    f"{self.table.place(int(others[others != _LACKING].min()))}. Spell it one way.",
+                )
 
     def _refuse_strangers(self, id_name: str) -> None:
         has = self._rows != _LACKING
@@ -118,7 +135,10 @@ class Pivot:
     def model(self, name: str) -> str:
         """The model that `name` means. Names match as those of columns do."""
         alike = [model for model in self.models if heading_key(model) == heading_key(name)]
-        if name not in self.models and len(alike) != 1:
+        if name not in self.models and alike[1:]:
+            either = " or ".join(map(quoted, alike))
+            raise TiebreakError(f"In {self.table.path}, {quoted(name)} could be {either}. Spell it exactly.")
+        if name not in self.models and not alike:
             names = listed([quoted(model) for model in self.models], 30)
             raise TiebreakError(f"{self.table.path} has no model {quoted(name)}. Its models are {names}.")
         return name if name in self.models else alike[0]

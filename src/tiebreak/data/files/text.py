@@ -105,9 +105,11 @@ def read_delimited(
 
 def _holds_whole_rows(cells: list[str], separator: str) -> bool:
     """Whether each of this row's lines would be a full row, if its quotes were ordinary characters."""
-    lines = filter(None, re.split(r"[\r\n]", separator.join(cells)))
-    counts = [line.count(separator) for line in lines]
-    return len(cells) > 1 and len(counts) > 1 and set(counts) == {len(cells) - 1}
+    lines = [line.split(separator) for line in re.split(r"[\r\n]", separator.join(cells)) if line]
+    # Rows have their numbers in the same columns, and a sentence has a space after each comma.
+    shapes = {tuple(cell[:1].isdigit() for cell in line) for line in lines}
+    is_prose = any(map(_PROSE_MARKS.search, cells)) and len(shapes) == 1 and not any(*shapes)
+    return len(cells) > 1 and len(lines) > 1 and list(map(len, shapes)) == [len(cells)] and not is_prose
 
 
 def _one_text_a_line(path: Path, text: TextIO, expected: Collection[str], shelf: CellShelf) -> Table:
