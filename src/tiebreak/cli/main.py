@@ -7,13 +7,14 @@ import click
 
 from tiebreak import registry
 from tiebreak.cli.addresses import refuse_misplaced
+from tiebreak.cli.help import by_task
 from tiebreak.cli.options import refuse_repeats
 from tiebreak.cli.output import note
 from tiebreak.cli.wiring import wirings
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import masked
 
-# Each as "module:function" in this package, in the order that --help lists them after the jobs' own.
+# Each as "module:function" in this package. The jobs bring their own.
 _SHARED = {
     "label": "label:label",
     "ask": "sheets:ask",
@@ -38,6 +39,13 @@ def _jobs_commands() -> dict[str, click.Command]:
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_jobs_commands(), *_SHARED]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, names := self.list_commands(ctx)))
+        for task, members in by_task(names).items():
+            commands = {name: command for name in members if (command := self.get_command(ctx, name))}
+            with formatter.section(task):
+                formatter.write_dl([(n.ljust(width), c.get_short_help_str(100)) for n, c in commands.items()])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _SHARED:
@@ -76,7 +84,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="tiebreak", message="tiebreak %(version)s")
 def main() -> None:
-    """Label or grade only where models disagree, and stop with a proof.
+    """Ask only for the labels that decide a question, and stop with a proof.
 
-    New here? Run `tiebreak demo`.
+    New here? Run `tiebreak demo --race`.
     """

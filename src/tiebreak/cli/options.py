@@ -81,7 +81,7 @@ id_option = click.option(
 )
 classes_option = click.option("--classes", type=NAMES, help="The possible labels.")
 delta_option = click.option(
-    "--delta", type=SHARE, default=0.05, help="The largest chance of a wrong certificate."
+    "--delta", type=SHARE, default="5%", help="The chance of a wrong verdict that you accept."
 )
 source_option = click.option(
     "--source",
@@ -93,7 +93,9 @@ budget_option = click.option(
 )
 
 oracle_options = together(
-    click.option("--oracle", metavar="COMMAND", help="A program that labels rows: JSON lines in and out."),
+    click.option(
+        "--oracle", metavar="COMMAND", help="A program that gives the labels: JSON lines in and out."
+    ),
     click.option(
         "--oracle-timeout",
         type=float,
@@ -112,7 +114,7 @@ oracle_options = together(
 
 
 def scope_option(default: str) -> Callable[[Command], Command]:
-    text = f"Stop on these rows (pool), or on new rows like them (population).  [default: {default}]"
+    text = f"Prove it for these rows (pool), or for new rows like them (population).  [default: {default}]"
     return click.option("--scope", type=click.Choice(["pool", "population"]), help=text)
 
 

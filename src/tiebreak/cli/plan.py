@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import tiebreak
+from tiebreak.cli.help import Job
 from tiebreak.cli.options import (
     NAMES,
     SHARE,
@@ -27,12 +28,14 @@ from tiebreak.errors import TiebreakError
 _PLANNERS = {job: wiring.planner for job, wiring in wirings().items() if wiring.planner}
 
 
-@click.command(params=list(dict.fromkeys(each for planner in _PLANNERS.values() for each in planner.options)))
+@click.command(
+    cls=Job,
+    params=list(dict.fromkeys(each for planner in _PLANNERS.values() for each in planner.options)),
+    usual=["grades", "classes", "epsilon", "baseline", "candidate", "margin", "model", "within", "score"],
+)
 @files_argument
 @table_option
-@click.option(
-    "--epsilon", type=SHARE, default=0.01, help="The gap that you have in mind. Others are shown too."
-)
+@click.option("--epsilon", type=SHARE, default="1%", help="How far ahead of the winner another may be.")
 @delta_option
 @scope_option("as for the study")
 @cluster_option

@@ -8,19 +8,19 @@ import click
 
 import tiebreak
 from tiebreak.cli.files.options import METRIC, MODEL_OPTIONS, read_models
+from tiebreak.cli.help import Job
 from tiebreak.cli.options import NAMES, SHARE, JobOptions, job_options_for_files, new_rows_options
 from tiebreak.cli.wiring import Planner, TargetOption, Wiring
 
 if TYPE_CHECKING:
     from tiebreak.cli.files.job_file import JobFile
 
-_WITHIN = 0.02
 _REASONS = ("reason", "explanation", "rationale", "judge reason")
 _OPTIONS = [
     click.Option(
         ["--model"], metavar="NAME", help="The model to measure.  [default: the only one, or the winner]"
     ),
-    click.Option(["--within"], type=SHARE, help="Half the interval's width.  [default: 2%; 10% for a judge]"),
+    click.Option(["--within"], type=SHARE, help="Give or take this much.  [default: 2%; 10% for a judge]"),
     click.Option(["--at-least"], metavar="SCORE", help="In its place, a floor to pass or fail, such as 89%."),
     METRIC,
     click.Option(
@@ -36,14 +36,19 @@ _OPTIONS = [
 _read = partial(read_models, measures_one=True)
 
 
-@click.command(params=[*_OPTIONS, *MODEL_OPTIONS])
-@new_rows_options("population")
+@click.command(
+    cls=Job,
+    params=[*_OPTIONS, *MODEL_OPTIONS],
+    usual=["model", "within", "at_least", "metric", "check_judge", "grades", "classes"],
+)
+@new_rows_options("new rows")
 @job_options_for_files
 def estimate(options: JobOptions, **given: Any) -> None:
-    """Find one model's accuracy or mean grade, with an interval.
+    """Find one model's accuracy or mean grade, give or take 2%.
 
     FILE is as for select, and may have just the one model. Or give a STUDY, to measure its winner and reuse
-    its labels. The new study is then called STUDY-estimate.tiebreak.
+    its labels. The new study is then called STUDY-estimate.tiebreak. To rehearse that, give STUDY FILE and
+    --truth.
     """
     from tiebreak.cli.flow import run_job
     from tiebreak.cli.hindsight.estimate import true_value
@@ -77,13 +82,13 @@ def _read_judged(options: JobOptions, **given: Any) -> "JobFile":
 
 _PLAN_OPTIONS = [
     click.Option(["--model"], metavar="NAME", help="Plan for an estimate of this model instead."),
-    click.Option(["--within"], type=SHARE, help=f"With --model: half the interval.  [default: {_WITHIN}]"),
+    click.Option(["--within"], type=SHARE, help="With --model: give or take this much.  [default: 2%]"),
     *(each for each in _OPTIONS if each.name in ("metric", "at_least", "check_judge")),
     *MODEL_OPTIONS,
 ]
 WIRING = Wiring(
     [estimate],
-    TargetOption("within", "A new half-width"),
+    TargetOption("within", "A new give or take"),
     Planner(_PLAN_OPTIONS, _read_any),
     [TargetOption("at_least", "A new floor", click.STRING)],
 )

@@ -7,6 +7,7 @@ import click
 
 import tiebreak
 from tiebreak.cli.files.options import METRIC, MODEL_OPTIONS, SIDE_BY_SIDE, read_models
+from tiebreak.cli.help import Job
 from tiebreak.cli.options import (
     PATH,
     SHARE,
@@ -77,15 +78,19 @@ _OPTIONS = [
 ]
 
 
-@click.command(params=list(_OPTIONS))
-@new_rows_options("population")
+@click.command(
+    cls=Job,
+    params=list(_OPTIONS),
+    usual=["baseline", "candidate", "margin", "grades", "classes", "segment", "keep", "markdown"],
+)
+@new_rows_options("new rows")
 @click.option(
     "--keep", type=PATH, metavar="FOLDER", help="For CI: keeps each gate here, and reuses the labels of all."
 )
 @job_options_for_files
 @markdown_option
 def gate(options: JobOptions, **given: Any) -> None:
-    """Decide whether a candidate model may replace a baseline.
+    """Decide whether a new model may replace the one in use.
 
     Exits 0 on a pass, 3 on a fail and 4 while it is undecided. FILE is as for `select`.
     """

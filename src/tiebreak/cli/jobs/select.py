@@ -7,12 +7,17 @@ import click
 import tiebreak
 from tiebreak.cli.demos.command import demo
 from tiebreak.cli.files.options import MODEL_OPTIONS, MODELS, SIDE_BY_SIDE, read_models
+from tiebreak.cli.help import Job
 from tiebreak.cli.jobs.options import EPSILON, with_gap_options
 from tiebreak.cli.options import NAMES, JobOptions, job_options_for_files
 from tiebreak.cli.wiring import Amendment, Planner, Wiring
 
 
-@click.command(params=[MODELS, SIDE_BY_SIDE, *MODEL_OPTIONS])
+@click.command(
+    cls=Job,
+    params=[MODELS, SIDE_BY_SIDE, *MODEL_OPTIONS],
+    usual=["grades", "side_by_side", "classes", "epsilon", "models", "prices"],
+)
 @click.option(
     "--favourite", metavar="NAME", help="The model that you expect to win. Saves labels if it does."
 )
@@ -27,10 +32,10 @@ from tiebreak.cli.wiring import Amendment, Planner, Wiring
 @click.option(
     "--loss-range", type=(float, float), metavar="LOW HIGH", help="What the loss clips to.  [default: -1 1]"
 )
-@with_gap_options("pool")
+@with_gap_options("these rows")
 @job_options_for_files
 def select(options: JobOptions, **given: Any) -> None:
-    """Find a model or prompt within epsilon of the best one.
+    """Pick a model or prompt that no other is clearly ahead of.
 
     FILE has a row for each item and a column for each model, or the columns id, model and output. Or give
     a file for each model. For free-text outputs, add --grades or --side-by-side.

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 import tiebreak
 from tiebreak.cli.calls import RUBRIC_OPTION
+from tiebreak.cli.help import Job
 from tiebreak.cli.jobs.options import EPSILON, with_gap_options
 from tiebreak.cli.options import SHARE, JobOptions, job_options_for_table, study_argument
 from tiebreak.cli.output import note, printable
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from tiebreak.cli.files.job_file import JobFile
 
 
-@click.command(params=[RUBRIC_OPTION])
+@click.command(
+    cls=Job, params=[RUBRIC_OPTION], usual=["score", "precision", "recall", "fp_cost", "fn_cost", "classes"]
+)
 @click.option("--score", metavar="COLUMN", required=True, help="The scores; higher is more likely positive.")
 @click.option("--precision", type=SHARE, help="Find a cut that reaches this precision and flags the most.")
 @click.option("--recall", type=SHARE, help="Find a cut that reaches this recall and flags the fewest.")
@@ -33,10 +36,10 @@ if TYPE_CHECKING:
 )
 @click.option("--fp-cost", type=float, default=1, help="The cost of flagging a negative row.")
 @click.option("--fn-cost", type=float, default=1, help="The cost of missing a positive row.")
-@with_gap_options("population with --precision or --recall, or else pool")
+@with_gap_options("new rows with --precision or --recall")
 @job_options_for_table
 def threshold(options: JobOptions, **given: Any) -> None:
-    """Find a cut on a score: near the best, or with a precision or recall.
+    """Find where to cut a score: for a precision, a recall or a cost.
 
     FILE has one score per row. Labels are 0 and 1, unless you give --classes NEGATIVE,POSITIVE.
     """

@@ -8,6 +8,7 @@ import click
 
 import tiebreak
 from tiebreak.cli.calls import JUDGE_OPTIONS, SPENDING_OPTIONS, TRUST_OPTION
+from tiebreak.cli.help import Job
 from tiebreak.cli.options import (
     NAMES,
     PATH,
@@ -36,14 +37,18 @@ _NOT_CERTIFIED = (
 )
 
 
-@click.command(params=[*JUDGE_OPTIONS, TRUST_OPTION, *SPENDING_OPTIONS])
+@click.command(
+    cls=Job,
+    params=[*JUDGE_OPTIONS, TRUST_OPTION, *SPENDING_OPTIONS],
+    usual=["classes", "max_error", "features", "text"],
+)
 @click.option("--text", type=NAMES, help="Columns to read as free text.  [default: those that look like it]")
 @click.option("--features", type=NAMES, help="The columns to learn from.  [default: those left over]")
 @click.option("--guess", metavar="COLUMN", help="Cheap labels, such as an LLM's. Never trusted or shown.")
 @click.option(
     "--confidence", metavar="COLUMN", help="How sure each guess is. Doubtful rows are asked about first."
 )
-@click.option("--max-error", type=SHARE, default=0.05, help="The share of wrong labels to certify.")
+@click.option("--max-error", type=SHARE, default="5%", help="The share of wrong labels to certify.")
 @click.option(
     "--embed", metavar="MODEL", help="Add text embeddings from this ONNX model: a hub name or folder."
 )
