@@ -27,7 +27,13 @@ def formulas(text):
 @pytest.mark.parametrize(
     "text",
     [
-        *("snake_case_name __init__ _x_", "2*3*4 and 2**3**4", "(a+b)*(c+d)*(e)", "count(*), sum(*)"),
+        *(
+            "snake_case_name __init__ _x_",
+            "2*3*4 and 2**3**4",
+            "30%*$40 = 30*.01*40",
+            "(a+b)*(c+d)*(e)",
+            "count(*), sum(*)",
+        ),
         *("**/*.py or src/**/*.js", r"\\server\share\*.txt \d+\.\d+", "&lt; &#65; <b>a</b> <http://a.b>"),
         *(
             ">50K",
@@ -50,14 +56,25 @@ def test_what_only_looks_like_markdown_stays_as_it_is(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["$5 and $10", "$5-$10", "5$ or 10$", "US$5, CA$7", "$HOME/$USER", "($5) or ($)", "`$a$`", r"\$a\$"],
+    [
+        "$5 and $10",
+        "$5-$10",
+        "$10=$<<5*2=10>>10",
+        "$4 each, so 2*$.50",
+        "5$ or 10$",
+        "US$5, CA$7",
+        "$HOME/$USER",
+        "($5) or ($)",
+        "`$a$`",
+        r"\$a\$",
+    ],
 )
 def test_prices_and_variables_are_no_maths(text):
     assert formulas(text) == []
 
 
 def test_maths_is_found_whole():
-    written = ["$x_1 * y_2 *$", r"\( a<b \)", r"\[c\]", "$$d$$", "$5n$"]
+    written = ["$x_1 * y_2 *$", r"\( a<b \)", r"\[c\]", "$$d$$", "$5n$", "$0^+$"]
     assert formulas("It costs $5, so " + ", ".join(written)) == written
     for opening, closing in [("$$", "$$"), (r"\[", r"\]"), (r"\begin{align*}", r"\end{align*}")]:
         assert formulas(f"1. So:\n   {opening}\n   a\n   - b\n   {closing}\n2. Done") == [

@@ -7,17 +7,24 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
 _ENVIRONMENT = r"\\begin\{(?P<name>(?:equation|align|gather|multline)\*?)\}"
-# As in Pandoc, single dollars hug their formula and touch no digit outside, so prices are left alone.
+_IN_DOLLARS = (
+    r"(?<![A-Za-z\d$])\$(?![\s,.;:)])"
+    r"(?![\d,.]+ [a-z]{2,} )"  # $4 each
+    r"(?:[^$\\\n`]|\\.){1,1000}"
+    r"(?<![\s(=])(?<![^^_][-+*/])"  # $10=$
+    r"\$(?![A-Za-z\d$({<])"
+)
+"""As in Pandoc, they hug their formula and touch no digit outside, so that prices are left alone."""
 _MATHS = re.compile(
     r"\\\(.{1,4000}?\\\)|\\\[.{1,4000}?\\\]|(?<!\$)\$\$[^$]{1,4000}\$\$(?!\$)"
-    r"|(?<![A-Za-z\d$])\$(?![\s,.;:)])(?:[^$\\\n`]|\\.){1,1000}(?<![\s(])\$(?![A-Za-z\d$({])"
+    rf"|{_IN_DOLLARS}"
     rf"|{_ENVIRONMENT}.{{1,4000}}?\\end\{{(?P=name)\}}",
     re.DOTALL,
 )
 _LITERAL = re.compile(
     r"\\[^\w\s]"  # a path or a pattern needs its backslashes
     r"|_+"  # __init__
-    r"|(?<=[A-Za-z\d)\]])\*++(?=[A-Za-z\d(\[])"  # 2*3*4
+    r"|(?<=[A-Za-z\d)\]%])\*++(?=[A-Za-z\d(\[$]|\.\d)"  # 2*3*4
     r"|(?<=[(/.])\*++(?=[),/])|(?<![^\s/(])\*++(?=\.\w|/)",  # count(*), **/*.py
 )
 _CELL_WALL = re.compile(r"(?<!\\)\|")
