@@ -34,8 +34,9 @@ def taken(values: pa.ChunkedArray, rows: NDArray[Any]) -> pa.ChunkedArray:
     def from_chunk(chunk: int) -> pa.Array:
         return values.chunk(chunk).take(wanted[cuts[chunk] : cuts[chunk + 1]] - starts[chunk])
 
+    chunks = np.flatnonzero(np.diff(cuts)).tolist()
     with ThreadPoolExecutor() as threads:
-        parts = list(threads.map(from_chunk, np.flatnonzero(np.diff(cuts)).tolist()))
+        parts = list((threads.map if chunks[1:] else map)(from_chunk, chunks))
     found = pa.chunked_array(parts, values.type)
     if np.array_equal(wanted, rows):
         return found
