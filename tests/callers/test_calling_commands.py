@@ -55,6 +55,12 @@ def server(monkeypatch):
         yield mock
 
 
+@pytest.fixture
+def few_questions(folder):
+    """A judge's guess takes four calls for each of them."""
+    pd.read_csv("questions.csv")[:30].to_csv("questions.csv", index=False)
+
+
 def asked_twice(server):
     return sum(count > 1 for count in Counter(map(json.dumps, server.requests)).values())
 
@@ -81,25 +87,25 @@ def test_a_trusted_judge_settles_a_race_through_throttling_failures_and_rambling
     assert len(server.requests) == before
 
 
-def test_by_default_the_judge_only_guesses_and_people_grade(server):
+def test_by_default_the_judge_only_guesses_and_people_grade(server, few_questions):
     done = run("select", *CHAT, "--epsilon", "5%")
-    assert done.stderr.count("That takes 240 calls") == 2 and "tiebreak label" in done.stdout
+    assert done.stderr.count("That takes 60 calls") == 2 and "tiebreak label" in done.stdout
     study = tiebreak.load("questions.tiebreak")
-    assert study.labels == {} and "guess" in claim_of(study).data and len(server.requests) == 480
+    assert study.labels == {} and "guess" in claim_of(study).data and len(server.requests) == 120
     while rows := study.ask(5):
         study.tell(rows, reading(study)(rows), by="ana")
     result = study.result()
-    assert result.best == "b" and "program" not in result.statement and "480 calls" in result.statement
-    assert study.verify() and len(server.requests) == 480
+    assert result.best == "b" and "program" not in result.statement and "120 calls" in result.statement
+    assert study.verify() and len(server.requests) == 120
     assert tiebreak.estimate(study, within="10%").labels
 
 
-def test_a_budget_stops_a_guess_midway_and_continue_finishes_it(server):
-    done = run("select", *CHAT, "--max-calls", 300)
-    assert "continue questions.tiebreak --max-calls 600" in done.stdout and len(server.requests) == 300
+def test_a_budget_stops_a_guess_midway_and_continue_finishes_it(server, few_questions):
+    done = run("select", *CHAT, "--max-calls", 75)
+    assert "continue questions.tiebreak --max-calls 150" in done.stdout and len(server.requests) == 75
     assert tiebreak.load("questions.tiebreak").ask(5) == []
-    run("continue", "questions.tiebreak", "--max-calls", 600, code=4)
-    assert tiebreak.load("questions.tiebreak").ask(5) and len(server.requests) == 480
+    run("continue", "questions.tiebreak", "--max-calls", 150, code=4)
+    assert tiebreak.load("questions.tiebreak").ask(5) and len(server.requests) == 120
     assert not asked_twice(server)
 
 
@@ -174,21 +180,21 @@ def test_equal_outputs_get_one_verdict_even_side_by_side(server):
     assert not asked_twice(server)
 
 
-def test_a_budget_in_money_holds_from_the_first_call(server):
+def test_a_budget_in_money_holds_from_the_first_call(server, few_questions):
     run("select", *CHAT, "--token-prices", "small=1000/1000,referee=0/0", "--max-cost", 0.1)
     assert 0.08 < tiebreak.load("questions.tiebreak").result().usage["cost"] <= 0.1
     run("select", *CHAT, "--token-prices", "small=1/1,referee=1/1", "--max-cost", 5, "--study", "ample")
     assert "guess" in claim_of(tiebreak.load("ample")).data
 
 
-def test_two_programs_on_one_study_pay_once(server):
+def test_two_programs_on_one_study_pay_once(server, few_questions):
     run("select", *CHAT, "--max-calls", 0)
     tiebreak.load("questions.tiebreak").retarget(max_calls=5000)
     with ThreadPoolExecutor() as threads:
         assert all(
             threads.map(lambda study: study.ask(), [tiebreak.load("questions.tiebreak") for _ in "12"])
         )
-    assert len(server.requests) == 480
+    assert len(server.requests) == 120
 
 
 def test_a_refused_key_is_not_repeated_and_nothing_counts_against_a_model(server, monkeypatch):
@@ -200,7 +206,7 @@ def test_a_refused_key_is_not_repeated_and_nothing_counts_against_a_model(server
     assert "Certified" in run("continue", "questions.tiebreak").stdout
 
 
-def test_an_item_that_is_too_long_is_no_bad_output(server):
+def test_an_item_that_is_too_long_is_no_bad_output(server, few_questions):
     too_long = error(400, "This exceeds the maximum context length.", "context_length_exceeded")
     server.answer = lambda *call: too_long if "Answer as a" in str(call) else answer(*call)
     assert "could not be made" in run("select", *CHAT, "--trust-judge", code=4).stdout

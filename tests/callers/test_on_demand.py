@@ -203,7 +203,7 @@ def test_two_people_at_the_page_grade_outputs_that_are_made_as_they_go(models, p
     assert not models.asked
     while cards := [(seat, card) for seat in ("ana", "bo") for card in views.seat(seat, [], 0)["hand"][:1]]:
         for seat, card in cards:
-            session.answer(seat, views.handles.row(card["row"]), card["own"][0].split()[-1], by=seat)
+            session.answer(seat, views.rows.handles.row(card["row"]), card["own"][0].split()[-1], by=seat)
     assert study.labels_used == 40 and len(models.asked) <= 46 and set(models.asked.values()) == {1}
 
 

@@ -198,7 +198,7 @@ def test_the_labelling_page_finishes_it(begin):
         assert response.status_code == 200, response.text
         return response.json()
 
-    handles = Views(Session(study), None, list).handles
+    handles = Views(Session(study), None, list).rows.handles
     finish(study, truth)
     while study.result().certified:  # the page is to give the last few labels
         study.withdraw(list(study.labels)[-15:])

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 from commands import exit_for, refusal, run
+from labellers import die_while_telling
 from saved_studies import alter, fact, sql
 
 import tiebreak
@@ -23,21 +22,8 @@ FINISHED = [
     "1-threshold-calibrated",
     "2-grades-guess",
     "2-gate-failed-population",
-    "2-estimate-alone",
+    "2-estimate-grades-population",
 ]
-
-# It dies without any clean-up, at the start of the statement whose number it is given.
-KILLED = """
-import os, sys, tiebreak
-study, left = tiebreak.load(sys.argv[1]), [int(sys.argv[2])]
-def count(_):
-    left[0] -= 1
-    if left[0] < 0:
-        os._exit(9)
-study._state.store._db.execute("PRAGMA cache_size = 1")
-study._state.store._db.set_trace_callback(count)
-study.tell([int(sys.argv[3])], study.classes[:1])
-"""
 
 
 @pytest.fixture
@@ -105,17 +91,19 @@ def test_a_first_gate_that_goes_on_no_longer_wins_where_the_baseline_has_no_answ
 
 
 @pytest.mark.parametrize("name", ["1-select", "2-select-favourite"])
-def test_a_kill_during_the_migration_loses_nothing(name, copy):
+def test_a_kill_during_the_migration_loses_nothing(name, copy, processes):
     study = tiebreak.load(copy(name))
     history, verified, row, versions = study.history(), study.verify(), spare_row(study), set()
     for statements in (6, 10, 14, 18, 22, 10**6):
         path = copy(name)
-        ended = subprocess.run([sys.executable, "-c", KILLED, path, str(statements), str(row)], check=False)
+        ended = processes.Process(target=die_while_telling, args=(path, row, statements))
+        ended.start()
+        ended.join()
         after = tiebreak.load(path)
         migrated = version(path) == FORMAT_VERSION
         assert after.history()[: len(history)] == history and len(after.history()) == len(history) + migrated
         assert after.verify().claimed.to_dict() == verified.claimed.to_dict()
-        versions.add((ended.returncode, migrated))
+        versions.add((ended.exitcode, migrated))
     assert versions >= {(9, False), (0, True)}
 
 

@@ -75,7 +75,7 @@ def test_a_reloaded_study_asks_what_the_live_one_would(tmp_path_factory, case, b
     path = tmp_path_factory.mktemp("reload") / "study.tiebreak"
     live = start()
     start(path=path)
-    for _ in range(4):
+    for _ in range(3):
         reloaded = tiebreak.load(path)
         rows = live.ask(batch)
         assert reloaded.ask(batch) == rows

@@ -1,4 +1,3 @@
-import multiprocessing
 import random
 import sqlite3
 import time
@@ -23,15 +22,6 @@ def path(tmp_path):
     path = tmp_path / "a #1?.tiebreak"
     tiebreak.select(PREDICTIONS, 0.001, seed=1, path=path)
     return path
-
-
-@pytest.fixture
-def processes():
-    if "forkserver" not in multiprocessing.get_all_start_methods():
-        pytest.skip("needs a system that can fork")
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["tiebreak.api.study", "tiebreak.api.select", "pandas", "pytest"])
-    return context
 
 
 def execute(path, statement):

@@ -113,7 +113,9 @@ class StepToSource(NamedTuple):
         before = room.cumsum(axis=-1) - room + (draws.counts @ draws.low)[:, None]
 
         def enough(totals: Floats) -> NDArray[np.bool_]:
-            logs = at_best - (np.clip(totals[..., None] - before, 0, room) * slopes).sum(axis=-1)
-            return np.exp(np.minimum(logs, 700)).mean(axis=0) * self.risk >= 1
+            logs = at_best - (np.minimum(np.maximum(totals[..., None] - before, 0), room) * slopes).sum(
+                axis=-1
+            )
+            return np.exp(np.minimum(logs, 700)).sum(axis=0) / len(logs) * self.risk >= 1
 
         return enough
