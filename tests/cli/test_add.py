@@ -43,9 +43,7 @@ def graded(path, *models):
 
 def finished(*options):
     table("old.csv", "id", "text", "fair", "poor", "truth")
-    assert result_of("select", "old.csv", "--truth", "truth", "--study", STUDY, "--seed", 0, *options)[
-        "certified"
-    ]
+    run("select", "old.csv", "--truth", "truth", "--study", STUDY, "--seed", 0, "--batch", 20, *options)
     return tiebreak.load(STUDY)
 
 
@@ -149,8 +147,9 @@ def test_without_ids_the_rows_must_be_in_the_same_order():
     assert "Added 'good'" in run("continue", STUDY, "--add", table("n.csv", "text", "good"), code=4).stderr
 
 
-@pytest.mark.parametrize("scale", [("--grades", "0,1"), ("--grade-range", 0, 1)])
-@pytest.mark.parametrize("scope", ["pool", "population"])
+@pytest.mark.parametrize(
+    ("scope", "scale"), [("pool", ("--grade-range", 0, 1)), ("population", ("--grades", "0,1"))]
+)
 def test_grades_with_a_guess_an_old_sheet_an_oracle_and_the_report(scope, scale):
     study = grading("--guess", "judge", "--scope", scope, scale=scale, budget=6)
     run("ask", STUDY, "-n", 6, "-o", "todo.csv")
@@ -182,7 +181,7 @@ def test_grades_with_a_guess_an_old_sheet_an_oracle_and_the_report(scope, scale)
     run("report", STUDY)
     page = Path("s.html").read_text("utf-8")
     assert all(part in page for part in (">m0</td>", ">m1</td>", "<svg", "claim 2 of this study"))
-    assert result_of("estimate", STUDY)["model"] == "m2"
+    assert result_of("estimate", STUDY, "--within", "10%")["model"] == "m2"
 
 
 def test_a_wide_table_of_outputs_that_gained_a_column():

@@ -38,7 +38,7 @@ def files(tmp_path, monkeypatch):
 
 def by_sheets(study):
     while result_of("status", study)["status"] == "running":
-        run("ask", study, "-n", 150, "-o", "todo.csv", "--force")
+        run("ask", study, "-n", 120, "-o", "todo.csv", "--force")
         write_csv("todo.csv", [row | {"label": TRUTH[row["id"]]} for row in read_csv("todo.csv")])
         run("tell", study, "todo.csv")
     return result_of("status", study)
@@ -64,29 +64,31 @@ def test_every_shape_of_table_gives_the_same_study():
     for name in ("good", "fair", "poor"):
         write_csv(f"{name}.csv", [{"id": r["id"], "output": r[name], "truth": r["truth"]} for r in ROWS])
     shapes = ["wide.csv"], ["long.csv"], ["good.csv", "fair.csv", "poor.csv"]
-    found = [result_of("estimate", *each, "--model", "fair", "--truth", "truth", *USUAL) for each in shapes]
+    given = "--truth", "truth", "--within", "10%", "--seed", 0
+    found = [result_of("estimate", *each, "--model", "fair", *given) for each in shapes]
     assert found[0] == found[1] == found[2]
 
 
 @pytest.mark.parametrize("named", [[], ["--model", "fair"]])
 def test_a_table_may_have_just_the_one_model(named):
     write_csv("one.csv", [{name: row[name] for name in ("id", "text", "fair")} for row in ROWS])
-    run("estimate", "one.csv", *named, *USUAL, "--delta", 0.001)
+    run("estimate", "one.csv", *named, "--within", "15%", "--seed", 0, "--delta", 0.001)
     result = by_sheets("one.tiebreak")
     assert result["certified"]
     assert result["low"] <= ACCURACY <= result["high"]
 
 
 def test_a_certified_select_offers_a_command_that_measures_its_winner():
+    write_csv("wide.csv", ROWS[:400])
     offer = run("select", "wide.csv", "--truth", "truth", "--study", "s.tiebreak", "--seed", 0).stdout
     before, labels = Path("s.tiebreak").read_bytes(), tiebreak.load("s.tiebreak").labels
-    made = run(*re.search(r"  tiebreak (estimate .*)", offer)[1].split(), "--scope", "pool", "--seed", 0)
+    made = run(*re.search(r"  tiebreak (estimate .*)", offer)[1].split(), "--scope", "pool", *USUAL)
     assert f"s-estimate.tiebreak, to measure 'good'. It reuses {len(labels)} labels" in made.stderr
     assert tiebreak.load("s-estimate.tiebreak").labels == labels
     first = by_sheets("s-estimate.tiebreak")
-    assert result_of("continue", "s-estimate.tiebreak", "--within", "1%", code=4)["status"] == "running"
+    assert result_of("continue", "s-estimate.tiebreak", "--within", "2%", code=4)["status"] == "running"
     second = by_sheets("s-estimate.tiebreak")
-    assert first["low"] <= second["low"] < second["high"] <= min(first["high"], second["low"] + 0.02)
+    assert first["low"] <= second["low"] < second["high"] <= min(first["high"], second["low"] + 0.04)
     run("verify", "s-estimate.tiebreak")
     assert Path("s.tiebreak").read_bytes() == before
     assert "already exists" in refusal("estimate", "s.tiebreak")

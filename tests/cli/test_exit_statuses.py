@@ -38,7 +38,7 @@ def test_a_run_that_stops_short_is_not_green(job, answers):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_certificate_is_green_everywhere(job):
-    run(*JOBS[job], "--truth", "truth", "--batch", 20, "--seed", 0, "--study", "s")
+    run(*JOBS[job], "--truth", "truth", "--batch", 50, "--seed", 0, "--study", "s")
     for words in (("verify",), ("continue",), ("continue", "--check"), ("status", "--check")):
         run(words[0], "s", *words[1:])
     assert tiebreak.load("s").result()
@@ -47,7 +47,7 @@ def test_a_certificate_is_green_everywhere(job):
 def test_a_failed_gate_is_3_everywhere_and_false():
     write_csv("a.csv", release(WORSE_IN_SOUTH))
     gate = ("gate", "a.csv", "--baseline", "prod", "--candidate", "new", "--segment", "region")
-    run(*gate, "--truth", "truth", "--batch", 20, "--seed", 0, "--scope", "pool", "--study", "s", code=3)
+    run(*gate, "--truth", "truth", "--batch", 50, "--seed", 0, "--scope", "pool", "--study", "s", code=3)
     run("verify", "s", code=3)
     run("continue", "s", "--oracle", SPAM, code=3)
     assert not tiebreak.load("s").run(print)

@@ -48,7 +48,8 @@ def test_a_rehearsal_is_the_python_study_and_keeps_only_the_labels_asked_for(poo
 @pytest.mark.parametrize("job", [("select",), ("threshold", "--score", "score")])
 def test_every_format_gives_the_same_result(pool, job, suffix):
     write_table(pa.Table.from_pylist(pool), Path(f"pool{suffix}"))
-    assert result_of(*job, f"pool{suffix}", *REHEARSE) == result_of(*job, "pool.csv", *REHEARSE)
+    given = *REHEARSE, "--batch", 30
+    assert result_of(*job, f"pool{suffix}", *given) == result_of(*job, "pool.csv", *given)
 
 
 def test_a_european_spreadsheet_with_a_padded_title_gives_the_same_result(pool):

@@ -92,9 +92,9 @@ def test_ctrl_c_keeps_earlier_labels(pool, truth):
     assert tiebreak.load("pool.tiebreak").labels_used == 4
 
 
-@pytest.mark.parametrize(("command", "stream"), [("yes junk", "output"), ("yes junk >&2", "error")])
-def test_endless_output_is_stopped(truth, command, stream):
-    said = refusal("continue", "pool.tiebreak", "--oracle", command)
+@pytest.mark.parametrize(("redirection", "stream"), [("", "output"), (">&2", "error")])
+def test_endless_output_is_stopped(truth, redirection, stream):
+    said = refusal("continue", "pool.tiebreak", "--oracle", f"yes {'junk' * 100} {redirection}")
     assert "more than the limit of 20,00" in said
     assert f"mostly to standard {stream}" in said
     assert len(said) < 100_000
