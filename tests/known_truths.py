@@ -98,7 +98,8 @@ class Writers(World):
         grades = {model: rng.binomial(top, rate, SOURCE) for model, rate in rates.items()}
         self.merits = {model: own / top for model, own in grades.items()}
         self.outputs = {
-            model: own * 1000 + rng.integers(np.where(own == top, wordings, 200)) for model, own in grades.items()
+            model: own * 1000 + rng.integers(np.where(own == top, wordings, 200))
+            for model, own in grades.items()
         }
         self.unsure = rng.random(SOURCE) < unsure
 
@@ -111,7 +112,9 @@ class Writers(World):
     def arguments(self, options):
         scale = {"grades": GRADES[self.top]} if self.top in GRADES else {"grade_range": (0, self.top)}
         if options.get("check_judge"):
-            scale["guess"] = {model: np.array(GRADES[1])[own[self.table]] for model, own in self.verdicts.items()}
+            scale["guess"] = {
+                model: np.array(GRADES[1])[own[self.table]] for model, own in self.verdicts.items()
+            }
         return super().arguments(options) | ({} if "side_by_side" in options else scale)
 
     @property
@@ -136,9 +139,13 @@ class Writers(World):
     def judged(self, model, rival, segment=None):
         shown = [set(each.values()) for each in self.study.shown(list(self.study.labels))]
         data, graded = self.data(), set().union(*shown)
-        pairs = {place: {data[model][place], data[rival][place]} for place in self.differing(model, rival, segment)}
+        pairs = {
+            place: {data[model][place], data[rival][place]} for place in self.differing(model, rival, segment)
+        }
         return [
-            place for place, pair in pairs.items() if (pair in shown if "side_by_side" in self.options else pair <= graded)
+            place
+            for place, pair in pairs.items()
+            if (pair in shown if "side_by_side" in self.options else pair <= graded)
         ]
 
 
@@ -180,7 +187,12 @@ _BY_REGION = _PAIR | {"segments": True}
 CASES = {
     "select": (Classifiers, [_TRIO], "select", {"epsilon": 0.05}),
     "select, can't tell": (Classifiers, [_TRIO | {"ash": 0.5}, 0.9], "select", {"epsilon": 0.05}),
-    "select by price": (Classifiers, [_TRIO], "select", {"epsilon": 0.15, "prices": {"ash": 9, "birch": 4, "cedar": 2}}),
+    "select by price": (
+        Classifiers,
+        [_TRIO],
+        "select",
+        {"epsilon": 0.15, "prices": {"ash": 9, "birch": 4, "cedar": 2}},
+    ),
     "select on grades": (Writers, [_PROMPTS], "select", {"epsilon": 0.08}),
     "select on grades, alike": (Writers, [_PROMPTS, 1, 0, 1], "select", {"epsilon": 0.08}),
     "select on a range": (Writers, [_PROMPTS, 10, 0.02], "select", {"epsilon": 0.05}),
@@ -193,17 +205,42 @@ CASES = {
         "gate",
         _BY_REGION | {"margin": 0.01, "segment_margin": 0.3},
     ),
-    "gate with a bad segment": (Classifiers, [{"old": 0.2, "new": [0.05, 0.1, 0.55]}], "gate", _BY_REGION | {"margin": 0.03}),
+    "gate with a bad segment": (
+        Classifiers,
+        [{"old": 0.2, "new": [0.05, 0.1, 0.55]}],
+        "gate",
+        _BY_REGION | {"margin": 0.03},
+    ),
     "gate on grades": (Writers, [{"old": 0.6, "new": 0.7}, 2], "gate", _PAIR | {"margin": 0.03}),
     "gate on a range": (Writers, [{"old": 0.7, "new": 0.6}, 10], "gate", _PAIR | {"margin": 0.04}),
-    "gate side by side": (Writers, [{"old": 0.5, "new": 0.7}, 2], "gate", _PAIR | {"margin": 0.02, "side_by_side": True}),
-    "gate on a metric": (Classifiers, [{"old": 0.25, "new": 0.1}], "gate", _PAIR | {"margin": 0.02, "metric": "f1:spam"}),
+    "gate side by side": (
+        Writers,
+        [{"old": 0.5, "new": 0.7}, 2],
+        "gate",
+        _PAIR | {"margin": 0.02, "side_by_side": True},
+    ),
+    "gate on a metric": (
+        Classifiers,
+        [{"old": 0.25, "new": 0.1}],
+        "gate",
+        _PAIR | {"margin": 0.02, "metric": "f1:spam"},
+    ),
     "estimate": (Classifiers, [{"ash": 0.2}, 0.1], "estimate", {"model": "ash", "within": 0.1}),
     "estimate on a range": (Writers, [{"ash": 0.7}, 10], "estimate", {"model": "ash", "within": 0.05}),
-    "estimate of a metric": (Classifiers, [{"ash": 0.2}], "estimate", {"model": "ash", "within": 0.15, "metric": "f1:spam"}),
+    "estimate of a metric": (
+        Classifiers,
+        [{"ash": 0.2}],
+        "estimate",
+        {"model": "ash", "within": 0.15, "metric": "f1:spam"},
+    ),
     "floor that is met": (Writers, [{"ash": 0.8}], "estimate", {"model": "ash", "at_least": 0.65}),
     "floor that is missed": (Classifiers, [{"ash": 0.3}], "estimate", {"model": "ash", "at_least": 0.85}),
-    "judge": (Writers, [{"ash": 0.7, "birch": 0.4}, 1, 0.02], "estimate", {"check_judge": True, "within": 0.2}),
+    "judge": (
+        Writers,
+        [{"ash": 0.7, "birch": 0.4}, 1, 0.02],
+        "estimate",
+        {"check_judge": True, "within": 0.2},
+    ),
     "cut": (Scores, [10, 0.03], "threshold", {"epsilon": 0.08}),
     "cut with costs": (Scores, [], "threshold", {"epsilon": 0.2, "fn_cost": 3}),
     "precision": (Scores, [20], "threshold", {"precision": 0.8, "tolerance": 0.3}),

@@ -12,14 +12,20 @@ from tiebreak import SKIP
 _TINY = 1e-6
 _NUMBER = r"(-?\d(?:[\d,]*\d)?(?:\.\d+)?)"
 _SCORE = r"(?:accuracy|pass rate|mean grade|net wins|cost|class 'spam' F-one)"
-_PARTS = {"<n>": _NUMBER, "<score>": _SCORE, "<gap>": rf"{_NUMBER} (?:points?|per row)(?: (?:of|in) {_SCORE})?"}
+_PARTS = {
+    "<n>": _NUMBER,
+    "<score>": _SCORE,
+    "<gap>": rf"{_NUMBER} (?:points?|per row)(?: (?:of|in) {_SCORE})?",
+}
 # Users' own text, the checksums, and the record of who labelled, which has tests of its own.
 _NO_FIGURES = re.compile(
     r'<(style|footer|code)>.*?</\1>|<div class="example">.*?</div>|<table class="reasons">.*?</table>|SHA-256'
     r'|<section>\s*<h2>Who .*?</section>|<div class="ruler.*?</div>',
     re.DOTALL,
 )
-_SAYS_NOTHING = re.compile(r"\b100 (points )?(behind|ahead)|\b0% (to|and) 100%|at most 100%|least 0%|δ|ε|population|shortfall")
+_SAYS_NOTHING = re.compile(
+    r"\b100 (?:points )?(?:behind|ahead)|\b0% (?:to|and) 100%|at most 100%|least 0%|δ|ε|population|shortfall"
+)
 _RULES = []
 
 
@@ -35,7 +41,9 @@ class Figure(NamedTuple):
 def reads(*patterns):
     def register(rule):
         for pattern in patterns:
-            _RULES.append((re.compile(re.sub("<\\w+>", lambda part: _PARTS[part[0]], pattern), re.IGNORECASE), rule))
+            _RULES.append(
+                (re.compile(re.sub("<\\w+>", lambda part: _PARTS[part[0]], pattern), re.IGNORECASE), rule)
+            )
         return rule
 
     return register
@@ -56,12 +64,19 @@ def _signed(amount, side):
 class Audit:
     def __init__(self, world, result, page):
         self.world, self.result, self.options, self.figures = world, result, world.options, []
-        self.model = next((getattr(result, name) for name in ("best", "candidate", "model") if name in vars(result)), None)
+        self.model = next(
+            (getattr(result, name) for name in ("best", "candidate", "model") if name in vars(result)), None
+        )
         self.scope, self.risk, self.text, self.rule = world.scope, DELTA, "", "page"
-        self.exact(not _SAYS_NOTHING.search(words(page := _NO_FIGURES.sub("", page))), _SAYS_NOTHING.findall(words(page)))
+        self.exact(
+            not _SAYS_NOTHING.search(words(page := _NO_FIGURES.sub("", page))),
+            _SAYS_NOTHING.findall(words(page)),
+        )
         for section in page.split("<section"):
             self._tables(section)
-            for block in re.split("</(?:p|li|h1|h2|dd|summary)>", re.sub("<table.*?</table>", "", section, flags=re.DOTALL)):
+            for block in re.split(
+                "</(?:p|li|h1|h2|dd|summary)>", re.sub("<table.*?</table>", "", section, flags=re.DOTALL)
+            ):
                 for sentence in re.split(r"(?<=\.) ", words(block)):
                     self._sentence(sentence)
 
@@ -87,9 +102,13 @@ class Audit:
         self.text, self.rule = text, "risk"
         self._stated_risk(text)
         is_aside = re.match("For new|On these", text)
-        self.scope = {"For new": "population", "On these": "pool"}[is_aside[0]] if is_aside else self.world.scope
+        self.scope = (
+            {"For new": "population", "On these": "pool"}[is_aside[0]] if is_aside else self.world.scope
+        )
         self.scope = "population" if text.startswith("On new") else self.scope
-        self.ties = bool(getattr(self.result, "condition", "")) and not is_aside and "went against" not in text
+        self.ties = (
+            bool(getattr(self.result, "condition", "")) and not is_aside and "went against" not in text
+        )
         if where := re.search(r" on (new|these) (rows|items)(?: like|, with|, give|, in| is)", text):
             self.exact((where[1] == "these") == (self.scope == "pool"))
         for pattern, rule in _RULES:
@@ -117,7 +136,11 @@ class Audit:
     def limit(self, gap, segment, *, is_upper):
         """A proved limit on how far the model or the cut is behind."""
         self.proved(self.behind(segment), **{"high" if is_upper else "low": gap})
-        if self.world.job == "gate" and self.scope == self.world.scope and self.result.decision != "undecided":
+        if (
+            self.world.job == "gate"
+            and self.scope == self.world.scope
+            and self.result.decision != "undecided"
+        ):
             passes = self.result.decision == "pass"
             self.exact(is_upper == passes and (gap - self.margin(segment)) * (1 if passes else -1) <= _TINY)
         elif self.result.certified and self.scope == self.world.scope:
@@ -133,14 +156,22 @@ class Audit:
         self.exact(np.allclose(shown, margins if "needs" in self.text else margins[-1:]))
         self.exact(re.findall(r"(\d+) segments", text) in ([], ["3"]))
 
-    @reads(r"target (?:is )?(?!\d+% [pr])(?:give or take |at most )?(?:<gap>|<n>%)", r"class rarer than ()<n>%", r"^Rarer than ()<n>%")
+    @reads(
+        r"target (?:is )?(?!\d+% [pr])(?:give or take |at most )?(?:<gap>|<n>%)",
+        r"class rarer than ()<n>%",
+        r"^Rarer than ()<n>%",
+    )
     def target(self, gap, share):
-        (target,) = map(self.options.get, self.options.keys() & {"epsilon", "within", "tolerance", "max_error"})
+        (target,) = map(
+            self.options.get, self.options.keys() & {"epsilon", "within", "tolerance", "max_error"}
+        )
         self.exact(np.isclose(gap or share, target * (self.world.span if gap else 100)))
 
     @reads(r"every cheaper model \((.*)\) is more than <gap> behind the best")
     def ruled_out(self, names, gap):
-        self.proved(min(self.world.behind_the_best(name, self.scope) for name in re.findall(r"\w+", names)), low=gap)
+        self.proved(
+            min(self.world.behind_the_best(name, self.scope) for name in re.findall(r"\w+", names)), low=gap
+        )
 
     @reads(r"price (?:is|of) <n>")
     def price(self, price):
@@ -160,7 +191,10 @@ class Audit:
     def gap_to_the_best(self, gap):
         self.limit(gap, None, is_upper=True)
 
-    @reads(r"(at most|at least|more than|less than) <gap> (behind|ahead)(?: of)?(?: '\w+')?( overall)?(?: (?:and )?in (each) of 3 segments| in the segment '(\w+)')?")
+    @reads(
+        r"(at most|at least|more than|less than) <gap> (behind|ahead)(?: of)?(?: '\w+')?"
+        r"( overall)?(?: (?:and )?in (each) of 3 segments| in the segment '(\w+)')?"
+    )
     def stated_limit(self, way, gap, side, overall, each, segment):
         is_upper = (way in ("at most", "less than")) == (side == "behind")
         for place in [*[segment] * bool(overall or not each), *REGIONS[: 3 * bool(each)]]:
@@ -171,10 +205,16 @@ class Audit:
         for place in REGIONS if segment == "every" else [segment]:
             self.limit(_signed(gap, side), place, is_upper=(way == "most") == (side.lower() == "behind"))
 
-    @reads(r"^(?:For new \w+|On these 400 \w+) it (passes|fails)(?=[ ,.])", r"^(?:Certified: )?'?new'? (passes|fails)")
+    @reads(
+        r"^(?:For new \w+|On these 400 \w+) it (passes|fails)(?=[ ,.])",
+        r"^(?:Certified: )?'?new'? (passes|fails)",
+    )
     def decision(self, outcome):
         if self.world.job == "gate":
-            excess = max(self.behind(each) - self.margin(each) for each in [None, *REGIONS[: 3 * ("segments" in self.options)]])
+            excess = max(
+                self.behind(each) - self.margin(each)
+                for each in [None, *REGIONS[: 3 * ("segments" in self.options)]]
+            )
         else:
             excess = self.world.span * self.options["at_least"] - self.score()
         self.proved(excess, **{"high" if outcome == "passes" else "low": 0})
@@ -182,7 +222,9 @@ class Audit:
     @reads(r"it is <gap> (behind|ahead)(?: of)? '(\w+)'(?: overall)?(?:: <n>%? against <n>%?)?")
     def estimated_gap(self, gap, side, rival, own=None, its=None):
         ties = "for a tie" in self.text or self.text.endswith("an estimate")
-        self.estimated(self.world.gap(self.model, rival, self.scope, ties=ties), _signed(gap, side), self.world.span)
+        self.estimated(
+            self.world.gap(self.model, rival, self.scope, ties=ties), _signed(gap, side), self.world.span
+        )
         if own is not None:
             self.estimated_score(own, rival, its)
 
@@ -204,7 +246,9 @@ class Audit:
     @reads(r"its (precision|recall) is (?:between <n>% and <n>%|at least <n>%|at most <n>%|<n>%)")
     def cut_quality(self, name, low, high, least, most, exactly):
         truth = 100 * self.world.quality(name, self.result.cut, self.scope)
-        self.proved(truth, low or least or exactly or 0, high or most or (100 if exactly is None else exactly))
+        self.proved(
+            truth, low or least or exactly or 0, high or most or (100 if exactly is None else exactly)
+        )
 
     @reads(r"is between <n>%? and <n>%?", r"^<score> <n>%? to <n>%?")
     def interval(self, low, high):
@@ -225,7 +269,9 @@ class Audit:
 
     def judge(self, name):
         rows, world = self.world.rows(self.scope), self.world
-        said, true = (np.array([own[rows] for own in each.values()]) for each in (world.verdicts, world.merits))
+        said, true = (
+            np.array([own[rows] for own in each.values()]) for each in (world.verdicts, world.merits)
+        )
         shares = {
             "false passes": said[true == 0].mean(),
             "false fails": 1 - said[true == 1].mean(),
@@ -236,10 +282,20 @@ class Audit:
         }
         return 100 * shares[name.lower()]
 
-    @reads(r"(differs from people|grade would) on <n>%(?: to <n>%)?", r"^(false \w+) <n>%(?: to <n>%)?", r"('pass'|'fail') of <n>%(?: to <n>%)?")
+    @reads(
+        r"(differs from people|grade would) on <n>%(?: to <n>%)?",
+        r"^(false \w+) <n>%(?: to <n>%)?",
+        r"('pass'|'fail') of <n>%(?: to <n>%)?",
+    )
     def judge_rate(self, name, low, high):
-        names = {"'pass'": "false passes", "'fail'": "false fails", "grade would": "the commonest grade would"}
-        self.proved(self.judge(names.get(name, name)), low - 0.1 * (high is None), low + 0.1 if high is None else high)
+        names = {
+            "'pass'": "false passes",
+            "'fail'": "false fails",
+            "grade would": "the commonest grade would",
+        }
+        self.proved(
+            self.judge(names.get(name, name)), low - 0.1 * (high is None), low + 0.1 if high is None else high
+        )
 
     @reads(r"the first two are <n>%(?: to <n>%)? and <n>%(?: to <n>%)?")
     def judge_rates(self, *ends):
@@ -255,7 +311,13 @@ class Audit:
         study = self.world.study
         outputs = [int(each["output"].split()[0]) for each in study.shown(list(study.labels))]
         said = ["pass" if (each % 10 > 0 if each >= 1000 else each % 4 == 0) else "fail" for each in outputs]
-        self.exact(count == sum({one, other} == {"pass", "fail"} for one, other in zip(said, study.labels.values(), strict=True)))
+        self.exact(
+            count
+            == sum(
+                {one, other} == {"pass", "fail"}
+                for one, other in zip(said, study.labels.values(), strict=True)
+            )
+        )
 
     # Cuts
 
@@ -265,7 +327,10 @@ class Audit:
         kept = cuts[self.world.quality(name, cuts, self.scope) >= self.options[name]]
         return (self.world.data()[:, None] >= kept).sum(axis=0)
 
-    @reads(r"no cut (tried )?reaches <n>% \w+", r"Wherever this score is cut(, among the cuts tried)?, it falls short of <n>%")
+    @reads(
+        r"no cut (tried )?reaches <n>% \w+",
+        r"Wherever this score is cut(, among the cuts tried)?, it falls short of <n>%",
+    )
     def out_of_reach(self, tried, promised):
         self.proved(0 if tried else len(self.keeping()), high=0)  # the report does not say which were tried
         self.promised(promised)
@@ -309,7 +374,10 @@ class Audit:
 
     # A trained model's labels
 
-    @reads(r"(?:at most|up to) <n>%(?: \(<n> rows?\))? (?:are|of all|of the 400)", r"Wrong labels, at most <n>%()")
+    @reads(
+        r"(?:at most|up to) <n>%(?: \(<n> rows?\))? (?:are|of all|of the 400)",
+        r"Wrong labels, at most <n>%()",
+    )
     def wrong_labels(self, share, count):
         wrong = (self.result.labels != self.world.truth[self.world.table]).sum()
         self.proved(wrong, high=min(share * ROWS / 100, count or ROWS))
@@ -334,7 +402,10 @@ class Audit:
 
     # Counts and settings
 
-    @reads(r"(?:used|after|were given for|given labels for) <n>", r"<n> (?:as given|of 400 rows (?:is|are) labelled)")
+    @reads(
+        r"(?:used|after|were given for|given labels for) <n>",
+        r"<n> (?:as given|of 400 rows (?:is|are) labelled)",
+    )
     def labels_used(self, count):
         self.exact(count == len(self.world.study.labels))
 
@@ -399,7 +470,11 @@ class Audit:
             values, lefts = np.array(places).T
             self.exact(np.allclose(np.polyval(np.polyfit(values, lefts, 1), values), lefts, atol=0.05))
         if self.world.job == "gate":
-            self.rule, self.text, failed = "order", "A failure comes late", [">fail<" in line for line in lines]
+            self.rule, self.text, failed = (
+                "order",
+                "A failure comes late",
+                [">fail<" in line for line in lines],
+            )
             self.exact(failed == sorted(failed, reverse=True))
 
     def _gap_line(self, name, cells, line):
@@ -407,7 +482,9 @@ class Audit:
         name, _, outcome = name.partition(" ")
         is_gate, segment = self.world.job == "gate", name if name in REGIONS else None
         pair = ("new", "old") if is_gate else (name, self.model)
-        if score := cells.pop(next((heading for heading in cells if re.match(_SCORE, heading.lower())), ""), ""):
+        if score := cells.pop(
+            next((heading for heading in cells if re.match(_SCORE, heading.lower())), ""), ""
+        ):
             self.rule, self.text = "estimated_score", f"An estimate: {self.text}"
             self.estimated(self.score(name), float(score.rstrip("%")), self.world.span)
         if pair[0] == pair[1]:
@@ -426,10 +503,16 @@ class Audit:
         self.rule = "verdict"
         if is_gate:
             margin, _ = _range(cells.pop("Margin"))
-            self.exact(np.isclose(margin, self.margin(segment)) and cells.pop("Size") == str(len(self.world.rows("pool", segment))))
+            self.exact(
+                np.isclose(margin, self.margin(segment))
+                and cells.pop("Size") == str(len(self.world.rows("pool", segment)))
+            )
             self.exact({"pass": high <= margin, "fail": low >= margin}.get(outcome, low <= margin <= high))
             self.exact(outcome == "pass" or not self.result.certified)
-            self.exact(('"bar pass"' in line) == (outcome == "pass") and ('"bar fail"' in line) == (outcome == "fail"))
+            self.exact(
+                ('"bar pass"' in line) == (outcome == "pass")
+                and ('"bar fail"' in line) == (outcome == "fail")
+            )
             places.append((margin, _left("margin", line)))
         elif self.result.certified:
             self.exact(low >= -self.world.span * self.options["epsilon"] - _TINY)
@@ -448,9 +531,17 @@ class Audit:
 
     def _audit_line(self, number, cells, _):
         audit = self.result.audits[int(number) - 1]
-        names = {"Labels before it": "labels_before", "Sample planned": "sample", "Rows read": "read", "Wrong": "wrong"}
+        names = {
+            "Labels before it": "labels_before",
+            "Sample planned": "sample",
+            "Rows read": "read",
+            "Wrong": "wrong",
+        }
         self.exact(all(int(cells.pop(heading)) == audit[name] for heading, name in names.items()))
-        self.exact(audit["labels_before"] <= len(self.world.study.labels) and float(cells.pop("Risk spent")[:-1]) <= 100 * DELTA)
+        self.exact(
+            audit["labels_before"] <= len(self.world.study.labels)
+            and float(cells.pop("Risk spent")[:-1]) <= 100 * DELTA
+        )
 
     def _class_line(self, name, cells, _):
         name = name.split()[0]

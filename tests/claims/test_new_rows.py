@@ -41,7 +41,7 @@ def test_a_promise_stops_on_new_rows_and_a_choice_on_these_and_each_says_both(jo
     is_choice = job in ("select", "threshold")
     assert result.certified and result.scope == ("pool" if is_choice else "population")
     assert re.search(r"[Oo]n these (3,000 )?rows", result.statement)
-    assert ("For new rows" if is_choice else "on new rows like these") in result.statement
+    assert ("For new rows" if is_choice else "new rows like these") in result.statement
     assert ASSUMPTION.search(result.statement)
     assert pickle.loads(pickle.dumps(result)) == result
 

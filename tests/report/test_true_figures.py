@@ -1,4 +1,4 @@
-"""Many studies of known truth, stopped anywhere: every figure in each one's report is set against the truth."""
+"""Many studies of known truth, stopped anywhere: every figure in their reports is set against that truth."""
 
 from collections import defaultdict
 from types import SimpleNamespace
@@ -48,7 +48,9 @@ def audit(monkeypatch):
         draw(Canvas(charts.setdefault(" ".join(description.split()[:2]), defaultdict(list))))
         return ""
 
-    monkeypatch.setattr("tiebreak.report.figures._drawing", lambda *given: record(*given) if "wide" in given else "")
+    monkeypatch.setattr(
+        "tiebreak.report.figures._drawing", lambda *given: record(*given) if "wide" in given else ""
+    )
     monkeypatch.setattr("tiebreak.study.record._REPLAY_POINTS", 2)
     monkeypatch.setattr("tiebreak.report.parts.train._moments", lambda _: None)
 
@@ -61,7 +63,9 @@ def audit(monkeypatch):
         # The terminal and the summary show nothing that the report does not.
         cells = [cell for line in result.breakdown[1:] for cell in line]
         text, found.rule = words(page), "terminal"
-        found.exact(all(words(each.replace(">", "&gt;")) in text for each in (result.statement, *cells)), cells)
+        found.exact(
+            all(words(each.replace(">", "&gt;")) in text for each in (result.statement, *cells)), cells
+        )
         return found.figures
 
     return audit
@@ -83,7 +87,9 @@ def check_charts(audit, charts):
     labelled = scores.searchsorted(world.data()[list(world.study.labels)])
     if drawn := charts.get("Proved bands"):
         audit.risk = 2 * result.delta
-        for name, (flagged, low, high), (_, guess, _) in zip(("precision", "recall"), drawn["fill_between"], drawn["plot"], strict=True):
+        for name, (flagged, low, high), (_, guess, _) in zip(
+            ("precision", "recall"), drawn["fill_between"], drawn["plot"], strict=True
+        ):
             audit.rule, audit.text = "band", f"The band of {name}"
             audit.proved(truth := world.quality(name, scores[-flagged], world.scope), low, high)
             if result.flagged and name in world.options:
@@ -91,7 +97,10 @@ def check_charts(audit, charts):
             if (shown := np.isfinite(guess)).any():
                 audit.rule, audit.text = "curve", f"The estimated {name} runs on past the labels"
                 ranks = len(scores) - flagged[shown]
-                audit.exact(labelled.min() <= ranks.min() and ranks.max() <= scores.searchsorted(scores[labelled.max()], "right"))
+                audit.exact(
+                    labelled.min() <= ranks.min()
+                    and ranks.max() <= scores.searchsorted(scores[labelled.max()], "right")
+                )
                 audit.text = f"The estimated {name}"
                 audit.estimated(np.median(truth[shown]), np.median(guess[shown]), 1)
     if drawn := charts.get("The estimated"):
@@ -161,11 +170,15 @@ def a_score_from_any_labels(monkeypatch):
 
 def a_scale_for_each_bar(monkeypatch):
     real = select.gap_bars
-    monkeypatch.setattr(select, "gap_bars", lambda lines, stick: ([real([each], stick)[0][0] for each in lines], 50))
+    monkeypatch.setattr(
+        select, "gap_bars", lambda lines, stick: ([real([each], stick)[0][0] for each in lines], 50)
+    )
 
 
 def curves_run_on(monkeypatch):
-    monkeypatch.setattr(unseen_rows.UnseenRows, "is_amid_labels", lambda _, ranks: np.ones(len(ranks), dtype=bool))
+    monkeypatch.setattr(
+        unseen_rows.UnseenRows, "is_amid_labels", lambda _, ranks: np.ones(len(ranks), dtype=bool)
+    )
     monkeypatch.setattr(unseen_rows.UnseenRows, "below", lambda _, ranks: np.zeros(len(ranks)))
     monkeypatch.setattr("tiebreak.report.parts.threshold.cost_curve", lambda *_: None)
 
@@ -193,7 +206,10 @@ def test_a_broken_figure_is_caught(audit, monkeypatch, case, break_it, fault):
 
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
-    [("</h1>", "</h1><p>It wins 61% of the time.</p>", "False (unread)"), ("Used ", "Used 1", "False (labels_used)")],
+    [
+        ("</h1>", "</h1><p>It wins 61% of the time.</p>", "False (unread)"),
+        ("Used ", "Used 1", "False (labels_used)"),
+    ],
 )
 def test_a_new_figure_or_a_wrong_count_is_caught(audit, old, new, fault):
     assert faults([audit("select", 0, lambda page: page.replace(old, new))])[0].startswith(fault)

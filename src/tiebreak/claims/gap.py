@@ -211,13 +211,14 @@ class GapClaim(ScopedClaim):
         def beside() -> str:
             claim, bound = other()
             where = f"For new {self.items}" if claim.population else f"On these {self.items}"
-            if not claim.population and (bound >= self.largest_target or (met and bound > gap)):
+            shown = rounded(bound, 2)
+            if not claim.population and (shown >= self.largest_target or (met and bound > gap)):
                 return ""  # the labels were not chosen for the table, so a weak bound there is no news
-            if bound >= self.largest_target:
+            if shown >= self.largest_target:
                 return "" if self.latest_sample.spent else f"{where} nothing is proved yet."
             sure = f", {claim.sure(settings.delta)}" * claim.population
             # Luck may prove more of new rows than was asked of these, which would only puzzle.
-            shown = max(rounded(bound, 2), gap * claim.population)
+            shown = max(shown, gap * claim.population)
             return f"{where} it is {stick.no_worse_than(shown)} the best{sure}."
 
         def statement() -> str:

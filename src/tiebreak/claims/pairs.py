@@ -14,7 +14,7 @@ from tiebreak.stats.intervals import pool_total, population_mean
 from tiebreak.stats.proof import reader_of
 from tiebreak.study.yardstick import Yardstick
 
-_ROWS_FOR_A_GAP, _ROWS_FOR_A_SCORE = 10, 20
+ROWS_FOR_A_GAP, _ROWS_FOR_A_SCORE = 10, 20
 # A score passes over rows that have no usable label only if they are at most this share.
 _MOST_PASSED_OVER = 0.05
 
@@ -59,7 +59,7 @@ class PairReading:
         reader = reader_of(self._assertions)
         positions = [position for each in reader.read(np.array([rival])) for position in each.positions]
         read = self._items.searchsorted(told.order.items[positions])
-        enough = len(read) >= _ROWS_FOR_A_GAP or counts[0] == counts[1]
+        enough = len(read) >= ROWS_FOR_A_GAP or counts[0] == counts[1]
         if told.population:
             draws = int(reader.positions[rival])
             # A model may have been tuned on the rows with known labels, so it must hold without those too.

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from tiebreak.arrays import Integers, Rows
 from tiebreak.claims.models import ModelsClaim
+from tiebreak.claims.pairs import ROWS_FOR_A_GAP
 from tiebreak.labels import Name
 from tiebreak.phrases import quoted
 from tiebreak.scales.preferences import PreferenceScale
@@ -58,7 +59,7 @@ class SideBySideClaim(ModelsClaim):
         return [texts.take(items) for texts in self.scale.units.texts()]
 
     def head_to_head(self, told: Comparisons, model: int) -> tuple[HeadToHead, ...]:
-        """Against each rival that it has met, the closest first. Open rows are taken to go as those read."""
+        """Against each rival that it has met often enough, the closest first. Open rows go as those read."""
         losses, names = told.losses, self.scale.models
 
         def tally(rows: Rows) -> Integers:
@@ -81,7 +82,7 @@ class SideBySideClaim(ModelsClaim):
         found = []
         for rival in rivals.tolist():
             (*settled, open_), sample = whole[rival], read[rival]
-            if sample.any() or not open_:
+            if sample.sum() >= ROWS_FOR_A_GAP or not open_:
                 lost, tied, won = (
                     (settled + open_ * sample / max(sample.sum(), 1)) / len(every_row)
                 ).tolist()

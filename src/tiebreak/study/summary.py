@@ -62,8 +62,10 @@ class Measure(NamedTuple):
     def says_nothing(self) -> bool:
         """Whether the bound is one that nothing could pass."""
         if self.yardstick:
-            return self.bound >= self.yardstick.widest
-        return self.is_share and (self.bound <= 0 if self.is_floor else self.bound >= 1)
+            return self.yardstick.up(self.bound, self.target) >= self.yardstick.widest
+        return self.is_share and (
+            self.bound <= 0 if self.is_floor else shown_bound(self.bound, self.target) >= 1
+        )
 
     @property
     def figure(self) -> KeyFigure:
