@@ -180,7 +180,7 @@ def test_grades_with_a_guess_an_old_sheet_an_oracle_and_the_report(scope, scale)
     run("verify", STUDY)
     run("report", STUDY)
     page = Path("s.html").read_text("utf-8")
-    assert all(part in page for part in (">m0</td>", ">m1</td>", "<svg", "claim 2 of this study"))
+    assert all(part in page for part in ('"Model">m0', '"Model">m1', "<svg", "claim 2 of this study"))
     assert result_of("estimate", STUDY, "--within", "10%")["model"] == "m2"
 
 

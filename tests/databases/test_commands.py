@@ -80,7 +80,7 @@ def test_sheets_go_on_without_the_source_until_the_rows_run_out(folder, monkeypa
 
 
 def test_earlier_labels_are_reused_by_id(folder):
-    gate = *COMMANDS["gate"], "--show", "text", "--scope", "pool"
+    gate = *COMMANDS["gate"], "--show", "text", "--scope", "pool", "--batch", 20
     run(*gate, folder, "--truth", "truth", "--seed", 0, "--study", "first")
     run("export", "first", "-o", "labels.csv")
     used = tiebreak.load("first").labels_used
@@ -97,7 +97,7 @@ def test_a_partitioned_folder_and_a_duckdb_file_hold_the_same_table(folder):
     with duckdb.connect("house.duckdb") as connection:
         connection.execute(f"CREATE SCHEMA ml; CREATE TABLE ml.preds AS FROM '{folder}/*.parquet'")
     sources = [[folder], ["by [region]"], ["house.duckdb", "--table", "ml.preds"]]
-    given = "--truth", "truth", "--scope", "pool", "--seed", 0
+    given = "--truth", "truth", "--scope", "pool", "--seed", 0, "--batch", 20
     first, *others = (result_of(*COMMANDS["gate"], *each, *given) for each in sources)
     assert others == [first, first]
 

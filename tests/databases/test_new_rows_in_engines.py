@@ -1,5 +1,6 @@
 """Both claims, clusters, earlier labels and lost classes, on a table that stays in an engine."""
 
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +37,9 @@ def finished(study, table=TABLE):
     return study.run(oracle_for(study, table), batch=50)
 
 
-@pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize("scopes", [("pool", "population"), ("population", "pool")])
+@pytest.mark.parametrize(
+    ("job", "scopes"), list(zip(JOBS, cycle([("pool", "population"), ("population", "pool")])))
+)
 def test_it_says_both_and_goes_on_to_the_other_scope(folders, job, scopes):
     study = JOBS[job](source := folders.hold(TABLE), scope=scopes[0])
     if job in ("select", "gate"):

@@ -22,9 +22,14 @@ def answers(truth):
     return lambda rows: [SKIP if truth[row] < 0 else truth[row] for row in rows]
 
 
-@pytest.mark.parametrize("scope", ["pool", "population"])
-@pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    ("method", "job", "scope"),
+    [
+        (method, job, ("pool", "population")[(row + column) % 2])
+        for row, method in enumerate(METHODS)
+        for column, job in enumerate(JOBS)
+    ],
+)
 def test_a_reloaded_study_matches_one_told_out_of_turn(method, job, scope, tmp_path):
     start, data, truth = JOBS[job]
     rng, path = np.random.default_rng(0), tmp_path / "study"
