@@ -11,13 +11,14 @@ import numpy as np
 import pyarrow.parquet as pq
 
 import tiebreak
-from tiebreak.labelling.progress import reading
+from tiebreak.labelling.progress import current_reading
 
 EPSILON = 0.01
+STAGES = (0, 0.25, 0.5, 0.75)
 
 
 def ratios(job: str, file: Path, seed: int) -> Iterator[float]:
-    """The labels really left over the estimate, at each tenth of one study."""
+    """The labels that one study took, over those used plus those estimated to be left, at each stage."""
     table = pq.read_table(file)
     truth = table["truth"].to_numpy()
     if job == "select":
@@ -27,12 +28,11 @@ def ratios(job: str, file: Path, seed: int) -> Iterator[float]:
         study = tiebreak.threshold(table["score"], EPSILON, seed=seed)
     estimates = {}
     while rows := study.ask(max(3, study.labels_used // 10)):
-        estimates[study.labels_used] = reading(study.result()).labels_left
+        estimates[study.labels_used] = current_reading(study).labels_left
         study.tell(rows, truth[rows])
-    for tenth in range(1, 10):
-        used = max(count for count in estimates if count <= study.labels_used * tenth / 10)
-        if estimate := estimates[used]:
-            yield (study.labels_used - used) / estimate
+    for stage in STAGES:
+        used = max(count for count in estimates if count <= study.labels_used * stage)
+        yield study.labels_used / (used + estimates[used])
 
 
 def main() -> None:
@@ -42,13 +42,10 @@ def main() -> None:
     arguments = parser.parse_args()
     for job in ("select", "threshold"):
         files = sorted((arguments.data / job).glob("*.parquet"))
-        found = np.array(
-            [r for file in files for seed in range(arguments.seeds) for r in ratios(job, file, seed)]
-        )
-        within = ", ".join(
-            f"{times}×: {np.mean(abs(np.log(found)) <= np.log(times)):.0%}" for times in (2, 3)
-        )
-        print(f"{job}: {len(files)} pools, median true/estimated {np.median(found):.2f}; within {within}")
+        found = np.array([list(ratios(job, file, seed)) for file in files for seed in range(arguments.seeds)])
+        shares = (abs(np.log(found)) <= np.log(2)).mean(axis=0)
+        within = ", ".join(f"{share:.0%} at {stage:.0%}" for stage, share in zip(STAGES, shares, strict=True))
+        print(f"{job}: {len(found)} studies; the total was within 2× for {within}", flush=True)
 
 
 if __name__ == "__main__":

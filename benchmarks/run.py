@@ -26,8 +26,7 @@ BENCHMARKS = {
     "promises": ["promises.py", DATA],
     "metrics": ["metrics.py", DATA],
     "papers": ["papers.py"],
-    "plan_coverage": ["plan_coverage.py", DATA],
-    "plan_coverage_variants": ["plan_coverage.py", DATA, "--variants"],
+    "plans": ["plans.py", DATA],
     "labels_left": ["labels_left.py", DATA],
 }
 

@@ -16,8 +16,8 @@ ROOT = Path(tiebreak.__file__).parent
 LAYERS = [
     {"cli"},
     {"api"},
-    {"forecasts", "labelling", "migrations"},
-    {"callers", "engines", "reproduce"},
+    {"labelling", "migrations"},
+    {"callers", "engines", "forecasts", "reproduce"},
     {"report"},
     {"claims", "training"},
     {"scales", "theory"},

@@ -1,7 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from graded import graded_outputs, grader
 from pools import noisy_models, noisy_scores
+from races import passes
 
 import tiebreak
 from tiebreak import TiebreakError
@@ -16,20 +19,39 @@ def for_cuts(scores, fn_cost=1, scope="pool"):
     return tiebreak.plan(scores, scope=scope, fn_cost=fn_cost)
 
 
-def median_labels(start, truth):
-    return np.median([start(seed).run(truth.__getitem__, batch=25).labels_used for seed in range(3)])
+def median_labels(start, truth, seeds=3):
+    return np.median([start(seed=seed).run(truth.__getitem__, batch=25).labels_used for seed in range(seeds)])
 
 
-@pytest.mark.parametrize(
-    ("errors", "scope"),
-    [((0.1, 0.2, 0.3), "pool"), ((0.1, 0.1), "population"), ((0.2, 0.21, 0.22, 0.25, 0.3, 0.4), "pool")],
-)
-def test_real_selections_land_in_the_range(errors, scope):
-    predictions, truth = noisy_models(rows=10_000, errors=errors)
-    forecast = for_models(predictions, scope).forecasts[1]
-    used = median_labels(lambda seed: tiebreak.select(predictions, 0.02, scope=scope, seed=seed), truth)
-    assert forecast.epsilon == 0.02
-    assert forecast.low <= used <= forecast.high < 5_000
+def is_within_twice(used, forecast):
+    return forecast / 2 < used < 2 * forecast
+
+
+@pytest.mark.parametrize("scope", ["pool", "population"])
+@pytest.mark.parametrize(("rates", "case"), [((0.85, 0.8), "low"), ((0.85, 0.85), "high")])
+def test_a_clear_winner_and_a_close_race_each_cost_about_their_figure(rates, case, scope):
+    predictions, truth = passes(rates, items=10_000).T.astype(int), np.ones(10_000, dtype=int)
+    found = tiebreak.plan(predictions, 0.02, scope=scope)
+    used = median_labels(partial(tiebreak.select, predictions, 0.02, scope=scope), truth, seeds=15)
+    assert is_within_twice(used, getattr(found.forecast, case))
+    assert found.clear_lead == 0.05 and found.forecast.high > 4 * found.forecast.low
+    assert f"{found.forecast.low}  clear winner: the best model is 5 points ahead" in str(found)
+
+
+def test_a_race_on_demand_costs_about_its_figure():
+    scores = passes((0.85, 0.8), items=1000)
+    models = tiebreak.on_demand(
+        {"item": range(1000)}, range(2), score=lambda model, item: scores[model, item["item"]]
+    )
+    found = tiebreak.plan(models, 0.05, grade_range=(0, 1))
+    studies = [tiebreak.select(models, 0.05, grade_range=(0, 1), seed=seed) for seed in range(5)]
+    used = np.median([each.run(batch=20).labels_used for each in studies])
+    assert found.clear_lead == 0.05 and is_within_twice(used, found.forecast.low)
+
+
+def test_a_clear_lead_is_one_that_such_alike_models_could_have():
+    found = tiebreak.plan(noisy_models(rows=5000, errors=(0.01, 0.01))[0], 0.002)
+    assert 0 < found.small_lead < found.clear_lead < found.disagreement / 2
 
 
 @pytest.mark.parametrize("fn_cost", [1, 3])
@@ -62,15 +84,14 @@ def test_a_sample_of_a_large_pool_gives_about_the_same_plan(monkeypatch):
     assert part.forecasts[2].high == pytest.approx(whole.forecasts[2].high, rel=0.2)
 
 
-@pytest.mark.parametrize("scope", ["pool", "population"])
-@pytest.mark.parametrize("rates", [(0.5, 0.8, 0.6), (0.8, 0.8)])
-def test_real_gradings_land_in_the_range(rates, scope):
+@pytest.mark.parametrize(("rates", "case"), [((0.7, 0.8, 0.75), "low"), ((0.8, 0.8), "high")])
+def test_gradings_cost_about_their_figure(rates, case):
     outputs, _ = graded_outputs(items=3000, rates=rates, wordings=50)
-    forecast = tiebreak.plan(outputs, 0.05, grades=[0, 1], scope=scope).forecasts[2]
-    studies = [tiebreak.select(outputs, 0.05, grades=[0, 1], scope=scope, seed=seed) for seed in range(3)]
+    forecast = tiebreak.plan(outputs, 0.05, grades=[0, 1]).forecasts[2]
+    studies = [tiebreak.select(outputs, 0.05, grades=[0, 1], seed=seed) for seed in range(5)]
     used = np.median([study.run(grader(study), 25).labels_used for study in studies])
     assert forecast.epsilon == 0.05
-    assert forecast.low <= used <= forecast.high < len(studies[0].ids)
+    assert is_within_twice(used, getattr(forecast, case))
 
 
 @pytest.mark.parametrize("scale", [{"grades": ["fail", "pass"]}, {"grade_range": (-25, 0)}])

@@ -1,9 +1,13 @@
 import dataclasses
 
+import numpy as np
+import pytest
 from labelled_pools import ROWS, finish, loss_study, select_study, threshold_study
+from pools import noisy_models, noisy_scores
 
+import tiebreak
 from tiebreak import SKIP
-from tiebreak.labelling.progress import reading
+from tiebreak.labelling.progress import current_reading, reading
 
 
 def read(**fields):
@@ -24,6 +28,29 @@ def test_the_estimate_waits_for_labels_and_stays_within_the_pool():
     near, far, hopeless = (read(labels_used=50, gap_bound=gap).labels_left for gap in (0.0501, 0.1, 0.9))
     assert 1 == near < far < hopeless == ROWS - 50
     assert reading(finish(select_study())).labels_left == 0
+
+
+@pytest.mark.parametrize(
+    ("start", "pool"), [(tiebreak.select, noisy_models), (tiebreak.threshold, noisy_scores)]
+)
+def test_the_estimate_starts_at_the_plans_figure(start, pool):
+    data, _ = pool()
+    assert current_reading(start(data, 0.02)).labels_left == tiebreak.plan(data, 0.02).forecast.typical
+    assert current_reading(start(data, 0.02, method="a2")).labels_left is None
+
+
+@pytest.mark.parametrize("errors", [(0.1, 0.1), (0.1, 0.25)])
+def test_the_estimate_moves_from_the_plan_towards_the_truth(errors):
+    (predictions, truth), misses = noisy_models(rows=10_000, errors=errors), []
+    for seed in range(3):
+        study, totals = tiebreak.select(predictions, 0.01, seed=seed), {}
+        while rows := study.ask(max(5, study.labels_used // 4)):
+            totals[study.labels_used] = study.labels_used + current_reading(study).labels_left
+            study.tell(rows, truth[rows])
+        late = max(used for used in totals if used < 0.8 * study.labels_used)
+        misses.append(abs(np.log(np.array([totals[0], totals[late]]) / study.labels_used)))
+    at_first, later = np.mean(misses, axis=0)
+    assert later < at_first / 1.5
 
 
 def test_the_estimate_says_that_it_is_one():

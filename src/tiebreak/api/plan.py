@@ -23,7 +23,8 @@ def plan(data: Any, epsilon: float | str = _USUAL_EPSILON, **arguments: Any) -> 
     """Forecast how many labels a study will need. It uses no labels, proves nothing and writes no file.
 
     Give the data and the arguments that would start the study, such as `models=` or `score=`. Print the
-    answer, or read its `forecasts`.
+    answer, or read its `forecasts`. For `select`, `forecast.low` is the likely cost if the best model is
+    `clear_lead` ahead of the next, and `forecast.high` if they are level.
     """
     forecasts = registry.parts("forecasts")
     starts = {job: registry.load(f"tiebreak.api.{job}:{job}") for job in forecasts}

@@ -8,15 +8,15 @@ import numpy as np
 from tiebreak.arrays import Floats
 from tiebreak.claims.threshold.claim import ThresholdClaim
 from tiebreak.claims.threshold.scored import are_probabilities
-from tiebreak.forecasts.gap import LUCKY, UNLUCKY, Outcomes
+from tiebreak.forecasts.gap import Cost, Costs
 from tiebreak.forecasts.reading import reading_depths
 
 # The rise in the chance of a positive from the lowest score to the highest, were it to keep its slope.
-_TYPICAL_SLOPE, _GRADUAL_SLOPE = 3.0, 0.5
+TYPICAL_SLOPE, GRADUAL_SLOPE = 3.0, 0.5
 _CUTS = 4000
 
 
-def cut_outcomes(claim: ThresholdClaim, delta: float, epsilon: float) -> Outcomes:
+def cut_costs(claim: ThresholdClaim, delta: float, epsilon: float) -> Costs:
     ordered, rows, costs = claim.ordered_scores, claim.rows, claim.costs
     step = epsilon / max(costs)
     # The cuts crowd towards the ends and the middle, where the scenarios put the best one.
@@ -30,21 +30,15 @@ def cut_outcomes(claim: ThresholdClaim, delta: float, epsilon: float) -> Outcome
     def rising(slope: float) -> Floats:
         return np.clip(break_even + slope * (middles / rows - 0.5), 0, 1)
 
-    typical = ordered[middles.astype(np.intp)] if are_probabilities(ordered) else rising(_TYPICAL_SLOPE)
+    typical = ordered[middles.astype(np.intp)] if are_probabilities(ordered) else rising(TYPICAL_SLOPE)
     # The leader is one of a grid of cuts, and the few near it share δ.
     evidence = math.log(min(len(edges) - 1, 1 / step, 20) / delta)
-    scenarios = (
-        ((middles > rows * (1 - step)).astype(float), LUCKY * evidence),
-        (typical, evidence),
-        (rising(_GRADUAL_SLOPE), UNLUCKY * evidence),
-    )
-    return [_outcome(claim, epsilon, edges / rows, chances, needed) for chances, needed in scenarios]
+    scenarios = (middles > rows * (1 - step)).astype(float), typical, rising(GRADUAL_SLOPE)
+    return [_cost(claim, epsilon, edges / rows, chances, evidence) for chances in scenarios]
 
 
-def _outcome(
-    claim: ThresholdClaim, epsilon: float, edges: Floats, chances: Floats, evidence: float
-) -> tuple[float, float]:
-    """The labels, and the deepest reading, if the rows between the edges are positive with these chances."""
+def _cost(claim: ThresholdClaim, epsilon: float, edges: Floats, chances: Floats, evidence: float) -> Cost:
+    """If the rows between the edges are positive with these chances."""
     masses, costs = np.diff(edges), claim.costs
     losses = np.concatenate(([0], np.cumsum(masses * (chances * costs[1] - (1 - chances) * costs[0]))))
     best = int(losses.argmin())
@@ -59,4 +53,4 @@ def _outcome(
         depths = np.maximum.accumulate(reading(sizes, leads, epsilon, evidence, extremes=extremes))
         labels += float(np.minimum(depths, 1) @ between) * claim.rows
         deepest = max(deepest, depths.max(initial=0))
-    return labels, deepest
+    return Cost(labels, deepest)

@@ -10,15 +10,13 @@ import numpy as np
 from tiebreak.claims.gate.claim import GateClaim, gate_losses
 from tiebreak.claims.gate.lost_classes import Decision
 from tiebreak.forecasts.plan import Plan, plan_fields, rough_count, rough_percent
-from tiebreak.forecasts.reading import reading_depths
+from tiebreak.forecasts.reading import EXTRA_EVIDENCE, reading_depths, usual_variance
 from tiebreak.labels import Name
 from tiebreak.phrases import counted, listed, percent, quoted
 from tiebreak.study.settings import Settings
 
 # The candidate's mean extra loss where the two differ, in standard deviations of one such difference.
 _CASES = {"much better": -0.5, "a little better": -0.15, "as good": 0.0, "much worse": 0.5}
-# A gate spreads its bets over several sizes.
-_EXTRA_EVIDENCE = 1.4
 _MARGINS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.08, 0.1, 0.15, 0.2, 0.3)
 
 
@@ -105,21 +103,22 @@ def plan(claim: GateClaim, settings: Settings) -> GatePlan:
     items = np.flatnonzero(losses.answers[0] != losses.answers[1])
     labels_per_item = readings * len(losses.open_among(losses.units(slice(None), items))) / max(len(items), 1)
     most = round(labels_per_item * int(differing[0]))
+    variance = usual_variance(claim.options, losses)
     reading = partial(
         reading_depths,
         rows * (1 if claim.population else readings) / claim.rows_per_draw,
         sizes,
         population=claim.population,
-        variance=losses.variance,
+        variance=variance,
     )
 
     def forecast(case: str, lean: float) -> GateForecast:
-        true = lean * math.sqrt(losses.variance) * sizes
+        true = lean * math.sqrt(variance) * sizes
         if (fails := true > limits).any():
-            depths = reading(true, -limits, _EXTRA_EVIDENCE - math.log(settings.delta / len(counts)))
+            depths = reading(true, -limits, EXTRA_EVIDENCE - math.log(settings.delta / len(counts)))
             depths = np.full(len(counts), depths[fails].min())
         else:
-            depths = reading(-true, limits, _EXTRA_EVIDENCE - math.log(settings.delta))
+            depths = reading(-true, limits, EXTRA_EVIDENCE - math.log(settings.delta))
         # The labels that the overall check reads serve the segments too.
         read = np.minimum(np.maximum(depths, depths[0]), 1) * differing
         labels = rough_count((read[1:].sum() if segments else read[0]) * labels_per_item, most)
@@ -128,7 +127,7 @@ def plan(claim: GateClaim, settings: Settings) -> GatePlan:
 
     def depth_of_a_tie(margin: float) -> float:
         limits = np.array([(own := claim.margins(margin)).overall, *[own.segment] * segments])
-        return float(reading(0 * sizes, limits, _EXTRA_EVIDENCE - math.log(settings.delta)).max())
+        return float(reading(0 * sizes, limits, EXTRA_EVIDENCE - math.log(settings.delta)).max())
 
     too_small = settings.target > 0 and (depth := depth_of_a_tie(settings.target)) > 1
     return GatePlan(

@@ -30,7 +30,7 @@ class Plan(ABC):
         return asdict(self)
 
     def __str__(self) -> str:
-        return "\n".join([*self.lines(), *self._calls(), "", _HEURISTIC])
+        return "\n".join([*self.lines(), *self._calls()]).rstrip() + f"\n\n{_HEURISTIC}"
 
     def _calls(self) -> Iterator[str]:
         label = self.nouns[1]

@@ -1,27 +1,27 @@
-"""The labels that `select` needs with a clear winner, in a typical race and in a close one."""
+"""The labels that `select` needs if the best model is a given number of points ahead of the next."""
 
 import math
-from functools import partial
 
 import numpy as np
 
 from tiebreak.arrays import Floats
 from tiebreak.claims.select.claim import SelectClaim
-from tiebreak.forecasts.gap import LUCKY, UNLUCKY, Outcomes
-from tiebreak.forecasts.reading import reading_depths
+from tiebreak.forecasts.gap import Cost, Costs
+from tiebreak.forecasts.reading import EXTRA_EVIDENCE, reading_depths, usual_variance
 from tiebreak.papers import bridge
 
 # Beyond these sizes a sample of the rows, and some of the models as centres, keep a plan to seconds.
 _MOST_PREDICTIONS = 20_000_000
 _MOST_COMPARISONS = 1_000_000_000
-# A clear winner gains at least this many standard deviations on each row where it differs from a rival.
-_CLEAR_LEAD = 0.4
-# Typically the rivals' gains are spread evenly from nothing up to this, in order of their dissent.
-_TYPICAL_SPREAD = 0.35
-# How much of the lead that the other models' vote suggests is real, typically and in a close race.
-_TYPICAL_TRUST, _CLOSE_TRUST = 0.6, 0.2
-# In a close race, losses differ this many times as much as usual, in the mean square.
-_NOISY = 2.0
+# A clear winner is this far ahead, unless the models are so alike that it would have to gain more than this
+# many standard deviations on each row where it differs from a rival.
+_CLEAR_LEAD, _CLEAR_GAIN = 0.05, 0.4
+_SMALL_LEAD = 0.4
+"""As a share of the clear one."""
+# The further rivals trail the next best evenly, by up to this many standard deviations on such a row.
+_SPREAD = 0.25
+# Or, if that is more, by this much of what the other models' vote suggests.
+_TRUST_IN_VOTE = 0.6
 
 
 class Race:
@@ -33,11 +33,14 @@ class Race:
         """Of each item, by a comparison that reads to the end."""
         counts, order = claim.scale.counts.by_item(ways), claim.order()
         self._losses, self._rows, self._population = claim.scale.losses(), counts.rows, claim.population
-        self._graded = claim.scale.graded
+        self._graded, self._variance = claim.scale.graded, usual_variance(claim.options, self._losses)
         distinct = np.unique((counts.differing == 0).argmax(axis=1))
         self.models = distinct[counts.of(distinct).differing.sum(axis=1).argsort(kind="stable")]
         self.sizes = counts.of(self.models).differing / counts.rows
-        self._evidence = math.log(max(len(distinct) - 1, 1) / delta)
+        usual_size = float(np.median(self.sizes[0, 1:])) if len(distinct) > 1 else 0
+        clear = float(f"{min(_CLEAR_LEAD, _CLEAR_GAIN * math.sqrt(self._variance) * usual_size):.1g}")
+        self.clear_lead, self.small_lead = clear, float(f"{_SMALL_LEAD * clear:.1g}")
+        self._evidence = math.log(max(len(distinct) - 1, 1) / delta) + EXTRA_EVIDENCE * claim.population
 
         # Wherever two models differ, one differs from the leader. So down to the least depth of its
         # comparisons, the rows at hand are a fair sample of all that are in dispute.
@@ -58,23 +61,25 @@ class Race:
         sampled = (bridge.model_profile(answers != centre) for centre in centres)
         return [bridge.Profile(radii * share, masses * share) for radii, masses in sampled]
 
-    def outcomes(self, epsilon: float) -> Outcomes:
+    def costs(self, epsilon: float) -> Costs:
+        return [self.cost(epsilon, lead) for lead in (self.clear_lead, self.small_lead, 0)]
+
+    def cost(self, epsilon: float, lead: float) -> Cost:
+        """If the second model is `lead` behind the first, and the others are further back."""
         count, dissent, sizes = len(self.sizes), self.sizes.sum(axis=1), self.sizes[0]
-        variance, deviations = self._losses.variance, math.sqrt(self._losses.variance) * sizes
-        by_vote = self._losses.votes * (dissent - dissent[0]) / max(count - 2, 1)
-        spread = _TYPICAL_SPREAD * np.arange(count) / (count + 0.5)
-        fastest = np.inf if self._graded else epsilon
-        rows = self._rows * (1 if self._population else self._ways)
-        reading = partial(reading_depths, rows, sizes, population=self._population, fastest=fastest)
-        found = []
-        for leads, noise, luck in (
-            (np.maximum(by_vote, _CLEAR_LEAD * deviations), variance, LUCKY),
-            (np.maximum(_TYPICAL_TRUST * by_vote, spread * deviations), variance, 1),
-            (_CLOSE_TRUST * by_vote, min(_NOISY * variance, 1), UNLUCKY),
-        ):
-            depths = reading(leads, epsilon, luck * self._evidence, variance=noise)
-            found.append((self._labels(np.minimum(depths, 1)), depths[1:].max(initial=0)))
-        return found
+        by_vote = self._losses.votes * (dissent - dissent[:2].max()) / max(count - 2, 1)
+        by_rank = math.sqrt(self._variance) * sizes * (np.arange(count) - 1) / max(count - 1, 1)
+        depths = reading_depths(
+            self._rows * (1 if self._population else self._ways),
+            sizes,
+            lead + np.maximum(_TRUST_IN_VOTE * by_vote, _SPREAD * by_rank).clip(0),
+            epsilon,
+            self._evidence,
+            population=self._population,
+            variance=self._variance,
+            fastest=np.inf if self._graded else epsilon,
+        )
+        return Cost(self._labels(np.minimum(depths, 1)), depths[1:].max(initial=0))
 
     def _labels(self, depths: Floats) -> float:
         """A unit is labelled if a comparison that needs it reads as far as its item."""

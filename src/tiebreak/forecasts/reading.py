@@ -4,12 +4,25 @@ That rate depends on how far the challenger is behind, which is just what labels
 supposes several leads. A row costs a label if any comparison that needs it reads that far.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from tiebreak.arrays import Floats
+from tiebreak.stats.losses import Losses
 
 # Bets are capped, so a leader that loses less than this share of a tie's rows is confirmed no faster.
 _SUREST = 0.2
+# In logarithms. A gate, and any test for new rows, spreads its bets over very different sizes.
+EXTRA_EVIDENCE = 1.4
+# Nothing shows how alike models are before they run, so one is taken to pass and another to fail this often.
+_UNLIKE_RUNS = 0.2
+
+
+def usual_variance(options: Mapping[str, Any], losses: Losses) -> float:
+    """The mean square of two models' difference in loss, on a row where they may differ."""
+    return _UNLIKE_RUNS if "runs" in options else losses.variance
 
 
 def reading_depths(

@@ -10,7 +10,7 @@ from tiebreak.forecasts.gap import GapPlan, range_fields
 from tiebreak.forecasts.plan import plan_fields, rough_percent
 from tiebreak.forecasts.race import Race
 from tiebreak.labels import Name
-from tiebreak.phrases import counted, quoted
+from tiebreak.phrases import counted, percent, quoted
 from tiebreak.study.settings import Settings
 
 _SPREAD = {"least": 0, "median": 0.5, "most": 1}
@@ -25,6 +25,9 @@ class SelectPlan(GapPlan):
     """The least, median and most that two distinct models differ by."""
     guess: bool
     """Whether a guess was given. The forecasts leave it out."""
+    clear_lead: float
+    small_lead: float
+    """The best model's lead over the next in a forecast's `low` and `typical`. In `high` there is none."""
     outputs: int | None
     """With grades, the distinct outputs, each of which can take one. Side by side, their ordered pairs."""
 
@@ -34,14 +37,20 @@ class SelectPlan(GapPlan):
             yield f"No two models differ on the {counted(self.rows, row)}."
             return
         yield from self._runs() if self.on_demand else self._disagreement(self.pair_disagreement)
-        yield from self.forecast_lines(in_errors=True, by_coefficient=not self.on_demand)
-        yield f"Low is for a clear winner, and high for a close race. Only {label}s can show which you have."
+        cases = {
+            "clear winner": f"the best model is {_points(self.clear_lead)} ahead of the next",
+            "small lead": f"it is {_points(self.small_lead)} ahead",
+            "close race": "the best two are level",
+        }
+        yield from self.forecast_lines(cases, in_errors=True)
+        if self.on_demand:
+            yield "This is for grades that are all the worst or the best. Middling ones take fewer."
         if self.guess:
             yield f"The forecast does not count the {label}s that your guess may save."
 
     def _runs(self) -> Iterator[str]:
         models, items = counted(len(self.models), "model"), counted(self.rows, "item")
-        yield f"Running {models} on all {items} would take {self.outputs:,} runs, each with its grade.\n"
+        yield f"Running {models} on all {items} would take {self.outputs:,} runs, each with its grade."
 
     def _disagreement(self, of_pairs: dict[str, float]) -> Iterator[str]:
         row, label = self.nouns
@@ -63,13 +72,18 @@ class SelectPlan(GapPlan):
             )
 
 
+def _points(lead: float) -> str:
+    number = percent(lead).removesuffix("%")
+    return f"{number} point{'s' * (number != '1')}"
+
+
 def plan(claim: SelectClaim, settings: Settings) -> SelectPlan:
     scale, race = claim.scale, Race(claim, settings.delta)
     pairs = race.sizes[np.triu_indices(len(race.models), 1)]
     spread = {name: float(np.quantile(pairs, at)) for name, at in _SPREAD.items()} if len(pairs) else None
     return SelectPlan(
         **plan_fields(settings, scale.item_count),
-        **range_fields(claim, settings.target, race.profiles(), race.outcomes),
+        **range_fields(claim, settings.target, race.profiles(), race.costs),
         rows_examined=len(race.items),
         exact=race.exact,
         candidates=len(race.models),
@@ -77,6 +91,8 @@ def plan(claim: SelectClaim, settings: Settings) -> SelectPlan:
         models=tuple(scale.models),
         central=scale.models[race.models[0]],
         pair_disagreement=spread,
+        clear_lead=race.clear_lead,
+        small_lead=race.small_lead,
         guess="guess" in claim.data,
         outputs=claim.rows if scale.graded else None,
     )

@@ -9,7 +9,7 @@ import numpy as np
 from tiebreak.claims.threshold.claim import ThresholdClaim
 from tiebreak.claims.threshold.promise import PromiseClaim
 from tiebreak.claims.threshold.scored import are_probabilities
-from tiebreak.forecasts.cuts import cut_outcomes
+from tiebreak.forecasts.cuts import GRADUAL_SLOPE, TYPICAL_SLOPE, cut_costs
 from tiebreak.forecasts.gap import GapPlan, range_fields
 from tiebreak.forecasts.plan import plan_fields, rough_percent
 from tiebreak.forecasts.promise import PromisePlan, promise_plan
@@ -39,12 +39,15 @@ class ThresholdPlan(GapPlan):
         if self.largest_tie > self.epsilon / max(self.fp_cost, self.fn_cost) and self.candidates <= self.rows:
             tied = rough_percent(self.largest_tie)
             yield f"One score is shared by {tied} of the rows, which no cut can split."
-        yield from self.forecast_lines(in_errors=self.fp_cost == self.fn_cost == 1)
-        yield (
-            "Low is for a sharp boundary or a rare class, and high for classes that overlap widely. "
-            "Only labels can show which you have."
-            + (" Typical takes the scores for calibrated probabilities." if self.probabilities else "")
-        )
+        rising = "a positive is {:g} points likelier with each tenth of the rows".format
+        cases = {
+            "rare class": "the few positives have the very highest scores",
+            "usual overlap": "the scores are true probabilities"
+            if self.probabilities
+            else rising(10 * TYPICAL_SLOPE),
+            "wide overlap": rising(10 * GRADUAL_SLOPE),
+        }
+        yield from self.forecast_lines(cases, in_errors=self.fp_cost == self.fn_cost == 1)
 
 
 def plan(claim: ThresholdClaim | PromiseClaim, settings: Settings) -> ThresholdPlan | PromisePlan:
@@ -58,7 +61,7 @@ def plan(claim: ThresholdClaim | PromiseClaim, settings: Settings) -> ThresholdP
     listed = ordered if claim.source.holds_all else line.values
     return ThresholdPlan(
         **plan_fields(settings, claim.rows),
-        **range_fields(claim, settings.target, profiles, partial(cut_outcomes, claim, settings.delta)),
+        **range_fields(claim, settings.target, profiles, partial(cut_costs, claim, settings.delta)),
         # Where only some ranks were counted, one row's score may stand for several places.
         rows_examined=min(len(examined), int(ties.sum())),
         exact=claim.source.holds_all or int(ties.sum()) == claim.rows,

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tiebreak.forecasts.under_way import labels_to_go, planned_labels
 from tiebreak.phrases import counted
-from tiebreak.study.loop import Loop, settings_of
+from tiebreak.study.loop import Loop, claim_of, settings_of
 from tiebreak.study.result import Result
 
 
@@ -38,11 +39,12 @@ class Reading:
 
 
 def current_reading(study: Loop[Any]) -> Reading:
-    return reading(study.result(), settings_of(study).budget)
+    result, settings = study.result(), settings_of(study)
+    return reading(result, settings.budget, planned_labels(claim_of(study), settings.target, settings.delta))
 
 
-def reading(result: Result, budget: int | None = None) -> Reading:
-    measured, left = result.gauge, _labels_left(result)
+def reading(result: Result, budget: int | None = None, planned: float | None = None) -> Reading:
+    measured, left = result.gauge, _labels_left(result, planned)
     allowed = None if budget is None else max(0, min(budget, result.rows) - result.labels_used)
     ends_on_budget = allowed is not None and (left is None or allowed <= left)
     return Reading(
@@ -61,8 +63,9 @@ def reading(result: Result, budget: int | None = None) -> Reading:
     )
 
 
-def _labels_left(result: Result) -> int | None:
+def _labels_left(result: Result, planned: float | None) -> int | None:
     if result.status != "running":
         return 0
-    guess, unlabelled = result.labels_to_go, result.rows - result.labels_used
+    guess = labels_to_go(planned, result.labels_used, result.labels_to_go)
+    unlabelled = result.rows - result.labels_used
     return None if guess is None else min(max(1, round(float(f"{guess:.2g}"))), unlabelled)
