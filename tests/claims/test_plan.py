@@ -33,7 +33,8 @@ def test_a_clear_winner_and_a_close_race_each_cost_about_their_figure(rates, cas
     predictions, truth = passes(rates, items=10_000).T.astype(int), np.ones(10_000, dtype=int)
     found = tiebreak.plan(predictions, 0.02, scope=scope)
     used = median_labels(partial(tiebreak.select, predictions, 0.02, scope=scope), truth, seeds=15)
-    assert is_within_twice(used, getattr(found.forecast, case))
+    # In a tie either model may win, so the figure to budget on leans high.
+    assert (1 / 3 if case == "high" else 1 / 2) < used / getattr(found.forecast, case) < 2
     assert found.clear_lead == 0.05 and found.forecast.high > 4 * found.forecast.low
     assert f"{found.forecast.low}  clear winner: the best model is 5 points ahead" in str(found)
 

@@ -62,7 +62,10 @@ class GapPlan(Plan):
         yield f"\n{label.title()}s to expect, to come within {gap} of the best:\n"
         for count, (name, meaning) in zip(counts, cases.items(), strict=True):
             yield f"  {count:>{len(counts[-1])}}  {name}: {meaning}"
-        yield f"\nOnly {label}s can show which case you have, and luck often halves or doubles a figure.\n"
+        yield (
+            f"\nOnly {label}s can show which case you have, so budget for the last. "
+            "Luck often halves or doubles a figure.\n"
+        )
         headings = "within", f"in {row}s" if in_errors else "in all", *cases
         rows = [self._cells(each, in_errors) for each in self.forecasts]
         yield from self.table("With another --epsilon", headings, rows)
