@@ -74,7 +74,7 @@ def test_prices_and_variables_are_no_maths(text):
 
 
 def test_maths_is_found_whole():
-    written = ["$x_1 * y_2 *$", r"\( a<b \)", r"\[c\]", "$$d$$", "$5n$", "$0^+$"]
+    written = ["$x *y* z$", r"\( a<b \)", r"\[c\]", "$$d$$", "$5n$", "$0^+$"]
     assert formulas("It costs $5, so " + ", ".join(written)) == written
     for opening, closing in [("$$", "$$"), (r"\[", r"\]"), (r"\begin{align*}", r"\end{align*}")]:
         assert formulas(f"1. So:\n   {opening}\n   a\n   - b\n   {closing}\n2. Done") == [
