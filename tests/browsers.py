@@ -11,11 +11,21 @@ PHONE = {"width": 390, "height": 844}
 PAPER = {"width": 673, "height": 1000}  # A4, within its margins
 
 
+def glance(page):
+    """Skip the moment for which a new row takes no key."""
+    page.evaluate(
+        "() => { const now = performance.now.bind(performance); performance.now = () => now() + 200 }"
+    )
+
+
 def shown_row(page):
-    return int(page.locator("#row[aria-busy=false]:not([hidden])").get_attribute("data-row"))
+    row = int(page.locator("#row[aria-busy=false]:not([hidden])").get_attribute("data-row"))
+    glance(page)
+    return row
 
 
 def press(page, keys, status="Saved"):
+    glance(page)
     page.keyboard.type(keys)
     expect(page.locator("#status")).to_have_text(status)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 import tiebreak
+from tiebreak.study.handing import holding
 
 ROWS = 200
 # Typed text, the classes and their keys; then the matches, and whether the first is exact, and is sure.
@@ -49,4 +50,6 @@ def naming_study(path=None):
 
 def finish(study, labels=None):
     labels = labels or truth()
+    with holding(study) as holds:  # a page may be open
+        holds.clear()
     return study.run(lambda rows: [labels[row] for row in rows], batch=10)

@@ -13,7 +13,7 @@ def session(tmp_path):
 
 
 def undo(session, seat):
-    session.undo(seat, session.last_step(seat).line, by=seat)
+    session.undo(seat, session.last_step(seat), by=seat)
 
 
 def test_undo_withdraws_only_this_seats_answer_and_shows_its_row(session):
@@ -30,26 +30,26 @@ def test_undo_withdraws_only_this_seats_answer_and_shows_its_row(session):
 def test_repeated_requests_count_once(session):
     for row in (1, 2, 2):
         session.answer("a", row, "spam", by="a")
-    line = session.last_step("a").line
-    session.undo("a", line, by="a")
-    session.undo("a", line, by="a")
+    step = session.last_step("a")
+    session.undo("a", step, by="a")
+    session.undo("a", step, by="a")
     assert session.study.labels == {1: "spam"}
     assert session.last_step("a").row == 1
 
 
-def test_after_a_restart_an_answer_is_undone_by_its_line_row_and_name(session):
-    line = session.answer("a", 1, "spam", by="Ann")
+def test_after_a_restart_an_answer_is_undone_by_its_step_row_and_name(session):
+    step = session.answer("a", 1, "spam", by="Ann").step
     restarted = Session(session.study)
-    for wrong in ({"by": "Bo"}, {"by": "Ann", "row": 2}):
+    for wrong, by in ((step, "Bo"), (step._replace(row=2), "Ann")):
         with pytest.raises(Overtaken, match="use the history"):
-            restarted.undo("a", line, **wrong)
-    restarted.undo("a", line, by="Ann", row=1)
+            restarted.undo("a", wrong, by=by)
+    restarted.undo("a", step, by="Ann")
     assert session.study.labels == {}
 
 
 def test_an_undone_correction_leaves_the_label_to_its_first_giver(session):
-    first = session.answer("a", 1, "spam", by="Ann")
-    session.undo("b", session.answer("b", 1, "ham", by="Bo", correct=True), by="Bo")
+    first = session.answer("a", 1, "spam", by="Ann").step
+    session.undo("b", session.answer("b", 1, "ham", by="Bo", correct=True).step, by="Bo")
     assert [answer[:3] for answer in session.labelled()] == [(1, "spam", "Ann")]
     _, changes = session.study.verify().record.labellers()
     assert [(change.before, *change.answer[1:3]) for change in changes] == [
@@ -61,11 +61,11 @@ def test_an_undone_correction_leaves_the_label_to_its_first_giver(session):
 
 
 def test_a_repeated_undo_spares_the_same_label_from_someone_else(session):
-    line = session.answer("a", 1, "spam", by="Ann")
-    session.undo("a", line, by="Ann")
+    step = session.answer("a", 1, "spam", by="Ann").step
+    session.undo("a", step, by="Ann")
     session.answer("b", 1, "spam", by="Bo")
     with pytest.raises(Overtaken, match="changed since by Bo"):
-        session.undo("a", line, by="Ann")
+        session.undo("a", step, by="Ann")
     assert session.study.labels == {1: "spam"}
 
 
@@ -80,10 +80,9 @@ def test_undoing_a_correction_restores_the_label(session):
 
 def test_the_first_answer_stands_and_only_its_giver_can_undo_it(session):
     session.answer("a", 1, "spam", by="Ann")
-    with pytest.raises(Overtaken, match="already labelled by Ann"):
-        session.answer("b", 1, "ham", by="b")
-    session.answer("b", 1, "spam", by="b")
-    assert session.last_step("b") is None
+    assert "already labelled by Ann" in session.answer("b", 1, "ham", by="b").notice
+    undo(session, "b")
+    assert session.study.labels == {1: "spam"} and session.study.second_opinions() == []
 
 
 def test_undo_spares_a_colleagues_correction(session):

@@ -1,14 +1,13 @@
 """Two tabs, a sheet and an oracle on one study, each through a connection of its own."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import numpy as np
 import pytest
 from commands import read_csv, run, write_csv
 
 import tiebreak
-from tiebreak.labelling.session import Overtaken, Session
+from tiebreak.labelling.session import Session
 from tiebreak.study import holds
 from tiebreak.study.handing import holds_of
 
@@ -37,8 +36,7 @@ class Team:
         assert len(rows) == len(set(rows))
 
     def answer(self, name, row):
-        with suppress(Overtaken):
-            self.tabs[name].answer(name.lower(), row, int(TRUTH[row]), by=name)
+        self.tabs[name].answer(name.lower(), row, int(TRUTH[row]), by=name)
         self.given.add((row, name))
 
     def work(self, name):

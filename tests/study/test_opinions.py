@@ -10,7 +10,7 @@ from labelled_pools import finish, select_study, truth
 
 import tiebreak
 from tiebreak import SKIP, StudyFileError
-from tiebreak.labelling.session import Overtaken, Session
+from tiebreak.labelling.session import Session
 from tiebreak.report.study import study_page
 from tiebreak.study.loop import offer, restore
 
@@ -41,9 +41,8 @@ def test_a_late_answer_from_a_seat_is_kept_whether_or_not_it_agrees(study):
     session = Session(study)
     session.answer("a", 1, "spam", by="Ann")
     session.answer("c", 1, "spam", by="Cy")
-    for _ in range(2):
-        with pytest.raises(Overtaken, match=r"by Ann.*second opinion"):
-            session.answer("b", 1, "ham", by="Bo")
+    assert "kept as a second opinion" in session.answer("b", 1, "ham", by="Bo").notice
+    session.answer("b", 1, "ham", by="Bo")
     assert study.labels == {1: "spam"}
     assert opinions(study) == [(1, "spam", "Cy"), (1, "ham", "Bo")]
     assert agreement(study) == (1, [1])

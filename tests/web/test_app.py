@@ -103,6 +103,7 @@ def test_the_page_may_load_nothing_but_its_own_files():
         ({"label": "eggs"}, 422),
         ({"label": "x" * 200_000}, 413),
         ({"seat": "../a"}, 400),
+        ({"seen": [0, -1, 0]}, 400),
         ({"study": "an earlier one"}, 410),
         ({"text": "an earlier study's class"}, 410),
     ],
@@ -168,8 +169,9 @@ def test_an_id_can_name_the_image(tmp_path):
     assert tab.client.get(card["fields"][0]["image"]).text == "a cat"
     assert "cat0" not in str(card)
     tab.post("answer", row=0, label=0)
+    assert tab.post("history", search="cat0").json()["total"] == 0
     tab.post("answer", seat="b", row=0, label=1, correct=True, by="Bo")
-    refusal = tab.post("undo", line=0)
+    refusal = tab.post("undo", kind="label", line=0, row=0)
     assert refusal.status_code == 409 and "cat0" not in refusal.text
 
 

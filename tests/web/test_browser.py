@@ -30,7 +30,7 @@ def test_a_study_is_labelled_to_its_certificate(open_page, context, tmp_path):
     held = shown_row(page)
     page.reload()
     assert shown_row(page) == held
-    expect(page.locator("#undo")).to_have_attribute("title", re.compile(f"for row {first}$"))
+    expect(page.locator("#undo")).to_have_attribute("title", re.compile(f"for “message {first}”$"))
 
     # Like a duplicated tab, this one starts with a copy of the first one's storage.
     with context.expect_page() as opened:
@@ -67,18 +67,6 @@ def test_the_next_row_does_not_wait_but_saved_and_the_history_do(open_page, hold
     assert study.labels == {rows[0]: "ham", rows[1]: tiebreak.SKIP}
 
 
-def test_a_row_that_someone_else_labelled_first_does_not_come_back(open_page, hold_back):
-    study = select_study()
-    page = open_page(study, stop_clock=True)
-    row = shown_row(page)
-    study.tell([row], ["ham"], by="Bo")
-    hold_back("deal")
-    page.keyboard.press("2")
-    expect(page.locator("#notice")).to_contain_text("already labelled by Bo")
-    assert shown_row(page) != row
-    assert study.labels == {row: "ham"}
-
-
 def test_a_long_class_name_leaves_the_others_in_view(open_page):
     page = open_page(select_study(classes=("long " * 200, "short")))
     page.set_viewport_size({"width": 340, "height": 640})
@@ -94,7 +82,7 @@ def test_a_failed_save_shows_and_can_be_retried(open_page, monkeypatch):
     row = shown_row(page)
     monkeypatch.setattr(Store, "append", full_disk)
     press(page, "2", "Not saved")
-    expect(page.locator("#trouble")).to_contain_text(f"row {row} was not saved. The disk is full.")
+    expect(page.locator("#trouble")).to_contain_text(f"“message {row}” was not saved. The disk is full.")
     page.keyboard.press("1")
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()

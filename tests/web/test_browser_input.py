@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 import tiebreak
 from tiebreak.errors import AnswerError
 from tiebreak.labelling.matching import matches
-from tiebreak.study.handing import holds_of
 
 
 def standing(study):
@@ -41,12 +40,12 @@ def test_undo_takes_the_last_answer_even_if_that_changed_nothing(open_page):
         press(page, key)
         expect(page.locator("#recent li").first).to_contain_text("No change")
         page.keyboard.press("u")
-        expect(notice).to_contain_text(f"“{name}” for row {rows[1 - place]} changed no label")
+        expect(notice).to_contain_text(f"“{name}” for “message {rows[1 - place]}” changed no label")
     assert len(study.history()) == 2
 
     page.keyboard.press("u")
-    expect(notice).to_have_text(f"Undid “spam” for row {rows[1]}.")
-    expect(page.locator("#recent .which")).to_have_text([f"Row {rows[0]}"])
+    expect(notice).to_have_text(f"Undid “spam” for “message {rows[1]}”.")
+    expect(page.locator("#recent .which")).to_have_text([f"message {rows[0]}"])
     assert study.labels == {rows[0]: "ham"}
 
 
@@ -62,8 +61,8 @@ def test_undo_spares_the_label_of_someone_who_answered_first(open_page, hold_bac
         assert answer.reached.wait(PATIENCE_SECONDS)
         study.tell([theirs], ["ham"], by="Bo")
         answer.set()
-        expect(page.locator("#notice")).to_contain_text(f"row {theirs} changed no label")
-        assert standing(study)[theirs] == ("ham", "Bo")
+        expect(page.locator("#notice")).to_contain_text(f"for “message {theirs}”.")
+        assert standing(study)[theirs] == ("ham", "Bo") and study.second_opinions() == []
     assert study.labels[mine] == "ham"
 
 
@@ -78,44 +77,12 @@ def test_a_double_click_labels_one_row(open_page):
     assert study.labels_used == 1
     look(page)
     page.mouse.click(*place)
-    press(page, "2")  # keys never wait
+    press(page, "2")
     assert list(study.labels.values()) == ["ham", "ham", "spam"]
     look(page)
     page.mouse.dblclick(*middle(page, "#undo"))
     expect(page.locator("#status")).to_have_text("Undone")
     assert study.labels_used == 2
-
-
-def test_a_key_does_not_land_on_a_row_that_has_just_taken_anothers_place(open_page, hold_back):
-    study = select_study()
-    page = open_page(study, stop_clock=True)
-    row = shown_row(page)
-    study.tell([row], ["ham"], by="Bo")
-    # The page's next look at the server is held back until its clock stands again.
-    deal = hold_back("deal")
-    page.clock.run_for(3000)
-    deal.set()
-    expect(page.locator("#notice")).to_contain_text(f"Row {row} went to another labeller")
-    page.keyboard.press("1")
-    look(page)
-    press(page, "2")
-    assert list(study.labels.values()) == ["ham", "spam"]
-
-
-def test_a_half_typed_label_stays_with_its_row_when_someone_else_gets_that(open_page):
-    study = naming_study()
-    page = open_page(study, stop_clock=True)
-    row = shown_row(page)
-    assert [hold.name for hold in holds_of(study).values()] == ["Ann"]
-    page.keyboard.type("bil")
-    study.tell([row], ["login"], by="Bo")
-    page.clock.run_for(3000)
-    expect(page.locator("#classes bdi")).to_have_text(["login"])
-    look(page)
-    page.keyboard.type("ling\n")
-    expect(page.locator("#notice")).to_contain_text("already labelled by Bo")
-    assert study.labels == {row: "login"}
-    assert [opinion[:2] for opinion in study.second_opinions()] == [(row, "billing")]
 
 
 def test_a_refused_row_comes_back_after_the_one_whose_label_is_half_typed(open_page, hold_back, monkeypatch):
@@ -142,7 +109,7 @@ def test_a_refused_row_comes_back_after_the_one_whose_label_is_half_typed(open_p
 def test_nothing_that_the_page_says_moves_its_buttons(open_page, servers):
     page = open_page(select_study(), size=PHONE, stop_clock=True)
     shown_row(page)
-    buttons = "#classes button, nav button"
+    buttons = "#classes button, nav > button"
     before = boxes(page, buttons)
     page.keyboard.press("u")
     expect(page.locator("#notice")).to_contain_text("no answer to undo")
@@ -151,7 +118,7 @@ def test_nothing_that_the_page_says_moves_its_buttons(open_page, servers):
     reopen(page, 0)
     assert boxes(page, buttons) == before
     servers.stop()
-    press(page, "?", "Not saved")
+    press(page, "?", "Checking…")
     assert boxes(page, buttons) == before
 
 
@@ -226,9 +193,9 @@ def test_a_hung_server_is_named_and_can_be_tried_again(open_page, hold_back):
         assert answer.reached.wait(PATIENCE_SECONDS)
         page.clock.run_for(15_000)
         expect(page.locator("#trouble")).to_contain_text(
-            f"row {rows[-1]} is not saved yet. The server has not"
+            f"“message {rows[-1]}” may not be saved yet. The server has not"
         )
-        expect(page.locator("#status")).to_have_text("Not saved")
+        expect(page.locator("#status")).to_have_text("Checking…")
         if way_on == "it answers":
             answer.set()
         else:
@@ -243,8 +210,8 @@ def test_undo_and_the_name_outlast_a_restart(open_page, servers, context, tmp_pa
     study.tell([7], ["ham"], by="Bo")
     page = open_page(study, stop_clock=True)
     shown_row(page)
-    page.locator("#by").fill("Cy")
-    page.keyboard.press("Enter")
+    page.locator("#by").click()
+    page.keyboard.type("Cy\n")
     reopen(page, 0)
     press(page, "2")
     assert standing(study) == {7: ("spam", "Cy")}
@@ -258,6 +225,6 @@ def test_undo_and_the_name_outlast_a_restart(open_page, servers, context, tmp_pa
     tab = context.new_page()
     tab.goto(server.link)
     shown_row(tab)
-    expect(tab.locator("#by")).to_have_value("Cy")
+    expect(tab.locator("#by")).to_have_text("Cy")
     tab.goto(servers.restart(study, by="Di").link)
-    expect(tab.locator("#by")).to_have_value("Di")
+    expect(tab.locator("#by")).to_have_text("Di")

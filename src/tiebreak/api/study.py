@@ -9,12 +9,14 @@ import pyarrow as pa
 
 from tiebreak.labelling.waiting import waiting
 from tiebreak.limits import file_path, whole_number
-from tiebreak.study.answers import as_list
+from tiebreak.study.answers import as_list, positions
 from tiebreak.study.claim import Export
 from tiebreak.study.creation import Common, PathLike, create, reopen
 from tiebreak.study.handing import must_wait
 from tiebreak.study.loop import Loop, ResultType, claim_of
 from tiebreak.study.programs import ORACLE
+from tiebreak.study.review import Dispute
+from tiebreak.study.reviewing import review_of, reviewing, uphold
 from tiebreak.study.running import run
 from tiebreak.study.settings import Draft
 from tiebreak.study.verification import Verification, verify
@@ -88,6 +90,15 @@ class Study(Loop[ResultType]):
                 state.extend(extension)
             self._last_run = None
             state.save()
+
+    def disagreements(self) -> list[Dispute]:
+        """The rows that have had different answers, the open ones first, each with the label that stands."""
+        return list(review_of(self).disputes.values())
+
+    def uphold(self, rows: Any, *, by: str | None = None) -> None:
+        """Settle these rows' open disagreements for their labels. To change one, `tell` with `replace`."""
+        with reviewing(self) as state:
+            uphold(state, positions(rows, state.claim.units.count), by)
 
     def verify(self, source: Any = None) -> Verification:
         """Recompute the certificate from the data, seed and labels. Writes nothing.
@@ -178,10 +189,11 @@ class Study(Loop[ResultType]):
 def exported(study: Study[Any], path: PathLike | None, *, force: bool) -> Export:
     """As `Study.export`, with the remarks that the command prints."""
     from tiebreak.data.files.writing import write_table
+    from tiebreak.labelling.exporting import with_review
     from tiebreak.labelling.sheets import check_replaceable, labels_export
 
     with study._lock:
-        export = claim_of(study).export(study.result) or labels_export(study)
+        export = with_review(study, claim_of(study).export(study.result) or labels_export(study))
     if path is not None:
         check_replaceable(study, file_path("path", path), force=force)
         write_table(export.table, Path(path))

@@ -9,6 +9,7 @@ import click
 
 from tiebreak.api.study import Study
 from tiebreak.callers.program_names import program_name, repeatable
+from tiebreak.cli.disputes import open_disputes
 from tiebreak.cli.files.job_file import JobFile, check_unused
 from tiebreak.cli.files.truth import Oracle
 from tiebreak.cli.holders import rows_out
@@ -204,7 +205,8 @@ def conclude(
     sheet_rows: int | None = None,
 ) -> None:
     """Print what is proved, what it cost and what to type next."""
-    rest = [*filter(None, afterword), *rows_out(study, result), *next_steps(study, result, sheet_rows)]
+    team = [*open_disputes(study), *rows_out(study, result)]
+    rest = [*filter(None, afterword), *team, *next_steps(study, result, sheet_rows)]
     if as_json:
         say_json(result.to_dict())
         note(*rest)

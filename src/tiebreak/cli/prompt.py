@@ -9,7 +9,7 @@ import click
 from tiebreak.cli.keyboard import BACKSPACE, DOWN, ENTER, ESCAPE, LEFT, UP
 from tiebreak.cli.output import printable
 from tiebreak.labelling import cards
-from tiebreak.labelling.keys import CANT_TELL, HISTORY, NEW_CLASS, QUIT, UNDO, ClassKeys
+from tiebreak.labelling.keys import CANT_TELL, HISTORY, LATER, NEW_CLASS, NOTE, QUIT, UNDO, ClassKeys
 from tiebreak.labelling.matching import matches
 from tiebreak.labelling.session import Session
 from tiebreak.labels import SKIP
@@ -36,9 +36,11 @@ class Prompt:
         typing, classes = self._typing(), self._class_keys()
         undo, first = ("←", "Esc ") if typing else (UNDO, "")
         new = f"  [{NEW_CLASS}] new class" if self._plus_is_a_key() else ""
+        free = {key: name for key, name in ((LATER, "later"), (NOTE, "note")) if key not in classes}
+        more = "".join(f"  [{first}{key}] {name}" for key, name in free.items())
         return (
             "  ".join(f"[{each}] {name}" for each, name in classes.items()),
-            f"[?] can't tell  [{undo}] undo  [{first}h] history{new}  [{first}q] quit",
+            f"[?] can't tell  [{undo}] undo  [{first}h] history{more}{new}  [{first}q] quit",
         )
 
     def choice(self, correcting: bool = False) -> Choice | str:
@@ -52,8 +54,8 @@ class Prompt:
             if pressed == CANT_TELL:
                 self._escaped &= bool(keys)
                 return Choice(SKIP)
-            if lowered in (UNDO, LEFT, HISTORY, QUIT) or (correcting and pressed == ESCAPE):
-                self._escaped &= bool(keys) and lowered != HISTORY
+            if lowered in (UNDO, LEFT, HISTORY, LATER, NOTE, QUIT) or (correcting and pressed == ESCAPE):
+                self._escaped &= bool(keys) and lowered not in (HISTORY, NOTE)
                 return lowered
             if pressed == NEW_CLASS and self._plus_is_a_key():
                 pressed = self._typed(adding=True)
@@ -64,6 +66,15 @@ class Prompt:
                 self._escaped |= pressed == ESCAPE and self._has_box()
                 pressed = self._key()
         return pressed
+
+    def line(self, title: str, text: str) -> str | None:
+        """Free text, starting from this one. None if Esc is pressed."""
+        while True:
+            _redraw(f"{title}: {text}")
+            if (pressed := self._key()) in (ENTER, ESCAPE):
+                _redraw("")
+                return text if pressed == ENTER else None
+            text = text[:-1] if pressed == BACKSPACE else text + pressed if len(pressed) == 1 else text
 
     def _class_keys(self) -> dict[str, Any]:
         classes = self._study.classes or []

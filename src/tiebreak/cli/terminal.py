@@ -15,22 +15,28 @@ from tiebreak.cli.output import printable
 from tiebreak.cli.prompt import Choice, Prompt
 from tiebreak.errors import StudyFileError, TiebreakError
 from tiebreak.labelling import cards
-from tiebreak.labelling.keys import HISTORY, QUIT, UNDO
+from tiebreak.labelling.keys import HISTORY, LATER, NOTE, QUIT, UNDO
 from tiebreak.labelling.progress import current_reading
-from tiebreak.labelling.session import Overtaken, Session
+from tiebreak.labelling.session import Overtaken, Session, Taken, UndoStep
+from tiebreak.labelling.waiting import KEPT, hold_text
 from tiebreak.phrases import quoted
 from tiebreak.study.answers import labeller
+from tiebreak.study.handing import holds_of
+from tiebreak.study.history import answer_text
 from tiebreak.study.loop import settings_of
+from tiebreak.study.review import Moment, Review
+from tiebreak.study.reviewing import review_of, write_note
 
 _HISTORY_PAGE = 9
 _INDENT = "    "
+_LATER = "Later"
 
 
 class _Given(NamedTuple):
     row: int
     text: str
-    line: int | None
-    """By which to undo it. None if it changed nothing."""
+    step: UndoStep | None
+    """By which to undo it. None if it changed nothing, or put the row off."""
 
 
 class Terminal:
@@ -63,10 +69,19 @@ class Terminal:
                     _say("\nThe study has finished. [h] history, to correct it  [u] undo  [q] quit")
                     self._act(self._one_of(HISTORY, UNDO, LEFT, QUIT))
                 else:
-                    self._shown = None
-                    held = f"Other {self._words.labeller}s hold every {self._words.unit} that is needed now."
-                    _say(f"{held} Any key looks again; q quits.")
-                    self._act(self._key())
+                    self._wait()
+
+    def _wait(self) -> None:
+        self._shown = None
+        holds = dict(zip("123456789", holds_of(self._study).items(), strict=False))
+        _say(f"\nThe study has no other {self._words.unit} to give out for now, so it must wait.")
+        for number, (_, hold) in holds.items():
+            _say(f"[{number}] {hold_text(self._study, hold)}")
+        _say("A number releases those; any other key looks again; q quits.", dim=True)
+        if (pressed := self._key()) not in holds:
+            self._act(pressed)
+        elif self._try(lambda: self._session.release(holds[pressed][0])):
+            _say(f"Released. {KEPT}", fg="green")
 
     def _deal(self) -> None:
         """The row shown during a save stays first, whoever has it now: keys may be waiting for it."""
@@ -79,6 +94,14 @@ class Terminal:
         self._show_progress()
         choice = self._prompt.choice()
         if isinstance(choice, str):
+            if choice == LATER:
+                self._session.put_off(self._seat, row)
+                self._given.append(_Given(row, _LATER, None))
+                self._shown = None
+                _say(f"It will come back, as it still needs a {self._words.label}.", fg="yellow")
+            elif choice == NOTE:
+                self._note(row)
+                self._ahead = [row]
             self._act(choice)
             return
         if len(self._hand) > 1 and not choice.new:
@@ -94,31 +117,42 @@ class Terminal:
         elif pressed.lower() == HISTORY:
             self._history()
 
-    def _save(self, row: int, choice: Choice, correct: bool = False) -> None:
+    def _save(self, row: int, choice: Choice, seen: Moment | None = None) -> None:
+        """With the moment at which its label was `seen`, it is a correction."""
         label, new = choice
-        text, line = cards.label_text(label), None
+        text, taken = cards.label_text(label), Taken(None)
 
         def save() -> None:
-            nonlocal line
-            line = self._session.answer(self._seat, row, label, by=self._by, correct=correct, new=new)
+            nonlocal taken
+            taken = self._session.answer(
+                self._seat, row, label, by=self._by, seen=seen, correct=seen is not None, new=new
+            )
 
         if self._try(save):
-            _say(f"Saved {self._named(row)}: {text}", fg="green")
-        repeated = any(line == earlier.line for earlier in self._given)
-        self._given.append(_Given(row, text, None if repeated else line))
+            said = f"Saved {self._named(row)}: {text}"
+            _say(taken.notice or said, fg="yellow" if taken.notice else "green")
+        self._given.append(_Given(row, text, taken.step))
+
+    def _note(self, row: int) -> None:
+        earlier = review_of(self._study).notes.get(row, {}).get(labeller(self._by), "")
+        text = self._prompt.line("Note", earlier)
+        if text is not None and self._try(lambda: write_note(self._study, row, text, self._by)):
+            _say(f"Saved your note on {self._named(row)}.", fg="green")
 
     def _undo(self) -> None:
         """Always of the last answer, so that it never reaches past one that changed nothing."""
         if not self._given:
             _say("There is nothing to undo here. To change an earlier answer, use the history.")
             return
-        row, text, line = given = self._given.pop()
+        row, text, step = given = self._given.pop()
         answer = f"{quoted(text)} for {self._named(row)}"
-        if line is None:
+        if step is None and text is _LATER:
+            self._session.bring_back(self._seat, row)
+        elif step is None:
             _say(f"Your answer {answer} changed no {self._words.label}, so nothing was undone.", fg="yellow")
-        elif self._try(lambda: self._session.undo(self._seat, line, by=self._by)):
+        elif self._try(lambda: self._session.undo(self._seat, step, by=self._by)):
             _say(f"Undid {answer}.", fg="green")
-        elif (step := self._session.last_step(self._seat)) and step.line == line:
+        elif self._session.last_step(self._seat) == step:
             self._given.append(given)  # it still stands, so it is still the one to undo
 
     def _try(self, change: Callable[[], None]) -> bool:
@@ -141,7 +175,12 @@ class Terminal:
                 return True
 
     def _history(self) -> None:
-        answers, self._shown = self._session.labelled(labeller(self._by)), None
+        """Open disagreements come first."""
+        review, self._shown = review_of(self._study), None
+        disputed = set(review.open_rows)
+        answers = sorted(
+            self._session.labelled(labeller(self._by)), key=lambda each: each.row not in disputed
+        )
         if not answers:
             _say(f"No {self._words.unit} has a {self._words.label} yet.")
         for start in range(0, len(answers), _HISTORY_PAGE):
@@ -151,12 +190,18 @@ class Terminal:
                 fields, own = cards.fields(self._study, row)
                 summary = cards.summary(list(fields.values()), list(own.values()))[:60]
                 _say(f"[{number}] {cards.label_text(label)} · {self._named(row)} · {by} · {summary}")
+                _say_remarks(review, row)
+            self._session.reveal(self._seat, [answer.row for answer in page.values()])
             _say(f"A number corrects that {self._words.unit}; ↓ shows older ones; Esc goes back.", dim=True)
             if (pressed := self._one_of(*page, DOWN, ESCAPE, HISTORY, QUIT)) in page:
                 row, label, _, _ = page[pressed]
                 self._show(row, f" · correcting {cards.label_text(label)}; Esc keeps it")
+                if row in disputed:
+                    _say(f"Giving the same {self._words.label} again upholds it.", fg="yellow")
                 if isinstance(choice := self._prompt.choice(correcting=True), Choice):
-                    self._save(row, choice, correct=True)
+                    self._save(row, choice, review.moment)
+                elif choice == NOTE:
+                    self._note(row)
             if pressed == QUIT:
                 raise EOFError
             if pressed != DOWN:
@@ -206,6 +251,14 @@ class Terminal:
 
 def _say(text: str, **style: Any) -> None:
     click.secho(printable(text), **style)
+
+
+def _say_remarks(review: Review, row: int) -> None:
+    if dispute := review.disputes.get(row):
+        against = ", ".join(map(answer_text, dispute.others))
+        _say(f"{_INDENT}Disagreement, {dispute.state}: against {against}", fg="yellow")
+    for by, text in review.notes.get(row, {}).items():
+        _say(f"{_INDENT}Note by {by}: {text}", dim=True)
 
 
 def _width() -> int:

@@ -28,6 +28,7 @@ class Dealer:
         """Who sits at each seat that has been served, or "" until that is known."""
         self._put_off: dict[str, dict[int, int]] = defaultdict(dict)
         """By seat and row, how many answers are to go until it comes back."""
+        self._next: dict[str, int] = {}
         self._lock = threading.RLock()
 
     @property
@@ -54,7 +55,8 @@ class Dealer:
             due = [row for row, answers in put_off.items() if answers <= 0]
             for row in due:
                 del put_off[row]
-            shown = [row for row in dict.fromkeys([*shown, *due]) if row not in put_off]
+            first = [self._next.pop(seat)] if seat in self._next else []
+            shown = [row for row in dict.fromkeys([*first, *shown, *due]) if row not in put_off]
             wanted = [row for row in (*put_off, *shown) if row not in labels]
             count = max(self.claim.hand + len(put_off.keys() - labels.keys()), len(wanted))
             held = hand_out(self.study, "seat", {seat: name}, count, keep=wanted)[seat]
@@ -80,6 +82,11 @@ class Dealer:
             if len(rows) > _MOST_PUT_OFF:
                 rows[next(iter(rows))] = 0
 
+    def bring_back(self, seat: str, row: int) -> None:
+        with self._lock:
+            if self._put_off[seat].pop(row, None) is not None:
+                self._next[seat] = row
+
     def count_answer(self, seat: str) -> None:
         with self._lock:
             self._put_off[seat] = {row: answers - 1 for row, answers in self._put_off[seat].items()}
@@ -102,10 +109,12 @@ class Dealer:
         for seat in list(self.names):
             self.leave(seat)
 
-    def show_next(self, seat: str, row: int) -> None:
+    def show_next(self, seat: str, row: int, *, second: bool = False) -> None:
         """Put a row first in this seat's hand, even one whose label is only about to be withdrawn."""
         line = len(self.study.history())
         with self._lock, holding(self.study) as holds:
             dealing.take_away(holds, [row])
+            self._put_off[seat].pop(row, None)
             hold = holds.setdefault(seat, Hold.starting("seat", self.names.setdefault(seat, ""), [], line))
-            hold.rows = [row, *hold.rows]
+            (hold.seconds if second else hold.rows).insert(0, row)
+            self._next[seat] = row

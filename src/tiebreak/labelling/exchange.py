@@ -12,9 +12,10 @@ from tiebreak.errors import AnswerError, ClashError, TiebreakError
 from tiebreak.labelling import label_studio
 from tiebreak.labelling.sheets import Sheet, check_replaceable, check_same_rows, read_sheet, write_sheet
 from tiebreak.labelling.waiting import waiting
-from tiebreak.labels import SKIP, Classes, Label, Name, key
+from tiebreak.labels import Classes, Label, Name, key
 from tiebreak.phrases import counted, listed, quoted
 from tiebreak.study.handing import hand_out, hand_out_seconds, holding, must_wait, overdue_rows, take_back
+from tiebreak.study.history import answer_text
 from tiebreak.study.loop import Loop, claim_of, doubles_for, offer, settings_of
 from tiebreak.study.opinions import Clash, Origin
 
@@ -139,7 +140,7 @@ class Receipt:
         if self.clashes:
             lines.append(
                 f"Found {counted(len(self.clashes), 'clash', 'clashes')}. Both answers are kept, and the "
-                "first stands until you correct it with --replace:"
+                "first stands until someone settles it on the page, or you correct it with --replace:"
             )
             lines += [f"  {clash}" for clash in self.clashes]
         return "\n".join(lines)
@@ -230,5 +231,5 @@ def _authors(
 
 
 def _in_words(study: Loop[Any], clash: Clash) -> str:
-    mine, theirs = (f"{quoted('?' if each.label is SKIP else each.label)} by {each.by}" for each in clash)
+    mine, theirs = map(answer_text, clash)
     return f"id {quoted(study.ids[clash.answer.row])}: {mine}, against {theirs}"

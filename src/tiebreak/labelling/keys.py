@@ -4,6 +4,8 @@ import threading
 from collections.abc import Sequence
 
 CANT_TELL, UNDO, HISTORY, NEW_CLASS, QUIT = "?", "u", "h", "+", "q"
+LATER, NOTE = "l", "n"
+"""A class that is named by one of these keeps it."""
 
 _DIGITS, _TEN = "1234567890", "t"
 

@@ -66,6 +66,7 @@ def study_page(verified: Verification) -> str:
         labellers=labellers,
         changes=changes,
         agreement=record.agreement(),
+        disputes=list(record.review().disputes.values()),
         words=record.claim.units.words,
         ids=record.claim.units.ids,
         input_digest=verified.input_digest,

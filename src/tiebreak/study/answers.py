@@ -89,7 +89,10 @@ def as_answers(labels: Mapping[int, Label | None], by: str | Mapping[int, str] |
     return dated(labels, labels.values(), map(names.get, labels))
 
 
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
 def dated(rows: Iterable[int], labels: Iterable[Label | None], names: Iterable[str | None]) -> list[Answer]:
-    now = datetime.now(UTC).isoformat(timespec="seconds")
-    lines = zip(rows, labels, names, strict=True)
-    return [Answer(row, label, str(labeller(name)), now) for row, label, name in lines]
+    at, lines = now(), zip(rows, labels, names, strict=True)
+    return [Answer(row, label, str(labeller(name)), at) for row, label, name in lines]

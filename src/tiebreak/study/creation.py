@@ -165,9 +165,11 @@ def copied(state: State, path: PathLike | None) -> State:
     """For a study in today's format whose learner keeps no evidence in its notes."""
     with state.store.transaction():
         data, opinions, programs = dict(state.store.data), state.store.opinions(), state.store.fact(PROGRAMS)
+        remarks = state.store.remarks()
     store = Store.create(None if path is None else Path(path), state.settings, data, state.history)
     with store.transaction(write=True):
         store.add_opinions(opinions)
+        store.add_remarks(remarks)
         store.set_fact(PROGRAMS, programs)
         for line in state.ledger.lines:
             store.add_call(*line)

@@ -45,9 +45,13 @@ def _voices(state: "State") -> dict[int, set[str]]:
             and _coin(state.settings.seed, row) < share
         ):
             voices.setdefault(row, set()).add(by)
-    for _, (row, _, by, _) in state.store.opinions() if voices else ():
+    for _, (row, _, by, _) in state.opinions() if voices else ():
         voices.get(row, set()).add(by)
     return voices
+
+
+def is_doubled(state: "State", row: int) -> bool:
+    return row in _voices(state)
 
 
 def waiting(state: "State") -> dict[int, set[str]]:
@@ -67,7 +71,7 @@ def seconds(state: "State", rows: Sequence[int], names: Sequence[str | None], *,
     """
     if not (voices := _voices(state)):
         return set()
-    given = set() if corrects else {(each.answer.row, each.answer.by) for each in state.store.opinions()}
+    given = set() if corrects else {(each.answer.row, each.answer.by) for each in state.opinions()}
     return {
         row
         for row, by in zip(rows, names, strict=False)
@@ -81,7 +85,7 @@ def agreement(state: "State") -> SecondLabels | None:
 
     if not (voices := _voices(state)):
         return None
-    answers: dict[int, list[Answer]] = compared(state.history, state.store.opinions(), len(state.known))
+    answers: dict[int, list[Answer]] = compared(state.history, state.opinions(), len(state.known))
     answered = [row for row, names in voices.items() if len(names) > 1]
     agreed = sum(row in answers and agree(answers[row][:2]) for row in answered)
 

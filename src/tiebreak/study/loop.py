@@ -84,7 +84,7 @@ class Loop(Generic[ResultType]):
     def second_opinions(self) -> list[Answer]:
         """The further answers for labelled rows, in turn, whether they agree or not. None changed a label."""
         with self._current() as state:
-            return [opinion.answer for opinion in state.store.opinions()]
+            return [opinion.answer for opinion in state.opinions()]
 
     def shown(self, rows: Any) -> list[dict[str, Any]]:
         """What a labeller sees of each row, by column."""
@@ -272,10 +272,12 @@ def offer(
     may_clash: Collection[int] | None = None,
     origins: Sequence[Origin] = (),
     program: str | None = None,
+    settle: Callable[[State, list[Label]], bool] | None = None,
 ) -> dict[int, Clash]:
     """As `tell`, but a label that differs from its row's is kept as a second opinion, and given back.
 
-    If rows that `may_clash` are given, a clash on any other refuses the lot.
+    If rows that `may_clash` are given, a clash on any other refuses the lot. `settle` sees the labels
+    first, under the same lock, and says whether it has dealt with them.
     """
     with study._telling(new_classes, labels) as (state, space):
 
@@ -286,7 +288,10 @@ def offer(
         if may_clash is not None:
             standing = _without(state.labels, seconds.union(may_clash))
             new_labels(rows, labels, space, standing, replace=replace, ids=ids)
-        answers = dated(rows, list(matched(rows, labels, space, ids)), names)
+        told = list(matched(rows, labels, space, ids))
+        if settle is not None and settle(state, told):
+            return {}
+        answers = dated(rows, told, names)
         study._adopt(space)
         if program is not None:
             note_programs(state.store, answers[0].by, [program])

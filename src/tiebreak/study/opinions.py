@@ -65,8 +65,8 @@ def hear(
 
     lines = [answer for answer in state.history if answer.row in first]
     latest = {answer.row: answer for answer in lines}
-    said = {answer[:3] for answer in _not_undone(lines).values()}
-    said.update(opinion.answer[:3] for opinion in state.store.opinions())
+    said = {answer[:3] for answer in not_undone(lines).values()}
+    said.update(opinion.answer[:3] for opinion in state.opinions())
     opinions, clashes = [], {}
     for place, answer in enumerate(answers):
         agrees = answer.label == labels[answer.row]
@@ -106,7 +106,7 @@ def compared(history: Sequence[Answer], opinions: Iterable[Opinion], known: int)
     "Can't tell" is no label, and nor is an answer that was taken back. What a labeller changes once another
     has answered does not count: it may be giving in.
     """
-    lines = [(line + 1, False, answer) for line, answer in _not_undone(history).items() if line >= known]
+    lines = [(line + 1, False, answer) for line, answer in not_undone(history).items() if line >= known]
     lines += [(after, True, answer) for after, answer in opinions]
     voices: dict[int, dict[str, Answer]] = defaultdict(dict)
     for _, is_opinion, answer in sorted(lines, key=lambda line: line[:2]):
@@ -119,7 +119,7 @@ def compared(history: Sequence[Answer], opinions: Iterable[Opinion], known: int)
     return {row: answers for row, answers in people.items() if len(answers) > 1}
 
 
-def _not_undone(history: Sequence[Answer]) -> dict[int, Answer]:
+def not_undone(history: Sequence[Answer]) -> dict[int, Answer]:
     """A withdrawal undoes its row's answers. A correction is undone by a copy of the line before it."""
     rows: dict[int, list[int]] = defaultdict(list)
     for line, answer in enumerate(history):

@@ -17,6 +17,7 @@ from tiebreak.study import blobs
 from tiebreak.study.claim import Claim
 from tiebreak.study.opinions import agree, compared
 from tiebreak.study.result import Result
+from tiebreak.study.review import Review
 from tiebreak.study.state import State
 from tiebreak.study.store import Answer, Store
 
@@ -49,8 +50,11 @@ class Record(State):
     def __init__(self, store: Store, claim: Claim) -> None:
         super().__init__(store, claim)
         self.notes: Notes = dict(self._saved_notes)
-        self.opinions = store.opinions()
-        self._check([answer for _, answer in self.opinions])
+        self._opinions, self._review = store.opinions(), super().review()
+        self._check([answer for _, answer in self._opinions])
+
+    def review(self) -> Review:
+        return self._review
 
     def _new_learner(self, notes: Notes) -> Learner:
         return self.claim.reader(self.settings, notes)
@@ -59,11 +63,11 @@ class Record(State):
         return np.array(list(self.labels), dtype=np.int64), self.space.codes(list(self.labels.values()))
 
     def digest(self) -> str:
-        """SHA-256 over the settings but for the budget, the answers, calls and notes that are evidence."""
+        """SHA-256 over the settings but for the budget, the answers, remarks, calls and notes of evidence."""
         settings = asdict(self.settings) | {"budget": None}
         notes = [self.notes[name] for name in self.claim.evidence_notes if name in self.notes]
         sums = [blobs.checksum(note.tobytes()) for note in notes]
-        parts = [settings, self.history, sums, *self.opinions, *self.ledger.lines]
+        parts = [settings, self.history, sums, *self._opinions, *self.ledger.lines, *self._review.remarks]
         content = json.dumps(parts, sort_keys=True, default=lambda _: ["skip"])
         return blobs.checksum(content.encode())
 
@@ -100,7 +104,7 @@ class Record(State):
 
     def agreement(self) -> tuple[int, dict[int, list[Answer]]]:
         """How many rows several labellers answered, and their answers where they differ."""
-        rows = compared(self.history, self.opinions, len(self.known))
+        rows = compared(self.history, self.opinions(), len(self.known))
         return len(rows), {row: answers for row, answers in rows.items() if not agree(answers)}
 
     def labellers(self) -> tuple[list[Labeller], list[Change]]:
@@ -121,7 +125,7 @@ class Record(State):
                 kind = "withdrawal" if answer.label is None else "correction"
                 changes.append(Change(answer, before, is_undo))
             given.append((answer, kind))
-        for (_, _, by, at), kind in (*given, *((answer, "opinion") for _, answer in self.opinions)):
+        for (_, _, by, at), kind in (*given, *((answer, "opinion") for _, answer in self.opinions())):
             one = labellers.setdefault(by, Labeller(by, at, at))
             one.first, one.last = min(one.first, at), max(one.last, at)
             one.counts[kind] += 1

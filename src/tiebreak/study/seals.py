@@ -1,4 +1,4 @@
-"""The checksums that a study file keeps of its answers, opinions, calls, facts and blobs.
+"""The checksums that a study file keeps of its answers, opinions, remarks, calls, facts and blobs.
 
 They are in a table of their own, so that a lost entry shows as well as a changed one. A write extends the
 stored checksum and reads no old entry, so it is quick, and never makes earlier damage look sound.
@@ -12,7 +12,7 @@ from typing import Any
 from tiebreak.study.blobs import checksum
 
 TABLE = "CREATE TABLE seals (name TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID"
-ANSWERS, OPINIONS, CALLS = "answers", "opinions", "calls"
+ANSWERS, OPINIONS, REMARKS, CALLS = "answers", "opinions", "remarks", "calls"
 
 Lines = Iterable[Sequence[Any]]
 # Damage can turn text into bytes, which JSON lacks.
@@ -39,13 +39,17 @@ def computed(db: sqlite3.Connection) -> dict[str, str]:
         *db.execute("SELECT shelf || '/' || name, format, sha256 FROM blobs"),
     ]
     answers = db.execute("SELECT row, kind, label, by, at FROM answers ORDER BY number")
-    others = {OPINIONS: opinions(db), CALLS: calls(db)}
+    others = {OPINIONS: opinions(db), REMARKS: remarks(db), CALLS: calls(db)}
     chains = {ANSWERS: _chained(answers)} | {name: _chained(lines) for name, lines in others.items() if lines}
     return chains | {name: _chained([line]) for name, *line in entries}
 
 
 def opinions(db: sqlite3.Connection) -> list[Any]:
     return _lines(db, OPINIONS, "after, row, kind, label, by, at")
+
+
+def remarks(db: sqlite3.Connection) -> list[Any]:
+    return _lines(db, REMARKS, "row, kind, json, by, at")
 
 
 def calls(db: sqlite3.Connection, after: int = 0) -> list[Any]:

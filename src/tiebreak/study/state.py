@@ -15,10 +15,12 @@ from tiebreak.study import doubles
 from tiebreak.study.assembly import EARLIER, claim_for
 from tiebreak.study.calling import Reply
 from tiebreak.study.claim import Claim, Extension
+from tiebreak.study.history import Opinion
 from tiebreak.study.ledger import ALLOWANCE, Allowance, Purpose, billed, entry
 from tiebreak.study.needs import is_out_of_calls
 from tiebreak.study.programs import AUTOMATIC, programs_by_row, who_judged
 from tiebreak.study.result import Result, Status
+from tiebreak.study.review import Review
 from tiebreak.study.settings import Data, Progress, Settings
 from tiebreak.study.store import Answer, Shelf, Store
 
@@ -64,6 +66,14 @@ class State:
     @property
     def labels_used(self) -> int:
         return len(self.labels) - len(self.known)
+
+    def review(self) -> Review:
+        with self.store.transaction():
+            return Review(list(self.history), self.store.opinions(), self.store.remarks(), len(self.known))
+
+    def opinions(self) -> list[Opinion]:
+        """Those that were not undone."""
+        return list(self.review().opinions.values())
 
     def refresh(self) -> None:
         """Read whatever other programs have written."""

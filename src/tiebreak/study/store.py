@@ -17,7 +17,7 @@ from tiebreak.phrases import masked, quoted
 from tiebreak.study import blobs, seals
 from tiebreak.study.connection import connect, error_code
 from tiebreak.study.history import Answer as Answer
-from tiebreak.study.history import Opinion, cells
+from tiebreak.study.history import Opinion, Remark, cells
 from tiebreak.study.settings import Data, Settings
 
 FORMAT_VERSION = 3
@@ -26,6 +26,9 @@ _APPLICATION_ID = int.from_bytes(b"TieB")
 OPINIONS_TABLE = """CREATE TABLE IF NOT EXISTS opinions (
     number INTEGER PRIMARY KEY, after INTEGER NOT NULL, row INTEGER NOT NULL,
     kind TEXT NOT NULL CHECK (kind IN ('label', 'skip')), label TEXT, by TEXT NOT NULL, at TEXT NOT NULL)"""
+_REMARKS_TABLE = """CREATE TABLE IF NOT EXISTS remarks (
+    number INTEGER PRIMARY KEY, row INTEGER NOT NULL, kind TEXT NOT NULL, json TEXT NOT NULL,
+    by TEXT NOT NULL, at TEXT NOT NULL)"""
 _CALLS_TABLE = (
     "CREATE TABLE IF NOT EXISTS calls (number INTEGER PRIMARY KEY, row INTEGER NOT NULL, json TEXT NOT NULL)"
 )
@@ -263,6 +266,17 @@ class Store:
         if lines := [(after, *cells(answer)) for after, answer in opinions]:
             self._db.executemany("INSERT INTO opinions VALUES (NULL, ?, ?, ?, ?, ?, ?)", lines)
             seals.extend(self._db, seals.OPINIONS, lines)
+
+    def remarks(self) -> list[Remark]:
+        with self.transaction():
+            lines = seals.remarks(self._db)
+        return [Remark(row, kind, self._parse(text), by, at) for row, kind, text, by, at in lines]
+
+    def add_remarks(self, remarks: Iterable[Remark]) -> None:
+        if lines := [(row, kind, json.dumps(value), by, at) for row, kind, value, by, at in remarks]:
+            self._db.execute(_REMARKS_TABLE)
+            self._db.executemany("INSERT INTO remarks VALUES (NULL, ?, ?, ?, ?, ?)", lines)
+            seals.extend(self._db, seals.REMARKS, lines)
 
     def calls(self, after: int = 0) -> list[tuple[int, Any]]:
         with self.transaction():

@@ -1,10 +1,8 @@
 """The page's routes."""
 
 import json
-import re
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from starlette.applications import Starlette
@@ -19,27 +17,25 @@ from starlette.staticfiles import StaticFiles
 from tiebreak.errors import AnswerError, TiebreakError
 from tiebreak.labelling import cards
 from tiebreak.labelling.session import Overtaken, Session
+from tiebreak.labelling.web.actions import ANOTHER_STUDY, actions
 from tiebreak.labelling.web.guard import Access, Guard
 from tiebreak.labelling.web.images import MEDIA_TYPES
 from tiebreak.labelling.web.result import NextSteps
 from tiebreak.labelling.web.rows import Json
 from tiebreak.labelling.web.views import Views
-from tiebreak.labels import SKIP
 from tiebreak.study.answers import labeller
 from tiebreak.study.holds import SECONDS
+from tiebreak.study.reviewing import MOST_NOTE_CHARACTERS
 
 _HERE = Path(__file__).parent
 _MOST_BYTES = 100_000
-# A closing tab and a reloading one look alike, so its rows wait this long for it to return.
-_RELOAD_SECONDS = 8
-_ANOTHER_STUDY = "Another study is now served at this address. Reload the page."
 
 
 def make_app(
     session: Session, access: Access, *, images: Path | None, by: str | None, next_steps: NextSteps
 ) -> Starlette:
     study, views = session.study, Views(session, images, next_steps)
-    session.describe = views.rows.describe
+    session.describe = views.describe
     template = jinja2.Environment(loader=jinja2.FileSystemLoader(_HERE), autoescape=True).get_template(
         "page.html"
     )
@@ -64,6 +60,7 @@ def make_app(
                 grows=session.takes_new_classes,
                 names_classes=session.names_classes,
                 lease_seconds=SECONDS["seat"],
+                note_characters=MOST_NOTE_CHARACTERS,
             )
         )
 
@@ -76,55 +73,6 @@ def make_app(
         headers = {"Cache-Control": "private, max-age=600"}
         return FileResponse(file, headers=headers, media_type=MEDIA_TYPES[file.suffix.lower()])
 
-    def deal(body: Json) -> Json:
-        if "by" in body:
-            session.names[_seat(body)] = name(body)
-        keep = [
-            views.rows.handles.row(each) if type(each) is int else each
-            for each in _field(body, "keep", list, [])
-        ]
-        return views.seat(_seat(body), keep, _field(body, "classes_seen", int, -1))
-
-    def answer(body: Json) -> Json:
-        line = session.answer(
-            _seat(body),
-            row_of(body),
-            _label(body, study.classes or []),
-            by=name(body),
-            correct=_field(body, "correct", bool, False),
-            new=_field(body, "new", bool, False),
-        )
-        return {"line": line}
-
-    def undo(body: Json) -> Json:
-        row = row_of(body) if "row" in body else None
-        session.undo(_seat(body), _field(body, "line", int), by=name(body), row=row)
-        return {}
-
-    def picture(body: Json) -> Json:
-        return {"fault": views.rows.pictures.fault(views.rows.cell(row_of(body), _field(body, "place", int)))}
-
-    def leave(body: Json) -> Json:
-        session.leave(_seat(body), _RELOAD_SECONDS)
-        return {}
-
-    def row_of(body: Json) -> int:
-        return views.rows.handles.row(_field(body, "row", int))
-
-    def name(body: Json) -> str:
-        return _field(body, "by", str, "").strip() or default_name
-
-    actions: dict[str, Callable[[Json], Json]] = {
-        "deal": deal,
-        "answer": answer,
-        "undo": undo,
-        "leave": leave,
-        "history": lambda body: views.history(
-            _field(body, "skip", int, 0), session.names.get(_field(body, "seat", str, "")) or default_name
-        ),
-        "progress": lambda body: views.progress(_field(body, "version_seen", str, "")),
-        "picture": picture,
-    }
     app = Starlette(
         routes=[
             Route("/", page),
@@ -132,7 +80,7 @@ def make_app(
             Mount("/static", StaticFiles(directory=_HERE / "static")),
             *(
                 Route(f"/api/{path}", _endpoint(act, views.key), methods=["POST"])
-                for path, act in actions.items()
+                for path, act in actions(session, views, default_name).items()
             ),
         ],
         middleware=[Middleware(Guard, access=access)],
@@ -157,7 +105,7 @@ def _endpoint(action: Callable[[Json], Json], study_key: str) -> Callable[[Reque
         except (ValueError, RecursionError):
             raise HTTPException(400, "The request is not valid JSON.") from None
         if not isinstance(body, dict) or body.get("study") != study_key:
-            raise HTTPException(410, _ANOTHER_STUDY)
+            raise HTTPException(410, ANOTHER_STUDY)
         return Response(json.dumps(await run_in_threadpool(action, body)), media_type="application/json")
 
     return endpoint
@@ -167,29 +115,3 @@ def _explain(request: Request, error: Exception) -> Response:
     """The status tells the page whether to drop an answer, ask for it anew, or offer to try again."""
     status = 409 if isinstance(error, Overtaken) else 422 if isinstance(error, AnswerError) else 503
     return PlainTextResponse(str(error), status)
-
-
-def _field(body: Json, name: str, kind: type, default: Any = None) -> Any:
-    value = body.get(name, default)
-    if type(value) is not kind:
-        raise HTTPException(400, f"The request's {name} must be of type {kind.__name__}.")
-    return value
-
-
-def _seat(body: Json) -> str:
-    seat = _field(body, "seat", str)
-    # Its rows are held under this key, which must not pass for a sheet's or an oracle's.
-    if not re.fullmatch(r"[a-z0-9]{1,40}", seat):
-        raise HTTPException(400, "The request's seat must be a short word.")
-    return seat
-
-
-def _label(body: Json, classes: list[Any]) -> Any:
-    """A class's position, typed text, or null for "can't tell"."""
-    label = body.get("label", "")
-    if type(label) is int and 0 <= label < len(classes):
-        # A study that was made anew may have the same rows and other classes.
-        if body.get("text") not in (None, str(classes[label])):
-            raise HTTPException(410, _ANOTHER_STUDY)
-        return classes[label]
-    return SKIP if label is None else _field(body, "label", str)

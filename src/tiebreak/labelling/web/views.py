@@ -5,16 +5,18 @@ import threading
 from dataclasses import asdict
 from pathlib import Path
 
-from tiebreak.labelling import cards
 from tiebreak.labelling.keys import ClassKeys
 from tiebreak.labelling.progress import current_reading, reading
 from tiebreak.labelling.session import Session
+from tiebreak.labelling.web.gists import Gists
 from tiebreak.labelling.web.result import NextSteps, result_view
 from tiebreak.labelling.web.rows import Json, RowViews
+from tiebreak.study.handing import holding_up, holds_of
 from tiebreak.study.loop import settings_of
+from tiebreak.study.review import Review
+from tiebreak.study.reviewing import review_of
 from tiebreak.study.store import Store
 
-_HISTORY_PAGE = 30
 _TRAIL_POINTS = 120
 
 
@@ -24,21 +26,34 @@ class Views:
         first = self._study.result()
         place = self._study.path and self._study.path.resolve()
         rows = Store(place).digest() if place else first.rows
-        self.key = hashlib.sha256(repr((place, first.seed, rows)).encode()).hexdigest()[:16]
+        self.key = _digest((place, first.seed, rows))
         """Tells this study from another that is later served at the same address."""
         self.rows = RowViews(session, images, seed=first.seed, study_key=self.key)
-        self._keys = ClassKeys()
+        self.gists, self._keys = Gists(session, self.rows.pictures), ClassKeys()
         self.gauge = first.gauge.gauge
         self._trail = {first.labels_used: reading(first).bound}
         self._trail_lock = threading.Lock()
 
+    def card(self, row: int, review: Review, by: str) -> Json:
+        """With this labeller's own note only, as another's could sway them."""
+        return self.rows.card(row) | {
+            "gist": self.gists.of(row),
+            "note": review.notes.get(row, {}).get(by, ""),
+        }
+
+    def describe(self, row: int) -> str:
+        """To start a sentence."""
+        return f"“{gist}”" if (gist := self.gists.of(row)) else self.rows.describe(row)
+
     def seat(self, seat: str, keep: list[int], classes_seen: int) -> Json:
+        review = review_of(self._study)  # first, so that `seen` claims no more than the page has seen
         hand = self._session.deal(seat, keep)
-        classes, step = self._study.classes, self._session.last_step(seat)
+        classes = self._study.classes
         offered = self._session.offered()
         view: Json = {
-            "hand": [self.rows.card(row) for row in hand],
-            "undo": step and step.line,
+            "hand": [self.card(row, review, self._session.names[seat]) for row in hand],
+            "seen": review.moment,
+            "disagreements": self._session.disagreements_to_show(seat, at_work=bool(hand)),
             "labels_used": self._study.labels_used,
             "version": self.version(),
             "undone_classes": [place for place, name in enumerate(offered) if name is None],
@@ -59,16 +74,23 @@ class Views:
             f"{len(self._study.history())} {settings.target} {settings.budget} {hash(str(settings.options))}"
         )
 
-    def history(self, skip: int, by: str) -> Json:
-        answers = self._session.labelled(by)
-        entries = []
-        for row, label, by, at in answers[skip : skip + _HISTORY_PAGE]:
-            card = self.rows.card(row)
-            summary = cards.summary([field.get("text", "") for field in card["fields"]], card["own"])
-            entries.append(
-                {"card": card, "summary": summary, "label": cards.label_text(label), "by": by, "at": at}
-            )
-        return {"entries": entries, "total": len(answers)}
+    def holders(self, seat: str) -> Json:
+        """Everyone else, if this seat has no rows. Otherwise those who keep its labels from counting."""
+        holds = holds_of(self._study)
+        shown = holding_up(self._study) if seat in holds else holds
+        return {
+            "holders": [
+                {"key": _digest(key), "name": hold.holder, "rows": len(hold.all_rows), "until": hold.until}
+                for key, hold in shown.items()
+                if key != seat
+            ]
+        }
+
+    def release(self, digest: str) -> None:
+        """The page has only a digest, since a holder's key is another tab's seat, or a path."""
+        for key in holds_of(self._study):
+            if _digest(key) == digest:
+                self._session.release(key)
 
     def progress(self, version_seen: str) -> Json:
         if (version := self.version()) == version_seen:
@@ -79,3 +101,7 @@ class Views:
             self._trail = dict([*trail, (now.labels_used, now.bound)])
         thinned = trail[:: len(trail) // _TRAIL_POINTS + 1]
         return asdict(now) | {"trail": [*thinned, (now.labels_used, now.bound)], "version": version}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]

@@ -1,21 +1,25 @@
 // This tab's rows and its unsaved answers. Requests go one at a time, in the order of the keys pressed.
 import { giveUp, postWatched, recall, remember, seat } from "./server.js";
-import { named, words } from "./words.js";
+import { capital, inSentence, words } from "./words.js";
 
 const OVERTAKEN = 409;
 const REFUSED = [400, 413, 422];
+const CANNOT_SAVE = 503;
 const RECENT = 6;
 const MOST_UNDOS = 500;
 const NOTHING_TO_UNDO = `This tab has no answer to undo. To change a ${words.label}, use the history.`;
 
 // Without the row's contents, which may be more than the storage takes.
-const slim = ({ card, ...job }) => ({ ...job, card: card && { row: card.row, id: card.id } });
-export const answerText = ({ text, card }) => `“${text}” for ${words.unit} ${card.id}`;
+const slim = ({ card, ...job }) => ({ ...job, card: card && { row: card.row, id: card.id, gist: card.gist } });
+// These take their row off the screen, and can be undone.
+const isAnswer = (job) => job.action === "answer" || job.action === "later";
+export const answerText = ({ text, card }) => `“${text}” for ${inSentence(card)}`;
 
 export class Desk {
   hand = [];
+  // A job is `sent` for as long as the server may have saved it without this tab hearing so.
   outbox = recall("outbox") ?? [];
-  // Every answer that has left the outbox, oldest first. Only one that changed the study has a `line`.
+  // Every answer that has left the outbox, oldest first. Only one that changed the study has a `step`.
   // Undo always takes the last, so it never reaches past an answer that changed nothing.
   given = recall(`given/${seat}`) ?? [];
   classes = [];
@@ -23,15 +27,16 @@ export class Desk {
   undoneClasses = [];
   result = null;
   labelsUsed = null;
+  disagreements = 0;
   version = null;
-  swappedAt = -Infinity; // when the row on show last gave way to another without an answer
   stall = null; // why the reply that is awaited is overdue
-  failure = null; // why the first of the outbox is not saved
+  failure = null; // why the first of the outbox is not known to be saved
   offline = null; // why no rows could be fetched
   notice = "";
   status = "";
   busy = false;
   settled = null; // resolves once nothing more can be saved
+  #seen = null; // how far the study had come at the last deal
   #again = false;
   #resend = false;
 
@@ -45,18 +50,34 @@ export class Desk {
     return this.outbox.some((job) => job.action === "undo");
   }
 
+  get unsure() {
+    return Boolean((this.failure || this.stall) && this.outbox[0]?.sent);
+  }
+
   get recent() {
-    return [...this.given.slice(-RECENT), ...this.outbox.filter((job) => job.card)].reverse().slice(0, RECENT);
+    return [...this.given.slice(-RECENT), ...this.outbox.filter(isAnswer)].reverse().slice(0, RECENT);
   }
 
   answer(card, text, fields) {
-    const job = { action: "answer", card, text, fields: { row: card.row, text, ...fields }, state: "saving" };
-    this.hand = this.hand.filter((held) => held.row !== card.row);
-    this.#queue(job);
+    this.#queue({ action: "answer", card, text, fields: { seen: this.#seen, text, ...fields } });
   }
 
-  undo(by) {
-    this.#queue({ action: "undo", fields: { by } });
+  putOff(card) {
+    this.#queue({ action: "later", card, text: "Later" });
+  }
+
+  note(card, text) {
+    card.note = text;
+    this.#queue({ action: "note", card, fields: { text } });
+  }
+
+  undo() {
+    this.#queue({ action: "undo" });
+  }
+
+  tell(notice) {
+    this.notice = notice;
+    this.onChange();
   }
 
   retry() {
@@ -87,7 +108,7 @@ export class Desk {
     while (this.#again) {
       this.#again = false;
       this.onChange();
-      if (this.outbox.length && !this.failure) await this.#save(this.outbox[0]);
+      if (this.outbox.length && (!this.failure || this.unsure)) await this.#save(this.outbox[0]);
       this.onChange();
       if (!this.#resend) await this.#deal();
       this.#resend = false;
@@ -99,14 +120,16 @@ export class Desk {
 
   #queue(job) {
     this.notice = "";
-    this.outbox.push(job);
+    if (isAnswer(job)) this.hand = this.hand.filter((held) => held.row !== job.card.row);
+    this.outbox.push({ ...job, fields: { row: job.card?.row, by: this.labeller.name(), ...job.fields }, state: "saving" });
     this.#keep();
     this.sync();
   }
 
   #dequeue(outcome) {
     const job = this.outbox.shift();
-    if (job.card) this.given = [...this.given.slice(-MOST_UNDOS), { ...slim(job), fields: null, ...outcome }];
+    if (isAnswer(job)) this.given = [...this.given.slice(-MOST_UNDOS), { ...slim(job), fields: null, ...outcome }];
+    this.failure = null;
     this.#keep();
     return job;
   }
@@ -117,13 +140,11 @@ export class Desk {
   }
 
   #drop(askAgain) {
-    const job = this.#dequeue({ state: askAgain ? "dropped" : "same" });
+    const job = this.#dequeue({ state: "dropped" });
     this.status = "";
-    if (!askAgain || !job.card?.fields || job.fields.correct) return;
+    if (!askAgain || !isAnswer(job) || !job.card.fields || job.fields.correct) return;
     // What is half typed is meant for the row on show, so that one stays in front.
-    const place = this.labeller.midAnswer() ? 1 : 0;
-    if (this.hand.length && !place) this.swappedAt = performance.now();
-    this.hand.splice(place, 0, job.card);
+    this.hand.splice(this.labeller.midAnswer() ? 1 : 0, 0, job.card);
   }
 
   #post(action, fields) {
@@ -135,32 +156,38 @@ export class Desk {
   }
 
   async #save(job) {
+    const sentBefore = job.sent;
+    job.sent = true;
+    this.#keep();
     try {
-      await (job.card ? this.#saveAnswer(job) : this.#saveUndo(job));
+      await (job.action === "undo" ? this.#saveUndo(job) : this.#saveForRow(job));
     } catch (error) {
       if (error.status === OVERTAKEN || REFUSED.includes(error.status)) {
         this.notice = error.message;
-        if (!job.card) this.given.pop();
-        // Showing a row that someone else has labelled would catch the key meant for the next one.
+        if (job.action === "undo") this.given.pop();
         this.#drop(error.status !== OVERTAKEN);
       } else if (!this.#resend) {
-        job.state = "failed";
+        // A request that is turned away at the door says nothing about an earlier try.
+        job.sent = error.status < 500 ? sentBefore : error.status !== CANNOT_SAVE;
+        job.state = job.sent ? "unsure" : "failed";
         this.failure = error.message;
+        this.#keep();
       }
     }
   }
 
-  async #saveAnswer(job) {
-    const { line } = await this.#post("answer", job.fields);
-    const changed = line !== null && !this.given.some((earlier) => earlier.line === line);
-    this.#dequeue(changed ? { state: "saved", line } : { state: "same" });
-    this.status = "Saved";
+  async #saveForRow(job) {
+    const { step, notice } = await this.#post(job.action, job.fields);
+    this.#dequeue(step ? { state: "saved", step } : { state: "same" });
+    this.status = job.action === "later" ? "" : "Saved";
+    if (job.action === "later") this.notice = `${capital(inSentence(job.card))} will come back. It still needs a ${words.label}.`;
+    else if (notice) this.notice = notice;
   }
 
   async #saveUndo(job) {
     const last = this.given.at(-1);
-    if (last?.state === "saved") {
-      await this.#post("undo", { ...job.fields, line: last.line, row: last.card.row });
+    if (last?.step) {
+      await this.#post("undo", { ...job.fields, ...last.step, row: last.card.row });
       Object.assign(this, { hand: [], result: null, status: "Undone", notice: `Undid ${answerText(last)}.` });
     } else {
       this.notice = last ? `Your answer ${answerText(last)} changed no ${words.label}, so nothing was undone.` : NOTHING_TO_UNDO;
@@ -171,22 +198,18 @@ export class Desk {
   }
 
   async #deal() {
-    const unsaved = () => this.outbox.flatMap((job) => job.card?.row ?? []);
+    const unsaved = () => this.outbox.filter(isAnswer).map((job) => job.card.row);
     const keep = [...unsaved(), ...this.hand.map((card) => card.row)];
     try {
       const view = await this.#post("deal", { keep, classes_seen: this.classes.length, by: this.labeller.name() });
-      const shown = this.hand[0];
-      this.hand = view.hand.filter((card) => !unsaved().includes(card.row));
-      if (shown && this.labeller.midAnswer()) {
-        // What is half typed is meant for this row, and is kept even if the row has gone to someone else.
-        this.hand = [shown, ...this.hand.filter((card) => card.row !== shown.row)];
-      } else if (shown && !view.result && shown.row !== this.hand[0]?.row) {
-        this.notice ||= `${named(shown)} went to another ${words.labeller}.`;
-        this.swappedAt = performance.now();
-      }
-      Object.assign(this, { classes: view.classes ?? this.classes, keys: view.keys });
-      const { result, version, labels_used: labelsUsed, undone_classes: undoneClasses } = view;
-      Object.assign(this, { result, version, labelsUsed, undoneClasses, offline: null });
+      // The row on show stays, whoever has answered it meanwhile. This answer is then a second opinion.
+      const shown = !view.result || this.labeller.midAnswer() ? this.hand.slice(0, 1) : [];
+      const passed = [...unsaved(), shown[0]?.row];
+      this.hand = [...shown, ...view.hand.filter((card) => !passed.includes(card.row))];
+      this.#seen = view.seen;
+      const { keys, result, version, disagreements, labels_used: labelsUsed, undone_classes: undoneClasses } = view;
+      Object.assign(this, { keys, result, version, disagreements, labelsUsed, undoneClasses, offline: null });
+      this.classes = view.classes ?? this.classes;
     } catch (error) {
       if (!this.#resend) this.offline = error.message;
     }

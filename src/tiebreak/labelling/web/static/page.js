@@ -1,54 +1,76 @@
 // Ties the keys and buttons to the desk, and draws its state.
+import { askText } from "./asking.js";
 import { Chooser } from "./chooser.js";
 import { answerText, Desk } from "./desk.js";
 import { $, readingPane, setText } from "./dom.js";
 import { refreshGauge } from "./gauge.js";
+import { rowIsUnseen, watchScene } from "./glance.js";
 import { openHistory } from "./history.js";
-import { GLANCE_MS, watchScene } from "./pointer.js";
+import { refreshHolders } from "./holders.js";
+import { bindKeys } from "./keys.js";
+import { askName, name } from "./name.js";
+import { Presence } from "./presence.js";
 import { showRecent } from "./recent.js";
 import { showResult } from "./result.js";
-import { recall, remember } from "./server.js";
+import { showSaid } from "./said.js";
 import { HAS_SIDES, toggleMarks } from "./sides.js";
 import { fetchImages, showRow, showWaiting } from "./stage.js";
-import { words } from "./words.js";
+import { showSaving } from "./trouble.js";
+import { named, words } from "./words.js";
 
-const SYNC_MS = 3000;
-const LEASE_MS = 1000 * document.body.dataset.leaseSeconds;
 const PAUSED = `Your ${words.unit}s were given back while you were away. Press any key to go on.`;
-const ALL_HELD = `Other tabs or ${words.labeller}s hold every ${words.unit} that is needed now. Any that they leave will appear here.`;
+const ALL_HELD = `The study has no other ${words.unit} to give out for now. Wait for these, or release them and ${words.label} them here.`;
+const TOO_SOON = `That key came too soon after the ${words.unit} appeared, so it was ignored.`;
 
-let correcting = null; // a line of the history
-let paused = false;
-let lastActive = Date.now();
-let lastRenewed = Date.now();
+let correcting = null; // an entry of the history
 let focusedFor = null;
 let gaugeFor = null;
 
-const desk = new Desk(draw, { name: () => $("by").value, midAnswer: () => !correcting && $("typed").value !== "" });
+const desk = new Desk(draw, { name, midAnswer: () => !correcting && ($("typed").value !== "" || $("asking").open) });
 const chooser = new Chooser(choose);
+const presence = new Presence(desk, { onPause: () => correct(null), onLook });
+const isClassKey = (key) => desk.keys?.includes(key) ?? false;
 
 // The row that an answer given now would go to.
 function target() {
-  if (paused || desk.failure || desk.undoing) return null;
+  if (presence.paused || desk.failure || desk.undoing) return null;
   return correcting?.card ?? desk.hand[0];
 }
 
+// Whoever has typed an answer has had the time to look.
+function seenTarget() {
+  if (!target() || !rowIsUnseen() || $("typed").value) return target();
+  desk.tell(TOO_SOON);
+}
+
 function choose(text, fields) {
-  const card = target();
-  // A key pressed just as another row took this one's place was meant for the one before.
-  if (!card || (!correcting && performance.now() - desk.swappedAt < GLANCE_MS)) return false;
-  const correct = correcting !== null;
+  const card = seenTarget();
+  if (!card) return false;
+  const correction = correcting && { correct: true, seen: correcting.seen };
   correcting = null;
   chooser.reset();
-  desk.answer(card, text, { ...fields, correct, by: $("by").value });
+  desk.answer(card, text, { ...fields, ...correction });
   return true;
+}
+
+function putOff() {
+  const card = !correcting && seenTarget();
+  if (!card) return;
+  chooser.reset();
+  desk.putOff(card);
+}
+
+function note() {
+  const card = target();
+  const most = Number(document.body.dataset.noteCharacters);
+  if (card) askText({ title: "Your note", about: named(card), text: card.note, most }, (text) => desk.note(card, text));
 }
 
 function undo() {
   if (desk.failure) return;
   correcting = null;
   chooser.reset();
-  desk.undo($("by").value);
+  desk.undo();
 }
 
 function correct(entry) {
@@ -57,13 +79,25 @@ function correct(entry) {
   draw();
 }
 
+function lookBack(disputed) {
+  chooser.backToBox();
+  openHistory({ disputed, onPick: correct, saved: desk.settled });
+}
+
 function draw() {
-  const card = correcting?.card ?? desk.hand[0];
-  if (paused) showWaiting("Paused", PAUSED);
+  const card = presence.paused ? null : (correcting?.card ?? desk.hand[0]);
+  const mustWait = !(card || presence.paused || desk.result || desk.failure || desk.offline);
+  if (presence.paused) showWaiting("Paused", PAUSED);
   else if (card) showRow(card);
   else if (desk.result) showResult(desk.result);
-  else if (desk.failure || desk.offline) showWaiting(`No ${words.unit} to show`, "");
-  else if (!desk.busy) showWaiting("Waiting for the others", ALL_HELD);
+  else if (!mustWait) showWaiting(`No ${words.unit} to show`, "");
+  else if (!desk.busy) {
+    showWaiting("Waiting for the others", ALL_HELD);
+    refreshHolders(onRelease);
+  }
+  $("waiting").classList.toggle("for-others", mustWait);
+  const notes = [...(correcting?.notes.filter(([by]) => by !== name()) ?? []), ...(card?.note ? [[name(), card.note]] : [])];
+  showSaid(card ? { ...correcting, notes } : { notes: [] });
   fetchImages(desk.hand);
   showRecent(desk.recent);
   if (desk.labelsUsed !== null) {
@@ -73,11 +107,17 @@ function draw() {
       setText("used", desk.labelsUsed.toLocaleString("en"));
       refreshGauge(gaugeFor, onNews);
     }
-    watchScene(`${target()?.row} ${desk.classes.length} ${desk.undoneClasses}`);
+    watchScene({ row: target()?.row, buttons: `${desk.classes.length} ${desk.undoneClasses}` });
   }
   drawControls();
-  drawTrouble();
+  showSaving(desk);
   moveFocus();
+}
+
+function onLook() {
+  if (gaugeFor === null) return;
+  refreshGauge(null, onNews);
+  if (desk.hand.length) refreshHolders(onRelease);
 }
 
 // Someone else's correction can end a result.
@@ -85,119 +125,68 @@ function onNews(version) {
   if (desk.result && version !== desk.version) desk.sync();
 }
 
+function onRelease(notice) {
+  desk.tell(notice);
+  desk.sync();
+}
+
 function drawControls() {
   const labelling = !$("row").hidden;
   $("row").ariaBusy = !target();
-  for (const id of ["chooser", "cant-tell", "new-class", "marking"]) $(id)?.toggleAttribute("hidden", !labelling);
+  for (const id of ["chooser", "cant-tell", "later", "open-note", "new-class", "marking"]) $(id)?.toggleAttribute("hidden", !labelling);
+  for (const hint of document.querySelectorAll("kbd.letter")) hint.hidden = isClassKey(hint.textContent.toLowerCase());
+  for (const count of document.querySelectorAll("nav .count")) count.textContent = desk.disagreements || "";
   $("chooser").classList.toggle("blocked", !target());
+  $("later").disabled = correcting !== null;
   $("undo").title = desk.recent.length ? `Undo ${answerText(desk.recent[0])}` : "";
   $("cancel").hidden = !correcting;
   setText("correcting", correcting ? `Correcting “${correcting.label}”` : "");
   setText("notice", desk.notice);
-  const unsaved = desk.failure || (desk.stall && desk.outbox.length);
-  setText("status", unsaved ? "Not saved" : desk.outbox.length ? "Saving…" : desk.status);
-  $("status").className = unsaved ? "failed" : desk.outbox.length ? "saving" : "saved";
 }
 
-function drawTrouble() {
-  const job = (desk.failure || desk.stall) && desk.outbox[0];
-  const what = job?.card ? `Your answer for ${words.unit} ${job.card.id}` : "Your undo";
-  const cause = desk.failure ?? desk.stall ?? desk.offline;
-  $("trouble").hidden = !job && (!cause || desk.result !== null);
-  $("discard").hidden = !desk.failure;
-  const title = desk.failure ? `${what} was not saved.` : `${what} is not saved yet.`;
-  setText("trouble-title", job ? title : `No ${words.unit}s could be fetched.`);
-  setText("trouble-text", cause ?? "");
-  // The history waits for the same reply.
-  if (desk.stall && $("history").open && !$("entries").children.length) setText("history-note", desk.stall);
-}
-
-// Focus moves only when what is on show does, and never away from a name being typed.
+// Focus moves only when what is on show does, or a dialog has closed.
 function moveFocus() {
   const stage = ["row", "result"].find((each) => !$(each).hidden);
   const id = desk.failure ? "retry" : stage === "row" && chooser.wantsFocus ? "typed" : stage === "row" ? readingPane().id : stage;
   const occasion = `${id} ${$("row").dataset.row} ${correcting !== null}`;
-  if (occasion === focusedFor || $("history").open || document.activeElement === $("by")) return;
+  if (occasion === focusedFor || document.querySelector("dialog[open]")) return;
   focusedFor = occasion;
   if (id) $(id).focus({ preventScroll: true });
 }
 
 const actions = {
   "?": () => choose("Can't tell", { label: null }),
+  l: putOff,
+  n: note,
   u: undo,
   // Between a left and a right output, the arrow would be meant as an answer.
   ...(HAS_SIDES ? { d: toggleMarks } : { arrowleft: undo }),
-  h: () => {
-    chooser.backToBox();
-    openHistory(correct, desk.settled);
-  },
+  h: () => lookBack(false),
+  q: () => lookBack(true),
   escape: () => (correcting && !$("typed").value ? correct(null) : chooser.escape()),
 };
+bindKeys(actions, chooser, isClassKey);
 
-function onKey(event) {
-  const key = event.key?.toLowerCase();
-  const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
-  if (paused || modified || $("history").open) return;
-  if (event.target === $("by")) {
-    if (key === "enter" || key === "escape") (chooser.typing ? $("typed") : readingPane()).focus();
-    return;
-  }
-  const passedOn = key === "escape" || (!$("typed").value && ["?", "+", "arrowleft"].includes(key));
-  if (chooser.typing && !$("chooser").hidden && !passedOn) return intoBox(event);
-  // A key that is held down would label rows that nobody has seen.
-  if (event.repeat) return;
-  if (Object.hasOwn(actions, key)) actions[key]();
-  else if (!chooser.press(key)) return intoBox(event);
-  event.preventDefault();
-}
-
-// Text belongs in the box, wherever a click has left the focus.
-function intoBox(event) {
-  if (!chooser.hasBox || event.target === $("typed") || !/^(\S|Backspace|Dead|Process)$/u.test(event.key)) return;
-  $("typed").focus();
-  if (event.key === "/") event.preventDefault();
-}
-
-function onActivity(event) {
-  lastActive = Date.now();
-  if (!paused) return;
-  if (event.type === "keydown") event.preventDefault();
-  paused = false;
-  lastRenewed = lastActive;
-  desk.hand = [];
-  desk.sync();
-}
-
-// Rows stay held only while someone is there, and leave the screen before they can go to someone else.
-function tick() {
-  const holding = desk.hand.length > 0;
-  if (!document.hidden && gaugeFor !== null) refreshGauge(null, onNews);
-  if (paused || desk.busy) return;
-  if (holding && Date.now() - Math.max(lastRenewed, lastActive) > LEASE_MS - 2 * SYNC_MS) {
-    paused = true;
-    chooser.reset(); // another row may be on show afterwards
-    draw();
-  } else if (holding || desk.result ? Date.now() - lastActive < 3 * SYNC_MS : !document.hidden) {
-    lastRenewed = Date.now();
-    desk.sync();
-  }
-}
-
-addEventListener("keydown", onKey);
-for (const type of ["keydown", "pointerdown", "pointermove", "wheel"]) addEventListener(type, onActivity);
+const buttons = {
+  "cant-tell": actions["?"],
+  later: putOff,
+  undo,
+  "open-note": note,
+  "open-history": actions.h,
+  "open-queue": actions.q,
+  uphold: () => choose(correcting.label, { label: correcting.same }),
+  cancel: () => correct(null),
+  "new-class": () => chooser.addClass(),
+  marking: toggleMarks,
+  by: () => askName(() => desk.sync()),
+  retry: () => desk.retry(),
+  discard: () => desk.discard(),
+};
+for (const [id, action] of Object.entries(buttons)) $(id)?.addEventListener("click", action);
+$("menu").addEventListener("click", () => $("menu").togglePopover(false), { capture: true });
+$("asking").onclose = () => {
+  focusedFor = null;
+  moveFocus();
+};
 addEventListener("beforeunload", (event) => desk.outbox.length && event.preventDefault());
-$("cant-tell").onclick = actions["?"];
-$("undo").onclick = undo;
-$("open-history").onclick = actions.h;
-$("cancel").onclick = () => correct(null);
-$("new-class")?.addEventListener("click", () => chooser.addClass());
-$("marking")?.addEventListener("click", toggleMarks);
-$("retry").onclick = () => desk.retry();
-$("discard").onclick = () => desk.discard();
-// The name outlasts the tab, as a restart opens a new one. Starting with another --by sets it aside.
-const nameKey = `by/${$("by").defaultValue}`;
-$("by").value = recall(nameKey) ?? recall(nameKey, localStorage) ?? $("by").defaultValue;
-remember(nameKey, $("by").value);
-$("by").oninput = () => [sessionStorage, localStorage].forEach((storage) => remember(nameKey, $("by").value, storage));
-setInterval(tick, SYNC_MS);
 desk.sync();
