@@ -86,7 +86,7 @@ def report(kind, case, found):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds select/, judged/, race/ and threshold/")
-    parser.add_argument("--draws", type=int, default=6, help="for each pool and case")
+    parser.add_argument("--draws", type=int, default=3, help="for each pool and case")
     parser.add_argument("--only", nargs="+", choices=KINDS, default=KINDS)
     options = parser.parse_args()
     warnings.simplefilter("ignore", tiebreak.TiebreakWarning)

@@ -1,6 +1,7 @@
 """The labels that `select` needs if the best model is a given number of points ahead of the next."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
@@ -18,9 +19,9 @@ _MOST_COMPARISONS = 1_000_000_000
 _CLEAR_LEAD, _CLEAR_GAIN = 0.05, 0.4
 _SMALL_LEAD = 0.4
 """As a share of the clear one."""
-# The further rivals trail the next best evenly, by up to this many standard deviations on such a row.
-_SPREAD = 0.25
-# Or, if that is more, by this much of what the other models' vote suggests.
+# The models vary normally, by this many of those standard deviations, so few of many are near the top.
+_SPREAD = 0.2
+# A rival trails by that or, if it is more, by this much of what the other models' vote suggests.
 _TRUST_IN_VOTE = 0.6
 
 
@@ -68,7 +69,8 @@ class Race:
         """If the second model is `lead` behind the first, and the others are further back."""
         count, dissent, sizes = len(self.sizes), self.sizes.sum(axis=1), self.sizes[0]
         by_vote = self._losses.votes * (dissent - dissent[:2].max()) / max(count - 2, 1)
-        by_rank = math.sqrt(self._variance) * sizes * (np.arange(count) - 1) / max(count - 1, 1)
+        places = np.array([NormalDist().inv_cdf((rank + 1) / (count + 1)) for rank in range(count)])
+        by_rank = math.sqrt(self._variance) * sizes * (places - places[:2].max())
         depths = reading_depths(
             self._rows * (1 if self._population else self._ways),
             sizes,
