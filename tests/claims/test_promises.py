@@ -116,7 +116,7 @@ def test_the_limit_is_stated_with_a_risk_of_its_own():
     for scope, cuts in (("pool", "cut"), ("population", "cut tried")):
         study = tiebreak.threshold(np.arange(200.0), recall=0.9, delta=0.1, scope=scope, seed=0)
         study.tell(0, 0)
-        assert "With a separate" not in study.result().statement  # it would rule out no cut
+        assert ("With a separate" in study.result().statement) == (study.result().best_flagged > 1)
         result = study.run(lambda rows: [int(row >= 100) for row in rows], batch=200)
         assert f"With a separate 10% chance of error, no {cuts} that reaches the target" in result.statement
 

@@ -214,7 +214,7 @@ def test_a_scale_in_order_is_taken_and_its_best_grade_is_named(grades):
         tiebreak.gate(table, "a", "b", grades=grades),
         tiebreak.estimate(table, "a", grades=grades),
     ):
-        assert f"The best grade is {grades[-1]!r}." in study.result().statement
+        assert f"The best grade is {grades[-1]!r}" in study.result().statement
 
 
 def test_the_best_grade_must_be_an_end():

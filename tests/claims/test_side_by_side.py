@@ -134,7 +134,8 @@ def test_a_gate_fails_in_the_segment_where_the_candidate_loses():
     assert (result.failed_in, [each["rows"] for each in result.segments]) == (["rare"], [60, 240])
     study.report("page.html")
     page = html.unescape(Path("page.html").read_text(encoding="utf-8"))
-    assert all(text in page for text in ("Items that b broke", "b head to head", "<dd>a "))
+    assert all(text in page for text in ("Items that b broke", "<dd>a "))
+    assert ("b head to head" in page) == bool(result.head_to_head)
 
 
 def test_a_later_study_reuses_the_comparisons_and_the_same_gate_resumes():

@@ -123,7 +123,7 @@ def test_a_newcomers_lead_is_given_apart():
     study.add_models({"patched": patched(study)["poor"][:1000]})
     result = study.run(TRUTH.take, 10)
     before, rest = (
-        float(each) for each in re.findall(r"(?:is|and) (-?[\d.]+)(?: to \S+)? points", result.statement)
+        float(each) for each in re.findall(r"(?:is|and) (-?[\d.]+)(?: to \S+)? points on", result.statement)
     )
     assert result.best == "patched" and "on the 170 rows labelled before it came" in result.statement
     assert before > 25 and rest < -2 and result.new_rows_bound > 0.05

@@ -123,6 +123,14 @@ def test_the_bars_of_folded_models_are_on_the_same_scale(context):
         assert broken_words(page, ".figures, td, h1") == [] and fits(page, "html, .scroll"), screen
 
 
+def test_a_long_cut_stays_whole_on_the_narrowest_screen(open_report):
+    scores = np.random.default_rng(0).random(400)
+    study = tiebreak.threshold(scores, precision=0.7, seed=0)
+    assert len(study.run(lambda rows: (scores[rows] > 0.5).astype(int), batch=200).cut_text) > 16
+    page = open_report(study, SCREENS["narrow"])
+    assert not re.search(r"\d", "".join(broken_words(page, ".claim"))) and fits(page, "html")
+
+
 def test_the_page_tells_a_fail_from_an_undecided_gate_on_every_screen(open_page):
     looks = set()
     for outcome, verdict in {"fail": "Failed", "undecided": "Not certified", "pass": "Certified"}.items():

@@ -29,6 +29,11 @@ class Yardstick(NamedTuple):
         return f"points of {self.of}" if self.in_points else f"{self.of} per row"
 
     @property
+    def of_what(self) -> str:
+        """What follows an amount."""
+        return f"{'of' if self.in_points else 'in'} {self.of}"
+
+    @property
     def _factor(self) -> float:
         return self.span or (100 if self.in_points else 1)
 
@@ -40,7 +45,7 @@ class Yardstick(NamedTuple):
         return f"{number} {'per row' if not self.in_points else 'point' if number == '1' else 'points'}"
 
     def in_full(self, gap: float) -> str:
-        return f"{self.amount(gap)} of {self.of}" if self.in_points else f"{self.amount(gap)} in {self.of}"
+        return f"{self.amount(gap)} {self.of_what}"
 
     def score(self, value: float) -> str:
         """An estimate of a model's own, in the scale's units."""

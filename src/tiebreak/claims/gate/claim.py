@@ -224,8 +224,14 @@ class GateClaim(ModelsClaim):
     def _estimates(self, overall: Segment, progress: Progress) -> Estimates:
         losses = gate_losses(self.scale)  # the learner's own may have later labels by now
         losses.record(*self.coded(progress.settings, progress.labels))
-        readings = [PairReading(told, BASELINE) for told in self._compared(losses, self.order().quiet())]
-        differences = tuple(each.against(CANDIDATE).estimate for each in readings)
+        parts = list(self._compared(losses, self.order().quiet()))
+        readings = [PairReading(told, BASELINE) for told in parts]
+        found: list[Any] = [each.against(CANDIDATE).estimate for each in readings]
+        if parts[1:]:
+            # The overall order is read only as far as the slowest segment's, so the segments say more.
+            sizes = [told.counts.rows for told in parts[1:]]
+            found[0] = None if None in found[1:] else float(np.average(found[1:], weights=sizes))
+        differences = tuple(found)
         if differences[0] is None or self.units.sides or (loss := readings[0].own_loss()) is None:
             return Estimates(differences)
         gap = min(max(differences[0], overall["at_least"]), overall["at_most"])

@@ -158,7 +158,9 @@ class GateResult(Result):
 
         def figure(place: str, gap: float, limits: tuple[str, str], margin: float) -> KeyFigure:
             name = f"{place}{'ahead' if gap < 0 else 'behind'} by at {limits[gap < 0]}"
-            return KeyFigure(capitalised(name), stick.amount(abs(gap)), f"margin: {stick.stands(margin)}")
+            return KeyFigure(
+                capitalised(name), stick.amount(abs(gap)), f"{stick.of_what}; margin: {stick.stands(margin)}"
+            )
 
         if self.decision == "fail":
             for line in (line for line in lines[:2] if line.outcome == "fail"):
@@ -183,7 +185,9 @@ class GateResult(Result):
         (gap,) = (line.estimate for line in lines if line.of["name"] is None)
         if gap is not None:
             name = f"{'overall, ' * bool(self.segments)}{'ahead' if gap < 0 else 'behind'} by"
-            found.append(KeyFigure(capitalised(name), stick.amount(abs(gap)), "an estimate"))
+            found.append(
+                KeyFigure(capitalised(name), stick.amount(abs(gap)), f"{stick.of_what}, an estimate")
+            )
         if (new := self.estimates.candidate) is not None and (old := self.estimates.baseline) is not None:
             remark = f"an estimate; {short_name(self.baseline)} {stick.score(old)}"
             found.append(KeyFigure(capitalised(stick.of), stick.score(new), remark))

@@ -72,7 +72,7 @@ class SelectResult(GapResult):
         for rival in self.standings[1:2]:
             if (behind := shown_standing(rival, stick, self.epsilon)[2]) is not None:
                 name = f"{'Behind' if behind < 0 else 'Ahead of'} {short_name(rival['model'])} by"
-                found.append(KeyFigure(name, stick.amount(abs(behind)), "an estimate"))
+                found.append(KeyFigure(name, stick.amount(abs(behind)), f"{stick.of_what}, an estimate"))
         for own in self.standings[:1]:
             if own["score"] is not None:
                 found.append(KeyFigure(capitalised(stick.of), stick.score(own["score"]), "an estimate"))
