@@ -37,11 +37,12 @@ def files(tmp_path, monkeypatch):
 
 
 def by_sheets(study):
-    while result_of("status", study)["status"] == "running":
+    result = result_of("status", study)
+    while result["status"] == "running":
         run("ask", study, "-n", 120, "-o", "todo.csv", "--force")
         write_csv("todo.csv", [row | {"label": TRUTH[row["id"]]} for row in read_csv("todo.csv")])
-        run("tell", study, "todo.csv")
-    return result_of("status", study)
+        result = result_of("tell", study, "todo.csv")
+    return result
 
 
 def test_a_rehearsal_gives_the_interval_and_the_truth_and_no_command():
