@@ -174,11 +174,11 @@ def test_a_certificate_verifies_and_has_a_report_until_it_is_altered_or_its_labe
 def test_the_commands_finish_it_by_sheets(begin, path):
     study, truth = begin(path)
     by_id = dict(zip(study.ids, truth, strict=True))
-    result = result_of("status", path)
-    for _ in until(lambda: result["certified"]):
+    results = [result_of("status", path)]
+    for _ in until(lambda: results[-1]["certified"]):
         run("ask", path, "-n", 80 + study.labels_used, "-o", "todo.csv")
         write_csv("todo.csv", [line | {"label": by_id[line["id"]]} for line in read_csv("todo.csv")])
-        result = result_of("tell", path, "todo.csv")
+        results.append(result_of("tell", path, "todo.csv"))
     run("export", path, "-o", "labels.csv")
     assert {line["id"] for line in read_csv("labels.csv")} >= set(study.ids[list(study.labels)])
     assert result_of("continue", path, "--budget", 0)["certified"]

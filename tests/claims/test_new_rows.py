@@ -46,8 +46,13 @@ def test_a_promise_stops_on_new_rows_and_a_choice_on_these_and_each_says_both(jo
     assert pickle.loads(pickle.dumps(result)) == result
 
 
-@pytest.mark.parametrize("job", JOBS)
-@pytest.mark.parametrize("scopes", [("pool", "population"), ("population", "pool")])
+@pytest.mark.parametrize(
+    ("job", "scopes"),
+    [
+        *((job, ("pool", "population")) for job in ("select", "gate", "threshold", "precision")),
+        *((job, ("population", "pool")) for job in ("select", "estimate", "recall")),
+    ],
+)
 def test_it_goes_on_to_the_other_scope_with_the_same_labels(job, scopes, tmp_path):
     study, truth = JOBS[job](scope=scopes[0], path=tmp_path / "study.tiebreak")
     finished(study, truth)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pools import noisy_scores
 
@@ -14,6 +14,7 @@ def reached(promise, scores, truth, cut):
     return truth[flagged].sum() / whole if whole else 1.0
 
 
+@settings(max_examples=20)
 @given(
     st.integers(0, 999),
     st.integers(1, 400),

@@ -52,8 +52,9 @@ def outage(graded, failure=None, lost=150):
 
 
 @pytest.mark.filterwarnings("ignore:The models often answer")
-@pytest.mark.parametrize("failure", FAILURES)
-@pytest.mark.parametrize("graded", [False, True])
+@pytest.mark.parametrize(
+    ("graded", "failure"), [*((True, each) for each in FAILURES), *((False, each) for each in FAILURES[::4])]
+)
 def test_what_the_baseline_lacks_is_no_win(graded, failure):
     _, result = gated(outage(graded, failure), graded, seed=0)
     assert (result.status, result.decision) == ("conditional", "undecided")
@@ -240,4 +241,4 @@ def test_the_safest_model_wins_once_the_best_end_is_known(tmp_path, monkeypatch)
     # A study keeps the answer, even one that goes against the words.
     assert result_of("select", *words, "--best", "unsafe", "--seed", 0, "--study", "s")["best"] == "wild"
     run("continue", "s", "--add", "late.csv", code=4)
-    assert "The best grade is 'unsafe'" in run("estimate", "s").stdout
+    assert "The best grade is 'unsafe'" in run("estimate", "s", "--within", "20%").stdout

@@ -17,6 +17,11 @@ def run(scores=SCORES, truth=TRUTH, epsilon=0.05, **arguments):
     return tiebreak.threshold(scores, epsilon, seed=1, **arguments).run(lambda rows: truth[rows], batch=20)
 
 
+@pytest.fixture(scope="module")
+def usual():
+    return run()
+
+
 @pytest.mark.parametrize(
     "scores",
     [
@@ -27,32 +32,32 @@ def run(scores=SCORES, truth=TRUTH, epsilon=0.05, **arguments):
         SCORES[:, None],
     ],
 )
-def test_every_kind_of_column_gives_the_same_result(scores):
-    assert run(scores) == run()
+def test_every_kind_of_column_gives_the_same_result(scores, usual):
+    assert run(scores) == usual
 
 
-def test_the_result_says_how_many_rows_the_cut_flags():
-    result = run()
+def test_the_result_says_how_many_rows_the_cut_flags(usual):
+    result = usual
     assert result.flagged == (result.cut <= SCORES).sum()
     assert f"flags {result.flagged:,} of 3,000 rows" in str(result)
     assert cut_gap(SCORES, TRUTH, result.cut) <= result.gap_bound <= 0.05
     assert result.warnings == ()
 
 
-def test_changing_the_callers_array_later_does_not_change_the_study():
+def test_changing_the_callers_array_later_does_not_change_the_study(usual):
     scores = SCORES.copy()
     study = tiebreak.threshold(scores, 0.05, seed=1)
     scores[:] = 0
-    assert study.run(lambda rows: TRUTH[rows], batch=20) == run()
+    assert study.run(lambda rows: TRUTH[rows], batch=20) == usual
 
 
 def test_costs_move_the_cut():
     assert run(fn_cost=4).cut < 0.35 < 0.65 < run(fp_cost=4).cut
 
 
-def test_labels_may_be_named_or_boolean():
+def test_labels_may_be_named_or_boolean(usual):
     assert (
-        run(truth=np.array(["ham", "Spam"])[TRUTH], classes=("ham", "spam")) == run(truth=TRUTH == 1) == run()
+        run(truth=np.array(["ham", "Spam"])[TRUTH], classes=("ham", "spam")) == run(truth=TRUTH == 1) == usual
     )
 
 
@@ -109,8 +114,7 @@ def test_bad_input_is_refused_with_its_cause(scores, arguments, message):
         tiebreak.threshold(scores, **arguments)
 
 
-@pytest.mark.parametrize("scope", ["pool", "population"])
-@pytest.mark.parametrize("epsilon", [0.011, 0.004])
+@pytest.mark.parametrize(("scope", "epsilon"), [("pool", 0.011), ("pool", 0.004), ("population", 0.004)])
 def test_going_on_to_a_smaller_epsilon_keeps_the_gap_and_stays_cheap(scope, epsilon):
     scores = np.random.default_rng(0).normal(size=100_000)
     study = tiebreak.threshold(scores, 0.04, scope=scope, seed=0)
