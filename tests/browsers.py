@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 PATIENCE_SECONDS = 90
 expect.set_options(timeout=1000 * PATIENCE_SECONDS)
 
+LAPTOP = {"width": 1366, "height": 768}
+SIDEWAYS = {"width": 844, "height": 390}
 PHONE = {"width": 390, "height": 844}
 PAPER = {"width": 673, "height": 1000}  # A4, within its margins
 

@@ -14,6 +14,7 @@ from tiebreak.cli.main import main
 from tiebreak.cli.terminal import Terminal
 from tiebreak.labelling.session import Session
 from tiebreak.labelling.web.server import Server
+from tiebreak.study.loop import offer
 from tiebreak.study.store import Store
 
 COMMAND = [sys.executable, "-c", "from tiebreak.cli.main import main; main()"]
@@ -91,6 +92,18 @@ def test_the_terminal_ends_on_the_certificate(path, capsys):
 
     Terminal(Session(study), right_keys(), None).run()
     assert "Certified: model 'sharp'" in type_in(study, "")
+
+
+def test_the_terminal_puts_off_notes_settles_and_releases(path, tmp_path):
+    study = select_study(path, budget=5)
+    study.ask_sheet(tmp_path / "bo.csv", 2)
+    sent, _, disputed, first, second = study.ask(5)
+    offer(study, [disputed] * 2, ["ham", "spam"], ["Bo", "Cy"])
+    output = type_in(study, "nodd?\nl" + "12" + "h11" + "1" + "2")
+    assert [answer.row for answer in study.history()] == [disputed, second, first, sent]
+    assert "Disagreement, open: against 'spam' by Cy" in output and ": odd?" in output
+    assert "[1] The sheet bo.csv holds 2 rows until" in output
+    assert study.disagreements()[0].state == "upheld"
 
 
 def test_typed_classes_in_the_terminal(path):

@@ -1,12 +1,10 @@
 """Reading what models write, on a laptop and on a phone both ways up."""
 
-from browsers import PHONE, look, press, shown_row
+from browsers import LAPTOP, PHONE, SIDEWAYS, look, press, shown_row
 from labelled_pools import naming_study
 from llm_outputs import ARABIC, MARKDOWN, OPENAI, graded_study
 from playwright.sync_api import expect
 
-LAPTOP = {"width": 1366, "height": 768}
-SIDEWAYS = {"width": 844, "height": 390}
 SCREENS = [LAPTOP, PHONE, SIDEWAYS, {"width": 667, "height": 320}]
 LONG_TALK = [*OPENAI[:5], *OPENAI[1:5] * 3, OPENAI[5]]
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from browsers import PHONE, look, press, shown_row
+from browsers import LAPTOP, PHONE, SIDEWAYS, look, press, shown_row
 from commands import read_csv
 from labelled_pools import select_study
 from playwright.sync_api import expect
@@ -13,8 +13,6 @@ from tiebreak.labelling.dealer import LATER_ANSWERS, Dealer
 from tiebreak.labelling.web.handles import Handles
 from tiebreak.study.loop import offer
 from tiebreak.study.reviewing import write_note
-
-LAPTOP, SIDEWAYS = {"width": 1280, "height": 720}, {"width": 844, "height": 390}
 
 
 def each_screen(page):
