@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tiebreak.migrations import stakes as earlier
 from tiebreak.stats.mean_test import Block, MeanTest
 from tiebreak.stats.ranked import BOLD
-from tiebreak.stats.stakes import FOR_GATE, FOR_POOL, FOR_POPULATION, GUESS, VOTE
+from tiebreak.stats.stakes import FOR_GATE, FOR_POOL, FOR_POPULATION, GUESS, VOTE, OpenEnded
 
 HINT = st.sampled_from([-1, -0.3, 0, 0.5, 1])
 ROW = st.tuples(st.sampled_from([-1, -0.2, 0, 0.01, 1]), HINT, HINT)
@@ -99,3 +99,15 @@ def test_rows_that_are_drawn_by_weight_are_fair():
     test = MeanTest(BOLD, limits, risks=1.0, sizes=sizes, highest=0.9)
     test.bet(slice(None), Block(weights[orders[:, :3]], values[orders[:, :3]]))
     assert chances @ test.now[0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("sizes", [None, np.array([60.0])])
+def test_a_bet_on_one_row_is_the_bet_on_a_block_to_the_last_digit(sizes):
+    limits = np.linspace(0, 1, 9)[:, None] * (1 if sizes is None else 60)
+    by_row, by_block = (MeanTest(OpenEnded(), limits, risks=0.1, sizes=sizes) for _ in range(2))
+    values = np.random.default_rng(0).random((1, 60))
+    for value in values[0]:
+        by_row.bet_on_row(value, value + 0.1, 1.1)
+    by_block.bet(slice(None), Block(np.ones((1, 60), dtype=bool), values, steadied=(values + 0.1, 1.1)))
+    for name in ("wealth", "now", "peaks", "read", "total", "squares"):
+        assert np.array_equal(getattr(by_row, name), getattr(by_block, name))

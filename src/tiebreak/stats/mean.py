@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tiebreak.arrays import Floats, Integers
-from tiebreak.stats.mean_test import Bets, Block, MeanTest, Past
+from tiebreak.stats.mean_test import Bets, MeanTest, Past
 
 _STEPS_PER_WIDTH = 100
 _MOST_AT_RISK = 0.95
@@ -27,7 +27,6 @@ _CAUTION = 1.3
 _LEAST_AHEAD = 0.03
 # A band's mean, and the variance, start as if from this many rows.
 _PRIOR_ROWS, _VARIANCE_ROWS = 8.0, 15.0
-_ONE_ROW = np.ones((1, 1), dtype=bool)
 _NO_SHIFT, _NO_LIFT = np.zeros(1), np.ones(1)
 
 # The stake, in standard deviations of all the rows to come, that takes a normal sum from this wealth to its
@@ -67,9 +66,9 @@ class UpperLimit:
     def bet(self, loss: float, steadied: float, highest: float, spreads: Floats, steady: float) -> None:
         """`steadied` has the same expectation as `loss`, and could have been at most `highest`."""
         self._spreads, self._steady = spreads[:, None, None], steady
-        self._test.bet(slice(None), Block(_ONE_ROW, np.array([[loss]]), steadied=(steadied, highest)))
+        self._test.bet_on_row(loss, steadied, highest)
         # A value is a limit only once every value above it is refuted too.
-        if (self._test.peaks[-1:] >= 1).any():
+        if len(self.means) and self._test.peaks[-1, 0] >= 1:
             standing = np.flatnonzero(self._test.peaks < 1)
             kept = int(standing[-1]) + 1 if len(standing) else 0
             self.limit = float(self.means[kept])

@@ -138,8 +138,7 @@ class MeanTest:
         if block.positions is not None:
             passed = np.maximum.accumulate(np.hstack((passed, (block.positions + 1) * weights)), axis=1)
             self._passed[members] = passed[:, -1]
-        # What is known after the last row serves only `expected`, and doubles the work on a block of one row.
-        past = self._past(members, sums if block.steadied is None else sums[..., :-1], passed)
+        past = self._past(members, sums, passed)
         bets = self._stakes.bets(past, self, members)
         if bets.expected is not None:
             self.expected[members] = bets.expected[:, -1]
@@ -168,6 +167,16 @@ class MeanTest:
             mixed = np.where(reads, (wealth / factors).sum(axis=0), 0)
         best = mixed.max(axis=-1) if mixed.shape[-1] > 1 else mixed[..., 0]
         self.peaks[:, members] = np.maximum(self.peaks[:, members], best)
+
+    @np.errstate(over="ignore")
+    def bet_on_row(self, value: float, z: float, highest: float) -> None:
+        """As `bet`, with less overhead, for one member with no hints and one steadied row."""
+        past = self._past(members := slice(None))
+        null, stakes = self._capped(members, past, self._stakes.bets(past, self, members), highest)
+        self.wealth = self.wealth * (1 + stakes * (null - z))[..., 0]
+        self.now = self.wealth.sum(axis=0)
+        self.peaks = np.maximum(self.peaks, self.now)
+        self._sums[:, 0] += 1, value, value * value
 
     @np.errstate(over="ignore")
     def wait(self, members: Any, positions: Indices) -> None:
