@@ -51,6 +51,7 @@ def test_sheets_go_out_and_come_back(frame):
     assert str(study.tell_sheet(first, by="first")) == "Saved 3 new labels from todo-1.csv."
     assert (study.tell_sheet(first).repeated, study.tell_sheet(second).empty) == (3, 3)
     assert {answer.by for answer in study.history()} == {"first"}
+    assert len(study.recall_sheet(second) + study.recall_sheet(third)) == 6
     while study.ask_sheet("todo.csv"):
         fill("todo.csv", frame)
         study.tell_sheet("todo.csv")

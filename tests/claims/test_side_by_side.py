@@ -226,6 +226,7 @@ def test_the_terminal_sheets_and_an_oracle_show_left_and_right(table):
 
     run("ask", "s.tiebreak", "-n", 5, "-o", "todo.csv")
     assert list(read_csv("todo.csv")[0]) == ["id", "question", "left", "right", "label"]
+    run("ask", "s.tiebreak", "--recall", "todo.csv")
     Path("oracle.py").write_text(
         "import json, sys\nfor pair in map(json.loads, sys.stdin):\n"
         "    lead = ('right' in pair['left']) - ('right' in pair['right'])\n"
