@@ -4,10 +4,15 @@ LOWEST := .venv-lowest
 # One thread for each worker, and no compiling of the source again for each command that a test starts.
 FOR_TESTS := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
 
-.PHONY: demo spark test test-firefox test-lowest lint
+.PHONY: demo docs spark test test-firefox test-lowest lint
 
 demo: .venv/base-installed
 	$(BIN)/tiebreak demo --race
+
+# Fails on a broken link.
+docs: .venv/dev-installed
+	$(BIN)/python scripts/reference.py
+	$(BIN)/mkdocs build
 
 test: .venv/dev-installed
 	$(FOR_TESTS) $(BIN)/pytest -n auto --dist loadfile

@@ -148,10 +148,10 @@ for line in sys.stdin:
 
 
 def test_the_recipe_in_the_manual():
-    manual = (Path(__file__).parents[2] / "docs/gate.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/guides/gate.md").read_text(encoding="utf-8")
     recipe = re.search(r"^tiebreak gate .* --keep .*", manual, re.MULTILINE)[0]
-    recipe += " --segment region --scope pool"
-    Path("judge.py").write_text(JUDGE)
+    recipe = recipe.replace("medium", "prod").replace("large", "new") + " --segment region --scope pool"
+    Path("oracle.py").write_text(JUDGE)
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for changes, code, remark in (
         (FINE, 0, "Created the study gates/gate-0001"),

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import click
 import pytest
@@ -9,16 +8,29 @@ from commands import run
 import tiebreak
 from tiebreak.cli.main import main
 
-GUIDE = Path(__file__).parents[2] / "docs" / "command-line.md"
-
 
 @pytest.mark.parametrize("name", main.list_commands(None))
-def test_every_command_has_help_and_is_in_the_guide(name):
-    command, guide = main.get_command(None, name), GUIDE.read_text(encoding="utf-8")
+def test_every_command_has_help(name):
+    command = main.get_command(None, name)
     assert command.help
-    assert f"tiebreak {name}" in guide
     assert "Usage:" in run(name, "--help").stdout
     assert all(option.help or option.hidden for option in command.params if isinstance(option, click.Option))
+
+
+def test_the_commands_are_grouped_by_task():
+    groups = run("--help").stdout.split("\n\n")
+    assert next(each for each in groups if each.startswith("Label:")).split()[1] == "label"
+    assert all(sum(f"\n  {name} " in each for each in groups) == 1 for name in main.list_commands(None))
+
+
+@pytest.mark.parametrize("job", ["select", "threshold"])
+def test_the_usual_options_come_first_and_the_papers_last(job):
+    sections = run(job, "--help").stdout.partition("Usual options:")[2].split("\n\n")
+    assert "--classes" in sections[0]
+    assert len(sections[0].splitlines()) < 15
+    assert sections[-1].startswith("The papers' methods:\n  --")
+    shown = [each.opts[-1] for each in main.get_command(None, job).params if isinstance(each, click.Option)]
+    assert all("".join(sections).count(f"\n  {option} ") == 1 for option in shown)
 
 
 def test_version():

@@ -11,7 +11,7 @@ SECTIONS = {
     "Labels from elsewhere": "guess confidence known reuse truth oracle judge rubric trust_judge",
     "Running models, and what that costs": "chat prompt run generate inspect max_calls max_cost token_prices",
     "These rows or new rows": "scope cluster untuned",
-    "The study and its result": "study budget delta as_json markdown",
+    "The study and its result": "epsilon metric study budget delta as_json markdown",
     _RARE: "",
     "The papers' methods": "method bound loss loss_range",
 }

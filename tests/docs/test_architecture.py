@@ -12,7 +12,7 @@ from graded import graded_outputs
 import tiebreak
 from tiebreak import registry
 
-PAGE = (Path(__file__).parents[1] / "docs/architecture.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture(autouse=True)
