@@ -55,7 +55,7 @@ def doubtful_scores_skipped(seed):
     truth = ((scores > 0.5) & (np.arange(1000) % 5 > 0) | (scores > 0.8)).astype(int)
     hard = (truth == 1) & (scores < 0.8)
     result = tiebreak.threshold(scores, 0.04, seed=seed).run(
-        lambda rows: [SKIP if hard[r] else truth[r] for r in rows], 30
+        lambda rows: [SKIP if hard[r] else truth[r] for r in rows], 150
     )
     gap = cut_gap(scores, truth, result.cut)
     return (result.certified and gap > 0.04) or gap > result.worst_gap_bound
@@ -83,7 +83,7 @@ def a_few_scores_skipped(seed):
     """Whether a cut is certified though the skipped rows could put it more than epsilon behind."""
     scores, truth = noisy_scores(seed, rows=1500)
     study = tiebreak.threshold(scores, 0.03, seed=seed)
-    result = study.run(lambda rows: [SKIP if row % 25 == 0 else truth[row] for row in rows], 25)
+    result = study.run(lambda rows: [SKIP if row % 25 == 0 else truth[row] for row in rows], 75)
     ties = study._state.learner().referees[0]
     strict = type(ties)(ties.candidates, ties.terms, worst_case=True)
     return result.certified and not strict.proof(ties.candidates.candidate(result.cut)).complete

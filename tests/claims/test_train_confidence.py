@@ -101,13 +101,13 @@ def test_a_reloaded_study_goes_on_as_it_would_have(tmp_path, alone):
 
 
 def test_a_study_that_gains_them_before_its_first_label_is_as_if_it_began_with_them(tmp_path):
-    state = start(None, NOISE, None, path=(path := tmp_path / "s.tiebreak"))._state
+    state = start(None, NOISE, None, max_error=0.15, path=(path := tmp_path / "s.tiebreak"))._state
     assert state.claim.guess_data([None, SKIP] * (ROWS // 2), SURE) == {}
     assert list(state.claim.guess_data(GUESS, [None] * ROWS)) == ["guess"]
     data = state.claim.guess_data([None, *GUESS[1:].tolist()], [*SURE[:-1], None])
     with state.store.transaction(write=True):
         state.extend(Extension(state.settings, data, ()))
-    from_start = start([*SURE[:-1], None], NOISE, [None, *GUESS[1:]])
+    from_start = start([*SURE[:-1], None], NOISE, [None, *GUESS[1:]], max_error=0.15)
     assert finish(tiebreak.load(path)).human.tolist() == finish(from_start).human.tolist()
     assert "Verified" in run("verify", path).stdout
 
@@ -135,7 +135,7 @@ def test_a_confidence_that_is_surest_where_wrong_does_not_break_the_bound():
     sure = np.where((guess != TRUTH) & (SCORE > 0), RANDOM.uniform(0.5, 1, ROWS), SURE)
 
     def is_wrong(seed):
-        result = start(sure, guess=guess, seed=seed, delta=0.2).run(TRUTH.__getitem__, 50)
+        result = start(sure, guess=guess, seed=seed, delta=0.2).run(TRUTH.__getitem__, 150)
         return np.mean(result.labels != TRUTH) > 0.05
 
     assert not fails_too_often(is_wrong, 40, 0.2)
