@@ -74,5 +74,5 @@ write(
     ({"id": row["id"], "tuned": row["truth"]} for row in answers),
 )
 write("tickets.csv", (ticket(number) for number in range(1000)))
-write("scores.csv", map(payment, range(2000)))
+write("scores.csv", map(payment, range(10_000)))
 print("Wrote questions.csv, fresh.csv, outputs.csv, answers.csv, next.csv, tickets.csv and scores.csv.")
