@@ -123,7 +123,9 @@ def test_the_report_draws_the_interval_on_the_scale_of_the_grades(tmp_path):
         result = study.run(lambda rows: [1 + 4 * y for y in grader(study)(rows)], 30, budget)
         study.report(tmp_path / "r.html")
         page = (tmp_path / "r.html").read_text("utf-8")
-        left, right = map(float, re.search(r'class="bar" style="left: (.*?)%; right: (.*?)%', page).groups())
+        bar = re.search(r'class="bar ?" style="left: (.*?)%; right: (.*?)%', page)
+        assert bool(bar) == bool(budget)  # the whole scale would say nothing
+        left, right = map(float, bar.groups()) if bar else (0, 0)
         assert (1 + left / 25, 5 - right / 25) == pytest.approx((result.low, result.high), abs=1e-3)
         assert "<em>&lt;b&gt;</em>" in page
         assert ("wider than the target" in page) == (budget == 30)

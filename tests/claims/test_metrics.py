@@ -209,7 +209,7 @@ def test_the_commands_take_a_metric(tmp_path, monkeypatch):
     said = run(
         "gate", *common, "--baseline", "new", "--candidate", "old", "--study", "g.tiebreak", code=3
     ).output
-    assert f"of 'old' is {new - old:+.2%}" in " ".join(said.split())
+    assert f"'old' is {100 * (new - old):.3g} points of" in " ".join(said.split())
     assert "much worse" in run("plan", *common, "--baseline", "old", "--candidate", "new").output
 
 

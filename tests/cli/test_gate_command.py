@@ -74,6 +74,18 @@ def test_a_gate_that_is_run_again_before_any_label_is_not_said_to_be_created(pla
     assert "Created the study" not in second and ".tiebreak goes on.\n" in second
 
 
+def test_the_verdict_stands_alone_and_the_rest_follows_as_a_list():
+    write_csv("answers.csv", [row | {"region": "St. Ives"} for row in release()])
+    said = run(*GATE, *POOL, *REHEARSE, "--margin", "-20%", "--study", "s.tiebreak", code=3).stdout
+    summary = run("status", "s.tiebreak", "--markdown").stdout.split("\n\n")
+    verdict, *details = said.partition("\n\n")[0].splitlines()
+    assert verdict == summary[1] and verdict.endswith("with 95% confidence.")
+    assert details == summary[2].splitlines() and details[0].startswith("- A pass needs")
+    assert (
+        " ".join([verdict, *(each[2:] for each in details)]) == result_of("status", "s.tiebreak")["statement"]
+    )
+
+
 def test_any_study_has_a_check_and_a_summary(pool):
     run("select", "pool.csv")
     assert run("status", "pool.tiebreak", "--check", "--markdown", code=4).stdout.startswith(
@@ -91,7 +103,18 @@ def test_a_summary_keeps_names_as_text():
     write_csv("answers.csv", release({name: (35, 15), "east": (15, 45)}))
     done = run(*GATE, *POOL, *REHEARSE, "--markdown", code=3)
     page = MarkdownIt().enable("table").render(done.stdout)
-    assert set(re.findall(r"<(\w+)", page)) == {"h3", "p", "table", "thead", "tbody", "tr", "th", "td"}
+    assert set(re.findall(r"<(\w+)", page)) == {
+        "h3",
+        "p",
+        "ul",
+        "li",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
     assert "<td>a|b &lt;img src=x&gt; *c* `d` [e](http://f.example) # @all #1 \\</td>" in page.replace(
         "\u2060", ""
     )

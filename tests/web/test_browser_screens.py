@@ -23,7 +23,7 @@ def test_the_gauge_has_its_unit_and_stays_within_the_budget(open_page):
 def test_a_phones_gauge_keeps_its_numbers_whole(open_page):
     study = tiebreak.threshold(np.linspace(0, 1, 20_000), 0.005, fn_cost=5, budget=12_000, seed=0)
     page = open_page(study, size=PHONE | {"width": 320})
-    expect(page.locator("#left")).to_have_text("12,000")
+    expect(page.locator("#budget")).to_contain_text("12,000")
     assert broken_words(page, "#gauge") == []
     assert page.locator("#gauge").evaluate("pane => pane.scrollWidth <= pane.clientWidth")
 

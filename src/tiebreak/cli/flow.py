@@ -215,7 +215,10 @@ def conclude(
         note(*rest)
     else:
         table = ["", *aligned(result.breakdown), "", result.breakdown_note] if result.breakdown else []
-        say(*result.sentences, *table, *result.score_lines, *rest)
+        verdict, details = result.verdict_and_details
+        caution = [f"Warning: {result.caution}"] * bool(result.caution)
+        bullets = (f"- {each}" for each in details)
+        say(*caution, verdict, *bullets, *result.later_warnings, *table, *result.score_lines, *rest)
 
 
 def exit_by_outcome(result: Result) -> None:

@@ -8,6 +8,8 @@ from tiebreak.phrases import counted
 from tiebreak.study.loop import Loop, claim_of, settings_of
 from tiebreak.study.result import Result
 
+_NOTHING_YET = "–"
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -16,6 +18,7 @@ class Reading:
     target: float
     certified: bool
     bound_text: str
+    """A dash until the bound rules anything out."""
     target_text: str
     labels_used: int
     labels_left: int | None
@@ -35,6 +38,8 @@ class Reading:
             used += f" of a budget of {self.budget:,}"
         if self.labels_left:
             used += f", and {'at most' if self.ends_on_budget else 'an estimated'} {self.labels_left:,} to go"
+        if self.bound_text == _NOTHING_YET:
+            return used
         return f"{self.measure} {self.bound_text}{target}{unit}; {used}"
 
 
@@ -52,7 +57,7 @@ def reading(result: Result, budget: int | None = None, planned: float | None = N
         bound=measured.bound,
         target=measured.target,
         certified=result.certified,
-        bound_text=measured.bound_text,
+        bound_text=_NOTHING_YET if measured.says_nothing else measured.bound_text,
         target_text=measured.text(measured.target) if measured.target else "",
         labels_used=result.labels_used,
         labels_left=allowed if ends_on_budget else left,

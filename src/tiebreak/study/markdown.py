@@ -13,9 +13,14 @@ def escaped(text: str) -> str:
 
 
 def summary(
-    heading: str, statement: str, tables: Sequence[Sequence[Sequence[str]]], notes: Sequence[str]
+    heading: str,
+    verdict: str,
+    details: Sequence[str],
+    tables: Sequence[Sequence[Sequence[str]]],
+    notes: Sequence[str],
 ) -> str:
-    blocks = f"### {escaped(heading)}", escaped(statement), *map(_table, tables), *map(escaped, notes)
+    bullets = "\n".join(f"- {escaped(each)}" for each in details)
+    blocks = f"### {escaped(heading)}", escaped(verdict), bullets, *map(_table, tables), *map(escaped, notes)
     return "\n\n".join(filter(None, blocks))
 
 

@@ -1,6 +1,7 @@
 """What every result has."""
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -27,6 +28,8 @@ _LABELS_TO_ESTIMATE = 10
 # Between tied candidates, halving the gap takes up to four times the labels. Real leaders are ahead, so
 # it takes fewer; benchmarks/labels_left.py measures how well this one power does.
 _GROWTH = 0.58
+# A sentence, in which a quoted name may have full stops of its own.
+_SENTENCE = re.compile(r"(?:(?<!\w)'[^']*'(?!\w)|.)+?(?:\.(?= [A-Z\d'])|$)", re.DOTALL)
 
 
 class Score(TypedDict):
@@ -144,6 +147,14 @@ class Result(ABC):
         """The statement and each warning, in the order in which to read them."""
         return *[f"Warning: {self.caution}"] * bool(self.caution), self.statement, *self.later_warnings
 
+    @property
+    def verdict_and_details(self) -> tuple[str, list[str]]:
+        """The statement up to where it has said how sure it is, and then each of its other sentences."""
+        parts = [each.strip() for each in _SENTENCE.findall(self.statement)]
+        sure = (place for place, each in enumerate(parts) if "% confidence" in each)
+        end = next(sure, 0) + 1 if not self.blank else 1
+        return " ".join(parts[:end]), parts[end:]
+
     def followed_by(self, sentences: str) -> Self:
         return self.changed(statement=Later(lambda: f"{self.statement} {sentences}"))
 
@@ -173,7 +184,9 @@ class Result(ABC):
         notes += [f"Warning: {text}" for text in self.later_warnings]
         tables = [self.breakdown, self.score_table[0] if self.score_table else []]
         notes += self.score_table[1:] if self.score_table else []
-        return markdown.summary(heading, " ".join(self.sentences[: 1 + bool(self.caution)]), tables, notes)
+        verdict, details = self.verdict_and_details
+        lead = f"Warning: {self.caution} {verdict}" if self.caution else verdict
+        return markdown.summary(heading, lead, details, tables, notes)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as strict JSON, without the per-row ones."""

@@ -54,7 +54,7 @@ class Estimates(NamedTuple):
     """Each model's own score."""
 
 
-class Line(NamedTuple):
+class ShownCheck(NamedTuple):
     """All the rows or one segment, with its figures as they are rounded for a reader."""
 
     of: Segment
@@ -64,7 +64,7 @@ class Line(NamedTuple):
     estimate: float | None
 
     @classmethod
-    def shown(cls, of: Segment, stick: Yardstick, estimate: float | None = None) -> "Line":
+    def shown(cls, of: Segment, stick: Yardstick, estimate: float | None = None) -> "ShownCheck":
         low, high = stick.down(of["at_least"], of["margin"]), stick.up(of["at_most"], of["margin"])
         # Each segment's pass has all of δ, which is sound only for a gate that needs every one of them.
         outcome = LIKELY_PASS if of["decision"] == "pass" and high > of["margin"] else of["decision"]
@@ -138,10 +138,10 @@ class GateResult(Result):
         return Measure("uncertainty", width, 0, True, "Uncertainty")
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[ShownCheck]:
         """The failures come first. Among the rest, all the rows together come before any segment."""
         parts = zip((self.overall, *self.segments), self.estimates.differences, strict=True)
-        lines = [Line.shown(each, self.yardstick, estimate) for each, estimate in parts]
+        lines = [ShownCheck.shown(each, self.yardstick, estimate) for each, estimate in parts]
         return sorted(
             lines,
             key=lambda line: (

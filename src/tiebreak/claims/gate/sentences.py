@@ -8,7 +8,7 @@ import numpy as np
 
 from tiebreak.claims.gate.checks import Check, Checks
 from tiebreak.claims.gate.lost_classes import Decision
-from tiebreak.claims.gate.result import CheckedClass, Estimates, Line, Segment, shifted, upper_limits
+from tiebreak.claims.gate.result import CheckedClass, Estimates, Segment, ShownCheck, shifted, upper_limits
 from tiebreak.claims.pairs import estimate_sentence
 from tiebreak.labels import Name
 from tiebreak.learner import Verdict
@@ -102,7 +102,7 @@ def _verdict(claim: "GateClaim", own: GateOutcome, progress: Progress) -> str:
     margins, sure = claim.margins(progress.settings.target), claim.sure(progress.settings.delta)
     needs = f"A pass needs it to be {_everywhere(claim, own, margins)}."
     if own.decision == "fail":
-        parts = (Line.shown(each, stick) for each in (own.overall, *own.segments))
+        parts = (ShownCheck.shown(each, stick) for each in (own.overall, *own.segments))
         failed = sorted((line for line in parts if line.outcome == "fail"), key=lambda line: -line.low)
         places = [
             stick.no_better_than(line.low, baseline * (not number), strictly=line.low == line.of["margin"])
@@ -124,7 +124,7 @@ def _verdict(claim: "GateClaim", own: GateOutcome, progress: Progress) -> str:
             f"Certified: {candidate} passes.", f"{capitalised(claim.where)}, it is {found}", needs, kept
         )
     still = [quoted(each["name"]) for each in own.segments if each["decision"] == "undecided"]
-    start, least = claim.opening(progress.status), Line.shown(own.overall, stick).low
+    start, least = claim.opening(progress.status), ShownCheck.shown(own.overall, stick).low
     if progress.status == "conditional" and claim.unanswered:
         start = f"Not certified, as {baseline} lacks answers"
     return sentences(
@@ -147,7 +147,7 @@ def _everywhere(claim: "GateClaim", found: GateOutcome, limits: Sequence[float],
 
 
 def _estimate(claim: "GateClaim", own: GateOutcome, estimates: Estimates, progress: Progress) -> str:
-    gap = Line.shown(own.overall, claim.yardstick, estimates.differences[0]).estimate
+    gap = ShownCheck.shown(own.overall, claim.yardstick, estimates.differences[0]).estimate
     if gap is None or claim.units.sides:
         return ""
     baseline = quoted(claim.scale.models[0]) + " overall" * bool(own.segments)
