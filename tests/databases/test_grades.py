@@ -50,6 +50,7 @@ def replaced(name, values, table=TABLE):
 
 
 @pytest.mark.parametrize("job", ["select", "gate", "estimate"])
+@pytest.mark.parametrize("warehouse", ["postgres", "spark"], indirect=True)
 def test_every_engine_asks_for_the_same_grades_and_gives_the_same_certificate(warehouse, folders, job):
     given = {"guess": "judge", "known": "gold"}
     study, result = finished(job, warehouse.hold(TABLE), **given)
@@ -76,7 +77,8 @@ def test_the_evidence_is_that_of_the_same_order_in_memory(folders, monkeypatch, 
         bound: pytest.approx(getattr(result, bound), rel=0.01)
     }
     assert result.certified and "distinct outputs of 1,500 items" in again.statement
-    expected, found = again.statement, result.statement
+    # The bound was compared above.
+    expected, found = (re.sub(r"at most [\d.]+", "", each.statement, count=1) for each in (again, result))
     if scope == "pool":
         # The engine fetched only items that differ, so it takes another way to its bound for new ones.
         expected, found = (re.sub(r"For new items .*? confidence", "", each) for each in (expected, found))

@@ -27,6 +27,7 @@ def finished(job, source):
 
 
 @pytest.mark.parametrize("job", ["select", "gate", "estimate", "threshold", "precision"])
+@pytest.mark.parametrize("warehouse", ["postgres", "spark"], indirect=True)
 def test_every_engine_certifies_for_a_population(warehouse, folders, job):
     study, result = finished(job, warehouse.hold(TABLE))
     assert result.certified and result.scope == "population" and result.rows == len(TABLE)
