@@ -38,7 +38,7 @@ def shares(pattern):
 
 def unevenness(cells, size):
     """Each key's chi-square, as a chance. Rows that are spread too evenly are no random sample either."""
-    found = np.array([chisquare(np.bincount(each, minlength=size)).statistic for each in cells])
+    found = chisquare([np.bincount(each, minlength=size) for each in cells], axis=1).statistic
     below = chi2.cdf(found, size - 1)
     together = chi2.cdf(found.sum(), len(found) * (size - 1))
     return min(below.min() * len(found), (1 - below.max()) * len(found), together, 1 - together)
