@@ -140,6 +140,7 @@ def test_the_page_tells_a_fail_from_an_undecided_gate_on_every_screen(open_page)
         if outcome == "fail":
             expect(page.locator("#figures div").first).to_contain_text("In south, behind by at least")
             expect(page.locator("#breakdown td").first).to_have_text("south")
+            assert style(page, "#statement", "color") == style(page, "body", "color")
         for screen, size in SCREENS.items():
             page.set_viewport_size(size)
             expect(page.locator("#verdict")).to_be_in_viewport()

@@ -8,7 +8,7 @@ export function showResult(result) {
   const { certified, failed, verdict, caution, headline, statement, warnings, next_steps } = result;
   show("result");
   $("result").classList.toggle("certified", certified);
-  $("result").classList.toggle("failed", failed);
+  $("result").classList.toggle("has-failed", failed);
   setText("caution", caution);
   $("caution").hidden = !caution;
   setText("verdict", verdict);
