@@ -37,6 +37,7 @@ def test_a_guess_that_is_no_grade_is_named_by_its_line():
     said = run("select", "one.csv", *GRADES, "--guess", "judge").stderr
     assert "Warning: one.csv, line 8: the guess 'yes'" in said
     assert "Took 2 such cells for no guess" in said
+    assert "line 4: the guess 'yes'" in refusal("select", "all.csv", "--side-by-side", "--guess", "judge")
     with pytest.raises(tiebreak.TiebreakError, match="the first is 'yes'"):
         tiebreak.select(pd.read_csv("all.csv"), grades=["fail", "pass"], guess="judge")
 
@@ -106,7 +107,7 @@ def test_an_unbound_ibis_table_is_named():
 
 def test_an_estimate_from_a_study_can_be_rehearsed():
     run("select", "pool.csv", "--truth", "truth", "--study", "s.tiebreak", "--seed", 0)
-    again = ("--truth", "truth", "--scope", "pool", "--within", "0.1%")
+    again = ("--truth", "truth", "--scope", "pool", "--within", "0.1%", "--batch", 100)
     write_csv("backwards.csv", spam_rows()[::-1])
     result = result_of("estimate", "s.tiebreak", "backwards.csv", *again)
     accuracy = sum(row["good"] == row["truth"] for row in spam_rows()) / 200

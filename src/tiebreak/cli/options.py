@@ -154,7 +154,7 @@ class JobOptions:
     study: Path | None = None
     id: str | None = None
     show: list[str] | None = None
-    classes: list[str] | None = None
+    classes: list[Any] | None = None
     known: str | None = None
     delta: float = 0.05
     seed: int | None = None

@@ -102,6 +102,7 @@ class GradeFile(ModelsFile):
     def _check_guesses(self, cells: Cells) -> None:
         """Name the first that cannot be read. A few are only a warning, as a judge fails now and then."""
         first, strays, filled = None, 0, 0
+        allowed = "a number" if isinstance(self.scale, Numbers) else f"a number or {self._allowed()}"
         for table, column in cells.values():
             guesses = Factors(table[column], column)
             rows = np.flatnonzero(
@@ -110,9 +111,7 @@ class GradeFile(ModelsFile):
             strays, filled = strays + len(rows), filled + int(guesses.where(bool).sum())
             if first is None and len(rows):
                 guess = f"{quoted(guesses.values[guesses.places[rows[0]]])} in {quoted(column)}"
-                first = table.error(
-                    int(rows[0]), f"the guess {guess} is not {self._allowed(or_number=True)}."
-                )
+                first = table.error(int(rows[0]), f"the guess {guess} is not {allowed}.")
         if first is not None and strays == filled:
             raise TiebreakError(f"{first} Nor is any other. Change the column, or leave out --guess.")
         if first is not None:
@@ -180,10 +179,10 @@ class GradeFile(ModelsFile):
             return np.nan
         return float(self.scale.codes([label])[0])
 
-    def _allowed(self, *, or_number: bool = False) -> str:
+    def _allowed(self) -> str:
         if isinstance(self.scale, Numbers):
             return f"a number from {self.scale.low:g} to {self.scale.high:g}"
-        return f"{'a number or ' * or_number}one of {listed([quoted(name) for name in self.scale.names])}"
+        return f"one of {listed([quoted(name) for name in self.scale.names])}"
 
     def _label(self, grade: float) -> Label:
         if np.isnan(grade):
