@@ -42,6 +42,7 @@ class State:
         """Where to fetch more rows from. The file cannot keep it, as it may hold a password."""
         self.ledger = claim.source.ledger
         self._aim: int | None = None
+        self._reviewed: tuple[object, Review] | None = None
         self._forget()
         self.refresh()
 
@@ -68,8 +69,12 @@ class State:
         return len(self.labels) - len(self.known)
 
     def review(self) -> Review:
+        """The same one until something changes, since it keeps what it has worked out."""
         with self.store.transaction():
-            return Review(list(self.history), self.store.opinions(), self.store.remarks(), len(self.known))
+            said = list(self.history), self.store.opinions(), self.store.remarks()
+        if self._reviewed is None or self._reviewed[0] != said:
+            self._reviewed = said, Review(*said, len(self.known))
+        return self._reviewed[1]
 
     def opinions(self) -> list[Opinion]:
         """Those that were not undone."""

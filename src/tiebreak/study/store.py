@@ -69,6 +69,8 @@ class Store:
         self.migration: Migration | None = None
         """Set on opening an older file, and written with the first change to it."""
         self._location = path and path.absolute()
+        self._opinions: tuple[list[Any], list[Opinion]] = [], []
+        """As last read, and parsed."""
         self.holds_path = path and Path(f"{path.resolve()}-holds")
         self.calls_lock_path = path and Path(f"{path.resolve()}-calls")
         with self._explained():
@@ -260,7 +262,10 @@ class Store:
 
     def opinions(self) -> list[Opinion]:
         with self.transaction():
-            return [Opinion(after, self._answer(*line)) for after, *line in seals.opinions(self._db)]
+            lines = seals.opinions(self._db)
+        if lines != self._opinions[0]:
+            self._opinions = lines, [Opinion(after, self._answer(*line)) for after, *line in lines]
+        return list(self._opinions[1])
 
     def add_opinions(self, opinions: Iterable[Opinion]) -> None:
         if lines := [(after, *cells(answer)) for after, answer in opinions]:
