@@ -58,6 +58,14 @@ def test_parts_calls_and_other_names():
     assert readable({"role": "assistant", "content": "Hi"}) == "Hi"
 
 
+@pytest.mark.parametrize("data", [{"degrees": -3}, [{"degrees": -3}], [1, 2]])
+def test_content_that_is_data_keeps_its_values(data):
+    text = json.dumps(data)
+    assert turns_in([{"role": "user", "content": data}]) == [("user", text)]
+    for result in ({"role": "tool", "content": data}, {"type": "function_call_output", "output": data}):
+        assert turns_in([ASKED, result])[1] == ("result of the tool", text)
+
+
 @pytest.mark.parametrize(
     "cell",
     [
@@ -65,6 +73,7 @@ def test_parts_calls_and_other_names():
         *('[{"role": "user", "name": "Bo"}]', '{"type": "text", "text": "a", "size": 3}', '{"a":' * 5000),
         '{"role": "user", "content": "Hi", "salary": 5}',
         '[{"role": "user", "content": 5}]',
+        '[{"role": "assistant", "content": 0}]',
     ],
     ids=lambda cell: str(cell)[:40],
 )

@@ -81,12 +81,13 @@ def test_two_conversations_open_level_and_marks_leave_their_formatting_whole(ope
 
 
 def test_outputs_that_are_made_to_hide_or_to_hang_are_shown_as_written(open_page):
-    hiding = r"$\phantom{secret}$ $\def\a{\a\a}\a$ $\nonsense{b}$ $\href{/x}{y}$ $5% off$"
+    hiding = r"$\phantom{secret}$ $\def\a{\a\a}\a$ $\nonsense{b}$ $\href{/x}{y}$ "
+    hiding += r"$\mathchoice{a}{b}{c}{d}$ $\ref{e}$ $5% off$ $a\\% b$"
     page = open_page(graded_study(hiding, f"{hiding}.", "[" * 60_000 + "*a " * 20_000))
     shown_row(page)
     expect(page.locator("#fields")).to_contain_text("[and 20,000 more characters]")
-    assert page.locator("#own .maths").all_text_contents() == hiding.split()[:4]
-    expect(page.locator("#own math")).to_have_text("5%off")
+    assert page.locator("#own .maths").all_text_contents() == hiding.split()[:6]
+    expect(page.locator("#own math")).to_have_text(["5%off", "a%b"])
     press(page, "1")
 
 
@@ -126,7 +127,11 @@ def test_typos_use_up_no_keys_and_a_name_may_start_with_a_plus(open_page):
     for text in ("+ish", "2", "+ve"):
         look(page)
         press(page, f"{text}\n")
-    expect(page.locator("#classes button:visible")).to_have_text(["1+ve", "2+ish"])
+    for size in SCREENS[:3]:
+        page.set_viewport_size(size)
+        expect(page.locator("#classes button:visible")).to_have_text(["1+ve", "2+ish"])
+        for part in ("#typed", "#classes button:visible >> nth=1", "#fields dd"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     look(page)
     page.keyboard.type("7\n")
     assert "No class matches" in page.locator("#typed").evaluate("box => box.validationMessage")

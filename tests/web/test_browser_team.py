@@ -175,18 +175,35 @@ def test_a_name_a_note_later_and_the_search_each_keep_their_keys_apart(open_page
     assert study.labels_used == len(others) + 1
 
 
-def test_a_key_pressed_twice_grades_one_output_and_a_second_grade_can_be_undone(open_page):
+def short_outputs(**options):
     outputs = {name: [f"{name} says {item}" for item in range(30)] for name in ("Short", "Long")}
     shown = {"question": [f"Question {item}?" for item in range(30)]}
-    study = tiebreak.select(outputs, grades=["n", "y"], shown=shown, double="100%", seed=0)
+    return tiebreak.select(outputs, grades=["n", "y"], shown=shown, seed=0, **options)
+
+
+def test_a_key_or_a_button_pressed_twice_grades_one_output(open_page):
+    page = open_page(study := short_outputs(), stop_clock=True)
+    answers = 0
+    for _ in each_screen(page):
+        for give in (lambda: page.keyboard.press("n"), page.locator("#classes button").last.click):
+            look(page)
+            give()
+            page.clock.run_for(60)
+            give()
+            answers += 1
+            expect(page.locator("#recent li > span")).to_have_text(["Saved"] * answers)
+            assert study.labels_used == answers
+            if answers % 2:
+                expect(page.locator("#notice")).to_contain_text("too soon")
+                expect(page.locator("#notice")).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_second_grade_can_be_undone_until_the_first_is_seen(open_page):
+    study = short_outputs(double="100%")
     study.tell(theirs := study.ask(1), ["y"], by="Bo")
     page = open_page(study, stop_clock=True)
     shown_row(page)
-    page.keyboard.press("n")  # the grade, and not a note
-    page.clock.run_for(60)
-    page.keyboard.press("n")
-    expect(page.locator("#notice")).to_contain_text("too soon")
-    expect(page.locator("#status")).to_have_text("Saved")
+    press(page, "n")  # the grade, and not a note
     expect(page.locator("#recent .which")).to_have_text([re.compile(r"^Question \d+\? · \w+ says \d+$")])
 
     second = Handles("0").of(theirs[0])

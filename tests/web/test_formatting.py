@@ -33,6 +33,8 @@ def formulas(text):
             "30%*$40 = 30*.01*40",
             "(a+b)*(c+d)*(e)",
             "count(*), sum(*)",
+            "α*β*γ, 价格*数量*2",
+            r".*foo.* [a-z]*\d*",
         ),
         *("**/*.py or src/**/*.js", r"\\server\share\*.txt \d+\.\d+", "&lt; &#65; <b>a</b> <http://a.b>"),
         *(

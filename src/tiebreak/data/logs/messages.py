@@ -3,6 +3,7 @@
 Reasoning is left out, since only some models log it. So are the ids of calls, which tell providers apart.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
@@ -34,6 +35,19 @@ def plain_text(content: Any) -> str:
     return "\n".join(map(_part_text, content))
 
 
+def _text_or_data(content: Any) -> str:
+    return json.dumps(content, ensure_ascii=False, default=str) if _is_data(content) else plain_text(content)
+
+
+def _is_data(content: Any) -> bool:
+    """A tool's result is often a record, or a list of them."""
+    if isinstance(content, list):
+        return not all(
+            isinstance(part, str) or (isinstance(part, dict) and "type" in part) for part in content
+        )
+    return isinstance(content, dict)
+
+
 def _part_text(part: Record | str) -> str:
     if isinstance(part, str):
         return part
@@ -50,7 +64,8 @@ def _of_item(item: Record, tools: dict[Any, str]) -> Iterator[Turn]:
         yield call(item["name"], item.get("arguments", item.get("input")))
     elif kind.endswith(("_call_output", "tool_result")):
         tool = tools.get(item.get("call_id") or item.get("tool_use_id"))
-        yield result(tool, plain_text(item.get("output", item.get("content"))), failed=item.get("is_error"))
+        said = _text_or_data(item.get("output", item.get("content")))
+        yield result(tool, said, failed=item.get("is_error"))
     elif kind not in _REASONING:
         rest = {name: value for name, value in item.items() if not name.endswith(("id", "type", "status"))}
         yield call(kind.removesuffix("_call"), rest)
@@ -58,18 +73,19 @@ def _of_item(item: Record, tools: dict[Any, str]) -> Iterator[Turn]:
 
 def _of_message(message: Record, tools: dict[Any, str]) -> Iterator[Turn]:
     role, spoken = role_of(message), (message.get("audio") or {}).get("transcript")
-    content = message.get("content") or message.get("value") or message.get("refusal") or spoken
+    said = *map(message.get, ("content", "value", "refusal")), spoken
+    content = next((each for each in said if each not in (None, "", [])), None)
     calls = [*(message.get("tool_calls") or ()), *filter(None, [message.get("function_call")])]
     if role == "tool":
-        yield result(message.get("name") or tools.get(message.get("tool_call_id")), plain_text(content))
-    elif isinstance(content, list):
+        yield result(message.get("name") or tools.get(message.get("tool_call_id")), _text_or_data(content))
+    elif isinstance(content, list) and not _is_data(content):
         for are_events, parts in groupby(content, _is_event):
             if are_events:
                 yield from (turn for part in parts for turn in _of_item(part, tools))
             else:
                 yield role, plain_text(parts)
-    elif content or not calls:
-        yield role, plain_text(content)
+    elif content is not None or not calls:
+        yield role, _text_or_data(content)
     for each in calls:
         made = each.get("function") or each.get("custom") or each
         yield from _of_item(made | {"type": "function_call", "id": each.get("id")}, tools)

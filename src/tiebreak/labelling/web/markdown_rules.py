@@ -25,6 +25,7 @@ _LITERAL = re.compile(
     r"\\[^\w\s]"  # a path or a pattern needs its backslashes
     r"|_+"  # __init__
     r"|(?<=[A-Za-z\d)\]%])\*++(?=[A-Za-z\d(\[$]|\.\d)"  # 2*3*4
+    r"|(?<=[\w)\].])\*(?=[\w\\])"  # the same in any script, and .*a or [a-z]*\d in a pattern
     r"|(?<=[(/.])\*++(?=[),/])|(?<![^\s/(])\*++(?=\.\w|/)",  # count(*), **/*.py
 )
 _CELL_WALL = re.compile(r"(?<!\\)\|")

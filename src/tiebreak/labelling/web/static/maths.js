@@ -2,7 +2,7 @@
 
 const DELIMITED = /^(?:\\[([]|\$\$?)([^]*?)(?:\\[)\]]|\$\$?)$/;
 // These could hide part of a formula, or make it grow without end.
-const UNSAFE = /\\(?:[egx]?def|let|futurelet|\w*command|[hv]?phantom|\w*color\w*|\w*lap|m?kern|[hm]skip|raise\w*|lower|label)(?![a-z])|\\hspace\*?\{-/i;
+const UNSAFE = /\\(?:[egx]?def|let|futurelet|\w*command|[hv]?phantom|\w*color\w*|\w*lap|m?kern|[hm]skip|raise\w*|lower|label|\w*ref|mathchoice|TextOrMath)(?![a-z])|\\@|\\hspace[\s*{]*-/i;
 const MOST_MS = 300;
 let deadline = null;
 
@@ -15,7 +15,7 @@ export function typeset(block) {
     if (UNSAFE.test(written) || performance.now() > deadline) continue;
     const displayMode = !/^(\\\(|\$[^$])/.test(written);
     // To TeX, the rest of the line after a % is a comment.
-    const tex = (written.match(DELIMITED)?.[1] ?? written).replace(/(?<!\\)%/g, "\\%");
+    const tex = (written.match(DELIMITED)?.[1] ?? written).replace(/\\.|%/g, (found) => (found === "%" ? "\\%" : found));
     try {
       temml.render(tex, place, { displayMode, throwOnError: true, maxSize: [10, 100] });
       place.className = displayMode ? "formula display" : "formula";
