@@ -90,6 +90,7 @@ def test_a_sheet_that_was_called_back_can_still_be_told(truth):
     assert "Called back 5 rows" in run("ask", STUDY, "--recall", "a.csv").stdout
     assert ask("b.csv") == first
     assert "Saved 5 new labels" in fill("a.csv", truth)
+    assert "5 told before" in fill("b.csv", truth)
     assert not Path(f"{STUDY}-holds").exists()
 
 

@@ -73,6 +73,13 @@ def test_status_the_export_and_the_report_say_what_is_open_and_what_stands(study
     assert "1 ham by Ann spam by Bo Open 2 ham by Ann spam by Bo Upheld by Cy" in page
 
 
+def test_the_export_tells_of_a_note_on_a_row_that_has_no_label(study, tmp_path):
+    study.tell([1], ["ham"])
+    write_note(study, 2, "ask a lawyer", "Bo")
+    said = run("export", study.path, "-o", tmp_path / "a.csv").stdout
+    assert "'2' is not in the export, but has a note by Bo: ask a lawyer" in said
+
+
 def test_an_export_of_every_row_has_the_notes_too():
     study = naming_study()
     study.tell([3, 4], ["a", "b"])

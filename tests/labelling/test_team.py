@@ -1,5 +1,6 @@
 """Two tabs, a sheet and an oracle on one study, each through a connection of its own."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -137,3 +138,41 @@ def test_all_at_once_in_threads(tmp_path):
     team.consult(lambda rows: None)
     assert team.kept() == team.given
     assert team.study.verify()
+
+
+def test_an_oracle_says_that_a_sheet_holds_the_rest_of_its_own_budget(tmp_path):
+    study = tiebreak.select(MODELS, 0.01, seed=0)
+    study.ask_sheet(tmp_path / "bo.csv", 5)
+    result = study.run(lambda rows: TRUTH[rows], budget=12)
+    assert (result.status, result.labels_used) == ("running", 7)
+    assert "The sheet bo.csv holds 5 rows" in result.warnings[-1]
+
+
+@pytest.mark.parametrize("names", [("Bo", "Cy"), ("Cy", "Bo")])
+def test_a_released_sheet_and_the_one_that_got_its_rows_are_both_taken(tmp_path, names):
+    study = tiebreak.select(MODELS, 0.01, seed=0, path=tmp_path / "s.tiebreak")
+    rows = study.recall_sheet(study.ask_sheet(tmp_path / "Bo.csv", 3)[0])
+    study.ask_sheet(tmp_path / "Cy.csv", 3)
+    for label, name in enumerate(names):
+        (sheet := tmp_path / f"{name}.csv").write_text(
+            "id,label\n" + "".join(f"{row},{label}\n" for row in rows)
+        )
+        study.tell_sheet(sheet, by=name)
+    assert [each.state for each in study.disagreements()] == ["open"] * 3
+    assert not (tmp_path / "s.tiebreak-holds").exists()
+
+
+def test_a_sheet_that_an_earlier_release_wrote_still_holds_its_rows(tmp_path):
+    study = tiebreak.select(MODELS, 0.01, seed=0, path=tmp_path / "s.tiebreak")
+    rows = study.ask(3)
+    hold = {
+        "kind": "sheet",
+        "name": "bo.csv",
+        "rows": rows,
+        "until": 9,
+        "line": 0,
+        "dealt": 3,
+        "program": None,
+    }
+    (tmp_path / "s.tiebreak-holds").write_text(json.dumps([[0, ROWS], [["bo.csv", hold]]]))
+    assert [each.rows for each in holds_of(study).values()] == [rows]

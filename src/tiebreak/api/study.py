@@ -51,7 +51,7 @@ class Study(Loop[ResultType]):
         """
         run(self, oracle, batch, budget, by)
         result = self.result()
-        if result.status == "running" and must_wait(self):
+        if result.status == "running" and must_wait(self, budget):
             return result.changed(warnings=(*result.warnings, waiting(self)))
         return result
 

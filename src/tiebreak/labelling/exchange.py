@@ -14,7 +14,15 @@ from tiebreak.labelling.sheets import Sheet, check_replaceable, check_same_rows,
 from tiebreak.labelling.waiting import waiting
 from tiebreak.labels import Classes, Label, Name, key
 from tiebreak.phrases import counted, listed, quoted
-from tiebreak.study.handing import hand_out, hand_out_seconds, holding, must_wait, overdue_rows, take_back
+from tiebreak.study.handing import (
+    hand_out,
+    hand_out_seconds,
+    holding,
+    holds_of,
+    must_wait,
+    overdue_rows,
+    take_back,
+)
 from tiebreak.study.history import answer_text
 from tiebreak.study.loop import Loop, claim_of, doubles_for, offer, settings_of
 from tiebreak.study.opinions import Clash, Origin
@@ -172,6 +180,8 @@ def take(
     new = sheet.labels if EVERY_NEW_LABEL in new_classes else new_classes
     told_labels, may_replace = (sheet.labels, True) if replace else sheet.beside(labels)
     names, origins = _authors(sheet, by, told_labels, labels)
+    # A late sheet's rows may be on a newer one too, and then another answer is still to come.
+    awaited = {row for hold in holds_of(study).values() if hold.kind == "sheet" for row in hold.rows}
     try:
         clashes = offer(
             study,
@@ -192,7 +202,7 @@ def take(
     told, now = set(sheet.rows), study.labels
     earlier = told & labels.keys()
     corrected = {row for row in earlier if labels[row] != now.get(row)}
-    take_back(study, sheet.rows)
+    take_back(study, told - awaited)
     return Receipt(
         path,
         new=len(told - earlier),

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from tiebreak.data.files.table import heading_key
 from tiebreak.labelling.cards import label_text
-from tiebreak.phrases import counted
+from tiebreak.phrases import counted, quoted
 from tiebreak.study.claim import Export
 from tiebreak.study.loop import Loop
 from tiebreak.study.reviewing import review_of
@@ -34,6 +34,16 @@ def with_review(study: Loop[Any], export: Export) -> Export:
             by_id = dict(zip(study.ids[list(cells)], cells.values(), strict=True))
             values = [by_id.get(str(each)) for each in table["id"].to_pylist()]
             table = table.append_column(name, pa.array(values, pa.string()))
+    listed = set(map(str, table["id"].to_pylist())) if review.notes else set()
+    remarks = [
+        *remarks,
+        *(
+            f"{quoted(study.ids[row])} is not in the export, but has a note by {by}: {text}"
+            for row, notes in review.notes.items()
+            if study.ids[row] not in listed
+            for by, text in notes.items()
+        ),
+    ]
     if count := len(review.open_rows):
         still = counted(count, "disagreement is", "disagreements are")
         remarks = [*remarks, f"{still} still open. The column 'label' has the answer that stands."]

@@ -59,11 +59,11 @@ def take_away(holds: Mapping[str, Hold], rows: Collection[int]) -> None:
         hold.rows = [row for row in hold.rows if row not in gone]
 
 
-def is_all_held(state: State, lookahead: Lookahead, holds: Collection[Hold]) -> bool:
+def is_all_held(state: State, lookahead: Lookahead, holds: Collection[Hold], budget: int | None) -> bool:
     if not any(hold.rows for hold in holds):
         return False
     learner = lookahead.learner(holds)
-    return not (learner and _more(state, learner, 1, [], holds, set(), state.settings.budget))
+    return not (learner and _more(state, learner, 1, [], holds, set(), budget))
 
 
 def _more(

@@ -1,7 +1,7 @@
 """Handing a study's rows to their holders, and taking them back."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -96,7 +96,7 @@ def overdue_rows(study: Loop[Any]) -> set[int]:
         return study._holds.overdue_rows()
 
 
-def take_back(study: Loop[Any], rows: Sequence[int]) -> None:
+def take_back(study: Loop[Any], rows: Collection[int]) -> None:
     """Clear the rows that a sheet has answered from the record."""
     with suppress(StudyFileError), study._current(), study._holds.changing(set(rows)):
         pass
@@ -116,8 +116,8 @@ def holding_up(study: Loop[Any]) -> dict[str, Hold]:
         return {key: hold for key, hold in holds.items() if not rows.isdisjoint(hold.rows)}
 
 
-def must_wait(study: Loop[Any]) -> bool:
-    """Whether a newcomer would get no rows, though the study needs some."""
+def must_wait(study: Loop[Any], budget: int | None = None) -> bool:
+    """Whether a newcomer would get no rows, though the study needs some. By default, on its own budget."""
     with study._current() as state:
-        holds = study._holds.read()
-        return dealing.is_all_held(state, study._lookahead, holds.values())
+        holds, budget = study._holds.read(), state.settings.budget if budget is None else budget
+        return dealing.is_all_held(state, study._lookahead, holds.values(), budget)

@@ -5,7 +5,7 @@ import os
 import socket
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from pathlib import Path
 from time import time
@@ -133,7 +133,8 @@ class Holds:
         with suppress(OSError, LookupError, TypeError, ValueError):
             study, holds = json.loads(self._path.read_bytes())
             if study == self._study():
-                read = ((key, Hold(**fields)) for key, fields in holds)
+                names = {each.name for each in fields(Hold)}  # an earlier release wrote others too
+                read = ((key, Hold(**{name: own[name] for name in names & {*own}})) for key, own in holds)
                 return dict(_with_paths(read, self._path.parent.joinpath))
         return {}
 
