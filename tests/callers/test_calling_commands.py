@@ -158,7 +158,7 @@ def test_a_gate_that_is_run_again_resumes_and_pays_nothing(server):
     first, calls = run(*gate, code=3).stdout, len(server.requests)
     assert run(*gate, code=3).stdout == first and len(server.requests) == calls
     Path("a.txt").write_text("Answer, and take care, as b", "utf-8")
-    assert "were read before" in run(*gate, "--margin", "20%").stdout
+    assert "an earlier study read" in run(*gate, "--margin", "20%").stdout
 
 
 @pytest.mark.parametrize("change", ["judge", "rubric", "people"])

@@ -15,6 +15,7 @@ import tiebreak
 from tiebreak import SKIP, StudyFileError, TiebreakError
 from tiebreak.labelling.session import Session
 from tiebreak.labelling.web.views import Views
+from tiebreak.study.pipeline import Pipeline
 
 RATES = [0.5, 0.9, 0.6, 0.3, 0.7, 0.55, 0.4, 0.2]
 
@@ -44,7 +45,9 @@ def test_a_race_names_the_best_from_few_runs_and_gives_each_score(models, path):
     for each in json.loads(json.dumps(result.to_dict()))["scores"]:
         assert each["low"] <= RATES[models.names.index(each["model"])] <= each["high"]
         assert each["runs"] == runs[each["model"]]
-    assert "one run on each item" in str(result) and "A program (score) gave the grades" in str(result)
+    assert "one run of each on each item" in str(result) and "A program (score) gave the grades" in str(
+        result
+    )
     assert "| b |" in result.to_markdown() and tiebreak.load(path).result() == result and study.verify()
     study.report(page := path.with_suffix(".html"))
     assert "own score" in page.read_text("utf-8")
@@ -267,7 +270,9 @@ def test_a_later_gate_reuses_no_grade_and_leaves_out_the_items_that_were_read(mo
     second = tiebreak.gate(models.scoring(), "a", "b", grades=GRADES, keep=tmp_path)
     assert second.path != first.path and second.labels == {}
     read, models.asked = {item for _, item in models.asked}, Counter()
-    assert "were read before" in second.run().statement and read.isdisjoint(item for _, item in models.asked)
+    assert "an earlier study read" in second.run().statement and read.isdisjoint(
+        item for _, item in models.asked
+    )
 
 
 def test_a_plan_forecasts_calls_and_makes_none(models):
@@ -308,3 +313,13 @@ def test_other_slips_are_refused(models, path):
         tiebreak.load(path, source=models.generating())
     with pytest.raises(TiebreakError, match="cannot take more"):
         study.add_models({"z": ["text"] * 300})
+
+
+def test_a_run_goes_on_where_late_replies_reopen_a_study_that_had_given_up(monkeypatch):
+    tell, answers = Pipeline.tell, iter([True, False])
+    monkeypatch.setattr(
+        Pipeline, "tell", lambda *given, **named: tell(*given, **named) and next(answers, True)
+    )
+    items = [{"number": number} for number in range(400)]
+    models = tiebreak.on_demand(items, ["a", "b"], score=lambda m, item: m == "b" or item["number"] % 5 > 0)
+    assert tiebreak.gate(models, "a", "b", grade_range=(0, 1)).run().certified

@@ -99,7 +99,7 @@ def test_positions_alone_are_not_enough_to_match_by(pool):
 
 def test_population_scope_leaves_out_rows_that_a_model_may_have_been_tuned_on(pool):
     run("select", "pool.csv", "--truth", "truth", "--seed", 0, "--budget", 5, "--study", "old", code=4)
-    old, left_out = tiebreak.load("old"), r"leaves out the (\d+) that were read before"
+    old, left_out = tiebreak.load("old"), r"leaves out the (\d+) that an earlier study read"
     said = run(
         "select", "pool.csv", "--scope", "population", "--reuse", "old", "--models", "good,fair"
     ).stdout

@@ -32,8 +32,8 @@ from tiebreak.study.yardstick import Yardstick
 _CHANCE_OF_PICKED = 0.01
 _ROWS_AT_ONCE = 1024
 _ONE_RUN = (
-    "If a model answers at random, this is about one run on each item, and the next may differ.",
-    "If a model answers at random, that is about its expected grade.",
+    "A model's answers may vary: this is about one run of each on each item, and another may differ.",
+    "A model's answers may vary: this is about its average over many runs.",
 )
 
 

@@ -289,8 +289,8 @@ class ScopedClaim(Claim):
             )
         elif len(sample.seen):
             notes.append(
-                f"The evidence for new {items} leaves out the {len(sample.seen):,} that were read before, "
-                "since a model may have been tuned on those."
+                f"The evidence for new {items} leaves out the {len(sample.seen):,} that an earlier study "
+                "read, since a model may have been tuned on those."
             )
         return " ".join(notes)
 

@@ -47,7 +47,7 @@ def run_job(source: JobFile, job: Callable[..., Study[Any]], hindsight: Hindsigh
     if study.labels_used or (study.path is not None and study.path.resolve() in earlier):
         kept = counted(study.labels_used, claim_of(study).units.words.label)
         note(
-            f"This was asked before of the same predictions, so {study.path or 'the study'} goes on"
+            f"The same gate was asked before, so {study.path or 'the study'} goes on"
             f"{f' from its {kept}' * bool(study.labels_used)}."
         )
     elif study.path is not None:

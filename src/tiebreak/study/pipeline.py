@@ -45,8 +45,11 @@ class Pipeline:
         self.batch: int | None = None
         """How many calls to make at a time, if the user has said."""
 
-    def through(self, next_rows: NextRows, judged: bool, reading: Reading, *, tells: bool = False) -> None:
-        """Replies are taken in the order of asking, so which rows come next never depends on what is slow."""
+    def through(self, next_rows: NextRows, judged: bool, reading: Reading, *, tells: bool = False) -> bool:
+        """Replies are taken in the order of asking, so which rows come next never depends on what is slow.
+
+        Says whether the study had given up, and the replies that were still under way have reopened it.
+        """
         under_way: deque[tuple[list[int], list[Future[Any]]]] = deque()
         with self._current() as state:
             lot = "runs" in state.settings.options and state.source is not None and state.source.batch
@@ -80,8 +83,8 @@ class Pipeline:
                         refill(dispatcher)
                         update()
             finally:
-                if tells:
-                    self.tell([row for rows, _ in under_way for row in rows], judged=True)
+                wants_more = tells and self.tell([row for rows, _ in under_way for row in rows], judged=True)
+        return wants_more and bool(under_way)
 
     def _affordable(self, rows: list[int], under_way: list[int], judged: bool) -> list[int]:
         with self._current() as state:

@@ -75,7 +75,8 @@ class Supply:
     def label(self, next_rows: NextRows) -> None:
         """Have the models and the trusted judge label rows, until there are none or the budget is spent."""
         with self._alone():
-            self.pipeline.through(next_rows, judged=True, reading=self._standing, tells=True)
+            while self.pipeline.through(next_rows, judged=True, reading=self._standing, tells=True):
+                pass
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
