@@ -91,4 +91,5 @@ def test_the_examples_run(page, examples, tmp_path, monkeypatch):
         assert "Certified: model 'steps' is the best of 3 models" in said
         assert "Certified: 'steps' passes." in said
         workflow = " ".join(re.search(r"run: >\n(.*?) >>", text, re.DOTALL)[1].split())
-        assert "steps passes against current" in run_command(workflow.replace("MODEL", "demo"))
+        shutil.copy("steps.txt", "prompt.txt")
+        assert "prompt passes against current" in run_command(workflow.replace("MODEL", "demo"))
