@@ -88,3 +88,9 @@ def test_wrong_decisions_are_rare_unless_it_goes_by_the_middle(monkeypatch, accu
 def by_the_middle(self, rows, labels):
     floor.Measuring.tell(self, rows, labels)
     self._limits = (sum(self._limits) / 2,) * 2 if len(rows) else self._limits
+
+
+def test_a_limit_is_not_rounded_past_the_floor_that_it_meets():
+    started, truth = study(2 / 3, at_least=0.66666, rows=30, scope="pool")
+    started.tell(range(30), truth)
+    assert "is at least 66.666%" in started.result().statement

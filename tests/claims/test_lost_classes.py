@@ -55,6 +55,15 @@ def test_cant_tell_helps_neither_way_and_known_labels_count():
     assert tiebreak.gate(models, "old", "new", known={3: "fraud"}).result().lost_classes == ["fraud"]
 
 
+def test_an_open_class_is_not_blamed_on_the_margin(tmp_path):
+    models = {"old": flags(range(30)), "new": flags([])}
+    study = tiebreak.gate(models, "old", "new", 0.02, scope="pool")
+    statement = study.run(lambda rows: [SKIP] * len(rows), 10).statement
+    assert "within the margin, but it may have lost 'fraud'" in statement and "only shown" not in statement
+    study.report(tmp_path / "report.html")
+    assert "What is undecided is whether it has lost a class" in (tmp_path / "report.html").read_text()
+
+
 @pytest.mark.parametrize(
     "options", [{"class_margin": 10}, {"class_margin": "lots"}, {"class_margin": 0.1, "grades": "ab"}]
 )

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from error_rates import most_failures
@@ -85,3 +87,47 @@ def test_a_model_has_a_score_only_if_nearly_all_rows_had_their_chance_of_a_label
     scores = {each["model"]: each["score"] for each in study.run(grader(study), batch=100).standings}
     truth = {model: own.mean() for model, own in grades.items()}
     assert scores == (dict.fromkeys(truth) if alike > 0.05 else pytest.approx(truth, abs=0.08))
+
+
+def test_a_lucky_run_of_disputed_rows_gives_no_score():
+    """The models agree on a tenth of the rows, which are never asked about, and are wrong on all of those."""
+    alike, truth = np.arange(600) < 60, np.zeros(600, dtype=int)
+    models = {"a": np.where(alike, 1, np.arange(600) % 2), "b": np.where(alike, 1, 1 - np.arange(600) % 2)}
+    for seed in range(20):
+        study = tiebreak.select(models, 0.001, seed=seed, budget=80)
+        assert study.run(truth.take, batch=80).standings[0]["score"] is None
+
+
+def test_a_gap_that_takes_cant_tell_for_a_tie_limits_no_range():
+    """A paper's method certifies with such a gap, once the worst case is within the target too."""
+    truth, rows = np.zeros(200, dtype=int), np.arange(200)
+    models = {"a": (rows < 5) + (rows >= 100) * 1, "b": (rows == 5) + (rows >= 100) * 2}
+    study = tiebreak.select(models, 0.05, method="a2", seed=0)
+    study.tell(rows, [tiebreak.SKIP] * 5 + truth[5:].tolist())
+    result = study.result()
+    assert (result.best, result.condition, result.gap_bound) == ("a", "", 0)
+    assert result.standings[1]["low"] <= -4 / 200
+
+
+def test_a_model_that_prices_rule_out_is_not_shown_further_ahead_than_that_allows():
+    predictions, truth = noisy_models(rows=4000, errors=(0.18, 0.1, 0.1))
+    result = tiebreak.select(predictions, 0.06, prices={0: 1, 1: 2, 2: 3}, seed=0).run(truth.take, 20)
+    (cheap,) = (each for each in result.standings if each["model"] == 0)
+    assert list(result.beaten_by) == ["0"] and cheap["low"] >= 0.03 - result.gap_bound
+
+
+def test_a_newcomers_lead_on_a_short_range_is_not_shown_as_exact():
+    rows = range(2000)
+    outputs = {
+        name: [f"{grade} {name} {row}" for row in rows] for name, grade in {"a": 0.2, "b": 0.1}.items()
+    }
+    study = tiebreak.select(outputs, 0.02, grade_range=(0, 1), seed=0)
+
+    def grades(asked):
+        return [float(each["output"].split()[0]) for each in study.shown(asked)]
+
+    study.run(grades, 100)
+    study.add_models({"c": [f"0.3 c {row}" for row in rows]})
+    study.tell(asked := study.ask(1), grades(asked))
+    study.tell(most := [row for row in range(5940) if row not in study.labels], grades(most))
+    assert re.search(r"and [\d.]+ to [\d.]+ points on the rest", study.result().statement)

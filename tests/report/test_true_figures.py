@@ -197,7 +197,7 @@ def curves_run_on(monkeypatch):
 def test_a_broken_figure_is_caught(audit, monkeypatch, case, break_it, fault):
     break_it(monkeypatch)
     reports = []
-    for seed in range(12):
+    for seed in SEEDS:
         reports.append(audit(case, seed))
         if any(each.startswith(fault) for each in faults(reports)):
             return

@@ -17,6 +17,8 @@ from tiebreak.study.yardstick import Yardstick
 ROWS_FOR_A_GAP, _ROWS_FOR_A_SCORE = 10, 20
 # A score passes over rows that have no usable label only if they are at most this share.
 _MOST_PASSED_OVER = 0.05
+# A shorter run of labelled rows may well be luck, in a table where over that share are never asked about.
+_UNBROKEN_RUN = 60
 
 
 class Pair(NamedTuple):
@@ -92,7 +94,8 @@ class PairReading:
         if order.fetched is not None or len(order.doubted):
             return None
         has_label = np.broadcast_to(losses.answered[losses.units(model, order.items)], (1, len(order.items)))
-        samples = [order.items[: np.append(has_label, False).argmin()]]
+        run = int(np.append(has_label, False).argmin())
+        samples = [order.items[: run if run >= min(_UNBROKEN_RUN, len(order.items)) else 0]]
         for rival in np.flatnonzero(told.counts.differing[model] >= (1 - _MOST_PASSED_OVER) * order.rows):
             differs = losses.answers[rival, order.items] != losses.answers[model, order.items]
             samples.append(order.items[differs][: np.append(has_label[0, differs], False).argmin()])

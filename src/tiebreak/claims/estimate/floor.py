@@ -153,7 +153,7 @@ class FloorClaim(EstimateClaim):
         def statement() -> str:
             subject = f"the {scale.score_name} of model {quoted(model)} {self.where}"
             floor, sure = scale.score_text(settings.target), self.sure(settings.delta)
-            least, most = self._texts(low, high)
+            least, most = self._texts(low, high, settings.target)
             said = {
                 "pass": f"Certified: {subject} is at least {least}, {sure}. A pass needs {floor}.",
                 "fail": f"Failed: {subject} is below {floor}, {sure}. It is at most {most}.",
@@ -162,7 +162,7 @@ class FloorClaim(EstimateClaim):
             }
             return sentences(
                 said[decision],
-                other()[0]._decided_beside(*other()[1:], settings.delta),
+                other()[0]._decided_beside(*other()[1:], settings),
                 self.ways_on(progress.status, rows),
                 self.sample_note(),
                 skipped(progress, "which helps neither a pass nor a fail"),
@@ -173,7 +173,7 @@ class FloorClaim(EstimateClaim):
             [(low, high), later(lambda: other()[1:3])],
             [decision, later(lambda: other()[3])],
         )
-        first, last = self._texts(low, high)
+        first, last = self._texts(low, high, settings.target)
         return FloorResult(
             **progress.common_fields(),
             statement=later(statement),
@@ -210,11 +210,14 @@ class FloorClaim(EstimateClaim):
         )
         return self.scale.score(1 - most_loss), self.scale.score(1 - least_loss), decision
 
-    def _texts(self, low: float, high: float) -> list[str]:
+    def _texts(self, low: float, high: float, floor: float) -> list[str]:
+        """Rounded outwards, but never past a floor that they are clear of."""
         width = self.ends[1] - self.ends[0]
-        return list(map(self.scale.score_text, as_shown(low, high, width, 2 * width)))
+        least, most = as_shown(low, high, width, 2 * width)
+        ends = floor if least < floor <= low else least, floor if high < floor < most else most
+        return list(map(self.scale.score_text, ends))
 
-    def _decided_beside(self, low: float, high: float, decision: Decision, delta: float) -> str:
+    def _decided_beside(self, low: float, high: float, decision: Decision, settings: Settings) -> str:
         """For a second claim."""
         if (self.population and self.sample.spent) or (decision == "undecided" and low <= self.ends[0]):
             return ""
@@ -222,6 +225,6 @@ class FloorClaim(EstimateClaim):
             f"For new {self.items}" if self.population else f"On these {self.scale.item_count:,} {self.items}"
         )
         said = {"pass": "passes", "fail": "fails"}.get(
-            decision, f"is only shown to be at least {self._texts(low, high)[0]}"
+            decision, f"is only shown to be at least {self._texts(low, high, settings.target)[0]}"
         )
-        return f"{where} it {said}{f', {self.sure(delta)}' * self.population}."
+        return f"{where} it {said}{f', {self.sure(settings.delta)}' * self.population}."

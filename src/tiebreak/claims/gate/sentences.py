@@ -32,6 +32,10 @@ class GateOutcome(NamedTuple):
     segments: tuple[Segment, ...]
     classes: tuple[CheckedClass, ...]
 
+    @property
+    def is_within_margins(self) -> bool:
+        return all(each["decision"] == "pass" for each in (self.overall, *self.segments))
+
 
 def outcome(claim: "GateClaim", verdict: Verdict, progress: Progress) -> GateOutcome:
     checks: Checks = verdict.choice
@@ -41,7 +45,8 @@ def outcome(claim: "GateClaim", verdict: Verdict, progress: Progress) -> GateOut
     if checks.overall not in checks.needed and all(each["decision"] == "pass" for each in segments):
         overall["decision"] = "pass"
     for each in (overall, *segments):
-        most = min(each["high"], shifted(verdict.bound, overall, each))
+        # The lesser of two limits has the risks of both, which only a table of segments allows for.
+        most = min(each["high"] if segments else 1, shifted(verdict.bound, overall, each))
         # The two ends can cross only where a test has erred, and then they follow the decision.
         if each["decision"] == "fail":
             most = max(most, each["at_least"])
@@ -127,8 +132,12 @@ def _verdict(claim: "GateClaim", own: GateOutcome, progress: Progress) -> str:
     start, least = claim.opening(progress.status), ShownCheck.shown(own.overall, stick).low
     if progress.status == "conditional" and claim.unanswered:
         start = f"Not certified, as {baseline} lacks answers"
+    start = f"{start}: it is undecided whether {candidate} passes against {baseline} {claim.where}."
+    if own.is_within_margins:
+        names = listed([quoted(each["name"]) for each in own.classes if each["decision"] == "undecided"])
+        return sentences(start, f"It is {found}", f"That is within the margin, but it may have lost {names}.")
     return sentences(
-        f"{start}: it is undecided whether {candidate} passes against {baseline} {claim.where}.",
+        start,
         needs,
         f"So far it is only shown to be {found}" * (max(limits) < stick.widest and not progress.blank),
         f"It is also shown to be {stick.no_better_than(least)}{' overall' * bool(own.segments)}."
@@ -180,7 +189,8 @@ def _in_other_scope(claim: "GateClaim", found: GateOutcome, beside: GateOutcome,
     limits = upper_limits(found.bound, found.overall, found.segments, claim.yardstick)
     if beside.decision == "fail" or max(limits) >= claim.yardstick.widest:
         return f"{where} it is undecided." * (beside.decision != "undecided")
-    return f"{where} it is only shown to be {_everywhere(claim, found, limits)}{sure}."
+    only = "" if found.is_within_margins else "only shown to be "
+    return f"{where} it is {only}{_everywhere(claim, found, limits)}{sure}."
 
 
 def _kept(claim: "GateClaim") -> str:

@@ -156,7 +156,7 @@ class CheapestClaim(SelectClaim):
             )
         if progress.status != "certified":
             detail = f"It is only the cheapest model that is not yet ruled out. {detail}"
-        fields = self.fields(replace(verdict, choice=best), progress, detail=lambda: detail)
+        fields = self.fields(replace(verdict, choice=best), progress, lambda: detail, beaten_by)
         if progress.status != "certified" and progress.settings.target != (
             first := self.options["design_epsilon"]
         ):

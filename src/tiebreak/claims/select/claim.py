@@ -1,6 +1,6 @@
 """`select`'s learner, sentences and checks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any, ClassVar
@@ -274,7 +274,14 @@ class SelectClaim(ModelsClaim, GapClaim):
         """Unless it has another table of its models."""
         return True
 
-    def fields(self, verdict: Verdict, progress: Progress, detail: Callable[[], str] = str) -> dict[str, Any]:
+    def fields(
+        self,
+        verdict: Verdict,
+        progress: Progress,
+        detail: Callable[[], str] = str,
+        ruled_out: Collection[str] = (),
+    ) -> dict[str, Any]:
+        """The models that are `ruled_out` are proved to be over half the target behind the best."""
         scale, best = self.scale, int(verdict.choice)
         names = scale.models
         twins = [names[twin] for twin in np.flatnonzero(scale.counts.differing[best] == 0) if twin != best]
@@ -291,12 +298,13 @@ class SelectClaim(ModelsClaim, GapClaim):
             same = listed([quoted(twin) for twin in twins])
             warnings.append(f"Identical to it on every {scale.units.words.item}: {same}.")
         # A gap that rests on an assumption limits no range.
-        is_proved = not verdict.condition and (self.options["method"] != "cal" or verdict.certified)
-        delta, gap = progress.settings.delta, float(verdict.bound) if is_proved else 1
+        is_proved = not verdict.condition and self.options["method"] != "cal"
+        delta, gap = progress.settings.delta, float(verdict.worst_bound or verdict.bound) if is_proved else 1
+        leads = [gap - progress.settings.target / 2 * (str(name) in ruled_out) for name in names]
 
         @cache
         def table() -> tuple[Standing, ...]:
-            return standings(self, progress, best, gap) if self.has_standings and not progress.blank else ()
+            return standings(self, progress, best, leads) if self.has_standings and not progress.blank else ()
 
         fields = self.gap_fields(
             verdict,

@@ -15,7 +15,8 @@ from tiebreak.study.settings import Progress
 if TYPE_CHECKING:
     from tiebreak.claims.select.claim import SelectClaim
 
-_EXACT = 0.05
+# Of the scale. An interval that is narrower is shown as one number.
+_EXACT = 0.0005
 
 
 def newcomers_lead(claim: "SelectClaim", progress: Progress, model: int) -> str:
@@ -45,7 +46,7 @@ def newcomers_lead(claim: "SelectClaim", progress: Progress, model: int) -> str:
         unit = float(claim.yardstick.number(1))
         low, high = -unit * least_limit(new, old, terms), unit * least_limit(old, new, terms)
         ends = decimal(rounded(low, 2, ROUND_FLOOR)), decimal(rounded(high, 2))
-        return f"{decimal(float(f'{low:.3g}')) if high - low < _EXACT else ' to '.join(ends)} {noun}"
+        return f"{decimal(float(f'{low:.3g}')) if high - low < _EXACT * unit else ' to '.join(ends)} {noun}"
 
     whole = told(on_table)
     before = np.isin(np.arange(whole.losses.answers.shape[1]), whole.losses.items(stage.facts))

@@ -17,8 +17,10 @@ def own_risk(delta: float) -> float:
     return min(delta, (1 - delta) / 2)
 
 
-def standings(claim: "SelectClaim", progress: Progress, best: int, gap: float) -> tuple[Standing, ...]:
-    """The reported model, and then the others from the closest. None is more than `gap` ahead of it."""
+def standings(
+    claim: "SelectClaim", progress: Progress, best: int, leads: list[float]
+) -> tuple[Standing, ...]:
+    """The reported model, and then the others from the closest. None is further ahead than its `leads`."""
     names, (rows, codes) = claim.scale.models, claim.coded(progress.settings, progress.labels)
     # The labels chose the reported model, so every pair of models needs a share of the risk.
     risk = own_risk(progress.settings.delta) / max(math.comb(len(names), 2), 1)
@@ -38,7 +40,7 @@ def standings(claim: "SelectClaim", progress: Progress, best: int, gap: float) -
     for model, pair in sorted(pairs.items(), key=lambda each: (each[1].mean, each[1].high)):
         # For new rows in clusters, the pair's own limits are only for the table.
         is_in_scope = not claim.population or claim.reads_draws_of(claim.sample_at(stage_of(model)))
-        low = max(pair.low if is_in_scope else -1, -gap)
+        low = max(pair.low if is_in_scope else -1, 0.0 - leads[model])
         high = max(pair.high if is_in_scope else 1, low)
         behind = None if pair.estimate is None else min(max(pair.estimate, low), high)
         rivals.append(
