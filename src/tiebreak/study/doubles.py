@@ -11,6 +11,7 @@ from tiebreak.phrases import counted, percent, rounded, sureness
 from tiebreak.study.history import Answer
 from tiebreak.study.opinions import agree, compared
 from tiebreak.study.programs import AUTOMATIC
+from tiebreak.study.review import Review
 
 if TYPE_CHECKING:
     from tiebreak.study.state import State
@@ -32,20 +33,22 @@ def _coin(seed: int, row: int) -> float:
 
 def _voices(state: "State") -> dict[int, set[str]]:
     """Who has answered each doubled row. The draw sways nothing that the study asks, so it is a fair one."""
-    if not (share := state.settings.options.get("double")):
-        return {}
+    share = state.settings.options.get("double")
+    return _voices_in(state.review(), state.settings.seed, share) if share else {}
+
+
+@lru_cache(1)
+def _voices_in(review: Review, seed: int, share: float) -> dict[int, set[str]]:
     voices: dict[int, set[str]] = {}
-    for row, label, by, _ in state.history[len(state.known) :]:
+    known = {answer.row for answer in review.history[: review.known]}
+    for row, label, by, _ in review.history[review.known :]:
         if label is None:
             voices.pop(row, None)
         elif row in voices or (
-            label is not SKIP
-            and by != AUTOMATIC
-            and row not in state.known
-            and _coin(state.settings.seed, row) < share
+            label is not SKIP and by != AUTOMATIC and row not in known and _coin(seed, row) < share
         ):
             voices.setdefault(row, set()).add(by)
-    for _, (row, _, by, _) in state.opinions() if voices else ():
+    for _, (row, _, by, _) in review.opinions.values():
         voices.get(row, set()).add(by)
     return voices
 

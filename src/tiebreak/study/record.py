@@ -54,6 +54,9 @@ class Record(State):
         self._check([answer for _, answer in self._opinions])
 
     def review(self) -> Review:
+        """A copy that replays the past has a shorter history."""
+        if len(self.history) < self._review.moment.lines:
+            return Review(list(self.history), self._opinions, self._review.remarks, len(self.known))
         return self._review
 
     def _new_learner(self, notes: Notes) -> Learner:

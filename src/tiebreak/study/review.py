@@ -36,7 +36,7 @@ class Review:
     def __init__(
         self, history: Sequence[Answer], opinions: Sequence[Opinion], remarks: Sequence[Remark], known: int
     ) -> None:
-        self.history, self.remarks, self._known = history, remarks, known
+        self.history, self.remarks, self.known = history, remarks, known
         self.moment = Moment(len(history), len(opinions), len(remarks))
         undone = {(each.kind, each.value) for each in remarks if each.kind in ("retracted", "reopened")}
         self.opinions = {n: each for n, each in enumerate(opinions) if ("retracted", n) not in undone}
@@ -68,20 +68,23 @@ class Review:
     @cached_property
     def disputes(self) -> dict[int, Dispute]:
         """The open ones first. A "can't tell" disputes no label, but a label disputes a "can't tell"."""
+        several = compared(self.history, self.opinions.values(), self.known)
+        return self._disputes({row for row, answers in several.items() if not agree(answers)})
+
+    @cached_property
+    def open_rows(self) -> list[int]:
+        """Only a second opinion opens one, so the corrections need not be looked for."""
+        return [row for row, each in self._disputes(set()).items() if each.state == "open"]
+
+    def _disputes(self, corrected: set[int]) -> dict[int, Dispute]:
         heard: dict[int, dict[int, Opinion]] = defaultdict(dict)
         for place, opinion in self.opinions.items():
             if opinion.answer.label is not SKIP:
                 heard[opinion.answer.row][place] = opinion
-        several = compared(self.history, self.opinions.values(), self._known)
-        corrected = {row for row, answers in several.items() if not agree(answers)}
         rulings = {ruling.row: ruling for ruling in self.rulings.values()}
         rows = [row for row in dict.fromkeys([*heard, *sorted(corrected)]) if row in self.lines]
         found = (self._dispute(row, heard[row], rulings.get(row), row in corrected) for row in rows)
         return {each.row: each for each in sorted(filter(None, found), key=lambda each: each.state != "open")}
-
-    @property
-    def open_rows(self) -> list[int]:
-        return [row for row, each in self.disputes.items() if each.state == "open"] if self.opinions else []
 
     def _dispute(
         self, row: int, opinions: dict[int, Opinion], ruling: Remark | None, corrected: bool
