@@ -117,6 +117,8 @@ def test_a_rubric_is_shown_and_each_whole_grade_has_a_key(open_page):
         look(page)
         press(page, "\n")
     assert list(study.labels.values())[4:] == [3.5, 10]
+    page.keyboard.press("h")
+    expect(page.locator("#entries .tag")).to_have_text(["10", "3.5", "2.5", "10", "7", "0"])
 
 
 def test_typos_use_up_no_keys_and_a_name_may_start_with_a_plus(open_page):

@@ -66,7 +66,7 @@ def test_the_row_on_show_stays_and_a_clash_waits_in_the_queue_until_it_is_settle
     page = open_page(study, stop_clock=True)
     row, notice, count = shown_row(page), page.locator("#notice"), page.locator("#open-queue .count")
     study.tell([row], ["ham"], by="Bo")
-    write_note(study, row, "<b>Not</b> an advert", "Bo")
+    write_note(study, row, note := "<b>Not</b> an advert." + " And so on." * 150, "Bo")
     page.clock.run_for(3000)
     expect(page.locator("#used")).to_have_text("1")
     assert shown_row(page) == row and "advert" not in page.content()
@@ -76,9 +76,9 @@ def test_the_row_on_show_stays_and_a_clash_waits_in_the_queue_until_it_is_settle
 
     page.keyboard.press("q")
     expect(page.locator("#entries .said")).to_have_text(
-        ["Open disagreement: ham by Bo stands, against spam by Ann", "Bo’s note: <b>Not</b> an advert"]
+        ["Open disagreement: ham by Bo stands, against spam by Ann", f"Bo’s note: {note}"]
     )
-    all_in_view(page, "#entries button", "#close-history")
+    all_in_view(page, "#entries .said", "#close-history")
     page.keyboard.press("Enter")
     all_in_view(page, "#uphold", "#said .said", "#classes button", "#fields dd", "#undo")
     look(page)

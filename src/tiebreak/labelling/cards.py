@@ -18,6 +18,8 @@ _SUMMARY_CHARACTERS = 120
 
 
 def label_text(label: Label | None) -> str:
+    if isinstance(label, float):
+        return str(label).removesuffix(".0")
     return "Can't tell" if label is SKIP else str(label)
 
 
