@@ -21,9 +21,8 @@ def prose(text):
     return re.sub(r"(?<![`\w])(--[a-z][a-z-]*[a-z])(?!`)", r"`\1`", " ".join(text.split()))
 
 
-def table(headings, lines):
-    rows = [headings, ["---"] * len(headings), *lines]
-    return "\n".join("| " + " | ".join(cell.replace("|", "/") for cell in row) + " |" for row in rows)
+def listing(lines):
+    return "\n".join(f"- {name}: {meaning}" for name, meaning in lines)
 
 
 def options_of(command):
@@ -56,18 +55,18 @@ def commands_page():
             continue  # its options are the jobs'
         lines = list(options_of(command).values())
         if own := [line for line in lines if line not in told]:
-            parts.append(table(["Option", "Meaning"], own))
+            parts.append(listing(own))
         if others := [line[0] for line in lines if line in told and (name not in JOBS or line not in shared)]:
             parts.append(f"Also {', '.join(re.sub(r' [^-`][^`]*', '', each) for each in others)}.")
         told.update(lines)
     parts.append("## Shared options")
     for title in SECTIONS:
         lines = [
-            [*line, "all" if jobs == JOBS else ", ".join(jobs)]
-            for line, (section, jobs) in shared.items()
+            (option if jobs == JOBS else f"{option} ({', '.join(jobs)})", meaning)
+            for (option, meaning), (section, jobs) in shared.items()
             if section == title
         ]
-        parts += [f"### {title}", table(["Option", "Meaning", "Jobs"], lines)]
+        parts += [f"### {title}", listing(lines)]
     return parts
 
 
@@ -83,7 +82,7 @@ def signature(name, member):
 
 
 def entry(name, member):
-    """The signature, the docstring, and a table of any arguments that it explains."""
+    """The signature, the docstring, and a list of any arguments that it explains."""
     is_made_up = inspect.isclass(member) and (member.__doc__ or f"{name}(").startswith(f"{name}(")
     text, _, rest = ("" if is_made_up else inspect.getdoc(member) or "").partition("Args:\n")
     arguments, _, after = rest.partition("\n\n")
@@ -92,7 +91,7 @@ def entry(name, member):
     parts = [f"`{signature(name, member)}`", prose(text)]
     if not rows:
         return [": ".join(filter(None, parts))]
-    return [*parts, table(["Argument", "Meaning"], rows), *filter(None, [prose(after)])]
+    return [*parts, listing(rows), *filter(None, [prose(after)])]
 
 
 def python_page():
