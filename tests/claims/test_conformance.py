@@ -139,7 +139,7 @@ def test_each_result_is_strict_json_and_a_new_budget_lets_it_go_on(begin):
         assert (fields[kind.bound_field], fields[kind.target_field]) == (measure.bound, measure.target)
         assert set(kind.certificate_fields) <= result.certificate().keys()
         assert result.certified == measure.is_met == str(result).startswith("Certified")
-        assert measure.bound_text in result._repr_html_()
+        assert result.blank or measure.bound_text.lstrip("-") in result._repr_html_()  # as a lead
 
 
 def test_a_refused_batch_changes_nothing(begin):

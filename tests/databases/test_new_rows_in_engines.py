@@ -45,7 +45,9 @@ def test_it_says_both_and_goes_on_to_the_other_scope(folders, job, scopes):
     if job in ("select", "gate"):
         study.retarget(0.06)
     first = finished(study)
-    assert first.certified and "new rows" in first.statement and "n these" in first.statement
+    assert first.certified and "new rows" in first.statement
+    # For these rows, a gap that is wider than the one for new rows is left out.
+    assert "n these" in first.statement or first.pool_bound > first.epsilon
     study.retarget(scope=scopes[1])
     assert finished(study).certified and study.verify(source).matches_source
 

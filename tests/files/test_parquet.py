@@ -97,6 +97,7 @@ run("train", "a.parquet", "--known", "truth", "--features", "good,endless,zoned"
 for suffix in ("csv", "xlsx", "jsonl", "json", "parquet"):
     run("ask", "open.tiebreak", "-o", f"todo.{suffix}")
     run("tell", "open.tiebreak", f"todo.{suffix}")
+    run("ask", "open.tiebreak", "--recall", f"todo.{suffix}")
     run("export", "a.tiebreak", "-o", f"labels.{suffix}")
     run("export", "t.tiebreak", "-o", f"all.{suffix}")
     run("predict", "t.tiebreak", "a.parquet", "-o", f"new.{suffix}")
