@@ -214,11 +214,15 @@ def conclude(
         say_verbatim(result.to_markdown())
         note(*rest)
     else:
-        table = ["", *aligned(result.breakdown), "", result.breakdown_note] if result.breakdown else []
-        verdict, details = result.verdict_and_details
-        caution = [f"Warning: {result.caution}"] * bool(result.caution)
-        bullets = (f"- {each}" for each in details)
-        say(*caution, verdict, *bullets, *result.later_warnings, *table, *result.score_lines, *rest)
+        say(*result_lines(result), *rest)
+
+
+def result_lines(result: Result) -> list[str]:
+    table = ["", *aligned(result.breakdown), "", result.breakdown_note] if result.breakdown else []
+    verdict, details = result.verdict_and_details
+    caution = [f"Warning: {result.caution}"] * bool(result.caution)
+    bullets = (f"- {each}" for each in details)
+    return [*caution, verdict, *bullets, *result.later_warnings, *table, *result.score_lines]
 
 
 def exit_by_outcome(result: Result) -> None:

@@ -13,6 +13,7 @@ from PIL import Image
 from tiebreak.api.select import select
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.cli.demos.shared import SHUFFLES, bars, in_browser, ranking, typical
+from tiebreak.cli.flow import result_lines
 from tiebreak.cli.output import command, say, working
 from tiebreak.study.programs import REHEARSAL
 
@@ -76,7 +77,7 @@ def rehearse(pool: DemoPool) -> None:
 
     with working("Asking for labels"):
         result, in_random_order = by("betting"), by("random")
-    say(str(result), "", f"Labels needed for that certificate (median of {SHUFFLES} shuffles):")
+    say(*result_lines(result), "", f"Labels needed for that certificate (median of {SHUFFLES} shuffles):")
     costs = {"Tiebreak": result.labels_used, "random order": in_random_order.labels_used, "every row": rows}
     say(*bars(costs), "", "True errors, from all the labels that Tiebreak did not need:")
     errors = {name: (predicted != pool.truth).mean() for name, predicted in pool.predictions.items()}

@@ -8,6 +8,7 @@ from tiebreak.api.select import select
 from tiebreak.claims.select.result import SelectResult
 from tiebreak.cli.demos.outputs import GRADES, JUDGE_SLIPS, MadeUp, made_up, true_grade
 from tiebreak.cli.demos.shared import SHUFFLES, bars, in_browser, ranking, typical
+from tiebreak.cli.flow import result_lines
 from tiebreak.cli.output import command, say, working
 from tiebreak.phrases import percent
 from tiebreak.study.programs import REHEARSAL
@@ -40,7 +41,12 @@ def rehearse() -> None:
         "without it": alone.labels_used,
         "every output": alone.rows,
     }
-    say(str(helped), "", f"Grades needed for a certificate (median of {SHUFFLES} shuffles):", *bars(costs))
+    say(
+        *result_lines(helped),
+        "",
+        f"Grades needed for a certificate (median of {SHUFFLES} shuffles):",
+        *bars(costs),
+    )
 
     say("", "True pass rates, from all the grades that Tiebreak did not need:")
     rates = {name: grades.count("pass") / _ITEMS for name, grades in pool.grades.items()}

@@ -8,6 +8,7 @@ from tiebreak.api.on_demand import on_demand
 from tiebreak.api.select import select
 from tiebreak.cli.demos.outputs import GRADES, made_up, true_grade
 from tiebreak.cli.demos.shared import bars, ranking
+from tiebreak.cli.flow import result_lines
 from tiebreak.cli.output import command, say, working
 
 _ITEMS, _PROMPTS, _EPSILON, _SHOWN = 3_000, 20, 0.02, 5
@@ -37,6 +38,13 @@ def race() -> None:
     prompts = on_demand({"number": np.arange(_ITEMS), **pool.shown}, list(pool.outputs), score=check_answer)
     result = select(prompts, _EPSILON, grades=GRADES, seed=0).run(batch=20)
     costs = {"Tiebreak": result.labels_used, "running everything": result.rows}
-    say(str(result), "", "Runs:", *bars(costs), "", "The best true pass rates, from the runs that it saved:")
+    say(
+        *result_lines(result),
+        "",
+        "Runs:",
+        *bars(costs),
+        "",
+        "The best true pass rates, from the runs that it saved:",
+    )
     rates = {name: grades.count("pass") / _ITEMS for name, grades in pool.grades.items()}
     say(*ranking(rates, result.best, reverse=True)[:_SHOWN], "", *_NEXT)
