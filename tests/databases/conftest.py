@@ -1,10 +1,13 @@
 from contextlib import contextmanager
 from functools import cache
+from hashlib import sha1
 from itertools import count
 
 import duckdb
 import pytest
 from warehouses import Folders, postgres_server, spark_session
+
+from tiebreak.engines.duck import Duck
 
 
 @pytest.fixture(scope="session")
@@ -51,8 +54,25 @@ def running_duckdb():
     return empty_database
 
 
+@pytest.fixture(scope="session")
+def execute_once():
+    """Tests share a few tables, so most queries have been answered before, for the very same bytes."""
+    answers = {}
+
+    def execute(self, query, real=Duck.execute):
+        files = sorted(self._path.glob("*"))
+        if [file.name for file in files] != ["part-0.parquet", "part-1.parquet"]:
+            return real(self, query)
+        key = hash(query), *(sha1(file.read_bytes()).digest() for file in files)
+        if key not in answers:
+            answers[key] = tuple(map(tuple, real(self, query)))
+        return answers[key]
+
+    return execute
+
+
 @pytest.fixture(autouse=True)
-def quick_connections(request, running_duckdb, monkeypatch):
+def quick_queries(request, running_duckdb, execute_once, monkeypatch):
     """The tests of folders as such start DuckDB for each query, as the product does."""
 
     def connect(database=":memory:", real=duckdb.connect, **options):
@@ -62,3 +82,4 @@ def quick_connections(request, running_duckdb, monkeypatch):
 
     if request.path.name != "test_folders.py":
         monkeypatch.setattr(duckdb, "connect", connect)
+        monkeypatch.setattr(Duck, "execute", execute_once)

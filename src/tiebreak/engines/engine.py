@@ -12,9 +12,10 @@ from types import ModuleType
 from typing import Any
 
 import pyarrow as pa
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from tiebreak import columns
+from tiebreak.engines.trees import parsed, selecting
 from tiebreak.errors import SourceError, TiebreakError
 from tiebreak.limits import MAX_TABLE_ROWS
 from tiebreak.phrases import listed, quoted
@@ -62,7 +63,7 @@ class Engine(ABC):
         return query.sql(self.dialect, copy=False)
 
     def quick_hash(self, *columns: exp.Expr) -> exp.Expr:
-        template = parse_one(
+        template = parsed(
             self.quick_hash_sql.replace("(x)", f"({', '.join('x' * len(columns))})"), self.dialect
         )
         for place, column in zip(list(template.find_all(exp.Column)), columns, strict=True):
@@ -71,7 +72,7 @@ class Engine(ABC):
 
     def select(self, *expressions: Any) -> exp.Select:
         """From the table, which is called t."""
-        return exp.select(*expressions).from_(exp.alias_(self.relation, "t", table=True))
+        return selecting(*expressions).from_(exp.alias_(self.relation, "t", table=True), copy=False)
 
     def rows(self, query: exp.Query, doing: str) -> Sequence[Sequence[Any]]:
         return self._run(query, doing)[1]

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from tiebreak.arrays import Floats
 from tiebreak.engines.answers import AnswersCensus, DissentCensus, PairsCensus, Values, one_if
 from tiebreak.engines.census import Counts, Survey
 from tiebreak.engines.engine import Engine
 from tiebreak.engines.places import Hashing
+from tiebreak.engines.trees import parsed
 from tiebreak.engines.values import SPACES, Coding, as_text, distinct_values
 from tiebreak.engines.view import View
 from tiebreak.errors import TiebreakError
@@ -182,7 +183,7 @@ def _texts(engine: Engine, models: Sequence[str]) -> tuple[dict[str, Any], dict[
         outputs.refuse_nested(name, engine.preview[name])
         rest = exp.Trim(this=exp.column(f"t{n}"), expression=exp.Literal.string(SPACES), position="LEADING")
         digest = Hashing(whole_ids=False).digest(engine, exp.column(f"t{n}"))
-        digests[f"h{n}"] = exp.case().when(exp.Length(this=rest).eq(0), parse_one("-1")).else_(digest)
+        digests[f"h{n}"] = exp.case().when(exp.Length(this=rest).eq(0), parsed("-1")).else_(digest)
     return texts, digests
 
 

@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Sequence
 
 import numpy as np
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from tiebreak.arrays import Integers
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.trees import parsed
 from tiebreak.stats.shuffle import random_words
 
 STEP = 1 << 28
@@ -26,25 +27,29 @@ class Hashing:
         self.mixes = whole_ids
 
     def places(self, key: str, ids: Sequence[str]) -> Integers:
-        prefix = _prefix(key)
-        digests = (
-            hashlib.new(self.algorithm, f"{prefix}{each}".encode(), usedforsecurity=False) for each in ids
+        start, digests = (
+            hashlib.new(self.algorithm, _prefix(key).encode(), usedforsecurity=False),
+            bytearray(),
         )
-        places = np.array([int.from_bytes(each.digest()[:8]) >> 4 for each in digests], dtype=np.int64)
+        for each in ids:
+            digest = start.copy()
+            digest.update(each.encode())
+            digests += digest.digest()[:8]
+        places = (np.frombuffer(digests, ">u8") >> np.uint64(4)).astype(np.int64)
         return mixed(key, list(map(int, ids))) * STEP + places % STEP if self.mixes else places
 
     def place(self, engine: Engine, key: str) -> exp.Expr:
         if self.mixes:
             low, high = _halves("id")
-            return parse_one(f"{_mix(key, [low, high, low])} * {STEP}")
-        text = parse_one("CAST(id AS TEXT)")
+            return parsed(f"{_mix(key, [low, high, low])} * {STEP}")
+        text = parsed("CAST(id AS TEXT)")
         return self.digest(engine, exp.DPipe(this=exp.Literal.string(_prefix(key)), expression=text))
 
     def checksum(self, engine: Engine) -> exp.Expr:
         """Of a row's id and content."""
         if self.mixes:
-            return parse_one(_mix("checksum", [*_halves("content"), *_halves("id")]))
-        return self.digest(engine, parse_one("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)"))
+            return parsed(_mix("checksum", [*_halves("content"), *_halves("id")]))
+        return self.digest(engine, parsed("CAST(content AS TEXT) || ':' || CAST(id AS TEXT)"))
 
     def fingerprint(self, rows: int, checksum: int) -> Integers:
         """A third entry marks ids that are mixed."""
@@ -54,8 +59,8 @@ class Hashing:
         return engine.md5_sql
 
     def digest(self, engine: Engine, text: exp.Expr) -> exp.Expr:
-        template = parse_one(self.digest_sql(engine), dialect=engine.dialect)
-        return template.transform(lambda node: text if isinstance(node, exp.Column) else node)
+        template = parsed(self.digest_sql(engine), dialect=engine.dialect)
+        return template.transform(lambda node: text if isinstance(node, exp.Column) else node, copy=False)
 
 
 def mixed(key: str, ids: Sequence[int]) -> Integers:

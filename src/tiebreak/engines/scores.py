@@ -14,6 +14,7 @@ from tiebreak.arrays import Integers
 from tiebreak.engines.census import Census, Counts, Part, Survey
 from tiebreak.engines.engine import Engine
 from tiebreak.engines.places import STEP, Hashing
+from tiebreak.engines.trees import parsed, selecting
 from tiebreak.engines.view import View
 from tiebreak.errors import TiebreakError
 from tiebreak.phrases import counted, quoted
@@ -143,7 +144,7 @@ def _knots(view: View, rows: int, also: exp.Expr | None) -> Any:
     in_order = "OVER (ORDER BY score)"
     named = exp.Literal.number(0) if also is None else exp.Max(this=exp.case().when(also, "1").else_("0"))
     distinct = view.select("score", "COUNT(*) AS n", named.as_("is_named")).group_by("score")
-    ranked = exp.select(
+    ranked = selecting(
         "score",
         "n",
         "is_named",
@@ -151,12 +152,18 @@ def _knots(view: View, rows: int, also: exp.Expr | None) -> Any:
         f"COALESCE(LAG(score) {in_order}, score) AS next_lower",
         f"LAG(n) {in_order} AS n_under",
         f"LEAD(n) {in_order} AS n_over",
-    ).from_(distinct.subquery("d"))
+    ).from_(distinct.subquery("d", copy=False), copy=False)
     steps = [1 << power for power in range(((rows - 1) // _KNOTS).bit_length() + 1)]
     from_an_end = f"LEAST(below, {rows} - below - n)"
     whens = (f"WHEN {from_an_end} >= {step * _STEPS_FROM_AN_END} THEN {step}" for step in reversed(steps))
-    stepped = exp.select("r.*", f"CASE {' '.join(whens)} ELSE 1 END AS step").from_(ranked.subquery("r"))
-    return exp.select("score", "below", "n", "next_lower").from_(stepped.subquery("s")).where(_KNOTS_SQL)
+    stepped = selecting("r.*", f"CASE {' '.join(whens)} ELSE 1 END AS step").from_(
+        ranked.subquery("r", copy=False), copy=False
+    )
+    return (
+        selecting("score", "below", "n", "next_lower")
+        .from_(stepped.subquery("s", copy=False), copy=False)
+        .where(parsed(_KNOTS_SQL), copy=False)
+    )
 
 
 def _double(number: float) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from tiebreak.engines.engine import Engine
+from tiebreak.engines.trees import selecting
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Name, plain
 from tiebreak.limits import MAX_TABLE_VALUES
@@ -51,10 +52,10 @@ def distinct_values(engine: Engine, names: Sequence[str]) -> dict[str, list[Valu
     cases = " ".join(f"WHEN GROUPING(v{n}) = 0 THEN {n}" for n in places)
     sets = ", ".join(f"(v{n}, k{n})" for n in places)
     query = (
-        exp.select(f"CASE {cases} END AS place", "COUNT(*) AS n", *(f"{c}{n}" for n in places for c in "vk"))
-        .from_(inner.subquery("u"))
-        .group_by(f"GROUPING SETS ({sets})")
-        .limit(MAX_TABLE_VALUES + 1)
+        selecting(f"CASE {cases} END AS place", "COUNT(*) AS n", *(f"{c}{n}" for n in places for c in "vk"))
+        .from_(inner.subquery("u", copy=False), copy=False)
+        .group_by(f"GROUPING SETS ({sets})", copy=False)
+        .limit(MAX_TABLE_VALUES + 1, copy=False)
     )
     rows = engine.rows(query, "Listing the classes")
     if len(rows) > MAX_TABLE_VALUES:
@@ -84,7 +85,7 @@ def with_codes(engine: Engine, query: exp.Select, alias: str, coding: Coding) ->
     if len(pairs) <= engine.most_cases:
         cases = [exp.If(this=exp.convert(literal), true=exp.convert(code)) for literal, code in pairs]
         found = exp.Case(this=comparable(engine, coding.column), ifs=cases, default=exp.convert(empty))
-        return query.select(found.as_(alias), copy=False)
+        return query.select(found.as_(alias, copy=False), copy=False)
     match = comparable(engine, coding.column).eq(exp.column("spelling", f"of_{alias}"))
     codes = exp.values(pairs, f"of_{alias}", ["spelling", "code"])
     query = query.join(codes, on=match, join_type="left", copy=False)

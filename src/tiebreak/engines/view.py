@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from sqlglot import exp, parse_one
+from sqlglot import exp
 
 from tiebreak.arrays import Integers
 from tiebreak.engines.engine import Engine
 from tiebreak.engines.places import Hashing
+from tiebreak.engines.trees import parsed, selecting
 from tiebreak.engines.values import Coding, as_text, comparable, with_codes
 from tiebreak.errors import SourceError, TiebreakError
 from tiebreak.limits import MAX_FETCHED_ROWS
@@ -80,14 +81,19 @@ class View:
                 each for part in parts for each in part.find_all(exp.Column) if each.table == "t"
             )
             only = only.transform(lambda node: self._id() if isinstance(node, exp.Column) else node)
-            inner.from_(engine.select(*(each.copy() for each in used)).where(only).subquery("t"), copy=False)
+            inner.from_(
+                engine.select(*(each.copy() for each in used))
+                .where(only, copy=False)
+                .subquery("t", copy=False),
+                copy=False,
+            )
         for layer in self._derived:
-            inner = exp.select("u.*", *(exp.alias_(sql, name) for name, sql in layer.items())).from_(
+            inner = selecting("u.*", *(_named(sql, name) for name, sql in layer.items())).from_(
                 inner.subquery("u", copy=False), copy=False
             )
             if engine.dialect == "postgres":  # or it would work a column out again at each use
                 inner.offset(0, copy=False)
-        return exp.select(*expressions).from_(inner.subquery("v", copy=False), copy=False)
+        return selecting(*expressions).from_(inner.subquery("v", copy=False), copy=False)
 
     def counted(self, content: str, among: str, cell: str = ONE_CELL, sums: Sequence[str] = ()) -> Tally:
         """One scan. `content` is a whole number that stands for what a row holds, where `among` is true."""
@@ -98,10 +104,10 @@ class View:
         )
         quick = engine.quick_hash(engine.column(self._ids), *stored)
         rows = self.select("v.*", f"{content} AS content", also=quick).subquery("c", copy=False)
-        lasting = _xor(exp.case().when(among, self._hashing.checksum(engine)).else_("0"))
-        query = exp.select(lasting, _xor(exp.column("extra")), f"{cell} AS cell", "COUNT(*)")
-        query = query.select(*(f"SUM({each})" for each in sums), copy=False)
-        lines = engine.rows(query.from_(rows).group_by("3", copy=False), "Counting the rows")
+        lasting = exp.case().when(parsed(among), self._hashing.checksum(engine), copy=False)
+        checksums = _xor(lasting.else_("0", copy=False)), _xor(exp.column("extra"))
+        query = selecting(*checksums, f"{cell} AS cell", "COUNT(*)", *(f"SUM({each})" for each in sums))
+        lines = engine.rows(query.from_(rows, copy=False).group_by("3", copy=False), "Counting the rows")
         if not lines:
             raise SourceError(f"There are no rows left in {self.engine.name}.")
         checksum, quick_sum = (reduce(xor, (line[place] or 0 for line in lines)) for place in (0, 1))
@@ -120,21 +126,23 @@ class View:
         if self._whole_ids:
             # Each is a bit in a group of 32 neighbours, so ids that run on make few groups.
             bit = "(CAST(1 AS BIGINT) << CAST(id & 31 AS INT))"
-            group, crowded = parse_one("id >> 5"), f"SUM({bit}) <> BIT_OR({bit})"
+            group, crowded = parsed("id >> 5"), f"SUM({bit}) <> BIT_OR({bit})"
         else:
             # Hashes take less memory than texts. Ids that share one are then compared themselves.
             group, crowded = exp.case().when("id <> ''", engine.quick_hash(exp.column("id"))), "COUNT(*) > 1"
-        hashed = exp.select("id", exp.alias_(group, "h")).from_(ids)
+        hashed = selecting("id", exp.alias_(group, "h")).from_(ids)
         for turn in range(slices):
-            query = exp.select("h").from_(hashed.subquery("u"))
+            query = selecting("h").from_(hashed.subquery("u"), copy=False)
             if slices > 1:
                 query = query.where(f"ABS(COALESCE(h, 0) % {slices}) = {turn}")
-            query = query.group_by("h").having(f"{crowded} OR h IS NULL").limit(_SUSPECTS)
-            suspects = [each for (each,) in engine.rows(query, "Checking the ids")]
+            query = query.group_by("h", copy=False).having(parsed(f"{crowded} OR h IS NULL"), copy=False)
+            suspects = [
+                each for (each,) in engine.rows(query.limit(_SUSPECTS, copy=False), "Checking the ids")
+            ]
             if None in suspects:
                 raise self._bad_ids("an id is empty")
             if suspects:
-                query = exp.select("id").from_(hashed.subquery("u")).where(exp.column("h").isin(*suspects))
+                query = selecting("id").from_(hashed.subquery("u")).where(exp.column("h").isin(*suspects))
                 for (found,) in engine.rows(
                     query.group_by("id").having("COUNT(*) > 1").limit(1), "Checking the ids"
                 ):
@@ -157,16 +165,15 @@ class View:
         # The mix costs less than telling which strata a row is in. A digest costs more.
         near = self._within(key, str(deepest), tail) if self._hashing.mixes and deepest < WHOLE else None
         deep = self.select("v.*", f"CASE {' '.join(whens)} WHEN TRUE THEN 0 END AS depth", only=near)
-        deep = deep.where(among, copy=False)
+        deep = deep.where(parsed(among), copy=False)
         # A CASE keeps the engine from hashing a row that cannot matter, whatever order it tests in.
-        wanted = (
-            exp.case().when(f"depth = {WHOLE}", "TRUE").when("depth > 0", self._within(key, "depth", tail))
-        )
-        query = exp.select(*self._fetched(), "depth").from_(deep.subquery("d", copy=False), copy=False)
-        return self._table(query.where(wanted.else_("FALSE"), copy=False), "Fetching rows")
+        wanted = exp.case().when(f"depth = {WHOLE}", "TRUE")
+        wanted.when("depth > 0", self._within(key, "depth", tail), copy=False).else_("FALSE", copy=False)
+        query = selecting(*self._fetched(), "depth").from_(deep.subquery("d", copy=False), copy=False)
+        return self._table(query.where(wanted, copy=False), "Fetching rows")
 
     def _within(self, key: str, depth: str, tail: int) -> exp.Expr:
-        place, end = self._hashing.place(self.engine, key), parse_one(depth)
+        place, end = self._hashing.place(self.engine, key), parsed(depth)
         if tail == WHOLE:
             return place < end
         # Turned so that the tail comes just before the head, and one hash tests for both.
@@ -226,6 +233,10 @@ def as_id(engine: Engine, name: str) -> exp.Expr:
     padded = exp.or_(*(ids.like(end) for blank in _BLANKS for end in (f"{blank}%", f"%{blank}")))
     trimmed = exp.Trim(this=ids.copy(), expression=exp.Literal.string(_BLANKS))
     return exp.case().when(padded, trimmed).else_(ids)
+
+
+def _named(sql: str | exp.Expr, name: str) -> exp.Expr:
+    return parsed(sql).as_(name, copy=False) if isinstance(sql, str) else sql.as_(name)
 
 
 def _xor(hashes: exp.Expr) -> exp.Expr:
