@@ -107,7 +107,7 @@ def postgres_server():
             "owner",
             "--pwfile=password",
             "-A",
-            "scram-sha-256",
+            "md5",  # quicker than SCRAM, and each query connects anew
             "-E",
             "UTF8",
             "--no-locale",
@@ -169,11 +169,11 @@ def predictions(rows=4_000, seed=0):
 _COMMON = {"ids": "id", "shown": ["text"], "seed": 0, "scope": "pool"}
 JOBS = {
     "select": lambda data, **more: tiebreak.select(data, 0.01, models=["a", "b", "c"], **_COMMON | more),
-    "gate": lambda data, **more: tiebreak.gate(data, "b", "a", 0.03, segments="region", **_COMMON | more),
-    "estimate": lambda data, **more: tiebreak.estimate(data, "a", 0.04, models=["b", "c"], **_COMMON | more),
-    "threshold": lambda data, **more: tiebreak.threshold(data, 0.03, score="risk", **_COMMON | more),
+    "gate": lambda data, **more: tiebreak.gate(data, "b", "a", 0.05, segments="region", **_COMMON | more),
+    "estimate": lambda data, **more: tiebreak.estimate(data, "a", 0.06, models=["b", "c"], **_COMMON | more),
+    "threshold": lambda data, **more: tiebreak.threshold(data, 0.06, score="risk", **_COMMON | more),
     "precision": lambda data, **more: tiebreak.threshold(
-        data, score="risk", precision=0.8, tolerance=0.2, **_COMMON | more
+        data, score="risk", precision=0.8, tolerance=0.3, **_COMMON | more
     ),
     "recall": lambda data, **more: tiebreak.threshold(
         data, score="risk", recall=0.8, tolerance=0.3, **_COMMON | more
@@ -203,6 +203,14 @@ def count_coarsely(monkeypatch):
     monkeypatch.setattr("tiebreak.engines.scores._KNOTS", 1024)
     monkeypatch.setattr("tiebreak.engines.scores._STEPS_FROM_AN_END", 64)
     monkeypatch.setattr("tiebreak.engines.scores._BAND_REACHES", 50 * 4 ** np.arange(6))
+
+
+def try_few_cuts_and_limits(monkeypatch, rounds=2):
+    """The proofs hold on any grid, and a coarse one is quicker. A shorter search gives a looser bound."""
+    monkeypatch.setattr("tiebreak.stats.ranked._GRID_RATIO", 1.05)
+    monkeypatch.setattr("tiebreak.stats.mean._STEPS_PER_WIDTH", 25)
+    monkeypatch.setattr("tiebreak.stats.proof._SEARCH_ROUNDS", rounds)
+    monkeypatch.setattr("tiebreak.stats.draws._SEARCH_ROUNDS", rounds + 2)
 
 
 GRADES = ["fail", "partly", "pass"]

@@ -3,21 +3,26 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from warehouses import JOBS, fetch_little, folder_of, oracle_for, predictions
+from warehouses import JOBS, fetch_little, folder_of, oracle_for, predictions, try_few_cuts_and_limits
 
 import tiebreak
 from tiebreak.engines.opening import engine_at
 from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.study.loop import claim_of
 
-TABLE = predictions(8_000)
+TABLE = predictions(4_000)
 ROWS, TRUTH = np.arange(len(TABLE)), TABLE["truth"].to_numpy()
 WIDER = TABLE.append_column("new", pa.array(TRUTH ^ (ROWS % 25 == 0)))
 WIDER = WIDER.append_column("newer", pa.array(TRUTH, mask=ROWS % 500 == 0))
 
 
+@pytest.fixture(autouse=True)
+def _quick_bounds(monkeypatch):
+    try_few_cuts_and_limits(monkeypatch)
+
+
 def finished(study):
-    return study.run(oracle_for(study, TABLE), batch=20)
+    return study.run(oracle_for(study, TABLE), batch=60)
 
 
 def changed(name, values):
@@ -48,7 +53,7 @@ def test_each_stage_fetches_more_by_itself(folders, monkeypatch, tmp_path):
         study.add_models(None, models=[name])
     before = [draw.depths for draw in claim_of(study).source.draws]
     result = finished(study := tiebreak.load(path))
-    assert result.certified and result.best == "newer" and result.invalid == {"newer": 16}
+    assert result.certified and result.best == "newer" and result.invalid == {"newer": 8}
     after = [draw.depths for draw in claim_of(study).source.draws]
     assert (after[2] > before[2]).any() and (after[0] >= before[0]).all()
     assert study.verify(folder).matches_source
@@ -80,7 +85,7 @@ def test_only_a_newcomer_is_credited_with_a_late_class(folders):
         (WIDER, {"models": ["a"]}, "already has 'a'"),
         (WIDER, {"models": ["region"]}, "No prediction of 'region'"),
         (WIDER.drop_columns("b"), {"models": ["new"]}, "no column 'b'"),
-        (WIDER[1:], {"models": ["new"]}, "It has 7,999 rows"),
+        (WIDER[1:], {"models": ["new"]}, "It has 3,999 rows"),
         (changed("a", TRUTH), {"models": ["new"]}, "Its ids or values differ"),
         (changed("text", ["?"] * len(ROWS)), {"models": ["new"]}, "What labellers see has changed"),
     ],

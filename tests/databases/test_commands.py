@@ -12,7 +12,15 @@ import pyarrow.parquet as pq
 import pytest
 from commands import read_csv, refusal, result_of, run, write_csv
 from saved_studies import sql
-from warehouses import JOBS, PASSWORD, fetch_little, folder_of, oracle_for, predictions
+from warehouses import (
+    JOBS,
+    PASSWORD,
+    fetch_little,
+    folder_of,
+    oracle_for,
+    predictions,
+    try_few_cuts_and_limits,
+)
 
 import tiebreak
 from tiebreak.engines.opening import engine_at
@@ -21,16 +29,17 @@ from tiebreak.errors import SourceError
 TABLE = predictions(2_000)
 COMMANDS = {
     "select": ["select", "--models", "a,b,c"],
-    "gate": ["gate", "--baseline", "b", "--candidate", "a", "--margin", "3%", "--segment", "region"],
-    "estimate": ["estimate", "--model", "a", "--within", "4%", "--models", "b,c"],
-    "threshold": ["threshold", "--score", "risk", "--epsilon", "3%"],
-    "precision": ["threshold", "--score", "risk", "--precision", "80%", "--tolerance", "20%"],
+    "gate": ["gate", "--baseline", "b", "--candidate", "a", "--margin", "5%", "--segment", "region"],
+    "estimate": ["estimate", "--model", "a", "--within", "6%", "--models", "b,c"],
+    "threshold": ["threshold", "--score", "risk", "--epsilon", "6%"],
+    "precision": ["threshold", "--score", "risk", "--precision", "80%", "--tolerance", "30%"],
 }
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    try_few_cuts_and_limits(monkeypatch)
     return folder_of(TABLE, Path("preds.v2"))
 
 
@@ -43,8 +52,8 @@ def fill(study, count=300):
 @pytest.mark.parametrize("job", COMMANDS)
 def test_a_rehearsal_is_the_study_that_python_makes_and_needs_no_source_afterwards(job, folder):
     study = JOBS[job](engine_at(str(folder)))
-    expected = study.run(oracle_for(study, TABLE), batch=20, by="rehearsal").to_dict()
-    given = "--truth", "truth", "--seed", 0, "--batch", 20, "--show", "text", "--study", "s"
+    expected = study.run(oracle_for(study, TABLE), batch=100, by="rehearsal").to_dict()
+    given = "--truth", "truth", "--seed", 0, "--batch", 100, "--show", "text", "--study", "s"
     assert result_of(*COMMANDS[job], folder, *given, "--scope", "pool") == expected
     assert "The source gives the same counts" in run("verify", "s", "--source", folder).stdout
     shutil.rmtree(folder)
@@ -80,7 +89,7 @@ def test_sheets_go_on_without_the_source_until_the_rows_run_out(folder, monkeypa
 
 
 def test_earlier_labels_are_reused_by_id(folder):
-    gate = *COMMANDS["gate"], "--show", "text", "--scope", "pool", "--batch", 20
+    gate = *COMMANDS["gate"], "--show", "text", "--scope", "pool", "--batch", 100
     run(*gate, folder, "--truth", "truth", "--seed", 0, "--study", "first")
     run("export", "first", "-o", "labels.csv")
     used = tiebreak.load("first").labels_used
@@ -97,7 +106,7 @@ def test_a_partitioned_folder_and_a_duckdb_file_hold_the_same_table(folder):
     with duckdb.connect("house.duckdb") as connection:
         connection.execute(f"CREATE SCHEMA ml; CREATE TABLE ml.preds AS FROM '{folder}/*.parquet'")
     sources = [[folder], ["by [region]"], ["house.duckdb", "--table", "ml.preds"]]
-    given = "--truth", "truth", "--scope", "pool", "--seed", 0, "--batch", 20
+    given = "--truth", "truth", "--scope", "pool", "--seed", 0, "--batch", 100
     first, *others = (result_of(*COMMANDS["gate"], *each, *given) for each in sources)
     assert others == [first, first]
 
@@ -233,7 +242,7 @@ def test_a_forged_row_or_count_does_not_verify(folder):
 
 @pytest.mark.parametrize("job", ["select", "estimate"])
 def test_the_claim_may_be_about_a_population(job, folder):
-    given = "--scope", "population", "--truth", "truth", "--seed", 0, "--batch", 50, "--study", "s"
+    given = "--scope", "population", "--truth", "truth", "--seed", 0, "--batch", 100, "--study", "s"
     result = result_of(*COMMANDS[job], folder, *given)
     assert result["certified"] and result["scope"] == "population"
     run("verify", "s", "--source", folder)

@@ -7,7 +7,15 @@ import ibis
 import numpy as np
 import pyarrow as pa
 import pytest
-from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
+from warehouses import (
+    JOBS,
+    asked,
+    count_coarsely,
+    fetch_little,
+    oracle_for,
+    predictions,
+    try_few_cuts_and_limits,
+)
 
 import tiebreak
 from tiebreak.engines.duck import Duck
@@ -18,8 +26,13 @@ TABLE = predictions()
 DROP = '"; drop table t; -- `%s {x} ${system:user.name}'
 
 
+@pytest.fixture(autouse=True)
+def _quick_bounds(monkeypatch):
+    try_few_cuts_and_limits(monkeypatch)
+
+
 def finished(study, table=TABLE):
-    return study.run(oracle_for(study, table), batch=20)
+    return study.run(oracle_for(study, table), batch=60)
 
 
 def with_column(table, name, values):
@@ -27,6 +40,7 @@ def with_column(table, name, values):
 
 
 @pytest.mark.parametrize("job", ["select", "gate", "estimate", "threshold"])
+@pytest.mark.parametrize("warehouse", ["postgres", "spark"], indirect=True)
 def test_every_engine_asks_for_the_same_rows(warehouse, folders, monkeypatch, job):
     fetch_little(monkeypatch, 60)
     count_coarsely(monkeypatch)

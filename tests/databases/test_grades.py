@@ -9,7 +9,16 @@ import pyarrow as pa
 import pytest
 from commands import read_csv, refusal, result_of, run, write_csv
 from starlette.testclient import TestClient
-from warehouses import GRADED_JOBS, GRADES, asked, fetch_little, folder_of, outputs, true_grades
+from warehouses import (
+    GRADED_JOBS,
+    GRADES,
+    asked,
+    fetch_little,
+    folder_of,
+    outputs,
+    true_grades,
+    try_few_cuts_and_limits,
+)
 
 import tiebreak
 from tiebreak.engines.opening import engine_at
@@ -33,12 +42,13 @@ for name in "abc":
 @pytest.fixture(autouse=True)
 def _as_if_huge(monkeypatch, tmp_path):
     fetch_little(monkeypatch, 15)
+    try_few_cuts_and_limits(monkeypatch)
     monkeypatch.chdir(tmp_path)
 
 
-def finished(job, source, **more):
+def finished(job, source, batch=100, **more):
     study = GRADED_JOBS[job](source, **more)
-    return study, study.run(true_grades(study), batch=30)
+    return study, study.run(true_grades(study), batch=batch)
 
 
 def by_model(name, models="abc"):
@@ -62,7 +72,8 @@ def test_every_engine_asks_for_the_same_grades_and_gives_the_same_certificate(wa
 @pytest.mark.parametrize("scope", ["pool", "population"])
 @pytest.mark.parametrize("job", GRADED_JOBS)
 def test_the_evidence_is_that_of_the_same_order_in_memory(folders, monkeypatch, job, scope):
-    study, result = finished(job, folders.hold(TABLE), guess="judge", known="gold", scope=scope)
+    try_few_cuts_and_limits(monkeypatch, rounds=4)  # two searches are to find one bound
+    study, result = finished(job, folders.hold(TABLE), batch=30, guess="judge", known="gold", scope=scope)
     places = Hashing(whole_ids=True).places(claim_of(study).key, list(map(str, range(len(TABLE)))))
     every_row = Fetched(places, lambda _, others, __: np.full(np.shape(others), WHOLE))
     monkeypatch.setattr(Source, "order", lambda _, key, rows, stage=0: Order.by_place(key, rows, every_row))
@@ -232,10 +243,10 @@ SCALE = "--grades", ",".join(GRADES)
 def test_a_rehearsal_is_the_study_that_python_makes(job):
     folder = folder_of(TABLE, Path("outputs"))
     study = GRADED_JOBS[job](engine_at(str(folder)), guess="judge", known="gold")
-    expected = study.run(true_grades(study), batch=20, by="rehearsal").to_dict()
+    expected = study.run(true_grades(study), batch=100, by="rehearsal").to_dict()
     given = *SCALE, "--guess", "judge", "--known", "gold", "--truth", "truth", "--show", "question"
     given += "--scope", "pool"
-    assert result_of(*COMMANDS[job], folder, *given, "--seed", 0, "--batch", 20, "--study", "s") == expected
+    assert result_of(*COMMANDS[job], folder, *given, "--seed", 0, "--batch", 100, "--study", "s") == expected
     assert "The source gives the same counts" in run("verify", "s", "--source", folder).stdout
     run("report", "s", "-o", "report.html")
     assert len(run("export", "s").stdout.splitlines()) == len(study.labels) + 1

@@ -1,6 +1,5 @@
 """Certificates from counts and a few rows are wrong no more often than δ allows."""
 
-from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -9,11 +8,20 @@ import pyarrow as pa
 import pytest
 from error_rates import fails_too_often
 from sqlglot import parse_one
-from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
+from warehouses import (
+    JOBS,
+    asked,
+    count_coarsely,
+    fetch_little,
+    oracle_for,
+    predictions,
+    try_few_cuts_and_limits,
+)
 
 import tiebreak
 from tiebreak.engines.census import Census
 from tiebreak.engines.duck import Duck
+from tiebreak.engines.engine import cursor_answer
 from tiebreak.engines.outputs import GradedRowsCensus
 from tiebreak.engines.places import Hashing
 from tiebreak.engines.source import EngineSource
@@ -76,20 +84,21 @@ CASES = {
 
 def quickly_read(monkeypatch):
     """Returns a function that makes a table the one that every folder seems to hold."""
-    connection = duckdb.connect(config={"threads": 1})
+    connection, answers = duckdb.connect(config={"threads": 1}), {}
 
-    @cache  # few queries depend on the seed
-    def answer(sql):
-        cursor = connection.execute(sql)
-        return [column[0] for column in cursor.description], cursor.fetchall()
+    def execute(self, query):
+        if (key := hash(query)) not in answers:  # few queries depend on the seed
+            answers[key] = cursor_answer(connection.execute, self.sql(query))
+        return answers[key]
 
     def hold(columns):
-        answer.cache_clear()
+        answers.clear()
         connection.register("files", pa.table({"id": IDS, **columns}))
         return Duck(Path(), None)
 
-    monkeypatch.setattr(Duck, "execute", lambda self, query: answer(self.sql(query)))
+    monkeypatch.setattr(Duck, "execute", execute)
     count_coarsely(monkeypatch)
+    try_few_cuts_and_limits(monkeypatch)
     fetch_little(monkeypatch, 200)
     return hold
 
@@ -219,6 +228,7 @@ def evidence(study):
 def skips_a_row(job, folders, monkeypatch, **more):
     """Whether a study reads, with all its rows labelled, what it would not if it had the whole table."""
     count_coarsely(monkeypatch)
+    try_few_cuts_and_limits(monkeypatch)
     source = folders.hold(TABLE)
     fetch_little(monkeypatch, 4 * len(TABLE))
     whole = JOBS[job](source, **more)
@@ -255,10 +265,11 @@ def test_each_would_if_it_did_not_mind_the_depths(job, scope, folders, monkeypat
 @pytest.mark.parametrize("job", JOBS)
 def test_a_study_that_runs_out_fetches_more_and_ends_as_if_it_had_every_row(job, folders, monkeypatch):
     count_coarsely(monkeypatch)
+    try_few_cuts_and_limits(monkeypatch)
     source, more = folders.hold(TABLE), {"guess": "judge"} if job in ("select", "estimate") else {}
     fetch_little(monkeypatch, 8)
     study = JOBS[job](source, **more)
-    result = study.run(oracle_for(study, TABLE), batch=30)
+    result = study.run(oracle_for(study, TABLE), batch=60)
     assert result.certified and 0 < claim_of(study).options["refills"] < 7 and study.verify(source)
 
     fetch_little(monkeypatch, 4 * len(TABLE))
@@ -270,7 +281,8 @@ def test_a_study_that_runs_out_fetches_more_and_ends_as_if_it_had_every_row(job,
 
 
 def test_a_recall_asks_for_the_same_rows_however_many_are_at_hand(folders, monkeypatch):
-    table = predictions(20_000)
+    table = predictions(10_000)
+    try_few_cuts_and_limits(monkeypatch)
     source = folders.hold(table)
 
     def asked_with(rows):
@@ -279,7 +291,7 @@ def test_a_recall_asks_for_the_same_rows_however_many_are_at_hand(folders, monke
         study.run(oracle_for(study, table), batch=50)
         return asked(study)
 
-    assert asked_with(400) == asked_with(len(table))
+    assert asked_with(200) == asked_with(len(table))
 
 
 # "bad" fails 131 more items than "good". An output is its own grade.

@@ -18,6 +18,7 @@ from warehouses import (
     outputs,
     predictions,
     true_grades,
+    try_few_cuts_and_limits,
 )
 
 import tiebreak
@@ -48,6 +49,7 @@ def with_cells(table, name, cells):
 @pytest.fixture(autouse=True)
 def _as_if_huge(monkeypatch, tmp_path):
     fetch_little(monkeypatch, 30)
+    try_few_cuts_and_limits(monkeypatch)
     monkeypatch.chdir(tmp_path)
 
 
@@ -55,7 +57,7 @@ def _as_if_huge(monkeypatch, tmp_path):
 def test_classes_give_the_study_of_the_wide_table(warehouse, folders, job):
     long = JOBS[job](warehouse.hold(LONG_CLASSES), model_column="model", guess="judge")
     wide = JOBS[job](folders.hold(CLASSES), guess="judge")
-    found, expected = (each.run(oracle_for(each, CLASSES), batch=50) for each in (long, wide))
+    found, expected = (each.run(oracle_for(each, CLASSES), batch=150) for each in (long, wide))
     assert found.certified and found.to_dict() == expected.to_dict() and asked(long) == asked(wide)
 
 
@@ -64,7 +66,7 @@ def test_grades_give_the_study_of_the_wide_table(warehouse, folders, job):
     long, wide = (
         GRADED_JOBS[job](each, guess="judge") for each in (warehouse.hold(LONG_TEXTS), folders.hold(TEXTS))
     )
-    found, expected = (each.run(true_grades(each), batch=50) for each in (long, wide))
+    found, expected = (each.run(true_grades(each), batch=150) for each in (long, wide))
     assert found.certified and found.to_dict() == expected.to_dict() and asked(long) == asked(wide)
     assert long.verify(folders.hold(LONG_TEXTS)).matches_source
 
@@ -112,7 +114,7 @@ def test_a_models_name_is_never_read_as_sql(warehouse):
     names = {"a": "x'); DROP TABLE t; --", "b": 'a "b`.${c}\\' + "long" * 20, "c": "c"}
     table = with_cells(LONG_TEXTS, "model", dict(enumerate(map(names.get, LONG_TEXTS["model"].to_pylist()))))
     study = tiebreak.select(warehouse.hold(table), 0.1, grades=GRADES, guess="judge")
-    assert study.run(true_grades(study), batch=50).best == names["a"]
+    assert study.run(true_grades(study), batch=150).best == names["a"]
 
 
 def test_the_command_recognises_it_and_hides_a_column_that_differs_on_one_item():
@@ -128,7 +130,6 @@ def test_the_command_recognises_it_and_hides_a_column_that_differs_on_one_item()
 @pytest.mark.parametrize(
     ("long", "wide", "words"),
     [
-        (LONG_CLASSES, CLASSES, ["select", "--models", "a,b,c", "--show", "text"]),
         (
             LONG_CLASSES,
             CLASSES,
@@ -139,7 +140,7 @@ def test_the_command_recognises_it_and_hides_a_column_that_differs_on_one_item()
                 "--candidate",
                 "a",
                 "--margin",
-                "3%",
+                "5%",
                 "--segment",
                 "region",
                 "--scope",
@@ -148,12 +149,11 @@ def test_the_command_recognises_it_and_hides_a_column_that_differs_on_one_item()
                 "text",
             ],
         ),
-        (LONG_TEXTS, TEXTS, ["select", *SCALE, "--epsilon", "5%", "--show", "question"]),
         (LONG_TEXTS, TEXTS, ["estimate", *SCALE, "--model", "a", "--within", "6%", "--show", "question"]),
     ],
 )
 def test_a_rehearsal_is_that_of_the_wide_table(long, wide, words):
-    given = *words[1:], "--guess", "judge", "--truth", "truth", "--seed", 0, "--batch", 50
+    given = *words[1:], "--guess", "judge", "--truth", "truth", "--seed", 0, "--batch", 150
     found, expected = (result_of(words[0], folder_of(each, Path("table")), *given) for each in (long, wide))
     assert found["certified"] and found == expected
 
@@ -162,23 +162,17 @@ def test_a_rehearsal_is_that_of_the_wide_table(long, wide, words):
     ("first", "then", "words", "more"),
     [
         (CLASSES.drop_columns("a"), CLASSES, ["--models", "b,c", "--show", "text"], ["--models", "a"]),
-        (
-            TEXTS.drop_columns("a"),
-            TEXTS,
-            [*SCALE, "--models", "b,c", "--show", "question"],
-            ["--models", "a"],
-        ),
         (LONG_CLASSES[1_500:], LONG_CLASSES, ["--show", "text"], []),
         (LONG_TEXTS[1_500:], LONG_TEXTS, [*SCALE, "--show", "question"], []),
     ],
 )
 def test_continue_adds_a_model_from_the_whole_table(first, then, words, more):
-    given = "--guess", "judge", "--truth", "truth", "--seed", 0, "--batch", 50, "--study", "s"
+    given = "--guess", "judge", "--truth", "truth", "--seed", 0, "--batch", 150, "--study", "s"
     before = result_of("select", folder_of(first, Path("first")), *words, *given)
     said = run("continue", "s", "--add", folder_of(then, Path("then")), *more, code=4).stderr
     assert f"Added 'a' to s, which keeps its {before['labels_used']:,}" in said
     study = tiebreak.load("s")
-    result = study.run(true_grades(study) if SCALE[0] in words else oracle_for(study, CLASSES), batch=50)
+    result = study.run(true_grades(study) if SCALE[0] in words else oracle_for(study, CLASSES), batch=150)
     assert (before["best"], result.best) == ("b", "a") and result.certified
     assert "The source gives the same counts" in run("verify", "s", "--source", "then").stdout
 

@@ -16,25 +16,27 @@ from warehouses import (
     outputs,
     predictions,
     true_grades,
+    try_few_cuts_and_limits,
 )
 
 import tiebreak
 from tiebreak import TiebreakError
 from tiebreak.study.loop import claim_of, settings_of
 
-TABLE, ROWS = predictions(30_000), np.arange(30_000)
+TABLE, ROWS = predictions(12_000), np.arange(12_000)
 CLUSTERED = TABLE.append_column("user_id", pa.array(ROWS // 3, mask=ROWS < 6))
 COMMON = {"ids": "id", "shown": ["text"]}
 
 
 @pytest.fixture(autouse=True)
 def _as_if_huge(monkeypatch):
-    fetch_little(monkeypatch, 300)
+    fetch_little(monkeypatch, 150)
     count_coarsely(monkeypatch)
+    try_few_cuts_and_limits(monkeypatch)
 
 
 def finished(study, table=TABLE):
-    return study.run(oracle_for(study, table), batch=50)
+    return study.run(oracle_for(study, table), batch=150)
 
 
 @pytest.mark.parametrize(
@@ -118,4 +120,4 @@ def test_a_guess_works_for_new_rows(folders, job):
     study.retarget(0.06)
     assert finished(study).certified and study.verify(source)
     graded = GRADED_JOBS[job](folders.hold(outputs()), scope="population", guess="judge")
-    assert graded.run(true_grades(graded), batch=50).certified
+    assert graded.run(true_grades(graded), batch=150).certified

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from scipy.stats import chi2, chisquare
+from scipy.stats import chi2
 
 import tiebreak
 from tiebreak.engines import places
@@ -32,13 +32,15 @@ LEAST_CHANCE = 1e-5
 def shares(pattern):
     """Keys by ids: each place, from 0 to 1."""
     if pattern in NUMBERS:
-        return np.array([places.mixed(key, NUMBERS[pattern].tolist()) for key in KEYS]) / (WHOLE // STEP)
+        ids = NUMBERS[pattern].tolist()
+        return np.array([places.mixed(key, ids) for key in KEYS]) / (WHOLE // STEP)
     return np.array([Hashing(whole_ids=False).places(key, TEXTS[pattern]) for key in KEYS[:40]]) / WHOLE
 
 
 def unevenness(cells, size):
     """Each key's chi-square, as a chance. Rows that are spread too evenly are no random sample either."""
-    found = chisquare([np.bincount(each, minlength=size) for each in cells], axis=1).statistic
+    counts, expected = np.array([np.bincount(each, minlength=size) for each in cells]), cells.shape[1] / size
+    found = ((counts - expected) ** 2).sum(axis=1) / expected
     below = chi2.cdf(found, size - 1)
     together = chi2.cdf(found.sum(), len(found) * (size - 1))
     return min(below.min() * len(found), (1 - below.max()) * len(found), together, 1 - together)
@@ -55,7 +57,7 @@ def least_chance(found):
     # So must two keys' orders be.
     chances.append(unevenness((found[::2] * 16).astype(int) * 16 + (found[1::2] * 16).astype(int), 256))
     # The first rows, which are all that a study reads, must fall in any set as a random sample's would.
-    heads = found.argsort(axis=1)[:, :128]
+    heads = found.argpartition(128, axis=1)[:, :128]
     chances += [unevenness(heads % 8, 8), unevenness(heads // 1024, 8)]
     return min(chances)
 

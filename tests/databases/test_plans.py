@@ -86,7 +86,7 @@ def test_it_is_exact_once_every_disputed_row_is_fetched(folders):
 )
 def test_the_command_takes_a_folder_and_writes_nothing(tmp_path, monkeypatch, kind, words):
     monkeypatch.chdir(tmp_path)
-    expected = tiebreak.plan(engine_at(str(folder_of(TABLE, Path("preds")))), ids="id", **PLANS[kind])
+    expected = tiebreak.plan(engine_at(str(folder_of(TABLE[:4_000], Path("preds")))), ids="id", **PLANS[kind])
     before = sorted(Path().rglob("*"))
     assert run("plan", "preds", *words).stdout == f"{expected}\n"
     assert sorted(Path().rglob("*")) == before

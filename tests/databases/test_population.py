@@ -3,7 +3,15 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
+from warehouses import (
+    JOBS,
+    asked,
+    count_coarsely,
+    fetch_little,
+    oracle_for,
+    predictions,
+    try_few_cuts_and_limits,
+)
 
 import tiebreak
 from tiebreak.engines.places import Hashing
@@ -17,13 +25,14 @@ TABLE = TABLE.append_column("gold", pa.array(TABLE["truth"].to_numpy(), mask=np.
 def _as_if_huge(monkeypatch):
     fetch_little(monkeypatch, 60)
     count_coarsely(monkeypatch)
+    try_few_cuts_and_limits(monkeypatch)
 
 
-def finished(job, source):
+def finished(job, source, batch=150):
     study = JOBS[job](source, scope="population", known="gold")
     if job == "gate":
         study.retarget(0.1)
-    return study, study.run(oracle_for(study, TABLE), batch=50)
+    return study, study.run(oracle_for(study, TABLE), batch=batch)
 
 
 @pytest.mark.parametrize("job", ["select", "gate", "estimate", "threshold", "precision"])
@@ -36,7 +45,8 @@ def test_every_engine_certifies_for_a_population(warehouse, folders, job):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_the_evidence_is_that_of_the_same_order_in_memory(folders, monkeypatch, job):
-    study, result = finished(job, folders.hold(TABLE))
+    # A large batch may label rows past the fetched depth, which only the study in memory would read.
+    study, result = finished(job, folders.hold(TABLE), batch=50)
     claim = claim_of(study)
     places = Hashing(whole_ids=True).places(claim.key, list(map(str, range(len(TABLE)))))
     aside = int((places >= claim.source.draws[0].fetched.tail).sum())
@@ -50,12 +60,8 @@ def test_the_evidence_is_that_of_the_same_order_in_memory(folders, monkeypatch, 
     hint = claim_of(whole).hints(result.certificate(), {})[0]
     again = whole.verify().record.result_after(len(whole.history()), hint)
     assert result.certified and again.certificate() == result.certificate()
-
-
-@pytest.mark.parametrize("job", ["threshold", "precision", "recall"])
-def test_a_cut_flags_as_many_rows_as_it_says(folders, job):
-    _, result = finished(job, folders.hold(TABLE))
-    assert result.flagged == (TABLE["risk"].to_numpy() >= result.cut).sum()
+    if job in ("threshold", "precision", "recall"):
+        assert result.flagged == (TABLE["risk"].to_numpy() >= result.cut).sum()
 
 
 def test_a_favourite_is_refused_beside_known_labels(folders):

@@ -38,4 +38,4 @@ def test_a_saved_study_fetches_more_rows_and_takes_a_model(warehouse, table, tmp
     assert len(study.ids) > len(fetched) and list(study.ids)[: len(fetched)] == fetched
     study.retarget(0.02)
     study.add_models(source, models=["judge"])
-    assert study.run(oracle_for(study, table), batch=50).certified and study.verify(source).matches_source
+    assert study.run(oracle_for(study, table), batch=150).certified and study.verify(source).matches_source

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from warehouses import count_coarsely, oracle_for
+from warehouses import count_coarsely, oracle_for, try_few_cuts_and_limits
 
 import tiebreak
 from tiebreak.study.loop import claim_of
@@ -69,7 +69,8 @@ def test_with_every_label_no_claim_goes_past_the_truth(kind, promise, folders, m
         )
 
 
-def test_a_rare_class_is_fetched_although_a_uniform_sample_would_miss_it(folders):
+def test_a_rare_class_is_fetched_although_a_uniform_sample_would_miss_it(folders, monkeypatch):
+    try_few_cuts_and_limits(monkeypatch)
     scores = np.random.default_rng(1).random(200_000)
     table = pa.table({"id": np.arange(len(scores)), "risk": scores, "truth": scores > 0.998})
     study = tiebreak.threshold(
@@ -79,7 +80,7 @@ def test_a_rare_class_is_fetched_although_a_uniform_sample_would_miss_it(folders
     fetched = claim_of(study).source.draws[0].fetched
     set_aside = (fetched.places >= fetched.tail).sum()
     assert len(study.ids) - set_aside < 50_000 and set_aside < 51_000
-    result = study.run(oracle_for(study, table), batch=50)
+    result = study.run(oracle_for(study, table), batch=100)
     assert result.certified and result.flagged > 380 and "refills" not in claim_of(study).options
 
 

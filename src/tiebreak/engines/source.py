@@ -247,10 +247,9 @@ class EngineSource(Source):
     def _joined(self, key: str, heads: pa.Table, survey: Survey) -> dict[str, Any]:
         """The study's data with the new ones among these rows appended, so that no row's number changes."""
         had, ids = set(self.ids), heads["id"].to_pylist()
-        in_turn = sorted(zip(self._first.places(key, ids).tolist(), ids, range(len(ids)), strict=True))
-        new = list(
-            {name: row for _, name, row in in_turn if name not in had}.values()
-        )  # two draws may share one
+        fresh = {name: row for row, name in enumerate(ids) if name not in had}  # two draws may share one
+        in_turn = sorted(zip(self._first.places(key, list(fresh)).tolist(), fresh, strict=True))
+        new = [fresh[name] for _, name in in_turn]
         # Even where no label is needed, one row has to show what the columns are.
         rows = heads.take(pa.array(new, pa.int64())) if new or had else survey.view.any_row()
         data = rows_as_data(self.census, rows)

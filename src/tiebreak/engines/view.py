@@ -63,7 +63,7 @@ class View:
     def select(
         self, *expressions: Any, also: exp.Expr | None = None, only: exp.Expr | None = None
     ) -> exp.Select:
-        """`also` is one more column, called extra. `only` is a condition on the id."""
+        """`also` is one more column, called extra. `only` is a condition on the id, and is used up."""
         engine = self.engine
         inner = engine.select(self._id().as_("id"), *([] if also is None else [also.as_("extra")]))
         for place, (name, is_text) in enumerate(self._shown.items()):
@@ -80,7 +80,9 @@ class View:
             used = dict.fromkeys(
                 each for part in parts for each in part.find_all(exp.Column) if each.table == "t"
             )
-            only = only.transform(lambda node: self._id() if isinstance(node, exp.Column) else node)
+            only = only.transform(
+                lambda node: self._id() if isinstance(node, exp.Column) else node, copy=False
+            )
             inner.from_(
                 engine.select(*(each.copy() for each in used))
                 .where(only, copy=False)
