@@ -171,7 +171,7 @@ JOBS = {
     "select": lambda data, **more: tiebreak.select(data, 0.01, models=["a", "b", "c"], **_COMMON | more),
     "gate": lambda data, **more: tiebreak.gate(data, "b", "a", 0.05, segments="region", **_COMMON | more),
     "estimate": lambda data, **more: tiebreak.estimate(data, "a", 0.06, models=["b", "c"], **_COMMON | more),
-    "threshold": lambda data, **more: tiebreak.threshold(data, 0.06, score="risk", **_COMMON | more),
+    "threshold": lambda data, **more: tiebreak.threshold(data, 0.03, score="risk", **_COMMON | more),
     "precision": lambda data, **more: tiebreak.threshold(
         data, score="risk", precision=0.8, tolerance=0.3, **_COMMON | more
     ),

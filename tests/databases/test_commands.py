@@ -31,7 +31,7 @@ COMMANDS = {
     "select": ["select", "--models", "a,b,c"],
     "gate": ["gate", "--baseline", "b", "--candidate", "a", "--margin", "5%", "--segment", "region"],
     "estimate": ["estimate", "--model", "a", "--within", "6%", "--models", "b,c"],
-    "threshold": ["threshold", "--score", "risk", "--epsilon", "6%"],
+    "threshold": ["threshold", "--score", "risk", "--epsilon", "3%"],
     "precision": ["threshold", "--score", "risk", "--precision", "80%", "--tolerance", "30%"],
 }
 
