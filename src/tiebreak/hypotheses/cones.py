@@ -166,12 +166,15 @@ def disjoint_conflicts(walls: Floats, signed: Floats, enough: int) -> int:
     window = _WINDOW_PER_DIMENSION * signed.shape[1]
     found, working, taken = 0, signed[:window], window
     while found < enough:
-        direction, conflict = _separate(np.vstack((walls, working)))
+        direction, conflict = _separate(np.concatenate((walls, working)))
         if conflict is None:
             if taken >= len(signed):
                 break
             nearest = np.argsort(working @ direction)[: 2 * window]
-            working, taken = np.vstack((working[nearest], signed[taken : taken + window])), taken + window
+            working, taken = (
+                np.concatenate((working[nearest], signed[taken : taken + window])),
+                taken + window,
+            )
         elif conflict[len(walls) :].any():
             found, working = found + 1, working[~conflict[len(walls) :]]
         else:
@@ -182,7 +185,9 @@ def disjoint_conflicts(walls: Floats, signed: Floats, enough: int) -> int:
 def _separate(signed: Floats) -> tuple[Floats, Mask | None]:
     """The direction of widest margin; or any direction, and some rows whose convex hull holds 0."""
     count, dimension = signed.shape
-    weights, residual = _nearest_sum(np.column_stack((signed, np.ones(count))), np.eye(dimension + 1)[-1])
+    lifted, target = np.ones((count, dimension + 1)), np.zeros(dimension + 1)
+    lifted[:, :-1], target[-1] = signed, 1
+    weights, residual = _nearest_sum(lifted, target)
     if residual < _TOLERANCE:
         return np.eye(1, dimension)[0], weights > 0
     if residual > _NARROW_MARGIN:

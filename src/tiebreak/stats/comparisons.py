@@ -120,17 +120,15 @@ class Comparisons(Candidates):
         """How many of the voters answer as each model does. Many proofs read an item, so that is kept."""
         if len(self._votes) > _VOTES_KEPT:
             self._votes.clear()
-        found = []
-        for item in items.tolist():
-            if (votes := self._votes.get(item)) is None:
-                answers = self.losses.answers[:, item]
-                ordered = np.sort(answers[self.voters])
-                votes = (ordered.searchsorted(answers, "right") - ordered.searchsorted(answers)).astype(
-                    np.int16
-                )
-                self._votes[item] = votes
-            found.append(votes)
-        return np.array(found).T
+        wanted = items.tolist()
+        if new := [item for item in wanted if item not in self._votes]:
+            # With a number for each answer on each item, one sort counts the votes on them all.
+            kinds, codes = np.unique(self.losses.answers[:, new].T.ravel(), return_inverse=True)
+            keys = codes.reshape(len(new), -1) + len(kinds) * np.arange(len(new))[:, None]
+            ordered = np.sort(keys[:, self.voters], axis=None)
+            votes = ordered.searchsorted(keys, "right") - ordered.searchsorted(keys)
+            self._votes.update(zip(new, votes.astype(np.int16), strict=True))
+        return np.array([self._votes[item] for item in wanted]).T
 
 
 class ModelPairs(Assertions):

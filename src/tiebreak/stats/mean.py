@@ -19,7 +19,7 @@ _MOST_AT_RISK = 0.95
 # Each value's wealth is split four ways. Two parts aim at these multiples of the rows that a normal sample
 # would need. The others make steady bets, in case both fall short or the study goes on to a smaller width.
 _SHARES = np.array([0.9, 0.07, 0.015, 0.015])
-_ENDS = np.array([1.04, 1.35])
+_ENDS = (1.04, 1.35)
 _STEADY_MULTIPLES = np.array([0.4, 1.2])[:, None, None]
 # They are lengthened by this many relative standard errors of the variance.
 _CAUTION = 1.3
@@ -27,7 +27,6 @@ _CAUTION = 1.3
 _LEAST_AHEAD = 0.03
 # A band's mean, and the variance, start as if from this many rows.
 _PRIOR_ROWS, _VARIANCE_ROWS = 8.0, 15.0
-_NO_SHIFT, _NO_LIFT = np.zeros(1), np.ones(1)
 
 # The stake, in standard deviations of all the rows to come, that takes a normal sum from this wealth to its
 # goal as often as any could: φ(z) / Φ(z), where Φ(z) is the wealth as a share of the goal.
@@ -58,17 +57,21 @@ class UpperLimit:
 
     def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
         """They follow the wealth, so the test is given one row at a time."""
-        stakes = np.empty_like(test.wealth)
-        stakes[:2] = np.interp(np.log(test.wealth[:2] + 1e-300), _LOG_SHARES, _BOLDNESS) / self._spreads
-        stakes[2:] = _STEADY_MULTIPLES * self._steady
+        stakes = np.empty(test.wealth.shape)
+        np.divide(
+            np.interp(np.log(test.wealth[:2] + 1e-300), _LOG_SHARES, _BOLDNESS), self._spreads, stakes[:2]
+        )
+        stakes[2:] = self._steady
         return Bets(stakes[..., None], _MOST_AT_RISK)
 
-    def bet(self, loss: float, steadied: float, highest: float, spreads: Floats, steady: float) -> None:
+    def bet(self, loss: float, steadied: float, highest: float, spreads: Floats, steady: Floats) -> None:
         """`steadied` has the same expectation as `loss`, and could have been at most `highest`."""
-        self._spreads, self._steady = spreads[:, None, None], steady
+        if not len(self.means):
+            return
+        self._spreads, self._steady = spreads, steady
         self._test.bet_on_row(loss, steadied, highest)
         # A value is a limit only once every value above it is refuted too.
-        if len(self.means) and self._test.peaks[-1, 0] >= 1:
+        if self._test.peaks[-1, 0] >= 1:
             standing = np.flatnonzero(self._test.peaks < 1)
             kept = int(standing[-1]) + 1 if len(standing) else 0
             self.limit = float(self.means[kept])
@@ -139,21 +142,20 @@ class MeanInterval:
             per_row if self._sampled is None else (self._known_doubt + per_row * self._sampled) / self._rows
         )
 
-    def planned(self, within: float) -> Floats:
+    def planned(self, within: float) -> list[float]:
         """The rows in all after which each of the two plans should give this half-width."""
         width = max(within - self.doubt / 2, within / 2)
         # Too bold a start cannot be made up for, so the plan is cautious while the variance is uncertain.
         caution = 1 + _CAUTION / math.sqrt(1 + self._squares)
-        rows = _ENDS * caution * self.variance * (self._z / width) ** 2
+        rows = [end * caution * self.variance * (self._z / width) ** 2 for end in _ENDS]
         if self._sampled is None:
             return rows
-        return 1 / (
-            1 / np.maximum(rows * (self._sampled / self._rows) ** 2, 1e-9) + 1 / max(self._sampled, 1)
-        )
+        scale = (self._sampled / self._rows) ** 2
+        return [1 / (1 / max(each * scale, 1e-9) + 1 / max(self._sampled, 1)) for each in rows]
 
     def rows_needed(self, within: float, *, hopeful: bool) -> float:
         """A rule of thumb for independent draws. Even with no loss in sight, it takes some."""
-        doubt = max(1 - 2 / math.sqrt(1 + self._squares), 0) if hopeful else _ENDS.mean()
+        doubt = max(1 - 2 / math.sqrt(1 + self._squares), 0) if hopeful else sum(_ENDS) / 2
         return max(doubt * self.variance * (self._z / within) ** 2, self._goal / (2 * within))
 
     def take(self, low: float, high: float, band: int, offset: float = 0, reach: float = 0) -> None:
@@ -161,28 +163,32 @@ class MeanInterval:
 
         `offset` averages 0, lies within `reach` of that, and takes noise out of the loss.
         """
-        means, end = self._sums / self._counts, np.minimum(self.planned(self._within), self._ends_by)
-        ahead = np.maximum(end - self.read, np.maximum(_LEAST_AHEAD * end, 1))
+        # This runs for every row, so it keeps to plain numbers where it can: they are quicker than numpy's.
+        low, high, variance = float(low), float(high), self.variance
+        ends = [min(end, self._ends_by) for end in self.planned(self._within)]
+        ahead = [max(end - self.read, _LEAST_AHEAD * end, 1) for end in ends]
         # A loss x in a band counts as shift + lift * x, whose expectation is the mean of the unread rows.
-        shifts, lifts = _NO_SHIFT, _NO_LIFT
+        shift, lift, least, most = offset, 1.0, 0.0, 1.0
         if self._left is not None:
-            unread, present = self._left.sum(), self._left > 0
+            means, unread, present = self._sums / self._counts, sum(self._left.tolist()), self._left > 0
             lifts = self._left @ self._weights / (unread * self._weights) * present
             shifts = means @ self._left / unread - lifts * means
-            ahead *= unread / np.maximum(unread - ahead, 1)
+            shift, lift = shifts.item(band) + offset, lifts.item(band)
+            least, most = min(shifts.tolist()), max((shifts + lifts).tolist())
+            ahead = [each * (unread / max(unread - each, 1)) for each in ahead]
             self._left[band] -= 1
-        spreads, steady = np.sqrt(self.variance * ahead), self._within / self.variance
+        spreads = np.array([math.sqrt(variance * each) for each in ahead])[:, None, None]
+        steady = _STEADY_MULTIPLES * (self._within / variance)
         upper, lower = self._sides
-        shift, lift = shifts[band] + offset, lifts[band]
-        upper.bet(high, shift + lift * high, (shifts + lifts).max() + reach, spreads, steady)
-        lower.bet(1 - low, 1 - shift - lift * low, 1 - shifts.min() + reach, spreads, steady)
+        upper.bet(high, shift + lift * high, most + reach, spreads, steady)
+        lower.bet(1 - low, 1 - shift - lift * low, 1 - least + reach, spreads, steady)
         # Values that the other side has passed can never be limits.
         for side, other in ((upper, lower), (lower, upper)):
             if passed := int(side.means.searchsorted(1 - other.limit)):
                 side.keep(slice(passed, None))
 
-        middle = (low + high) / 2
-        self._squares += (lift * (middle + offset - means[band])) ** 2
+        middle, mean = (low + high) / 2, self._sums.item(band) / self._counts.item(band)
+        self._squares += (lift * (middle + offset - mean)) ** 2
         self._doubt += lift * (high - low)
         self._sums[band] += middle
         self._counts[band] += 1

@@ -97,7 +97,7 @@ class MeanTest:
     ) -> None:
         """`limits` are by limit and member. `variance` is the mean square of the values in a tie."""
         self.limits, self.variance, self.hints = limits, variance, hints
-        self._stakes, self._finite = stakes, sizes is not None
+        self._stakes, self.finite = stakes, sizes is not None
         constants = np.empty((4 + len(hints), limits.shape[1]))
         for row, values in enumerate(
             (np.inf if sizes is None else sizes, highest, design, hurdle, *hint_totals)
@@ -171,12 +171,18 @@ class MeanTest:
     @np.errstate(over="ignore")
     def bet_on_row(self, value: float, z: float, highest: float) -> None:
         """As `bet`, with less overhead, for one member with no hints and one steadied row."""
-        past = self._past(members := slice(None))
+        # Plain numbers are quicker than arrays of one.
+        numbers: list[Any] = self._sums.ravel().tolist() + self._constants.ravel().tolist()
+        read, total, squares, size, *constants = numbers
+        none, members = self._sums[3:], slice(None)
+        past = Past(read, total, squares, none, 0, max(size - read, _LEAST_UNREAD), (), size, *constants)
         null, stakes = self._capped(members, past, self._stakes.bets(past, self, members), highest)
-        self.wealth = self.wealth * (1 + stakes * (null - z))[..., 0]
-        self.now = self.wealth.sum(axis=0)
+        stakes *= null - z
+        stakes += 1
+        self.wealth = self.wealth * stakes[..., 0]
+        self.now = np.add.reduce(self.wealth)
         self.peaks = np.maximum(self.peaks, self.now)
-        self._sums[:, 0] += 1, value, value * value
+        self._sums[:, 0] = read + 1, total + value, squares + value * value
 
     @np.errstate(over="ignore")
     def wait(self, members: Any, positions: Indices) -> None:
@@ -203,8 +209,8 @@ class MeanTest:
     def _capped(self, members: Any, past: Past, bets: Bets, highest: Any) -> tuple[Floats, Floats]:
         """The null mean, and stakes with which no factor can fall to zero. `highest` is without the hints."""
         for slope, mean in zip(bets.slopes, past.hint_means, strict=True):
-            highest = highest + slope * (1 + mean if self._finite else 2)
+            highest = highest + slope * (1 + mean if self.finite else 2)
         null = self.limits[:, members, None]
-        if self._finite:
+        if self.finite:
             null = (null - past.total) / past.unread
         return null, np.minimum(bets.stakes, bets.at_risk / np.maximum(highest - null, 1e-9))

@@ -154,11 +154,9 @@ class OpenEnded:
     def bets(self, past: Past, test: MeanTest, members: Any) -> Bets:
         # The mean and the variance start as if from one row that was as spread as can be.
         mean = (past.total + 0.5) / (past.read + 1)
-        variance = (past.squares + 0.5) / (past.read + 1) - mean**2
+        variance = (past.squares + 0.5) / (past.read + 1) - mean * mean
         null = test.limits[..., None]
-        lead = np.maximum(
-            (null if np.isinf(past.size).all() else (null - past.total) / past.unread) - mean, 0
-        )
+        lead = np.maximum(((null - past.total) / past.unread if test.finite else null) - mean, 0)
         pace = np.sqrt(2 * variance * past.hurdle / (past.read + 10))
         return Bets((self._leads * lead + self._paces * pace) / variance, 0.9)
 

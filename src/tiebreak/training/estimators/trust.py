@@ -35,11 +35,12 @@ class Trust:
     def log_odds(self, rows: Rows, right: Mask) -> Floats:
         """That each row's guess is right, given on which of `rows` it was."""
         terms = self._terms[rows]
+        by_term = terms.T
 
         def loss(steps: Floats) -> tuple[float, Floats]:
             odds = terms @ (self._means + self._spreads * steps)
             misfit = np.logaddexp(0, odds).sum() - odds[right].sum()
-            return steps @ steps / 2 + misfit, steps + self._spreads * (terms.T @ (expit(odds) - right))
+            return steps @ steps / 2 + misfit, steps + self._spreads * (by_term @ (expit(odds) - right))
 
         found = minimize(loss, 0 * self._means, jac=True, method="L-BFGS-B", options={"maxiter": 100})
         return self._terms @ (self._means + self._spreads * found.x)
