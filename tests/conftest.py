@@ -50,3 +50,21 @@ def rough_charts(request):
             patch.setattr(figures, "_drawing", drawing)
             patch.setattr(record, "_REPLAY_POINTS", 4)
         yield
+
+
+@pytest.fixture
+def coarse_grids(monkeypatch):
+    """Fewer limits are tried. The proofs hold on any grid, and a bound only widens in its last digits."""
+    for name, value in {
+        "stats.mean._STEPS_PER_WIDTH": 25,
+        "stats.ranked._GRID_RATIO": 1.05,
+        "stats.curve._GRID_RATIO": 1.15,
+        "stats.proof._SEARCH_ROUNDS": 3,
+        "stats.draws._HALVINGS": 16,
+        "stats.ratios._STEPS": 100,
+        "claims.scores._STEPS": 100,
+        "claims.metrics.estimate._FEWEST_POINTS": 100,
+        "claims.metrics.floor._STEPS": 200,
+        "claims.metrics.gate._STEPS": 200,
+    }.items():
+        monkeypatch.setattr(f"tiebreak.{name}", value)

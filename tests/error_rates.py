@@ -31,6 +31,14 @@ def is_too_often(failures, done, runs, delta):
     return None
 
 
+def to_the_end(study, codes, batch):
+    """Its learner, told what it asks for. `study.run` would also spend time on the file and the result."""
+    learner = study._state.learner()
+    while len(rows := learner.ask(batch)):
+        learner.tell(rows, codes[rows])
+    return learner
+
+
 def after_creating(monkeypatch, kind, change):
     """Break a class, by changing each new object of it."""
 

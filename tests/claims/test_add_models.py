@@ -17,7 +17,7 @@ FRAME = pd.DataFrame(PREDICTIONS, columns=list("abcde"))
 
 def finished(path=None, **options):
     study = tiebreak.select(FRAME[["a", "b", "c"]], 0.02, seed=0, path=path, **options)
-    assert study.run(TRUTH.take, 10).best == "a"
+    assert study.run(TRUTH.take, 50).best == "a"
     return study
 
 
@@ -26,6 +26,7 @@ def finished(path=None, **options):
     [{}, {"scope": "population"}, {"guess": TRUTH}, {"loss": "squared", "loss_range": (0, 2)}],
     ids=str,
 )
+@pytest.mark.usefixtures("coarse_grids")
 def test_newcomers_compete_and_every_label_stays(options, tmp_path):
     study = finished(tmp_path / "s", **options)
     other, labels = tiebreak.load(study.path), study.labels
@@ -33,7 +34,7 @@ def test_newcomers_compete_and_every_label_stays(options, tmp_path):
         study.add_models(FRAME[[name]])
         assert not study.result().certified
         assert (other.ask(7), other.result()) == (study.ask(7), study.result())
-        result = other.run(TRUTH.take, 10)
+        result = other.run(TRUTH.take, 50)
         assert (result.certified, result.best) == (True, best)
         assert study.verify().result == result
     assert labels.items() <= study.labels.items()

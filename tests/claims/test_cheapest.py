@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from commands import refusal, result_of, run, spam_rows, write_csv
-from error_rates import fails_too_often
+from error_rates import fails_too_often, to_the_end
 from pools import model_gaps, noisy_models
 from saved_studies import alter
 from warehouses import folder_of
@@ -140,10 +140,9 @@ def is_wrong(predictions, seed, scope="pool", first=EPSILON):
     study = tiebreak.select(sample, first, prices=prices, delta=DELTA, scope=scope, seed=seed)
     if first != EPSILON:
         study.retarget(EPSILON)
-    learner, gaps = study._state.learner(), model_gaps(predictions, np.zeros(ROWS, dtype=int))
+    learner = to_the_end(study, np.zeros(len(sample), dtype=np.int32), 150)
+    gaps = model_gaps(predictions, np.zeros(ROWS, dtype=int))
     assert type(claim_of(study)) is cheapest.CheapestClaim
-    while len(rows := learner.ask(60)):
-        learner.tell(rows, np.zeros(len(rows), dtype=np.int32))
     best = learner.decision.choice[0]
     claims_gap = scope == "pool" or learner.decision.certified  # a sample may run out first
     return (claims_gap and gaps[best] > EPSILON + 1e-9) or (gaps[:best] <= EPSILON / 2 + 1e-9).any()

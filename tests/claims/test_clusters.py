@@ -64,6 +64,7 @@ def test_the_claim_for_these_rows_is_as_it_was():
 @pytest.mark.parametrize(
     "job", ["gate", "segments", "estimate", "select", "prices", "threshold", "precision"]
 )
+@pytest.mark.usefixtures("coarse_grids")
 def test_each_job_certifies_for_new_clusters_and_says_so(job, tmp_path):
     scores, flags = noisy_scores(rows=3000)
     scored = {"score": scores, "conversation_id": ROWS // 3}
@@ -79,7 +80,7 @@ def test_each_job_certifies_for_new_clusters_and_says_so(job, tmp_path):
             scored, score="score", precision=0.6, tolerance=0.5, **options
         ),
     }[job]()
-    result = study.run((flags if study.job == "threshold" else TRUTH).take, 50)
+    result = study.run((flags if study.job == "threshold" else TRUTH).take, 200)
     assert result.certified and "each 'conversation_id': there are 1,000" in result.statement
     assert "--cluster none" in result.statement and study.verify()
     study.report(tmp_path / "report.html")

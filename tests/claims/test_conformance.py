@@ -36,6 +36,8 @@ PREDICTIONS, TRUTH = noisy_models()
 SCORES, FLAGS = noisy_scores()
 MOST_ROUNDS = 30
 
+pytestmark = pytest.mark.usefixtures("coarse_grids")
+
 
 def starter(job, truth, *given, **fixed):
     return lambda path, **options: (job(*given, seed=0, path=path, **fixed, **options), truth)
@@ -75,6 +77,14 @@ STARTERS = {
     "floor on F1": starter(tiebreak.estimate, TRUTH, PREDICTIONS, 0, at_least=0.6, metric=f"f1:{TRUTH[0]}"),
     "census": start_census,
 }
+# These differ from another only in what they compute, which a sheet and the page do not see.
+VARIANTS = {
+    *("guess", "recall", "gate side by side", "gate on macro-F1", "floor on F1"),
+    *("gate", "estimate", "precision"),
+}
+each_way_to_label = pytest.mark.parametrize(
+    "begin", [name for name in STARTERS if name not in VARIANTS], indirect=True
+)
 
 
 @pytest.fixture
@@ -89,7 +99,7 @@ def begin(request):
 
 
 def finish(study, truth):
-    return study.run(lambda rows: truth[rows], batch=40)
+    return study.run(lambda rows: truth[rows], batch=80)
 
 
 def until(certified):
@@ -115,7 +125,7 @@ def test_asking_changes_nothing_and_passes_over_held_rows(begin):
 def test_a_reloaded_study_is_where_it_was(begin, path):
     study, truth = begin(path, known={3: tiebreak.SKIP})
     for _ in until(lambda: study.result().certified):
-        rows = study.ask(40 + len(study.labels))
+        rows = study.ask(60 + 2 * len(study.labels))
         assert not set(rows) & set(study.labels)
         study.tell(rows[::-1], truth[rows[::-1]])
         again = tiebreak.load(path)
@@ -171,12 +181,13 @@ def test_a_certificate_verifies_and_has_a_report_until_it_is_altered_or_its_labe
     assert not study.verify()
 
 
+@each_way_to_label
 def test_the_commands_finish_it_by_sheets(begin, path):
     study, truth = begin(path)
     by_id = dict(zip(study.ids, truth, strict=True))
     results = [result_of("status", path)]
     for _ in until(lambda: results[-1]["certified"]):
-        run("ask", path, "-n", 80 + study.labels_used, "-o", "todo.csv")
+        run("ask", path, "-n", 120 + study.labels_used, "-o", "todo.csv")
         write_csv("todo.csv", [line | {"label": by_id[line["id"]]} for line in read_csv("todo.csv")])
         results.append(result_of("tell", path, "todo.csv"))
     run("export", path, "-o", "labels.csv")
@@ -184,6 +195,7 @@ def test_the_commands_finish_it_by_sheets(begin, path):
     assert result_of("continue", path, "--budget", 0)["certified"]
 
 
+@each_way_to_label
 def test_the_labelling_page_finishes_it(begin):
     study, truth = begin(None)
     app = make_app(Session(study), Access("127.0.0.1"), images=None, by=None, next_steps=lambda _: [])

@@ -22,6 +22,7 @@ KINDS = [{"epsilon": 0.05}, {"precision": 0.8}, {"recall": 0.8}]
 
 @pytest.mark.parametrize("scope", ["pool", "population"])
 @pytest.mark.parametrize("kind", KINDS, ids=str)
+@pytest.mark.usefixtures("coarse_grids")
 def test_every_result_bounds_its_cut_outside_the_claim(kind, scope):
     study = tiebreak.threshold(SCORES, seed=0, scope=scope, **kind)
     assert (study.result().precision_bounds, study.result().recall_bounds) == (None, None)
@@ -49,6 +50,7 @@ def test_bounds_are_worked_out_once_when_read_and_from_the_labels_of_their_momen
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
+@pytest.mark.usefixtures("coarse_grids")
 def test_sentences_use_the_name_and_a_short_number(kind, tmp_path):
     study = tiebreak.threshold(pd.Series(SCORES, name="<b>risk"), scope="pool", seed=0, **kind)
     result = study.run(TRUTH.take, 100, 300)
@@ -80,6 +82,7 @@ def test_short_numbers():
     assert [shortest_number(*pair) for pair in pairs] == ["0.45", "-0.2", "0", "7", "0.95"]
 
 
+@pytest.mark.usefixtures("coarse_grids")
 def test_a_rare_class_is_warned_of_first_unless_epsilon_was_chosen(tmp_path):
     study = tiebreak.threshold(RARE, seed=1)
     result = study.run(RARE_TRUTH.take, 10)

@@ -33,6 +33,7 @@ def unsure(oracle, every):
 
 
 @pytest.mark.parametrize(("kind", "scope"), [("classes", "population"), ("grades", "pool")])
+@pytest.mark.usefixtures("coarse_grids")
 def test_a_few_cant_tells_cost_labels_and_many_end_it_as_conditional(kind, scope):
     results = []
     for every in (None, 60, 4):
@@ -53,6 +54,7 @@ def test_a_few_cant_tells_cost_labels_and_many_end_it_as_conditional(kind, scope
 
 
 @KINDS
+@pytest.mark.usefixtures("coarse_grids")
 def test_a_good_guess_saves_labels_and_a_bad_one_is_not_believed(kind):
     good, bad = (TRUTH, FRAME["a"]) if kind == "classes" else (GRADES, {"m1": np.ones(1500)})
     used = []

@@ -65,7 +65,8 @@ def test_the_command_has_a_gates_exit_statuses(tmp_path, monkeypatch):
         [{"text": f"Row {n}", "m": "ab"[n % 2], "gold": "ab"[n % 2 + (n % 20 == 0)]} for n in range(900)],
     )
     given = ("estimate", "week.csv", "--model", "m", "--truth", "gold", "--at-least")
-    assert result_of(*given, "85%", "--study", "kept.tiebreak")["decision"] == "pass"
+    # The model is right at the next floor, where any decision is an error that delta allows.
+    assert result_of(*given, "85%", "--delta", "1e-5", "--study", "kept.tiebreak")["decision"] == "pass"
     assert result_of("continue", "kept.tiebreak", "--at-least", "0.95", code=4)["decision"] == "undecided"
     assert result_of(*given, "99.5%", code=3)["decision"] == "fail"
     run("estimate", "week.csv", "--model", "m", "--at-least", "85%", code=4)
@@ -75,6 +76,7 @@ def test_the_command_has_a_gates_exit_statuses(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("accuracy", "wrong"), [(0.7975, "pass"), (0.8, "fail")])
 @pytest.mark.parametrize("is_broken", [False, True])
+@pytest.mark.usefixtures("coarse_grids")
 def test_wrong_decisions_are_rare_unless_it_goes_by_the_middle(monkeypatch, accuracy, wrong, is_broken):
     def case(seed):
         started, truth = study(accuracy, 0.8, 400, seed, delta=0.1, scope="pool")

@@ -20,7 +20,7 @@ def begin(rows, margin=0.005, models=("prod", "new"), **options):
 
 def decide(rows, margin=0.005, **options):
     study = begin(rows, margin, **options)
-    return study.run(judge(study, rows), batch=20)
+    return study.run(judge(study, rows), batch=40)
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def decide(rows, margin=0.005, **options):
         (True, "population", False),
     ],
 )
+@pytest.mark.usefixtures("coarse_grids")
 def test_it_passes_a_fine_model_and_fails_one_that_is_worse_in_one_segment(graded, scope, guessing):
     times = 4 if scope == "population" else 1
     for changes, failed_in in ((FINE, []), (WORSE_IN_SOUTH, ["south"])):
@@ -65,6 +66,7 @@ def test_it_passes_a_fine_model_and_fails_one_that_is_worse_in_one_segment(grade
         (WORSE_IN_SOUTH, 0.005, 0.03, []),
     ],
 )
+@pytest.mark.usefixtures("coarse_grids")
 def test_margins_of_zero_and_below(graded, changes, margin, segment_margin, failed_in):
     result = decide(release(changes, graded=graded), margin, segment_margin=segment_margin)
     assert (result.decision, result.failed_in) == ("fail" if failed_in else "pass", failed_in)
@@ -108,7 +110,7 @@ def test_a_long_table_gives_the_same_result(graded):
     ]
     options = {"model_column": "who", "grades": GRADES if graded else None, "scope": "pool", "seed": 0}
     study = tiebreak.gate(long, "prod", "new", segments="region", **options)
-    assert study.run(judge(study, rows), batch=20) == decide(rows)
+    assert study.run(judge(study, rows), batch=40) == decide(rows)
     with pytest.raises(TiebreakError, match="segments differs from the item's first row"):
         tiebreak.gate(long, "prod", "new", segments="output", **options)
 
@@ -131,7 +133,7 @@ def test_the_gauge_is_the_same_whichever_model_is_ahead(margin):
 def test_the_report_names_the_failure_and_shows_what_changed(graded, tmp_path):
     rows = [row | {"text": f"<b>{row['text']}"} for row in release(WORSE_IN_SOUTH, graded=graded)]
     study = begin(rows)
-    study.run(judge(study, rows), batch=20)
+    study.run(judge(study, rows), batch=40)
     study.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert "<em>new</em> fails against prod in south" in page and "<b>Message" not in page
@@ -154,6 +156,7 @@ def test_the_report_names_the_failure_and_shows_what_changed(graded, tmp_path):
 
 @both_kinds
 @pytest.mark.parametrize("segments", [None, "region"])
+@pytest.mark.usefixtures("coarse_grids")
 def test_the_plan_is_near_what_such_a_candidate_takes(graded, segments):
     def pool(difference):
         broken = max(round(50 + 500 * difference), 0)

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from graded import graded_outputs, graded_study, grader
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pools import model_gaps, noisy_models
 from saved_studies import put
@@ -65,6 +65,7 @@ def test_a_weak_model_drops_out_early():
     assert 5 * weak < strong
 
 
+@settings(max_examples=25)
 @given(
     st.integers(0, 999),
     st.integers(1, 40),

@@ -70,6 +70,7 @@ def misses(result, true):
 
 
 @pytest.mark.parametrize("scope", ["pool", "population"])
+@pytest.mark.usefixtures("coarse_grids")
 def test_it_gives_both_rates_the_commonest_grade_and_a_favourite(scope):
     truth, verdicts = judged()
     result = graded(study := check(truth, verdicts, scope=scope, within="8%"))
@@ -137,6 +138,7 @@ def test_a_judge_that_only_slips_at_random_favours_no_weak_model():
     assert "not shown to favour any model" in result.statement
 
 
+@pytest.mark.usefixtures("coarse_grids")
 def test_the_command_reads_a_column_or_asks_a_judge_and_reports_its_reasons(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     truth, verdicts = judged(60)
@@ -180,6 +182,7 @@ def test_the_command_reads_a_column_or_asks_a_judge_and_reports_its_reasons(tmp_
 
 @pytest.mark.parametrize("scope", ["pool", "population"])
 @pytest.mark.parametrize("is_broken", [False, True])
+@pytest.mark.usefixtures("coarse_grids")
 def test_limits_seldom_miss_unless_the_doubtful_items_come_first(monkeypatch, scope, is_broken):
     source = judged(100_000, leniency=(0.2, 0.4))
 

@@ -194,6 +194,7 @@ def test_a_baseline_with_missing_answers_is_refused():
         tiebreak.gate(models, "old", "new", metric="f1:b")
 
 
+@pytest.mark.usefixtures("coarse_grids")
 def test_the_commands_take_a_metric(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     models, truth = table()
@@ -214,6 +215,7 @@ def test_the_commands_take_a_metric(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("trusted", [False, True])
+@pytest.mark.usefixtures("coarse_grids")
 def test_a_judge_gives_the_guess_or_the_labels(tmp_path, monkeypatch, trusted):
     models, truth = table(300)
     (rubric := tmp_path / "rubric.md").write_text("Name the class.", "utf-8")

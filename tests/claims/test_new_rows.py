@@ -28,7 +28,7 @@ ASSUMPTION = re.compile(r"confidence, if these rows are a random sample that [\w
 
 
 def finished(study, truth):
-    return study.run(truth.take, batch=25)
+    return study.run(truth.take, batch=50)
 
 
 def small(count=200):
@@ -53,6 +53,7 @@ def test_a_promise_stops_on_new_rows_and_a_choice_on_these_and_each_says_both(jo
         *((job, ("population", "pool")) for job in ("select", "estimate", "recall")),
     ],
 )
+@pytest.mark.usefixtures("coarse_grids")
 def test_it_goes_on_to_the_other_scope_with_the_same_labels(job, scopes, tmp_path):
     study, truth = JOBS[job](scope=scopes[0], path=tmp_path / "study.tiebreak")
     finished(study, truth)
@@ -104,6 +105,7 @@ def test_a_table_that_is_too_small_says_what_would_do():
     assert study.result().certified
 
 
+@pytest.mark.usefixtures("coarse_grids")
 def test_it_buys_no_label_once_that_is_clear_and_these_rows_are_decided():
     one = TRUTH[:200].copy()
     one[0] = 5
@@ -139,6 +141,7 @@ def test_a_plan_says_so_beforehand():
 
 
 @pytest.mark.parametrize("job", ["gate", "estimate"])
+@pytest.mark.usefixtures("coarse_grids")
 def test_a_good_guess_saves_labels_for_new_rows(job):
     predictions, truth = noisy_models(rows=20_000, errors=(0.3, 0.32))
 

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import refusal, result_of, run, spam_rows, write_csv
-from error_rates import fails_too_often
+from error_rates import fails_too_often, to_the_end
 from pools import cut_gap, model_gaps, noisy_models, noisy_scores
 
 import tiebreak
 from tiebreak import SKIP, TiebreakError, TiebreakWarning
+from tiebreak.arrays import CANT_TELL
 from tiebreak.claims.conditions import Conditional
 from tiebreak.stats.audits import Audits
 from tiebreak.stats.referee import Referee
@@ -43,7 +44,7 @@ def hardest_rows_skipped(seed):
     hard = rng.random(2000) < 0.3
     predictions = (rng.random((2000, 2)) < np.where(hard[:, None], [0.1, 0.6], [0.15, 0.1])).astype(int)
     result = tiebreak.select(predictions, EPSILON, seed=seed).run(
-        lambda rows: [SKIP if hard[r] else 0 for r in rows], 20
+        lambda rows: [SKIP if hard[r] else 0 for r in rows], 100
     )
     gap = model_gaps(predictions, np.zeros(2000, dtype=int))[result.best]
     return (result.certified and gap > EPSILON) or gap > result.worst_gap_bound
@@ -55,7 +56,7 @@ def doubtful_scores_skipped(seed):
     truth = ((scores > 0.5) & (np.arange(1000) % 5 > 0) | (scores > 0.8)).astype(int)
     hard = (truth == 1) & (scores < 0.8)
     result = tiebreak.threshold(scores, 0.04, seed=seed).run(
-        lambda rows: [SKIP if hard[r] else truth[r] for r in rows], 150
+        lambda rows: [SKIP if hard[r] else truth[r] for r in rows], 500
     )
     gap = cut_gap(scores, truth, result.cut)
     return (result.certified and gap > 0.04) or gap > result.worst_gap_bound
@@ -63,27 +64,26 @@ def doubtful_scores_skipped(seed):
 
 def skips_diluted_by_easy_labels(seed):
     """Under 5% of all the rows are skipped, but they are most of those on which the models differ."""
-    predictions = np.zeros((2000, 2), dtype=int)
-    predictions[:90, 1] = predictions[90:120, 0] = 1
+    predictions = np.zeros((400, 2), dtype=int)
+    predictions[:18, 1] = predictions[18:24, 0] = 1
     study = tiebreak.select(predictions, EPSILON, seed=seed)
-    study.tell(range(2000), [SKIP] * 90 + [0] * 1910)
+    study.tell(range(400), [SKIP] * 18 + [0] * 382)
     return study.result().certified
 
 
 def a_few_disputed_rows_skipped(seed):
     """Model 1 is 1.6 points behind, but 2.4 ahead without the 4% of the rows that nobody can judge."""
     wrong = np.arange(1000) < 508
-    result = tiebreak.select(np.column_stack((~wrong, wrong)).astype(int), 0.01, seed=seed).run(
-        lambda rows: [SKIP if row < 40 else 0 for row in rows], 100
-    )
-    return result.certified and result.best == 1
+    study = tiebreak.select(np.column_stack((~wrong, wrong)).astype(int), 0.01, seed=seed)
+    learner = to_the_end(study, np.where(np.arange(1000) < 40, CANT_TELL, 0), 100)
+    return learner.certified and learner.verdict().choice == 1
 
 
 def a_few_scores_skipped(seed):
     """Whether a cut is certified though the skipped rows could put it more than epsilon behind."""
     scores, truth = noisy_scores(seed, rows=1500)
     study = tiebreak.threshold(scores, 0.03, seed=seed)
-    result = study.run(lambda rows: [SKIP if row % 25 == 0 else truth[row] for row in rows], 75)
+    result = study.run(lambda rows: [SKIP if row % 25 == 0 else truth[row] for row in rows], 150)
     ties = study._state.learner().referees[0]
     strict = type(ties)(ties.candidates, ties.terms, worst_case=True)
     return result.certified and not strict.proof(ties.candidates.candidate(result.cut)).complete

@@ -19,8 +19,10 @@ def for_cuts(scores, fn_cost=1, scope="pool"):
     return tiebreak.plan(scores, scope=scope, fn_cost=fn_cost)
 
 
-def median_labels(start, truth, seeds=3):
-    return np.median([start(seed=seed).run(truth.__getitem__, batch=25).labels_used for seed in range(seeds)])
+def median_labels(start, truth, seeds=3, batch=25):
+    return np.median(
+        [start(seed=seed).run(truth.__getitem__, batch=batch).labels_used for seed in range(seeds)]
+    )
 
 
 def is_within_twice(used, forecast):
@@ -59,7 +61,9 @@ def test_a_clear_lead_is_one_that_such_alike_models_could_have():
 def test_calibrated_scores_cost_about_the_typical_forecast(fn_cost):
     scores, truth = noisy_scores(rows=10_000)
     forecast = for_cuts(scores, fn_cost).forecasts[1]
-    used = median_labels(lambda seed: tiebreak.threshold(scores, 0.02, fn_cost=fn_cost, seed=seed), truth)
+    used = median_labels(
+        lambda seed: tiebreak.threshold(scores, 0.02, fn_cost=fn_cost, seed=seed), truth, batch=100
+    )
     assert forecast.low < forecast.typical / 2 < used < 2 * forecast.typical
     assert used < forecast.high
 

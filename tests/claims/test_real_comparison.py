@@ -40,7 +40,7 @@ def gated(table, graded, **options):
             return [1] * len(rows)
         return ["pass" if " says 1 " in each["output"] else "fail" for each in study.shown(rows)]
 
-    return study, study.run(judge, 40)
+    return study, study.run(judge, 80)
 
 
 def outage(graded, failure=None, lost=150):
@@ -55,6 +55,7 @@ def outage(graded, failure=None, lost=150):
 @pytest.mark.parametrize(
     ("graded", "failure"), [*((True, each) for each in FAILURES), *((False, each) for each in FAILURES[::4])]
 )
+@pytest.mark.usefixtures("coarse_grids")
 def test_what_the_baseline_lacks_is_no_win(graded, failure):
     _, result = gated(outage(graded, failure), graded, seed=0)
     assert (result.status, result.decision) == ("conditional", "undecided")
@@ -66,6 +67,7 @@ def test_what_the_baseline_lacks_is_no_win(graded, failure):
 @pytest.mark.parametrize("broken", [False, True])
 @pytest.mark.parametrize("scope", ["pool", "population"])
 @pytest.mark.parametrize("graded", [False, True])
+@pytest.mark.usefixtures("coarse_grids")
 def test_a_candidate_just_past_the_margin_rarely_passes(graded, scope, broken, monkeypatch):
     """Both models failed on 20 items, and the baseline alone on 60. It would have been right on all."""
     if broken:

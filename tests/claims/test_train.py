@@ -131,6 +131,7 @@ def test_a_class_may_appear_midway_and_so_may_cant_tell():
     assert result.human_counts["?"] == result.cant_tell > 0
 
 
+@pytest.mark.usefixtures("few_trees")
 def test_a_study_closed_in_the_middle_of_an_audit_resumes_alike(tmp_path):
     items, truth = points(noise=0.1)
     study = tiebreak.train(items, 0.08, seed=2, path=tmp_path / "a.tiebreak")

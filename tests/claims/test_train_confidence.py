@@ -135,7 +135,7 @@ def test_a_confidence_that_is_surest_where_wrong_does_not_break_the_bound():
     sure = np.where((guess != TRUTH) & (SCORE > 0), RANDOM.uniform(0.5, 1, ROWS), SURE)
 
     def is_wrong(seed):
-        result = start(sure, guess=guess, seed=seed, delta=0.2).run(TRUTH.__getitem__, 150)
+        result = start(sure, guess=guess, seed=seed, delta=0.2).run(TRUTH.__getitem__, 300)
         return np.mean(result.labels != TRUTH) > 0.05
 
     assert not fails_too_often(is_wrong, 40, 0.2)

@@ -36,6 +36,7 @@ def test_a_fitted_model_is_not_inverted_by_the_order_of_the_first_labels():
 
 
 @pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+@pytest.mark.usefixtures("few_trees")
 def test_the_columns_of_probabilities_are_in_sorted_order(estimator):
     model = run(POINTS[:, :2], estimator, known=FIRST_IS_ONE).model
     assert model.classes_.tolist() == [0, 1]
@@ -77,6 +78,7 @@ def test_gaps_in_a_sparse_matrix_are_filled_for_a_model_that_needs_it():
     assert (run(sparse.csr_matrix(points), LogisticRegression()).labels == TRUTH).mean() > 0.9
 
 
+@pytest.mark.usefixtures("few_trees")
 def test_new_rows_are_read_as_the_studys_were_or_refused():
     days = pd.Timestamp("2020-06-15") + pd.to_timedelta((POINTS[:, 0] * 400).round(), unit="D")
     by_day = run({"day": list(days.strftime("%d/%m/%Y"))}, None).model

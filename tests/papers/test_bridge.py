@@ -35,13 +35,13 @@ def test_a_reloaded_study_matches_one_told_out_of_turn(method, job, scope, tmp_p
     rng, path = np.random.default_rng(0), tmp_path / "study"
     known = {"known": {3: truth[3], 9: SKIP}, "untuned": scope == "population"}
     study = start(data, 0.1, method=method, scope=scope, seed=1, path=path, **known)
-    while rows := study.ask(70):
-        assert rows == study.ask(70) and len(set(rows)) == len(rows) and not set(rows) & set(study.labels)
+    while rows := study.ask(150):
+        assert rows == study.ask(150) and len(set(rows)) == len(rows) and not set(rows) & set(study.labels)
         assert not set(study.ask(5, exclude=rows[:3])) & set(rows[:3])
         told = rng.permutation(list({*rows[:1], *rows[2:], int(rng.integers(600))} - set(study.labels)))
         study.tell(told, truth[told])
         reloaded = tiebreak.load(path)
-        assert reloaded.ask(70) == study.ask(70) and reloaded.result() == study.result()
+        assert reloaded.ask(150) == study.ask(150) and reloaded.result() == study.result()
     assert study.result().status in ("certified", "conditional", *["exhausted"] * (scope != "pool"))
 
     rest = sorted(set(range(600)) - set(study.labels))

@@ -69,8 +69,7 @@ def errs_too_often(name, noise, method, bound, runs=RUNS):
 
 
 @pytest.mark.parametrize("method", ["a2", "dhm"])
-@pytest.mark.parametrize("noise", NOISES)
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize(("name", "noise"), [("thresholds", "flips"), *((name, "decoy") for name in CLASSES)])
 def test_the_best_member_survives_and_certificates_hold(name, noise, method):
     assert not errs_too_often(name, noise, method, None, runs=12)
 

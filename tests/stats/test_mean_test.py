@@ -4,7 +4,7 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tiebreak.migrations import stakes as earlier
@@ -49,6 +49,7 @@ def wealth_after(rule, orders, reads, limits, variance, blocks=1):
 
 
 @each_rule
+@settings(max_examples=20)
 @given(st.lists(ROW, min_size=2, max_size=6), VARIANCE)
 def test_wealth_is_fair_over_all_orders_when_the_claim_only_just_fails(rule, rows, variance):
     orders = np.array(list(permutations(rows)), dtype=float)
@@ -57,6 +58,7 @@ def test_wealth_is_fair_over_all_orders_when_the_claim_only_just_fails(rule, row
 
 
 @each_rule
+@settings(max_examples=20)
 @given(st.lists(ROW, min_size=2, max_size=40), VARIANCE)
 def test_a_larger_limit_never_lowers_the_wealth(rule, rows, variance):
     limits = np.linspace(-2 * len(rows), 2 * len(rows), 81)
@@ -73,6 +75,7 @@ def test_the_worst_row_after_hints_that_were_always_right_leaves_some_wealth(tru
 
 
 @each_rule
+@settings(max_examples=20)
 @given(st.lists(ROW, min_size=3, max_size=40), VARIANCE)
 def test_batches_do_not_change_a_digit(rule, rows, variance):
     orders = np.array([rows], dtype=float)

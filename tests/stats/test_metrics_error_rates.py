@@ -84,6 +84,7 @@ def holds_until_broken(case, break_it):
 
 @pytest.mark.parametrize("scope", SCOPES)
 @pytest.mark.parametrize("metric", ["recall:1", "f1:1"])
+@pytest.mark.usefixtures("coarse_grids")
 def test_true_rows_that_no_model_predicts_are_looked_for(monkeypatch, metric, scope):
     only_predicted = {metric.partition(":")[0]: [(0, 1)]}
     holds_until_broken(
@@ -119,6 +120,7 @@ def test_a_gate_weighs_each_class_by_its_own_size(monkeypatch, scope):
 
 
 @pytest.mark.parametrize("metric", ["recall:1", "f1:1"])
+@pytest.mark.usefixtures("coarse_grids")
 def test_rows_that_are_seldom_labelled_count_for_more(monkeypatch, metric):
     def unweighted(self, turns, surprises, guessed, real=CellReading._round):
         own = self.parts.row_weights[self._items[turns]]
@@ -133,6 +135,7 @@ def test_rows_that_are_seldom_labelled_count_for_more(monkeypatch, metric):
 
 
 @pytest.mark.parametrize("metric", ["recall:1", "macro-f1"])
+@pytest.mark.usefixtures("coarse_grids")
 def test_cant_tell_may_hide_the_mistakes(monkeypatch, metric):
     def as_predicted(self, rows, labels, real=Parts.cells):
         return real(self, rows, np.where(labels < 0, self.voters[0, rows], labels))

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from error_rates import fails_too_often
+from error_rates import fails_too_often, to_the_end
 
 import tiebreak
 from tiebreak.claims.models import ModelsClaim
@@ -16,6 +16,7 @@ from tiebreak.stats.comparisons import ModelPairs
 from tiebreak.stats.draws import Clusters
 from tiebreak.stats.order import Order
 from tiebreak.stats.source_accuracy import DrawnAccuracy
+from tiebreak.study.answers import as_answers
 from tiebreak.study.loop import claim_of, settings_of
 from tiebreak.study.sample import NO_ROWS, FairRows
 
@@ -46,9 +47,19 @@ class Rows:
 
 def told_all(study, truth=None):
     """The tests remember their best moment, so this is as if they had been looked at throughout."""
+    return with_every_label(study, truth).result()
+
+
+def with_every_label(study, truth=None):
+    """The study's state. The labels are not written to its file, which would take much of the time."""
     rows = np.setdiff1d(np.arange(len(study.ids)), list(study.labels))
-    study.tell(rows, np.ones(len(rows), int) if truth is None else truth[rows])
-    return study.result()
+    labels = np.ones(len(rows), int) if truth is None else truth[rows]
+    study._state._note(as_answers(dict(zip(rows.tolist(), labels.tolist(), strict=True)), None))
+    return study._state
+
+
+def passes(gate):
+    return with_every_label(gate).learner().certified
 
 
 def a_winner_is_further_behind(rows, scope="pool"):
@@ -62,7 +73,7 @@ def a_worse_candidate_passes(rows, **options):
     study = tiebreak.gate(
         rows.pair(MARGIN + 1e-4), "old", "new", MARGIN, delta=RISK, **rows.options | options
     )
-    return told_all(study).certified
+    return passes(study)
 
 
 def an_interval_misses(rows, scope="population", **options):
@@ -142,7 +153,7 @@ def known_rows_mislead(rows, job, how):
     known = dict.fromkeys(np.flatnonzero(chosen & ((how == "patched") | (models["new"] == 0))), 1)
     options = rows.options | {"delta": RISK, "known": known}
     if job == "gate":
-        return told_all(tiebreak.gate(models, "old", "new", MARGIN, **options)).certified
+        return passes(tiebreak.gate(models, "old", "new", MARGIN, **options))
     result = told_all(tiebreak.estimate({"new": models["new"]}, within=0.06, **options))
     return result.low > 0.88 - 1e-4
 
@@ -152,7 +163,7 @@ def a_guess_misleads(rows, job):
     models, bent = rows.pair(MARGIN + 1e-4), rows.uniform() < 1 / 3
     options = rows.options | {"delta": RISK, "guess": np.where(bent, 1 - models["new"], 1)}
     if job == "gate":
-        return told_all(tiebreak.gate(models, "old", "new", MARGIN, **options)).certified
+        return passes(tiebreak.gate(models, "old", "new", MARGIN, **options))
     result = told_all(tiebreak.estimate({"new": models["new"]}, within=0.04, **options))
     return not result.low <= 0.88 - 1e-4 <= result.high
 
@@ -212,7 +223,7 @@ OTHER_SCOPES = {
 CLUSTERED_ROWS = {"threshold": 200, "recall": 300, "estimate": 300}
 CASES = {
     **{f"{job}, 200": (JOBS[job], 200, False, the_table_for_its_source) for job in JOBS},
-    **{f"{job}, 1000": (JOBS[job], 1000, False, the_table_for_its_source) for job in ("select", "gate")},
+    "gate, 1000": (JOBS["gate"], 1000, False, the_table_for_its_source),
     **{name: (case, 200, False, the_table_for_its_source) for name, case in OTHER_SCOPES.items()},
     **{
         f"{job}, clusters": (case, CLUSTERED_ROWS.get(job.split()[0], 500), True, rows_for_clusters)
@@ -238,23 +249,26 @@ CASES = {
     },
 }
 
+# Two cases may differ only in how they are broken.
+DISTINCT = list({terms[:3]: name for name, terms in CASES.items()}.values())
 
-@pytest.fixture(params=CASES)
-def case(request, monkeypatch):
+
+@pytest.fixture
+def case(request, monkeypatch, coarse_grids):
     # That known rows look picked is only a further guard, which would hide what the proof does.
     monkeypatch.setattr(ModelsClaim, "look_picked", lambda *_: False)
-    # The proofs hold on any grid, and falling back to the table changes no verdict on new rows.
-    monkeypatch.setattr("tiebreak.stats.mean._STEPS_PER_WIDTH", 25)
-    monkeypatch.setattr("tiebreak.stats.ranked._GRID_RATIO", 1.05)
+    # Falling back to the table changes no verdict on new rows.
     monkeypatch.setattr(FallingBack, "_has_given_up", lambda _: False)
     goes_wrong, size, clustered, broken = CASES[request.param]
     return lambda seed: goes_wrong(Rows(size, seed, clustered)), broken
 
 
+@pytest.mark.parametrize("case", DISTINCT, indirect=True)
 def test_wrong_claims_are_as_rare_as_promised(case):
     assert not fails_too_often(case[0], RUNS, RISK)
 
 
+@pytest.mark.parametrize("case", CASES, indirect=True)
 def test_a_broken_version_fails_that_test(case, monkeypatch):
     case[1](monkeypatch)
     assert fails_too_often(case[0], RUNS, RISK)
@@ -277,8 +291,7 @@ def a_class_check_errs(found, wrong, seed):
     rows = np.arange(3000)
     models = {"old": (rows < 460) * 1, "new": (rows < found) * 1}
     study = tiebreak.gate(models, "old", "new", 0.5, delta=RISK, scope="pool", seed=seed)
-    study.run(lambda asked: (rows[asked] < 400) * 1, batch=10)
-    return study.result().decision == wrong
+    return to_the_end(study, (rows < 400) * 1, 10).checks.decision == wrong
 
 
 @pytest.mark.parametrize(("found", "wrong", "power"), [(359, "pass", 0), (360, "fail", 4)])

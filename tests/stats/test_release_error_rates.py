@@ -177,11 +177,13 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.usefixtures("coarse_grids")
 def test_wrong_claims_are_as_rare_as_promised(name):
     assert not fails_too_often(CASES[name][0], RUNS, DELTA)
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.usefixtures("coarse_grids")
 def test_a_broken_version_fails_that_test(name, monkeypatch):
     case, broken = CASES[name]
     broken(monkeypatch)

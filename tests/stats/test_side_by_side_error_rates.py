@@ -76,7 +76,7 @@ def test_a_circle_within_epsilon_is_no_failure(monkeypatch):
 
     def is_wrong(seed):
         study = tiebreak.select(named_outputs("abc", 60), 0.2, side_by_side=True, seed=seed)
-        return study.run(asking(study, prefer), 60).status == "failed"
+        return study.run(asking(study, prefer), 120).status == "failed"
 
     assert not fails_too_often(is_wrong, 40, 0.05)
     monkeypatch.setattr(circle.Defeats, "_beats", lambda *_: True)
