@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from tiebreak.arrays import Floats, Notes, Rows
 from tiebreak.claims.estimate.claim import checked_within
 from tiebreak.claims.estimate.judge_errors import JudgeErrors, Rates
+from tiebreak.claims.estimate.result import give_or_take
 from tiebreak.claims.models import ModelsClaim
 from tiebreak.errors import TiebreakError
 from tiebreak.labels import Label, Name
@@ -32,7 +33,7 @@ from tiebreak.study.summary import KeyFigure, Measure
 from tiebreak.study.yardstick import Yardstick
 
 USUAL_WITHIN = 0.1
-_POINTS, _OPEN = Yardstick("error rate", widest=0.5), "an unknown share"
+_POINTS, _OPEN = Yardstick("error rate"), "an unknown share"
 _ITEMS_AT_ONCE, _LOOK_AHEAD = 64, 500
 
 
@@ -67,17 +68,7 @@ class JudgeResult(Result):
 
     @property
     def measure(self) -> Measure:
-        return Measure(
-            "uncertainty",
-            self.half_width,
-            self.within,
-            True,
-            "Give or take",
-            "",
-            False,
-            _POINTS,
-            "Give or take",
-        )
+        return give_or_take(self.half_width, self.within, _POINTS)
 
     @property
     def findings(self) -> list[KeyFigure]:

@@ -10,6 +10,12 @@ from tiebreak.study.summary import KeyFigure, Measure
 from tiebreak.study.yardstick import Yardstick
 
 
+def give_or_take(half_width: float, within: float, stick: Yardstick) -> Measure:
+    """Half of the whole scale says nothing."""
+    title, stick = "Give or take", stick._replace(widest=0.5)
+    return Measure("uncertainty", half_width, within, True, title, yardstick=stick, title=title)
+
+
 @dataclass(frozen=True, kw_only=True)
 class EstimateResult(Result):
     model: Name
@@ -33,18 +39,7 @@ class EstimateResult(Result):
 
     @property
     def measure(self) -> Measure:
-        stick = self.yardstick._replace(widest=0.5)
-        return Measure(
-            "uncertainty",
-            self.half_width,
-            self.within,
-            True,
-            "Give or take",
-            "",
-            False,
-            stick,
-            "Give or take",
-        )
+        return give_or_take(self.half_width, self.within, self.yardstick)
 
     @property
     def span(self) -> str:
