@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -114,12 +114,7 @@ def guessed_shares(read: Callable[[Callable[[Any], float]], Floats], space: Clas
 
     `read` applies a function to every guess.
     """
-    strays = []
-
-    def on_scale(guess: Any) -> float:
-        strays.extend([guess] if is_stray(guess, space) else [])
-        return _share(guess, space)
-
+    on_scale: Callable[[Any], float] = partial(_share, space=space)
     values, plain_numbers = (
         np.where(np.isfinite(each), each, np.nan) for each in map(read, (on_scale, number))
     )
@@ -127,6 +122,14 @@ def guessed_shares(read: Callable[[Callable[[Any], float]], Floats], space: Clas
         low, high = np.nanmin(plain_numbers), np.nanmax(plain_numbers)
         values = (plain_numbers - low) / ((high - low) or 1)
     if np.isnan(values).all():
+        strays = []
+
+        def note_stray(guess: Any) -> float:
+            if is_stray(guess, space):
+                strays.append(guess)
+            return math.nan
+
+        read(note_stray)
         such = f": the first is {quoted(strays[0])}" if strays else ""
         raise TiebreakError(f"No guess is a grade or a number{such}. Give one of those for each output.")
     return values
