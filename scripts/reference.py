@@ -73,10 +73,7 @@ def commands_page():
 def signature(name, member):
     if not (inspect.isfunction(member) or inspect.isclass(member)) or getattr(member, "_is_protocol", False):
         return name
-    try:
-        parameters = inspect.signature(member).parameters.values()
-    except ValueError:  # an exception's
-        return name
+    parameters = inspect.signature(member).parameters.values()
     bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
     return f"{name}{inspect.Signature(bare)}"
 
