@@ -50,7 +50,7 @@ def sent(server):
     ],
 )
 def test_candidates_are_named_by_what_differs(models, prompts, candidates):
-    chat = Chat(list(models), dict.fromkeys(prompts, "Be brief."), ["question"])
+    chat = Chat(list(models), {name: f"Mind your {name}." for name in prompts}, ["question"])
     assert chat.candidates == Chat(**json.loads(json.dumps(chat.recipe))).candidates == candidates
     assert chat.billed(candidates) == list(models)
 
@@ -59,6 +59,11 @@ def test_candidates_are_named_by_what_differs(models, prompts, candidates):
 def test_bad_lists_of_models_are_refused(models):
     with pytest.raises(TiebreakError, match="Name each model"):
         Chat(models, {}, ["question"])
+
+
+def test_two_prompts_with_one_text_are_refused_before_any_call():
+    with pytest.raises(TiebreakError, match="'old' and 'new' have the same text"):
+        Chat(["m"], {"old": "Be brief.", "other": "Go on.", "new": "Be brief."}, ["question"])
 
 
 def test_a_plain_prompt_is_the_system_message_and_the_reference_stays_behind(server):
