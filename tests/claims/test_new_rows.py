@@ -100,8 +100,8 @@ def test_a_table_that_is_too_small_says_what_would_do():
     assert (
         f"About {result.rows_needed:,} rows would settle it" in result.statement and result.rows_needed > 200
     )
-    assert "; or --scope pool, if only these rows matter." in result.statement
-    study.retarget(re.search(r"--margin (\S+);", result.statement)[1])
+    assert "looser claim, and --scope pool says nothing of new rows." in result.statement
+    study.retarget(re.search(r"settle for less: --margin (\S+) ", result.statement)[1])
     assert study.result().certified
 
 
@@ -132,7 +132,7 @@ def test_a_plan_for_a_cut_says_so_too(promise):
 def test_a_plan_says_so_beforehand():
     gate, estimate = tiebreak.plan(small(), baseline="a", candidate="b"), tiebreak.plan(small(), model="a")
     assert gate.rows_needed > 10_000 and 1000 < estimate.rows_needed < 2000
-    assert "too small" in str(gate) and f"--within {estimate.wider:.0%};" in str(estimate)
+    assert "too small" in str(gate) and f"--within {estimate.wider:.0%} " in str(estimate)
     assert (
         tiebreak.plan(small(), model="a", scope="pool").rows_needed
         is tiebreak.plan(MODELS, model="a").rows_needed

@@ -16,7 +16,7 @@ from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.labels import SKIP, Label
 from tiebreak.learner import Learner
 from tiebreak.limits import one_of
-from tiebreak.phrases import rounded
+from tiebreak.phrases import rounded, sentences
 from tiebreak.policies.falling_back import FallingBack
 from tiebreak.stats.draws import Clusters, StepToSource
 from tiebreak.stats.order import Order
@@ -313,14 +313,20 @@ class ScopedClaim(Claim):
         sample, items = self.latest_sample, self.items
         fresh = "fresh " * (not sample.is_whole)
         alike = " in groups like these" * sample.is_clustered
-        ways = [
-            f"About {rows:,} {fresh}{items}{alike} would settle it"
+        wanted = f"{fresh}{items}{alike}"
+        as_file = ", or give the table as a file" * (sample.is_clustered and not self.source.holds_all)
+        chosen = "" if self.choices > 1 else " or chosen"
+        return sentences(
+            f"About {rows:,} {wanted} would settle it{as_file}."
             if rows
-            else f"Bring more {fresh}{items}{alike}"
-        ]
-        ways += ["give the table as a file"] * (sample.is_clustered and not self.source.holds_all)
-        ways += [f"use {target}"] if target and not sample.spent else []
-        if not sample.is_whole:
-            chosen = "" if self.choices > 1 else " or chosen"
-            ways.append(f"{_UNTUNED}, if no model was made{chosen} with a look at the earlier labels")
-        return f"{'; or '.join(ways)}; or --scope pool, if only these {items} matter."
+            else f"To settle it, bring more {wanted}{as_file}.",
+            f"The earlier {items} may count too, with {_UNTUNED}, but only if no model was made{chosen} with "
+            "a look at their labels." * (not sample.is_whole),
+            lesser_claims(items, target * (not sample.spent)),
+        )
+
+
+def lesser_claims(items: str, target: str) -> str:
+    """Worded so that nobody takes these options for a way to the same verdict."""
+    looser = f"{target} makes a looser claim, and " * bool(target)
+    return f"Otherwise you must settle for less: {looser}--scope pool says nothing of new {items}."

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from tiebreak.claims.scopes import lesser_claims
 from tiebreak.phrases import aligned, counted, percent
 from tiebreak.study.settings import Settings
 
@@ -63,9 +64,10 @@ class Plan(ABC):
         """Nothing unless it takes this many `rows` for new ones. `option` would do with those there are."""
         if rows is not None:
             noun = f"{self.nouns[0]}s"
-            ways = [f"About {rows:,} {noun} would do", *[f"use {option}"] * bool(option)]
-            ways.append(f"--scope pool, if only these {noun} matter")
-            yield f"For new {noun}, this table is too small {aim}. {'; or '.join(ways)}."
+            yield (
+                f"For new {noun}, this table is too small {aim}. About {rows:,} {noun} would do. "
+                f"{lesser_claims(noun, option)}"
+            )
 
     def remark(self, may_run_out: bool, *, yours: bool = False) -> str:
         return " ".join(["<- yours"] * yours + [f"(the {self.nouns[0]}s may run out)"] * may_run_out)

@@ -184,7 +184,7 @@ def _in_other_scope(claim: "GateClaim", found: GateOutcome, beside: GateOutcome,
     if failed or found.decision == "pass":
         too = " too" * (found.decision == beside.decision)
         return f"{where} it {'fails' if failed else 'passes'}{too}{sure}."
-    if not claim.population and beside.decision != "undecided":
+    if not claim.population and (beside.decision != "undecided" or len(claim.sample.seen)):
         return ""  # the labels were not chosen for the table, so a weak bound there is no news
     limits = upper_limits(found.bound, found.overall, found.segments, claim.yardstick)
     if beside.decision == "fail" or max(limits) >= claim.yardstick.widest:
