@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from tiebreak.arrays import Floats, Rows
+from tiebreak.claims.pairs import PairReading
 from tiebreak.claims.scopes import ScopedClaim
 from tiebreak.claims.scores import score_table, scores
 from tiebreak.labels import Classes, Label, Name, Numbers
@@ -130,6 +131,10 @@ class ModelsClaim(ScopedClaim):
     def empty_label(self, settings: Settings, row: int) -> Label:
         assert isinstance(self.scale, RunScale)
         return self.scale.empty_grade(settings, row)
+
+    def estimated_loss(self, reading: PairReading) -> float | None:
+        """Of the model that it is about. Those that run on demand have their `scores` instead."""
+        return None if isinstance(self.scale, RunScale) else reading.own_loss()
 
     def with_scores(self, result: Result, progress: Progress) -> Result:
         if not isinstance(scale := self.scale, RunScale):

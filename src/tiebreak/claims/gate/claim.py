@@ -232,7 +232,7 @@ class GateClaim(ModelsClaim):
             sizes = [told.counts.rows for told in parts[1:]]
             found[0] = None if None in found[1:] else float(np.average(found[1:], weights=sizes))
         differences = tuple(found)
-        if differences[0] is None or self.units.sides or (loss := readings[0].own_loss()) is None:
+        if differences[0] is None or self.units.sides or (loss := self.estimated_loss(readings[0])) is None:
             return Estimates(differences)
         gap = min(max(differences[0], overall["at_least"]), overall["at_most"])
         return Estimates(differences, *map(self.scale.estimated_score, (loss + gap, loss)))

@@ -35,7 +35,7 @@ def standings(
     def stage_of(model: int) -> int:
         return sum(len(each.scale.models) <= max(model, best) for each in claim.stages)
 
-    loss, rivals = reading(stage_of(best)).own_loss(), []
+    loss, rivals = claim.estimated_loss(reading(stage_of(best))), []
     pairs = {each: reading(stage_of(each)).against(each, risk) for each in range(len(names)) if each != best}
     for model, pair in sorted(pairs.items(), key=lambda each: (each[1].mean, each[1].high)):
         # For new rows in clusters, the pair's own limits are only for the table.
