@@ -27,8 +27,8 @@ def test_a_small_table_is_undecided_and_goes_on_for_these_rows():
 @pytest.mark.parametrize(
     "job",
     [
-        [*GATE, "good"],
-        ["select", "pool.csv", "--truth", "truth"],
+        [*GATE, "good", "--batch", 50],
+        ["select", "pool.csv", "--truth", "truth", "--batch", 50],
         ["estimate", "pool.csv", "--model", "good", "--within", "10%", "--truth", "truth", "--batch", 50],
         ["threshold", "pool.csv", "--score", "score", "--epsilon", "5%", "--truth", "truth", "--batch", 50],
     ],
@@ -51,7 +51,7 @@ def test_one_command_keeps_the_labels_from_run_to_run():
     first = result_of(*GATE, "poor", "--keep", "gates", code=3)
     assert "leaves out" in result_of(*GATE, "good", "--keep", "gates")["statement"]
     again = run(*GATE, "poor", "--keep", "gates", "--markdown", code=3)
-    assert "goes on from its" in again.stderr and f"Used {first['labels_used']} labels" in again.stdout
+    assert "nothing more is spent" in again.stderr and f"Used {first['labels_used']} labels" in again.stdout
     assert "You declared" in result_of(*GATE, "good", "--keep", "gates", "--untuned")["statement"]
     assert len(list(Path("gates").glob("*.tiebreak"))) == 3
     assert "Leave out --study" in refusal(*GATE, "good", "--keep", "gates", "--study", "s.tiebreak")

@@ -50,7 +50,7 @@ def resumed(draft: Draft, roles: Roles, common: Common, *, in_place: bool) -> St
     """
     study = next(_same_studies(draft, roles, common, in_place=in_place), None)
     if study is not None:
-        study._state.source = draft.source
+        study.resumed, study._state.source = True, draft.source
         settings = settings_of(study)
         if (settings.target, settings.options["scope"]) != (draft.target, draft.options["scope"]):
             study.retarget(draft.target, scope=draft.options["scope"])

@@ -41,15 +41,10 @@ def run_job(source: JobFile, job: Callable[..., Study[Any]], hindsight: Hindsigh
     source.check_readable()
     # Checked first, so that a bad truth leaves no study behind.
     truth = None if source.truth is None else source.oracle()
-    earlier = _files_at(options.study_path)
     study = _create(source, job)
     source.announce(source.shown)
-    if study.labels_used or (study.path is not None and study.path.resolve() in earlier):
-        kept = counted(study.labels_used, claim_of(study).units.words.label)
-        note(
-            f"The same gate was asked before, so {study.path or 'the study'} goes on"
-            f"{f' from its {kept}' * bool(study.labels_used)}."
-        )
+    if study.resumed:
+        note(f"The same gate was asked before, so {_how_it_resumes(study)}.")
     elif study.path is not None:
         _introduce(study, source)
     if truth is None:
@@ -65,11 +60,12 @@ def rehearse(study: Study[Any], source: JobFile, truth: Oracle, hindsight: Hinds
     _finish(study, result, options, afterword)
 
 
-def _files_at(path: Path | None) -> set[Path]:
-    """The study's file if there is one, or those in a folder of studies."""
-    if path is None or not path.exists():
-        return set()
-    return {file.resolve() for file in (path, *path.glob("*.tiebreak"))}
+def _how_it_resumes(study: Study[Any]) -> str:
+    place, result = study.path or "the study", study.result()
+    if result.status != "running":
+        return f"{place} has its verdict already, and nothing more is spent"
+    kept = f" from its {counted(study.labels_used, result.label_noun)}" * bool(study.labels_used)
+    return f"{place} goes on{kept}"
 
 
 def see_through(study: Study[Any], options: JobOptions) -> None:

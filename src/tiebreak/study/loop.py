@@ -39,6 +39,8 @@ class Loop(Generic[ResultType]):
         self._lock, self._scanning = threading.RLock(), threading.Lock()
         self._supply = Supply(self._current)
         self._last_run: tuple[int, int | None] | None = None
+        self.resumed = False
+        """Whether its job found an earlier study of the same question, and this is that one."""
 
     def __repr__(self) -> str:
         place = "in memory" if self.path is None else f"at {self.path}"
