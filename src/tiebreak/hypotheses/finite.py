@@ -33,7 +33,8 @@ class Member:
                 f"Classifier {self.index} returned shape {said.shape} for {len(points):,} points. "
                 "It must take an array of points and return a label for each."
             )
-        if said.dtype.kind not in "biuf" or not np.all((said == 1) | (said == -1) | (said == 0)):
+        kind = said.dtype.kind
+        if kind != "b" and not (kind in "iuf" and ((said == 1) | (said == -1) | (said == 0)).all()):
             raise TiebreakError(f"Classifier {self.index} must predict -1 or +1 (or 0 and 1), and did not.")
         return signs(said.reshape(-1) > 0)
 

@@ -110,9 +110,14 @@ class MeanTest:
         """By bet, limit and member, in units of 1 / risk: so the goal is 1."""
         self.now = self.wealth.sum(axis=0)
         self.peaks = self.now.copy()
-        self.expected = np.zeros(limits.shape[1])
-        if hints:
-            self.expected = stakes.bets(self._past(slice(None)), self, slice(None)).expected[:, 0]
+        self._expected: Floats | None = None
+
+    @property
+    def expected(self) -> Floats:
+        """As in `Bets`. It is kept up only once a policy has asked for it."""
+        if self._expected is None:
+            self._expected = self._stakes.bets(self._past(slice(None)), self, slice(None)).expected[:, 0]
+        return self._expected
 
     @property
     def read(self) -> Floats:
@@ -140,8 +145,8 @@ class MeanTest:
             self._passed[members] = passed[:, -1]
         past = self._past(members, sums, passed)
         bets = self._stakes.bets(past, self, members)
-        if bets.expected is not None:
-            self.expected[members] = bets.expected[:, -1]
+        if self._expected is not None:
+            self._expected[members] = bets.expected[:, -1]
 
         rows, reads = slice(values.shape[1]), weights
         z, highest = block.steadied or (values, past.highest)

@@ -15,6 +15,8 @@ from tiebreak.arrays import Indices, Mask
 
 _BLOCK_CELLS = 30_000
 _GROUP_SIZE, _ROWS_AT_FIRST = 200, 32
+# A first read may find many labels, and a block this small costs hardly more than a single row.
+_CELLS_AT_FIRST = 1_500
 _LONGEST_SPAN = 1 << 16
 
 
@@ -59,12 +61,14 @@ class Reader:
         if not len(members):
             return
         moving, size = self._rows.ready(members, self.positions[members, None])[:, 0], len(members)
+        cells = 0
         if (fresh := self._fresh[members]).any():
             # They do not yet wait at a row of their own. Neighbours share rows, so groups waste less.
             moving, size, self._fresh[members] = moving | fresh, _GROUP_SIZE, False
+            cells = _CELLS_AT_FIRST
         members = members[moving]
         for first in range(0, len(members), size):
-            yield from self._stretches(members[first : first + size])
+            yield from self._stretches(members[first : first + size], cells)
 
     def ahead(self, members: Indices, rows: int) -> Iterator[Indices]:
         """The positions that these members have yet to read, in pieces of about `rows`."""
@@ -75,8 +79,8 @@ class Reader:
             yield self._rows.region(members, start, stop)
             start, span = stop, min(2 * span, _LONGEST_SPAN)
 
-    def _stretches(self, members: Indices) -> Iterator[Stretch]:
-        rows, span = self._rows, self._span(members, _ROWS_AT_FIRST)
+    def _stretches(self, members: Indices, cells: int) -> Iterator[Stretch]:
+        rows, span = self._rows, self._span(members, max(cells // len(members), _ROWS_AT_FIRST))
         while len(members):
             waiting = self.positions[members]
             start = int(waiting.min())

@@ -179,7 +179,9 @@ def _lines_at_certificate(record: Record) -> int:
 def _check_result(certificate: dict[str, Any], result: Result, claim: Claim) -> None:
     if not result.certified:
         raise VerificationError(f"The stored labels do not prove the claim. They give: {result.statement}")
-    recomputed = result.to_dict()
+    recomputed = result.certificate()
+    if not certificate.keys() <= recomputed.keys():  # the advice is slow to work out, and seldom stored
+        recomputed = result.to_dict()
     # A bound that is looser than the proved one is still true.
     if recomputed[claim.bound_field] <= certificate[claim.bound_field] <= recomputed[claim.target_field]:
         recomputed[claim.bound_field] = certificate[claim.bound_field]
