@@ -3,9 +3,12 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from markupsafe import Markup
+from matplotlib.figure import Figure
 
 from tiebreak.report import figures
 from tiebreak.study import connection, record
+from tiebreak.training.estimators.defaults import Blend
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -21,6 +24,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)
         gc.enable()
 
 
@@ -39,14 +43,15 @@ def no_waiting_for_the_disk():
 
 @pytest.fixture(autouse=True)
 def rough_charts(request):
-    """Away from the tests of how a report looks, a chart is drawn at one width, loosely, with few points."""
+    """Away from the tests of how a report looks, a chart has few points, and is drawn but not laid out."""
 
-    def drawing(draw, description, kind, height, real=figures._drawing):
-        return real(draw, description, kind, height) if kind == "wide" else ""
+    def drawing(draw, _, kind, __):
+        if kind == "wide":
+            draw(Figure().add_subplot())
+        return Markup("<svg></svg>")
 
     with pytest.MonkeyPatch.context() as patch:
         if not {"report", "web", "test_reproduce.py"} & {request.path.parent.name, request.path.name}:
-            patch.setitem(figures._STYLE, "figure.constrained_layout.use", False)
             patch.setattr(figures, "_drawing", drawing)
             patch.setattr(record, "_REPLAY_POINTS", 4)
         yield
@@ -60,6 +65,7 @@ def coarse_grids(monkeypatch):
         "stats.ranked._GRID_RATIO": 1.05,
         "stats.curve._GRID_RATIO": 1.15,
         "stats.proof._SEARCH_ROUNDS": 3,
+        "stats.draws._SEARCH_ROUNDS": 4,
         "stats.draws._HALVINGS": 16,
         "stats.ratios._STEPS": 100,
         "claims.scores._STEPS": 100,
@@ -68,3 +74,14 @@ def coarse_grids(monkeypatch):
         "claims.metrics.gate._STEPS": 200,
     }.items():
         monkeypatch.setattr(f"tiebreak.{name}", value)
+
+
+@pytest.fixture
+def few_trees(monkeypatch):
+    """The default estimator with a tenth of its trees, for tests that are not about how well it learns."""
+
+    def members(blend, matrix, real=Blend._members):
+        trees, linear, *boosted = real(blend, matrix)
+        return [trees.set_params(n_estimators=6), linear, *(each.set_params(max_iter=6) for each in boosted)]
+
+    monkeypatch.setattr(Blend, "_members", members)

@@ -205,14 +205,6 @@ def count_coarsely(monkeypatch):
     monkeypatch.setattr("tiebreak.engines.scores._BAND_REACHES", 50 * 4 ** np.arange(6))
 
 
-def try_few_cuts_and_limits(monkeypatch, rounds=2):
-    """The proofs hold on any grid, and a coarse one is quicker. A shorter search gives a looser bound."""
-    monkeypatch.setattr("tiebreak.stats.ranked._GRID_RATIO", 1.05)
-    monkeypatch.setattr("tiebreak.stats.mean._STEPS_PER_WIDTH", 25)
-    monkeypatch.setattr("tiebreak.stats.proof._SEARCH_ROUNDS", rounds)
-    monkeypatch.setattr("tiebreak.stats.draws._SEARCH_ROUNDS", rounds + 2)
-
-
 GRADES = ["fail", "partly", "pass"]
 
 

@@ -64,7 +64,7 @@ def test_the_command_has_a_gates_exit_statuses(tmp_path, monkeypatch):
         "week.csv",
         [{"text": f"Row {n}", "m": "ab"[n % 2], "gold": "ab"[n % 2 + (n % 20 == 0)]} for n in range(900)],
     )
-    given = ("estimate", "week.csv", "--model", "m", "--truth", "gold", "--at-least")
+    given = ("estimate", "week.csv", "--model", "m", "--truth", "gold", "--batch", 25, "--at-least")
     # The model is right at the next floor, where any decision is an error that delta allows.
     assert result_of(*given, "85%", "--delta", "1e-5", "--study", "kept.tiebreak")["decision"] == "pass"
     assert result_of("continue", "kept.tiebreak", "--at-least", "0.95", code=4)["decision"] == "undecided"

@@ -2,6 +2,11 @@ import pytest
 from commands import run, spam_rows, write_csv
 
 
+@pytest.fixture(autouse=True)
+def quick_proofs(coarse_grids, few_trees):
+    """These tests are about the commands. Those of the claims have the real grids and trees."""
+
+
 @pytest.fixture
 def pool(tmp_path, monkeypatch):
     """The rows of pool.csv, in an empty current folder."""

@@ -3,22 +3,19 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from warehouses import JOBS, fetch_little, folder_of, oracle_for, predictions, try_few_cuts_and_limits
+from warehouses import JOBS, fetch_little, folder_of, oracle_for, predictions
 
 import tiebreak
 from tiebreak.engines.opening import engine_at
 from tiebreak.errors import TiebreakError, VerificationError
 from tiebreak.study.loop import claim_of
 
+pytestmark = pytest.mark.usefixtures("coarse_grids")
+
 TABLE = predictions(4_000)
 ROWS, TRUTH = np.arange(len(TABLE)), TABLE["truth"].to_numpy()
 WIDER = TABLE.append_column("new", pa.array(TRUTH ^ (ROWS % 25 == 0)))
 WIDER = WIDER.append_column("newer", pa.array(TRUTH, mask=ROWS % 500 == 0))
-
-
-@pytest.fixture(autouse=True)
-def _quick_bounds(monkeypatch):
-    try_few_cuts_and_limits(monkeypatch)
 
 
 def finished(study):

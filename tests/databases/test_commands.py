@@ -19,12 +19,13 @@ from warehouses import (
     folder_of,
     oracle_for,
     predictions,
-    try_few_cuts_and_limits,
 )
 
 import tiebreak
 from tiebreak.engines.opening import engine_at
 from tiebreak.errors import SourceError
+
+pytestmark = pytest.mark.usefixtures("coarse_grids")
 
 TABLE = predictions(2_000)
 COMMANDS = {
@@ -39,7 +40,6 @@ COMMANDS = {
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    try_few_cuts_and_limits(monkeypatch)
     return folder_of(TABLE, Path("preds.v2"))
 
 

@@ -14,7 +14,6 @@ from warehouses import (
     fetch_little,
     oracle_for,
     predictions,
-    try_few_cuts_and_limits,
 )
 
 import tiebreak
@@ -22,13 +21,10 @@ from tiebreak.engines.duck import Duck
 from tiebreak.errors import SourceError, TiebreakError, VerificationError
 from tiebreak.study.loop import claim_of
 
+pytestmark = pytest.mark.usefixtures("coarse_grids")
+
 TABLE = predictions()
 DROP = '"; drop table t; -- `%s {x} ${system:user.name}'
-
-
-@pytest.fixture(autouse=True)
-def _quick_bounds(monkeypatch):
-    try_few_cuts_and_limits(monkeypatch)
 
 
 def finished(study, table=TABLE):

@@ -17,7 +17,6 @@ from warehouses import (
     folder_of,
     outputs,
     true_grades,
-    try_few_cuts_and_limits,
 )
 
 import tiebreak
@@ -31,6 +30,8 @@ from tiebreak.stats.order import WHOLE, Fetched, Order
 from tiebreak.study.loop import claim_of
 from tiebreak.study.source import Source
 
+pytestmark = pytest.mark.usefixtures("coarse_grids")
+
 TABLE = outputs()
 for name in "abc":
     grades = TABLE[f"truth_{name}"].to_numpy()
@@ -42,7 +43,6 @@ for name in "abc":
 @pytest.fixture(autouse=True)
 def _as_if_huge(monkeypatch, tmp_path):
     fetch_little(monkeypatch, 15)
-    try_few_cuts_and_limits(monkeypatch)
     monkeypatch.chdir(tmp_path)
 
 
@@ -72,7 +72,7 @@ def test_every_engine_asks_for_the_same_grades_and_gives_the_same_certificate(wa
 @pytest.mark.parametrize("scope", ["pool", "population"])
 @pytest.mark.parametrize("job", GRADED_JOBS)
 def test_the_evidence_is_that_of_the_same_order_in_memory(folders, monkeypatch, job, scope):
-    try_few_cuts_and_limits(monkeypatch, rounds=4)  # two searches are to find one bound
+    monkeypatch.setattr("tiebreak.stats.proof._SEARCH_ROUNDS", 4)  # two searches are to find one bound
     study, result = finished(job, folders.hold(TABLE), batch=30, guess="judge", known="gold", scope=scope)
     places = Hashing(whole_ids=True).places(claim_of(study).key, list(map(str, range(len(TABLE)))))
     every_row = Fetched(places, lambda _, others, __: np.full(np.shape(others), WHOLE))

@@ -15,7 +15,6 @@ from warehouses import (
     fetch_little,
     oracle_for,
     predictions,
-    try_few_cuts_and_limits,
 )
 
 import tiebreak
@@ -28,6 +27,8 @@ from tiebreak.engines.source import EngineSource
 from tiebreak.engines.view import View
 from tiebreak.stats.order import WHOLE, Fetched
 from tiebreak.study.loop import claim_of
+
+pytestmark = pytest.mark.usefixtures("coarse_grids")
 
 ROWS, RUNS, DELTA = 6_000, 40, 0.2
 IDS = np.arange(ROWS)
@@ -98,7 +99,6 @@ def quickly_read(monkeypatch):
 
     monkeypatch.setattr(Duck, "execute", execute)
     count_coarsely(monkeypatch)
-    try_few_cuts_and_limits(monkeypatch)
     fetch_little(monkeypatch, 200)
     return hold
 
@@ -228,7 +228,6 @@ def evidence(study):
 def skips_a_row(job, folders, monkeypatch, **more):
     """Whether a study reads, with all its rows labelled, what it would not if it had the whole table."""
     count_coarsely(monkeypatch)
-    try_few_cuts_and_limits(monkeypatch)
     source = folders.hold(TABLE)
     fetch_little(monkeypatch, 4 * len(TABLE))
     whole = JOBS[job](source, **more)
@@ -265,7 +264,6 @@ def test_each_would_if_it_did_not_mind_the_depths(job, scope, folders, monkeypat
 @pytest.mark.parametrize("job", JOBS)
 def test_a_study_that_runs_out_fetches_more_and_ends_as_if_it_had_every_row(job, folders, monkeypatch):
     count_coarsely(monkeypatch)
-    try_few_cuts_and_limits(monkeypatch)
     source, more = folders.hold(TABLE), {"guess": "judge"} if job in ("select", "estimate") else {}
     fetch_little(monkeypatch, 8)
     study = JOBS[job](source, **more)
@@ -282,7 +280,6 @@ def test_a_study_that_runs_out_fetches_more_and_ends_as_if_it_had_every_row(job,
 
 def test_a_recall_asks_for_the_same_rows_however_many_are_at_hand(folders, monkeypatch):
     table = predictions(10_000)
-    try_few_cuts_and_limits(monkeypatch)
     source = folders.hold(table)
 
     def asked_with(rows):

@@ -18,11 +18,12 @@ from warehouses import (
     outputs,
     predictions,
     true_grades,
-    try_few_cuts_and_limits,
 )
 
 import tiebreak
 from tiebreak.errors import TiebreakError, TiebreakWarning
+
+pytestmark = pytest.mark.usefixtures("coarse_grids")
 
 CLASSES, TEXTS = predictions(1_500), outputs()
 SCALE = "--grades", ",".join(GRADES)
@@ -49,7 +50,6 @@ def with_cells(table, name, cells):
 @pytest.fixture(autouse=True)
 def _as_if_huge(monkeypatch, tmp_path):
     fetch_little(monkeypatch, 30)
-    try_few_cuts_and_limits(monkeypatch)
     monkeypatch.chdir(tmp_path)
 
 

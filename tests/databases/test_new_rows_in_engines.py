@@ -16,12 +16,13 @@ from warehouses import (
     outputs,
     predictions,
     true_grades,
-    try_few_cuts_and_limits,
 )
 
 import tiebreak
 from tiebreak import TiebreakError
 from tiebreak.study.loop import claim_of, settings_of
+
+pytestmark = pytest.mark.usefixtures("coarse_grids")
 
 TABLE, ROWS = predictions(12_000), np.arange(12_000)
 CLUSTERED = TABLE.append_column("user_id", pa.array(ROWS // 3, mask=ROWS < 6))
@@ -32,7 +33,6 @@ COMMON = {"ids": "id", "shown": ["text"]}
 def _as_if_huge(monkeypatch):
     fetch_little(monkeypatch, 150)
     count_coarsely(monkeypatch)
-    try_few_cuts_and_limits(monkeypatch)
 
 
 def finished(study, table=TABLE):

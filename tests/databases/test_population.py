@@ -10,12 +10,13 @@ from warehouses import (
     fetch_little,
     oracle_for,
     predictions,
-    try_few_cuts_and_limits,
 )
 
 import tiebreak
 from tiebreak.engines.places import Hashing
 from tiebreak.study.loop import claim_of
+
+pytestmark = pytest.mark.usefixtures("coarse_grids")
 
 TABLE = predictions(8_000)
 TABLE = TABLE.append_column("gold", pa.array(TABLE["truth"].to_numpy(), mask=np.arange(8_000) % 400 > 0))
@@ -25,7 +26,6 @@ TABLE = TABLE.append_column("gold", pa.array(TABLE["truth"].to_numpy(), mask=np.
 def _as_if_huge(monkeypatch):
     fetch_little(monkeypatch, 60)
     count_coarsely(monkeypatch)
-    try_few_cuts_and_limits(monkeypatch)
 
 
 def finished(job, source, batch=150):

@@ -3,10 +3,12 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from warehouses import count_coarsely, oracle_for, try_few_cuts_and_limits
+from warehouses import count_coarsely, oracle_for
 
 import tiebreak
 from tiebreak.study.loop import claim_of
+
+pytestmark = pytest.mark.usefixtures("coarse_grids")
 
 ROWS = 3_000
 RANDOM = np.random.default_rng(0)
@@ -70,7 +72,6 @@ def test_with_every_label_no_claim_goes_past_the_truth(kind, promise, folders, m
 
 
 def test_a_rare_class_is_fetched_although_a_uniform_sample_would_miss_it(folders, monkeypatch):
-    try_few_cuts_and_limits(monkeypatch)
     scores = np.random.default_rng(1).random(200_000)
     table = pa.table({"id": np.arange(len(scores)), "risk": scores, "truth": scores > 0.998})
     study = tiebreak.threshold(

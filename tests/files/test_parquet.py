@@ -85,6 +85,11 @@ import tiebreak
 from tiebreak.cli.main import main
 from tiebreak.labelling.cards import fields
 
+from sklearn.tree import DecisionTreeClassifier
+from tiebreak.training.estimators.defaults import Blend
+
+Blend._members = lambda *_: [DecisionTreeClassifier()]  # much quicker
+
 def run(*words, codes=(0,)):
     result = CliRunner().invoke(main, words, catch_exceptions=False)
     assert result.exit_code in codes, (words, result.output)
@@ -103,17 +108,19 @@ for suffix in ("csv", "xlsx", "jsonl", "json", "parquet"):
     run("predict", "t.tiebreak", "a.parquet", "-o", f"new.{suffix}")
 for place, name in enumerate(sys.argv[1:]):
     for role in ("--id", "--known", "--models"):
-        run("select", "a.parquet", role, name, "--study", f"{place}{role}", codes=(0, 2))
-    run("plan", "a.parquet", "--score", name, codes=(0, 2))
-    run("train", "a.parquet", "--features", name, "--study", f"{place}--train", codes=(0, 2))
+        run("select", f"{place}.parquet", role, name, "--study", f"{place}{role}", codes=(0, 2))
+    run("plan", f"{place}.parquet", "--score", name, codes=(0, 2))
+    run("train", f"{place}.parquet", "--features", name, "--study", f"{place}--train", codes=(0, 2))
 """
 
 
 def test_rare_types_pass_through_every_command_with_or_without_pandas(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    table = pa.Table.from_pylist(spam_rows(20))
-    for name, (values, _) in RARE.items():
-        table = table.append_column(name, pa.chunked_array([values] * 10))
+    plain = table = pa.Table.from_pylist(spam_rows(20))
+    for place, (name, (values, _)) in enumerate(RARE.items()):
+        column = pa.chunked_array([values] * 10)
+        pq.write_table(plain.append_column(name, column), f"{place}.parquet", row_group_size=10)
+        table = table.append_column(name, column)
     pq.write_table(table, "a.parquet", row_group_size=7)
     finished = subprocess.run([sys.executable, "-c", EVERY_COMMAND, *RARE], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr

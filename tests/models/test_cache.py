@@ -10,6 +10,8 @@ import tiebreak
 from tiebreak.training import fitter
 from tiebreak.training.features import matrix
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.integers(2, size=300)
 TEXTS = [" ".join(f"wörd{n}" for n in RANDOM.integers(60, size=6) + 40 * code) for code in TRUTH]

@@ -20,9 +20,14 @@ OFFLINE = [
     "--disable-sync",
     "--no-first-run",
 ]
+# A whole Chromium draws its own window, and starts hidden pages for each. Its headless shell does neither.
+LEAN = [
+    "--kiosk",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,RenderDocument,PaintHolding",
+]
 # The programs' names, and how to start them. That channel drives an ordinary Firefox, over WebDriver BiDi.
 BROWSERS = {
-    "chromium": (["chromium", "chromium-browser"], {"args": OFFLINE}),
+    "chromium": (["chromium-headless-shell", "chromium", "chromium-browser"], {"args": OFFLINE + LEAN}),
     "firefox": (["firefox-esr", "firefox"], {"channel": "moz-firefox"}),
 }
 
