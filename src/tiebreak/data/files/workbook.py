@@ -81,7 +81,7 @@ def _records(path: Path, workbook: CalamineWorkbook, name: str, survey: _Survey)
             f"{path}: the sheet {quoted(name)} reaches to {furthest}, and so is over {SPARSE_LIMIT}. "
             "Delete the stray cells outside the table, or copy the table to a new workbook."
         )
-    rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     texts = [[cell if type(cell) is str else _cell_text(cell) for cell in cells] for cells in rows]
     texts += [[] for _ in range(height - len(texts))]
     for cells in texts:
