@@ -16,7 +16,8 @@ from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import release_recipes  # noqa: F401 (it registers its recipes)
+import claim_recipes  # noqa: F401 (it registers its recipes)
+import release_recipes  # noqa: F401
 import table_recipes  # noqa: F401
 from recipes import RECIPES
 
