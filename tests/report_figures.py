@@ -446,7 +446,7 @@ class Audit:
         r"(?:for|of|these|all|among) 400\b",
         r"Seed \d+|Here are 5|\d+% is (?:the grade )?\w+|The best grade is 10|which is 100 points above",
         # Advice, which claims nothing.
-        r"About [\d,]+ \w+ would settle it|--\w+ [\d.]+%?|such as [\d.]+",
+        r"About [\d,]+ \w+ might settle it|--\w+ [\d.]+%?|such as [\d.]+",
         r"A max_error of .*|^An estimate, with no guarantee.*",
     )
     def fixed_words(self):

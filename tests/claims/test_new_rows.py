@@ -95,12 +95,13 @@ def test_a_table_that_is_too_small_says_what_would_do():
     result = finished(study, TRUTH)
     assert (result.status, result.decision, result.pool_decision) == ("exhausted", "undecided", "pass")
     assert (
-        "On these 200 rows it passes." in result.statement and "only shown to be at most" in result.statement
+        "On these 200 rows it passes, but this gate is about new rows." in result.statement
+        and "only shown to be at most" in result.statement
     )
     assert (
-        f"About {result.rows_needed:,} rows would settle it" in result.statement and result.rows_needed > 200
+        f"About {result.rows_needed:,} rows might settle it" in result.statement and result.rows_needed > 200
     )
-    assert "looser claim, and --scope pool says nothing of new rows." in result.statement
+    assert "the target, and --scope pool makes a claim about these rows alone." in result.statement
     study.retarget(re.search(r"settle for less: --margin (\S+) ", result.statement)[1])
     assert study.result().certified
 

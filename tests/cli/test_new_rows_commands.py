@@ -19,7 +19,10 @@ def _pool(tmp_path, monkeypatch):
 def test_a_small_table_is_undecided_and_goes_on_for_these_rows():
     write_csv("pool.csv", [row | {"same": row["fair"]} for row in spam_rows(200)])
     assert "too small" in run("plan", "pool.csv", "--baseline", "fair", "--candidate", "same").stdout
-    assert "On these 200 rows it passes." in run(*GATE, "same", "--study", "s.tiebreak", code=4).stdout
+    assert (
+        "On these 200 rows it passes, but this gate is about new rows."
+        in run(*GATE, "same", "--study", "s.tiebreak", code=4).stdout
+    )
     assert result_of("continue", "s.tiebreak", "--scope", "pool")["scope"] == "pool"
     assert result_of("continue", "s.tiebreak", "--scope", "population", "--margin", "3%")["certified"]
 

@@ -90,6 +90,6 @@ def test_the_examples_run(page, examples, tmp_path, monkeypatch):
     if page.name == "tutorial.md":
         assert "Certified: model 'steps' is the best of 3 models" in said
         assert "Certified: 'steps' passes." in said
-        workflow = " ".join(re.search(r"run: >\n(.*?) >>", text, re.DOTALL)[1].split())
+        workflow = re.search(r"  (tiebreak gate .*?) >>", text, re.DOTALL)[1].replace("\\\n", "")
         shutil.copy("steps.txt", "prompt.txt")
         assert "prompt passes against current" in run_command(workflow.replace("MODEL", "demo"))

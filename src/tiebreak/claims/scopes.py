@@ -311,15 +311,16 @@ class ScopedClaim(Claim):
         if status != "exhausted" or not self.population:
             return ""
         sample, items = self.latest_sample, self.items
-        fresh = "fresh " * (not sample.is_whole)
+        # A later study that runs the models again cannot tell that they are unchanged.
+        fresh = "fresh " * (not sample.is_whole or "runs" in self.options)
         alike = " in groups like these" * sample.is_clustered
         wanted = f"{fresh}{items}{alike}"
-        as_file = ", or give the table as a file" * (sample.is_clustered and not self.source.holds_all)
         chosen = "" if self.choices > 1 else " or chosen"
         return sentences(
-            f"About {rows:,} {wanted} would settle it{as_file}."
+            f"About {rows:,} {wanted} might settle it, though it may take many more."
             if rows
-            else f"To settle it, bring more {wanted}{as_file}.",
+            else f"To settle it, bring more {wanted}.",
+            "Giving the table as a file may help too." * (sample.is_clustered and not self.source.holds_all),
             f"The earlier {items} may count too, with {_UNTUNED}, but only if no model was made{chosen} with "
             "a look at their labels." * (not sample.is_whole),
             lesser_claims(items, target * (not sample.spent)),
@@ -328,5 +329,7 @@ class ScopedClaim(Claim):
 
 def lesser_claims(items: str, target: str) -> str:
     """Worded so that nobody takes these options for a way to the same verdict."""
-    looser = f"{target} makes a looser claim, and " * bool(target)
-    return f"Otherwise you must settle for less: {looser}--scope pool says nothing of new {items}."
+    looser = f"{target} loosens the target, and " * bool(target)
+    return (
+        f"Otherwise you must settle for less: {looser}--scope pool makes a claim about these {items} alone."
+    )

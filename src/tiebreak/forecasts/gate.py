@@ -9,7 +9,7 @@ import numpy as np
 
 from tiebreak.claims.gate.claim import GateClaim, gate_losses
 from tiebreak.claims.gate.lost_classes import Decision
-from tiebreak.forecasts.plan import Plan, plan_fields, rough_count, rough_percent
+from tiebreak.forecasts.plan import Plan, plan_fields, rough_count, rough_gap, rough_percent
 from tiebreak.forecasts.reading import EXTRA_EVIDENCE, reading_depths, usual_variance
 from tiebreak.labels import Name
 from tiebreak.phrases import counted, listed, percent, quoted
@@ -87,7 +87,7 @@ class GatePlan(Plan):
         )
 
     def _cells(self, forecast: GateForecast) -> tuple[str, ...]:
-        difference, remark = rough_percent(forecast.difference), self.remark(forecast.may_run_out)
+        difference, remark = rough_gap(forecast.difference), self.remark(forecast.may_run_out)
         return forecast.case, difference, forecast.decision, f"{forecast.labels:,}", remark
 
 

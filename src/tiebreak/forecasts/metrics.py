@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiebreak.claims.metrics.claim import MetricClaim
-from tiebreak.forecasts.plan import Plan, plan_fields, rough_count, rough_percent
+from tiebreak.forecasts.plan import Plan, plan_fields, rough_count, rough_gap, rough_percent
 from tiebreak.phrases import counted, percent
 from tiebreak.study.settings import Settings
 
@@ -51,7 +51,7 @@ class MetricPlan(Plan):
             [
                 (
                     each.case,
-                    rough_percent(each.value),
+                    (rough_gap if is_gate else rough_percent)(each.value),
                     each.outcome,
                     f"{each.labels:,}",
                     self.remark(each.may_run_out),

@@ -98,5 +98,9 @@ def rough_count(labels: float, most: int) -> int:
     return min(round(float(f"{labels:.2g}")), most)
 
 
+def rough_gap(gap: float) -> str:
+    return f"{rough_percent(abs(gap))} {'behind' if gap > 0 else 'ahead'}" if gap else "none"
+
+
 def rough_percent(value: float) -> str:
     return percent(float(f"{value:.3g}"))

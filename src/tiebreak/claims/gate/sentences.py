@@ -183,7 +183,8 @@ def _in_other_scope(claim: "GateClaim", found: GateOutcome, beside: GateOutcome,
         where, sure = f"For new {claim.items}", f", {claim.sure(delta)}"
     if failed or found.decision == "pass":
         too = " too" * (found.decision == beside.decision)
-        return f"{where} it {'fails' if failed else 'passes'}{too}{sure}."
+        aside = f", but this gate is about new {claim.items}" * (not (too or claim.population))
+        return f"{where} it {'fails' if failed else 'passes'}{too}{sure}{aside}."
     if not claim.population and (beside.decision != "undecided" or len(claim.sample.seen)):
         return ""  # the labels were not chosen for the table, so a weak bound there is no news
     limits = upper_limits(found.bound, found.overall, found.segments, claim.yardstick)
