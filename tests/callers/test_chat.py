@@ -213,6 +213,13 @@ def test_a_check_needs_no_network(monkeypatch, name, value, message):
         chat.check()
 
 
+def test_an_empty_address_does_not_send_the_key_to_openai(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "")
+    monkeypatch.setenv("OPENAI_API_KEY", "a-key-for-another-server")
+    with pytest.raises(CallError, match="OPENAI_BASE_URL is empty"):
+        Chat(["m"], {}, ["question"]).check()
+
+
 def test_a_missing_package_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     assert "pip install '.[llm]'" in str(failure())

@@ -64,6 +64,10 @@ class ChatServer:
                 "There is no server to call. Set OPENAI_API_KEY for OpenAI, or set OPENAI_BASE_URL for "
                 "another server, such as http://localhost:11434/v1, with OPENAI_API_KEY if it needs a key."
             )
+        if "OPENAI_BASE_URL" in os.environ and not address:  # as CI sets a missing variable
+            raise CallError(
+                "OPENAI_BASE_URL is empty. Set it to your server's address, or unset it for OpenAI."
+            )
         if not _host():
             raise CallError("OPENAI_BASE_URL is not an address such as http://localhost:11434/v1. Mend it.")
         if not (key.isascii() and key.isprintable()):
