@@ -310,6 +310,7 @@ def test_a_plan_gives_calls_and_makes_none(server):
         (("--prompt", "a.txt", *JUDGED), "in one way"),
         (("--chat", "m", "--run", "true", *JUDGED), "in one way"),
         (("--run", "true", "--grades", "fail,pass"), "Name the models"),
+        (("--chat", "m", "--prompt", "a.txt", "--prompt", "copy.md", *JUDGED), "'copy' are the same"),
         (("--chat", "m", "--prompt", "none.txt", *JUDGED), "Cannot read none.txt"),
         (("--chat", "m", "--chat", "n", *JUDGED[:4]), "give --rubric"),
         (("--chat", "m", "--chat", "n"), "how a run is graded"),
@@ -319,6 +320,7 @@ def test_a_plan_gives_calls_and_makes_none(server):
     ],
 )
 def test_slips_are_refused_before_any_call(server, words, cause):
+    Path("copy.md").write_text(Path("a.txt").read_text("utf-8") + "\n", "utf-8")
     assert cause in refusal("select", "questions.csv", *words)
     assert not server.requests and not Path("questions.tiebreak").exists()
 

@@ -61,11 +61,6 @@ def test_bad_lists_of_models_are_refused(models):
         Chat(models, {}, ["question"])
 
 
-def test_two_prompts_with_one_text_are_refused_before_any_call():
-    with pytest.raises(TiebreakError, match="'old' and 'new' have the same text"):
-        Chat(["m"], {"old": "Be brief.", "other": "Go on.", "new": "Be brief."}, ["question"])
-
-
 def test_a_plain_prompt_is_the_system_message_and_the_reference_stays_behind(server):
     chat = Chat(["m"], {"brief": "Be brief.", "long": "Go on."}, ["id", "question", "answer"])
     reply = ask(chat, id="7", question="Why?", answer="Because.")

@@ -101,7 +101,7 @@ def test_a_table_that_is_too_small_says_what_would_do():
     assert (
         f"About {result.rows_needed:,} rows might settle it" in result.statement and result.rows_needed > 200
     )
-    assert "the target, and --scope pool makes a claim about these rows alone." in result.statement
+    assert "the target, and --scope pool decides only for these rows." in result.statement
     study.retarget(re.search(r"settle for less: --margin (\S+) ", result.statement)[1])
     assert study.result().certified
 

@@ -57,6 +57,8 @@ def test_one_command_keeps_the_labels_from_run_to_run():
     assert "nothing more is spent" in again.stderr and f"Used {first['labels_used']} labels" in again.stdout
     assert "You declared" in result_of(*GATE, "good", "--keep", "gates", "--untuned")["statement"]
     assert len(list(Path("gates").glob("*.tiebreak"))) == 3
+    for remark in ("Created the study", "is at its budget"):
+        assert remark in run(*GATE, "good", "--keep", "short", "--budget", 2, code=4).stderr
     assert "Leave out --study" in refusal(*GATE, "good", "--keep", "gates", "--study", "s.tiebreak")
 
 

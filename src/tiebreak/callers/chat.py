@@ -47,13 +47,6 @@ class Chat(Caller):
         ]
         if twice := [name for name, count in Counter(self.candidates).items() if count > 1]:
             raise TiebreakError(f"The candidate {quoted(twice[0])} is named twice. Name each model once.")
-        first_with: dict[str, str] = {}
-        for prompt, text in texts.items():
-            if (first := first_with.setdefault(text, prompt)) != prompt:
-                raise TiebreakError(
-                    f"The prompts {quoted(first)} and {quoted(prompt)} have the same text, so no run could "
-                    "tell them apart. Change one, or leave it out."
-                )
         self._pairs = dict(zip(self.candidates, pairs, strict=True))
 
         self._named = {prompt: self._placeholders(prompt, text) for prompt, text in texts.items()}

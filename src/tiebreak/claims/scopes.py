@@ -330,6 +330,4 @@ class ScopedClaim(Claim):
 def lesser_claims(items: str, target: str) -> str:
     """Worded so that nobody takes these options for a way to the same verdict."""
     looser = f"{target} loosens the target, and " * bool(target)
-    return (
-        f"Otherwise you must settle for less: {looser}--scope pool makes a claim about these {items} alone."
-    )
+    return f"Otherwise you must settle for less: {looser}--scope pool decides only for these {items}."

@@ -63,7 +63,8 @@ def rehearse(study: Study[Any], source: JobFile, truth: Oracle, hindsight: Hinds
 def _how_it_resumes(study: Study[Any]) -> str:
     place, result = study.path or "the study", study.result()
     if result.status != "running":
-        return f"{place} has its verdict already, and nothing more is spent"
+        state = "is at its budget" if result.status == "budget" else "has its verdict already"
+        return f"{place} {state}, and nothing more is spent"
     kept = f" from its {counted(study.labels_used, result.label_noun)}" * bool(study.labels_used)
     return f"{place} goes on{kept}"
 

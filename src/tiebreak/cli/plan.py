@@ -49,7 +49,7 @@ _PLANNERS = {job: wiring.planner for job, wiring in wirings().items() if wiring.
 def plan(epsilon: float, scope: str | None, files: tuple[Any, ...], table: str | None, **given: Any) -> None:
     """Forecast how many labels a study will need. Uses no labels.
 
-    Give it the FILE, folder or database, and the options that would start the study.
+    Give it the FILE, folder or database, and the study's options for the models, the labels and the target.
     """
     job, own = _job_meant(given)
     options = located(JobOptions.taken_from(given, files, starts_study=False), table)

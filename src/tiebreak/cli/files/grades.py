@@ -60,7 +60,8 @@ class GradeFile(ModelsFile):
         for column in self._families[name].values():
             self.take(column, option)
         if not self._families[name]:
-            self._families[name] = {(): self.take(name, f"{option}, nor any such as {name}_MODEL")}
+            found = self.table.require(name, f"{option}, nor any such as {name}_MODEL")
+            self._families[name] = {(): self.take(found, option)}
         return name
 
     def _wide_models(self) -> Mapping[str, Any]:

@@ -70,6 +70,13 @@ class ItemsFile(JobFile):
         if len(prompts := {file.stem: instructions(file) for file in files}) < len(files):
             twice = next(file.stem for file in files if [each.stem for each in files].count(file.stem) > 1)
             raise TiebreakError(f"Two prompts are called {quoted(twice)}. Rename one of the files.")
+        first_with: dict[str, str] = {}
+        for name, text in prompts.items():
+            if (first := first_with.setdefault(text, name)) != name:
+                raise TiebreakError(
+                    f"The prompts {quoted(first)} and {quoted(name)} are the same, but for any space around "
+                    "them, so no run could tell them apart. Change one, or leave it out."
+                )
         return Chat(running["chat"], prompts, [name for name in self.table if name != self.id])
 
     def _read(self, expected: Sequence[str]) -> Table:

@@ -21,7 +21,9 @@ _OPTIONS = [
         ["--model"], metavar="NAME", help="The model to measure.  [default: the only one, or the winner]"
     ),
     click.Option(["--within"], type=SHARE, help="Give or take this much.  [default: 2%; 10% for a judge]"),
-    click.Option(["--at-least"], metavar="SCORE", help="In its place, a floor to pass or fail, such as 89%."),
+    click.Option(
+        ["--at-least"], metavar="SCORE", help="In place of --within, a floor to pass or fail, such as 89%."
+    ),
     METRIC,
     click.Option(
         ["--check-judge"],

@@ -65,7 +65,7 @@ _OPTIONS = [
     click.Option(
         ["--segment-margin"],
         type=_MARGIN,
-        help="The margin in each.  [default: --margin, or 0 if it is below]",
+        help="The margin in each segment.  [default: --margin, or 0 if it is below]",
     ),
     click.Option(
         ["--class-margin"],

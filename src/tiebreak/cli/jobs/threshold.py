@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 @click.option(
     "--tolerance",
     type=SHARE,
-    help="With either: stop once no such cut could flag this share more, or fewer.  [default: 10%]",
+    help="With --precision or --recall: stop once no such cut could flag this share more, or fewer.  "
+    "[default: 10%]",
 )
 @click.option("--fp-cost", type=float, default=1, help="The cost of flagging a negative row.")
 @click.option("--fn-cost", type=float, default=1, help="The cost of missing a positive row.")
@@ -129,7 +130,7 @@ _PLAN_OPTIONS = [
         ["--budget"],
         type=click.IntRange(0),
         metavar="N",
-        help="With either: the labels that you can afford.  [default: 1000]",
+        help="With --precision or --recall: the labels that you can afford.  [default: 1000]",
     ),
     click.Option(
         ["--fp-cost"], type=float, help="With --score: the cost of flagging a negative row.  [default: 1]"
