@@ -45,10 +45,10 @@ def no_waiting_for_the_disk():
 def rough_charts(request):
     """Away from the tests of how a report looks, a chart has few points, and is drawn but not laid out."""
 
-    def drawing(draw, _, kind, __):
+    def drawing(draw, description, kind, _):
         if kind == "wide":
             draw(Figure().add_subplot())
-        return Markup("<svg></svg>")
+        return Markup('<svg aria-label="{}"></svg>').format(description)
 
     with pytest.MonkeyPatch.context() as patch:
         if not {"report", "web", "test_reproduce.py"} & {request.path.parent.name, request.path.name}:

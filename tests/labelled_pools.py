@@ -50,6 +50,8 @@ def naming_study(path=None):
 
 def finish(study, labels=None):
     labels = labels or truth()
-    with holding(study) as holds:  # a page may be open
-        holds.clear()
-    return study.run(lambda rows: [labels[row] for row in rows], batch=10)
+    while True:  # an open page may take rows at any moment, and a run would wait for them
+        with holding(study) as holds:
+            holds.clear()
+        if (result := study.run(lambda rows: [labels[row] for row in rows], batch=10)).status != "running":
+            return result
