@@ -229,7 +229,8 @@ class GateResult(Result):
 
     @property
     def headline(self) -> str:
-        return f"{self.candidate} {'passes' if self.certified else 'fails'} against {self.baseline}"
+        where = f" {self.where}" * (self.scope == "pool")
+        return f"{self.candidate} {'passes' if self.certified else 'fails'} against {self.baseline}{where}"
 
     @property
     def labels_to_go(self) -> None:

@@ -76,7 +76,7 @@ def statement(
     """`other` is the claim in the other scope, and `its` the outcome there."""
     wider = ""
     if claim.options["segment_margin"] is None and 0 < own.bound < _LARGEST_MARGIN_TO_ADVISE:
-        wider = f"--margin {percent(rounded(own.bound, 1))}" * (its.decision != "fail")
+        wider = f"--margin {percent(rounded(own.bound, 2))}" * (its.decision != "fail")
     return sentences(
         _verdict(claim, own, progress),
         _estimate(claim, own, estimates, progress),
