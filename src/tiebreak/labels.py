@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -68,10 +67,6 @@ def key(value: Any) -> str:
     if name is None:
         return ""
     text = f"{Decimal(repr(name)):f}" if isinstance(name, float) else str(name)
-    return _short_key(text) if len(text) <= _LETTERS_OF_A_SENTENCE else _key_of(text)
-
-
-def _key_of(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold().strip()
     text = text.removesuffix(".").rstrip() or text
     if _NUMBER.fullmatch(text):
@@ -79,10 +74,6 @@ def _key_of(text: str) -> str:
         digits = f"{exact:f}" if exact else "0"
         return digits.rstrip("0").removesuffix(".") if "." in digits else digits
     return _TRUTH_VALUES.get(text, text)
-
-
-# A class's name comes again and again. Long texts do not, and would fill the memory.
-_short_key = lru_cache(1024)(_key_of)
 
 
 def number(value: Any) -> float:

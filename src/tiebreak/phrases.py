@@ -81,7 +81,7 @@ _PASSWORDS = [
 
 def without_passwords(text: str) -> str:
     """Any text, with *** for the password of each server's address in it."""
-    for pattern in _PASSWORDS if "@" in text or "=" in text else ():
+    for pattern in _PASSWORDS:
         text = pattern.sub(r"\1***", text)
     return text
 

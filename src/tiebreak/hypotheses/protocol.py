@@ -75,4 +75,4 @@ class Effort(NamedTuple):
 
 
 def signs(positive: Any) -> NDArray[np.int8]:
-    return np.asarray(positive, dtype=bool).view(np.int8) * np.int8(2) - np.int8(1)
+    return np.where(positive, np.int8(1), np.int8(-1))
