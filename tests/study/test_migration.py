@@ -102,7 +102,7 @@ def test_a_kill_during_the_migration_loses_nothing(name, copy, processes):
         after = tiebreak.load(path)
         migrated = version(path) == FORMAT_VERSION
         assert after.history()[: len(history)] == history and len(after.history()) == len(history) + migrated
-        assert after.verify().claimed.certificate() == verified.claimed.certificate()
+        assert after.verify().claimed.to_dict() == verified.claimed.to_dict()
         versions.add((ended.exitcode, migrated))
     assert versions >= {(9, False), (0, True)}
 

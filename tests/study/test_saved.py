@@ -77,5 +77,4 @@ def check_continuing(study, expected):
     assumes = getattr(result, "method", "betting") not in ("betting", "random") and result.condition
     assert result.status == ("conditional" if assumes else expected["ends"])
     assert [tuple(line) for line in study.history()[: len(before)]] == before
-    verified = tiebreak.load(path).verify()
-    assert (bool(verified), verified.result.status) == (result.certified, result.status)
+    assert verdict(run("verify", path, code=exit_for(result.status)).stdout) == VERDICTS.get(result.status)
