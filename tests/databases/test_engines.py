@@ -7,14 +7,7 @@ import ibis
 import numpy as np
 import pyarrow as pa
 import pytest
-from warehouses import (
-    JOBS,
-    asked,
-    count_coarsely,
-    fetch_little,
-    oracle_for,
-    predictions,
-)
+from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
 from tiebreak.engines.duck import Duck

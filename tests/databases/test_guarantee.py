@@ -8,14 +8,7 @@ import pyarrow as pa
 import pytest
 from error_rates import fails_too_often
 from sqlglot import parse_one
-from warehouses import (
-    JOBS,
-    asked,
-    count_coarsely,
-    fetch_little,
-    oracle_for,
-    predictions,
-)
+from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
 from tiebreak.engines.census import Census

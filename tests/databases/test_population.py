@@ -3,14 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from warehouses import (
-    JOBS,
-    asked,
-    count_coarsely,
-    fetch_little,
-    oracle_for,
-    predictions,
-)
+from warehouses import JOBS, asked, count_coarsely, fetch_little, oracle_for, predictions
 
 import tiebreak
 from tiebreak.engines.places import Hashing
